@@ -1,0 +1,142 @@
+// Package drivers is the contract between the gateway and its devices.
+//
+// A driver turns bytes on a bus into values with units. It knows no rooms,
+// borrows its bus, and touches no hardware until it is started, so a
+// configuration can be checked on any machine. Each driver is a package below
+// this one, listed in package all.
+package drivers
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Driver makes devices of one kind.
+type Driver struct {
+	// Name is what `driver = "..."` selects.
+	Name string
+	// Configure reads the driver's keys and reports bad ones to
+	// Setup.Settings. Even then it returns a device, which is never started:
+	// a [Polled], [Streamed] or [Subscribed].
+	Configure func(Setup) Device
+}
+
+// Setup is one [[sensor]] table and what a driver may borrow.
+type Setup struct {
+	Settings Settings
+	// Reads are the read.<quantity> tables; none asks for every channel.
+	Reads []Read
+	Buses *Buses
+	// Interval is how often the gateway wants a value.
+	Interval time.Duration
+	// Timezone applies to times that carry no offset.
+	Timezone *time.Location
+}
+
+// Read is one read.<quantity> table. The gateway itself applies scale, offset
+// and unit.
+type Read struct {
+	// From names the channel. Left out, it is the quantity's name.
+	From ChannelName
+	// Settings holds the driver's own keys in this table.
+	Settings Settings
+}
+
+// ChannelName is what `from` selects: a chip's "temperature", a JSON path, a
+// register.
+type ChannelName string
+
+// Channel is one thing that a device measures.
+type Channel struct {
+	Name ChannelName
+	// Unit is empty where only the user knows it.
+	Unit Unit
+}
+
+// Unit is a unit of measurement, spelled as in the configuration.
+type Unit string
+
+// The units that devices report in.
+const (
+	PPM                Unit = "ppm"
+	Celsius            Unit = "°C"
+	Fahrenheit         Unit = "°F"
+	Percent            Unit = "%"
+	Pascal             Unit = "Pa"
+	Hectopascal        Unit = "hPa"
+	CubicMetresPerHour Unit = "m³/h"
+	Volt               Unit = "V"
+)
+
+// Value is one measurement of one channel.
+type Value struct {
+	Channel ChannelName
+	Number  float64
+	// Unit is set only when the device named one along with the number.
+	Unit Unit
+	// Err says why this channel has no number while others may.
+	Err error
+}
+
+// Sample is the values that a device measured at one time.
+type Sample struct {
+	// Stamp is zero when the device does not say.
+	Stamp  time.Time
+	Values []Value
+}
+
+// Device is one configured sensor.
+type Device interface {
+	// Channels lists what the device delivers as configured.
+	Channels() []Channel
+}
+
+// ErrNotReady is what a healthy device returns while it warms up or has no
+// new measurement. Wrap it to say which.
+var ErrNotReady = errors.New("not ready")
+
+// Polled is a device that the gateway reads on each slot. Its methods are
+// called one at a time.
+type Polled interface {
+	Device
+	// Start brings the device from any state into measuring. It is called
+	// first, and again after any error other than ErrNotReady.
+	Start(ctx context.Context) error
+	// Read returns the current values.
+	Read(ctx context.Context) ([]Value, error)
+}
+
+// Streamed is a device that speaks when it likes.
+type Streamed interface {
+	Device
+	// Stream calls emit for each sample, or with the reason that some input
+	// was no sample, until ctx ends or the device is lost. Stamps, if any,
+	// come from clock. The gateway calls it again after an error.
+	Stream(ctx context.Context, clock Clock, emit func(Sample, error)) error
+}
+
+// Subscribed is a device that publishes to an MQTT broker.
+type Subscribed interface {
+	Device
+	// Topic is the filter to subscribe to.
+	Topic() string
+	// Decode returns the samples in one message, which may be none. Their
+	// stamps come from the device's own clock.
+	Decode(payload []byte, retained bool) ([]Sample, error)
+}
+
+// Clock is the gateway's time, which runs fast in the demo.
+type Clock interface {
+	Now() time.Time
+	// Sleep returns ctx's error if ctx ends first.
+	Sleep(ctx context.Context, d time.Duration) error
+}
+
+// WarmsUp is a device whose first values after power-on look real but are not.
+type WarmsUp interface {
+	Device
+	// Warmup is how long the gateway ignores values after the device has
+	// started, unless the sensor's `warmup` key says otherwise.
+	Warmup() time.Duration
+}

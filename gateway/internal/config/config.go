@@ -1,0 +1,141 @@
+// Package config reads and checks the gateway's TOML files.
+//
+// Loading touches no bus and no network. It reports every problem at once,
+// each with its file, line, key and fix.
+package config
+
+import (
+	"crypto/tls"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/record"
+)
+
+// Config is a checked configuration, with every default filled in.
+type Config struct {
+	Gateway  Gateway
+	Ordering Ordering
+	Ingests  []Ingest
+	Uplinks  []Uplink
+	Rooms    []Room
+	Sensors  []Sensor
+	// Buses are borrowed by the sensors' devices; none is open yet.
+	Buses *drivers.Buses
+	// Warnings do not stop the gateway.
+	Warnings []Problem
+}
+
+// Gateway is the [gateway] table.
+type Gateway struct {
+	ID         record.ID
+	StateDir   string
+	Timezone   *time.Location
+	TrustClock bool
+	// History is how long transactions are kept for training and export.
+	History time.Duration
+}
+
+// Ordering is the [ordering] table, less what each room holds for itself.
+type Ordering struct {
+	// Buffer is the number of readings held in memory.
+	Buffer      int
+	ReviseFor   time.Duration
+	SilentAfter int
+	MaxAhead    time.Duration
+	MaxAge      time.Duration
+}
+
+// Login is how the gateway identifies itself to a broker.
+type Login struct {
+	ClientID string
+	Username string
+	Password Secret
+	// TLS holds ca_file, cert_file and key_file. It is nil without them.
+	TLS *tls.Config
+}
+
+// Secret is text that never shows in a log or an error.
+type Secret string
+
+// String hides the secret.
+func (Secret) String() string { return "(hidden)" }
+
+// GoString hides the secret.
+func (s Secret) GoString() string { return s.String() }
+
+// Broker is where an MQTT broker listens.
+type Broker struct {
+	TLS bool
+	// Address is host:port.
+	Address string
+}
+
+// String returns the broker's URL.
+func (b Broker) String() string {
+	if b.TLS {
+		return "tls://" + b.Address
+	}
+	return "tcp://" + b.Address
+}
+
+// Ingest is a broker that wireless sensors publish to.
+type Ingest struct {
+	Name   record.ID
+	Broker Broker
+	Login  Login
+}
+
+// Uplink is a destination for transactions.
+type Uplink struct {
+	Name record.ID
+	// Brokers are tried in this order.
+	Brokers []Broker
+	Login   Login
+	// Prefix comes before every topic, without its final slash:
+	// "roomgate/<gateway>" by default.
+	Prefix string
+}
+
+// Room is a [[room]] table.
+type Room struct {
+	ID, Building, Floor record.ID
+	Volume              quantity.Volume
+	Interval, Timeout   time.Duration
+	// Model is the path of the room's model file, or empty.
+	Model string
+	// ModelAt is where the file was named, for reporting one that does not fit.
+	ModelAt Place
+}
+
+// Sensor is a [[sensor]] table.
+type Sensor struct {
+	ID     record.ID
+	Rooms  []record.ID
+	Driver string
+	Device drivers.Device
+	// Ingest is set for a device that is drivers.Subscribed.
+	Ingest record.ID
+	// Warmup is how long a polled or streamed device's values are ignored
+	// after it has started.
+	Warmup time.Duration
+	// Reads is never empty.
+	Reads []Read
+}
+
+// Read turns one channel of a device into one quantity.
+type Read struct {
+	Quantity record.Quantity
+	Channel  drivers.ChannelName
+	// The number is multiplied by Scale, then Offset is added, then it is
+	// converted from Unit.
+	Scale, Offset float64
+	// Unit is the configured one, or else the channel's; it may be empty.
+	Unit drivers.Unit
+	// UnitGiven is set when Unit overrules what the device says.
+	UnitGiven bool
+	Plausible quantity.Range
+	// Hold is how long a value stands; zero for a sensor that is awaited.
+	Hold time.Duration
+}

@@ -1,0 +1,108 @@
+package record
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// AppendJSON appends what encoding/json would make of t, without reflection:
+// every reading passes through here.
+func (t *Transaction) AppendJSON(b []byte) []byte {
+	b = strconv.AppendInt(append(b, `{"v":`...), int64(t.Version), 10)
+	b = appendString(append(b, `,"gateway":`...), t.Gateway)
+	b = appendString(append(b, `,"epoch":`...), t.Epoch)
+	b = strconv.AppendUint(append(b, `,"seq":`...), t.Seq, 10)
+	b = t.Time.AppendFormat(append(b, `,"time":"`...), time.RFC3339Nano)
+	b = appendString(append(b, `","building":`...), t.Building)
+	b = appendString(append(b, `,"floor":`...), t.Floor)
+	b = appendString(append(b, `,"room":`...), t.Room)
+	b = strconv.AppendInt(append(b, `,"rev":`...), int64(t.Rev), 10)
+	if t.Late {
+		b = append(b, `,"late":true`...)
+	}
+	if t.Clock != "" {
+		b = appendString(append(b, `,"clock":`...), t.Clock)
+	}
+	b = t.Values.appendJSON(append(b, `,"values":`...))
+	if len(t.Held) > 0 {
+		b = t.Held.appendJSON(append(b, `,"held":`...))
+	}
+	if len(t.Missing) > 0 {
+		b = append(b, `,"missing":[`...)
+		for _, q := range t.Missing {
+			b = append(appendString(b, q), ',')
+		}
+		b[len(b)-1] = ']'
+	}
+	if len(t.Imputed) > 0 {
+		b = t.Imputed.appendJSON(append(b, `,"imputed":`...))
+	}
+	if t.Occupancy != nil {
+		b = t.Occupancy.appendJSON(append(b, `,"occupancy":`...))
+	}
+	b = strconv.AppendInt(append(b, `,"wait_ms":`...), t.WaitMS, 10)
+	return append(b, '}')
+}
+
+func (o *Occupancy) appendJSON(b []byte) []byte {
+	b = strconv.AppendInt(append(b, `{"class":`...), int64(o.Class), 10)
+	b = appendString(append(b, `,"range":`...), o.Range)
+	b = strconv.AppendInt(append(b, `,"count":`...), int64(o.Count), 10)
+	b = strconv.AppendBool(append(b, `,"occupied":`...), o.Occupied)
+	b = appendNumber(append(b, `,"confidence":`...), o.Confidence)
+	b = appendString(append(b, `,"model":`...), o.Model)
+	return append(b, '}')
+}
+
+// MarshalJSON writes the values as one object.
+func (vs Values) MarshalJSON() ([]byte, error) {
+	return vs.appendJSON(nil), nil
+}
+
+// UnmarshalJSON reads an object of numbers, and sorts it by quantity.
+func (vs *Values) UnmarshalJSON(data []byte) error {
+	var numbers map[Quantity]float64
+	if err := json.Unmarshal(data, &numbers); err != nil {
+		return err
+	}
+	*vs = nil
+	for q, number := range numbers {
+		*vs = append(*vs, Value{q, number})
+	}
+	slices.SortFunc(*vs, func(a, b Value) int {
+		return strings.Compare(string(a.Quantity), string(b.Quantity))
+	})
+	return nil
+}
+
+func (vs Values) appendJSON(b []byte) []byte {
+	b = append(b, '{')
+	for i, v := range vs {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendNumber(append(appendString(b, v.Quantity), ':'), v.Number)
+	}
+	return append(b, '}')
+}
+
+func appendString[S ~string](b []byte, s S) []byte {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted, _ := json.Marshal(string(s)) // A string always encodes.
+			return append(b, quoted...)
+		}
+	}
+	return append(append(append(b, '"'), s...), '"')
+}
+
+func appendNumber(b []byte, number float64) []byte {
+	if size := math.Abs(number); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.AppendFloat(b, number, 'e', -1, 64)
+	}
+	return strconv.AppendFloat(b, number, 'f', -1, 64)
+}

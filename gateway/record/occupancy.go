@@ -1,0 +1,44 @@
+package record
+
+// Occupancy is the estimate of how many people are in the room.
+type Occupancy struct {
+	Class Class `json:"class"`
+	// Range spells the class out, such as "6-10".
+	Range    string `json:"range"`
+	Count    int    `json:"count"`
+	Occupied bool   `json:"occupied"`
+	// Confidence is how likely the class is right, from 0 to 1.
+	Confidence float64 `json:"confidence"`
+	Model      Model   `json:"model"`
+}
+
+// NewOccupancy derives the class, range and presence from a count.
+func NewOccupancy(count int, confidence float64, model Model) Occupancy {
+	class := ClassOf(count)
+	return Occupancy{class, class.Range(), count, count > 0, confidence, model}
+}
+
+// Model names the estimator behind an estimate.
+type Model string
+
+// The estimators.
+const (
+	MassBalance Model = "mass_balance"
+	Forest      Model = "forest"
+)
+
+// Class is a band of head counts: 0, 1-5, 6-10, 11-15, or 16 and more.
+type Class int
+
+// Classes is the number of classes.
+const Classes = 5
+
+// ClassOf returns the class that holds count.
+func ClassOf(count int) Class {
+	return Class((min(max(count, 0), 16) + 4) / 5)
+}
+
+// Range spells the class out.
+func (c Class) Range() string {
+	return [Classes]string{"0", "1-5", "6-10", "11-15", "16+"}[min(max(c, 0), Classes-1)]
+}

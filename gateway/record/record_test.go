@@ -1,0 +1,69 @@
+package record
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestJSON(t *testing.T) {
+	occupancy := NewOccupancy(8, 0.81, Forest)
+	least := Transaction{
+		Version: Version, Gateway: "gw-1", Epoch: "9f2c41d0", Seq: 4711,
+		Time:     time.Date(2026, 3, 2, 9, 15, 0, 0, time.UTC),
+		Building: "cp", Floor: "1", Room: "cp-103", Values: Values{{CO2, 742}},
+	}
+	most := least
+	most.Time = least.Time.Add(500 * time.Millisecond)
+	most.Rev, most.Late, most.Clock, most.WaitMS = 2, true, Unsynced, 300000
+	most.Values = Values{{CO2, 742}, {"say \"é\"", 1e-9}, {Temperature, -21.4}}
+	most.Held = Values{{Temperature, 600}}
+	most.Missing = []Quantity{AirFlow, SupplyTemperature}
+	most.Imputed = Values{{SupplyTemperature, 17.9}}
+	most.Occupancy = &occupancy
+
+	for want, tx := range map[string]Transaction{
+		`{"v":1,"gateway":"gw-1","epoch":"9f2c41d0","seq":4711,"time":"2026-03-02T09:15:00Z",` +
+			`"building":"cp","floor":"1","room":"cp-103","rev":0,"values":{"co2":742},"wait_ms":0}`: least,
+		`{"v":1,"gateway":"gw-1","epoch":"9f2c41d0","seq":4711,"time":"2026-03-02T09:15:00.5Z",` +
+			`"building":"cp","floor":"1","room":"cp-103","rev":2,"late":true,"clock":"unsynced",` +
+			`"values":{"co2":742,"say \"é\"":1e-09,"temperature":-21.4},"held":{"temperature":600},` +
+			`"missing":["air_flow","supply_temperature"],"imputed":{"supply_temperature":17.9},` +
+			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest"},` +
+			`"wait_ms":300000}`: most,
+	} {
+		if got := string(tx.AppendJSON(nil)); got != want {
+			t.Errorf("AppendJSON:\n got %s\nwant %s", got, want)
+		}
+		if got, err := json.Marshal(tx); err != nil || string(got) != want {
+			t.Errorf("json.Marshal: %v\n got %s\nwant %s", err, got, want)
+		}
+		var back Transaction
+		if err := json.Unmarshal([]byte(want), &back); err != nil || !reflect.DeepEqual(back, tx) {
+			t.Errorf("json.Unmarshal: %v\n got %+v\nwant %+v", err, back, tx)
+		}
+	}
+}
+
+func TestClasses(t *testing.T) {
+	for count, want := range map[int]string{
+		0: "0", 1: "1-5", 5: "1-5", 6: "6-10", 10: "6-10", 11: "11-15", 15: "11-15", 16: "16+", 400: "16+",
+	} {
+		if got := NewOccupancy(count, 1, Forest); got.Range != want || got.Occupied != (count > 0) {
+			t.Errorf("%d people: %+v, want range %s", count, got, want)
+		}
+	}
+}
+
+func TestValidID(t *testing.T) {
+	for id, want := range map[ID]bool{
+		"CP-103_a": true, "": false, "a/b": false, "a+": false, "a.b": false, "a b": false, "büro": false,
+		ID(strings.Repeat("a", 64)): true, ID(strings.Repeat("a", 65)): false,
+	} {
+		if id.Valid() != want {
+			t.Errorf("ID(%q).Valid() = %t", id, !want)
+		}
+	}
+}
