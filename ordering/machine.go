@@ -1,0 +1,86 @@
+package ordering
+
+import "time"
+
+// Machine orders the readings of any number of rooms. It is not safe for
+// concurrent use.
+type Machine struct {
+	config Config
+	rooms  map[RoomID]*room
+	listed []*room
+
+	buffer    buffer
+	revisions revisions
+	witnesses witnesses
+	trusted   bool
+	// kept counts the standing and parked readings that are in no counter yet.
+	kept int
+
+	// ready holds the rooms that Next has yet to look at.
+	ready                    queue[*room]
+	uptimeAlarms, wallAlarms alarms
+	// changed holds the rooms whose state Save has yet to hand out.
+	changed []*room
+}
+
+// New returns a machine without rooms.
+func New(config Config, shelf Shelf) *Machine {
+	return &Machine{
+		config:       config,
+		rooms:        map[RoomID]*room{},
+		buffer:       newBuffer(shelf, config.Buffer),
+		revisions:    revisions{shelf: shelf, open: map[slotKey]*revision{}},
+		witnesses:    witnesses{config.MaxAhead, map[DeviceID]Stamp{}, never},
+		uptimeAlarms: newAlarms(),
+		wallAlarms:   newAlarms(),
+	}
+}
+
+// Time returns what the machine takes for the present: the wall clock or,
+// while that is not trusted, the later time that several sensors agree on.
+func (m *Machine) Time(now Now) Stamp { return m.witnesses.time(now) }
+
+// Wake returns how long from now Next may have something more, unless a
+// reading comes first. It reports false when only a reading can change that.
+func (m *Machine) Wake(now Now) (time.Duration, bool) {
+	if _, ok := m.ready.front(); ok {
+		return 0, true
+	}
+	wait := min(m.uptimeAlarms.until(now.Uptime), m.wallAlarms.until(time.Duration(m.Time(now))))
+	return wait, wait != forever
+}
+
+// Waiting returns how many readings are in no counter yet.
+func (m *Machine) Waiting() (inMemory, onShelf int) {
+	return m.buffer.inMemory + m.kept, m.buffer.onShelf
+}
+
+// observe returns now with the machine's own idea of the time.
+func (m *Machine) observe(now Now) Now {
+	now.Wall = m.Time(now)
+	if m.trusted != now.Trusted {
+		m.trusted = now.Trusted
+		m.touchParked()
+	}
+	return now
+}
+
+// touch has Next look at a room whose state has changed.
+func (m *Machine) touch(r *room) {
+	m.markChanged(r)
+	m.enqueue(r)
+}
+
+func (m *Machine) enqueue(r *room) {
+	if !r.queued {
+		r.queued = true
+		m.ready.push(r)
+	}
+}
+
+func (m *Machine) markChanged(r *room) {
+	if !r.changed {
+		r.changed = true
+		m.changed = append(m.changed, r)
+	}
+}

@@ -1,0 +1,159 @@
+package ordering
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Next returns the next transaction to go out now. The shelf's Sent must know
+// it before the machine is called again.
+func (m *Machine) Next(now Now) (Transaction, bool) {
+	now = m.observe(now)
+	for {
+		if tx, ok := m.revisions.next(); ok {
+			m.markChanged(m.rooms[tx.Room])
+			return tx, true
+		}
+		r := m.nextRoom(now)
+		if r == nil {
+			return Transaction{}, false
+		}
+		for i := range r.sensors {
+			m.reviewParked(now, r, &r.sensors[i])
+		}
+		if _, revised := m.revisions.queue.front(); revised {
+			continue
+		}
+		plan := m.plan(now, r)
+		if plan.ready {
+			return m.release(now, r, plan), true
+		}
+		m.uptimeAlarms.set(&r.uptimeAlarm, min(plan.uptimeAlarm, r.parkedDeadline()))
+		m.wallAlarms.set(&r.wallAlarm, plan.wallAlarm)
+		r.queued = false
+		m.ready.pop()
+	}
+}
+
+// nextRoom returns the room at the front of the ready queue, after filling
+// that from the alarms if need be.
+func (m *Machine) nextRoom(now Now) *room {
+	if r, ok := m.ready.front(); ok {
+		return r
+	}
+	r := m.uptimeAlarms.ringing(now.Uptime)
+	if r == nil {
+		r = m.wallAlarms.ringing(time.Duration(now.Wall))
+	}
+	if r != nil {
+		m.enqueue(r)
+	}
+	return r
+}
+
+// plan is a room's next slot with a value, and whether or when it can go.
+type plan struct {
+	slot  Stamp
+	ready bool
+	// standingSince is the uptime from which a standing value has waited.
+	standingSince          time.Duration
+	uptimeAlarm, wallAlarm time.Duration
+}
+
+func (m *Machine) plan(now Now, r *room) plan {
+	p := plan{slot: lastStamp, standingSince: forever, uptimeAlarm: forever, wallAlarm: forever}
+	var values []Value
+	if r.due != nil {
+		p.slot, values, p.uptimeAlarm = r.due.Slot, r.due.Values, r.due.deadline()
+		if len(r.deadlines) > 0 {
+			p.uptimeAlarm = min(p.uptimeAlarm, r.deadlines[0].at)
+		}
+	}
+	// A standing value waits like a reading that arrives on every slot.
+	following := min(p.slot, r.following())
+	if since := r.standingSince(following); since != forever {
+		if following < p.slot {
+			p.slot, values = following, nil
+		}
+		p.standingSince = max(since, now.Uptime+p.slot.sub(now.Wall))
+		if overdue := p.slot.add(r.timeout); now.Wall < overdue {
+			p.wallAlarm = time.Duration(overdue)
+		} else {
+			p.uptimeAlarm = min(p.uptimeAlarm, since+r.timeout)
+		}
+	}
+	if p.slot != lastStamp && m.isComplete(r, p.slot, values) {
+		p.ready = now.Wall >= p.slot
+		p.wallAlarm = time.Duration(p.slot)
+	}
+	p.ready = p.ready || now.Uptime >= p.uptimeAlarm
+	return p
+}
+
+// isComplete reports whether no sensor is awaited for the slot, nor for any
+// empty one before it.
+func (m *Machine) isComplete(r *room, slot Stamp, values []Value) bool {
+	hasGap := r.last != never && slot > r.following()
+	for i := range r.sensors {
+		s := &r.sensors[i]
+		if s.hold > 0 || s.Missed >= m.config.SilentAfter || s.excused >= slot {
+			continue
+		}
+		if find(values, s.Quantity) == nil || hasGap && s.excused < slot.add(-r.interval) {
+			return false
+		}
+	}
+	return true
+}
+
+// release passes the planned slot and the empty ones before it.
+func (m *Machine) release(now Now, r *room, p plan) Transaction {
+	w := Waiting{Slot: p.slot, Since: forever}
+	if r.due != nil && r.due.Slot == p.slot {
+		w = m.buffer.takeDue(r)
+	}
+	for _, v := range w.Values {
+		r.countUsed(v)
+	}
+	m.applyHolds(r, &w)
+	m.countMissed(r, p.slot)
+	sortValues(w.Values)
+	tx := Transaction{
+		Room: r.id, Slot: p.slot, Values: w.Values, Passed: now.Uptime,
+		Wait:     max(now.Uptime-min(w.Since, p.standingSince), 0),
+		AfterGap: r.last == never || p.slot.sub(r.last) != r.interval,
+	}
+	r.last = p.slot
+	r.deadlines.pass(p.slot)
+	m.markChanged(r)
+	return tx
+}
+
+// countMissed charges the slots that go to the sensors that are not in them.
+// One with a reading further on has plainly not fallen silent.
+func (m *Machine) countMissed(r *room, slot Stamp) {
+	passed := 1
+	if r.last != never {
+		passed = int(min(max(slot.sub(r.last)/r.interval, 1), time.Duration(m.config.SilentAfter)))
+	}
+	for i := range r.sensors {
+		if s := &r.sensors[i]; s.hold == 0 && s.latest < slot {
+			s.Missed = min(s.Missed+passed, m.config.SilentAfter)
+		}
+	}
+}
+
+func (r *room) parkedDeadline() time.Duration {
+	at := forever
+	for i := range r.sensors {
+		if parked := r.sensors[i].Parked; parked != nil {
+			at = min(at, parked.Since+r.timeout)
+		}
+	}
+	return at
+}
+
+func sortValues(values []Value) {
+	slices.SortFunc(values, func(a, b Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
+}

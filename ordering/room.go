@@ -1,0 +1,116 @@
+package ordering
+
+import (
+	"math"
+	"time"
+)
+
+// forever is an uptime that is never reached.
+const forever = time.Duration(math.MaxInt64)
+
+type room struct {
+	id                RoomID
+	interval, timeout time.Duration
+	sensors           []sensor
+	// index orders rooms whose timers fire at the same instant.
+	index int
+	// resumed is the uptime at which the room was added.
+	resumed time.Duration
+	// last is the latest slot to have gone, or never.
+	last Stamp
+
+	// due is the earliest waiting slot: its readings have weight 1 and stay
+	// in memory. The slots ahead of it have weight 0, and are either buffered
+	// or counted in evicted.
+	due      *slot
+	buffered map[Stamp]*slot
+	ahead    heap[*slot]
+	evicted  int
+
+	deadlines deadlines
+
+	// The room is looked at again when either clock reaches its alarm.
+	uptimeAlarm, wallAlarm alarm
+	queued, changed        bool
+}
+
+type sensor struct {
+	SensorState
+	hold time.Duration
+	// latest is the latest slot that it has a waiting reading for.
+	latest Stamp
+	// excused is the latest slot that it can no longer deliver.
+	excused Stamp
+}
+
+func (r *room) sensor(q Quantity) *sensor {
+	for i := range r.sensors {
+		if r.sensors[i].Quantity == q {
+			return &r.sensors[i]
+		}
+	}
+	return nil
+}
+
+// nearest returns the slot that a stamp belongs to; halfway goes to the later.
+func (r *room) nearest(stamp Stamp) Stamp {
+	return r.floor(stamp.add(r.interval / 2))
+}
+
+// following returns the slot after the last one. That one is off the grid if
+// the interval has been changed.
+func (r *room) following() Stamp {
+	return r.floor(r.last).add(r.interval)
+}
+
+func (r *room) floor(stamp Stamp) Stamp {
+	return stamp - stamp%Stamp(r.interval)
+}
+
+// countUsed counts a value that goes out. Its sensor may have been removed
+// from the configuration while it waited.
+func (r *room) countUsed(v Value) {
+	if s := r.sensor(v.Quantity); s != nil {
+		s.Counters.Used++
+	}
+}
+
+func (s *sensor) standsIn(slot Stamp) bool {
+	return s.Standing != nil && slot.sub(s.Standing.Stamp) <= s.hold
+}
+
+// contest decides between two readings of one sensor in one slot, and counts
+// the loser. The outcome does not depend on which came first, unless both have
+// the same stamp.
+func (s *sensor) contest(kept *Value, rival Value, slot Stamp) (replaced bool) {
+	if s.countRepeat(*kept, rival); rival.Stamp == kept.Stamp {
+		return false
+	}
+	if s.hold > 0 {
+		replaced = rival.Stamp > kept.Stamp
+	} else {
+		near, far := rival.Stamp.sub(slot).Abs(), kept.Stamp.sub(slot).Abs()
+		replaced = near < far || near == far && rival.Stamp < kept.Stamp
+	}
+	if replaced {
+		*kept = rival
+	}
+	return replaced
+}
+
+func (s *sensor) countRepeat(kept, repeat Value) {
+	if kept.Stamp == repeat.Stamp && kept.Number == repeat.Number {
+		s.Counters.Duplicate++
+	} else {
+		s.Counters.Surplus++
+	}
+}
+
+func find(values []Value, q Quantity) *Value {
+	for i := range values {
+		if values[i].Quantity == q {
+			return &values[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,264 @@
+package ordering
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+var storyConfig = Config{Buffer: 100, ReviseFor: 300 * time.Second, SilentAfter: 3, MaxAhead: 60 * time.Second, MaxAge: time.Hour}
+
+// storyRoom has 10 s slots and a 25 s timeout. Sensor h holds for 30 s.
+func storyRoom(sensors string) Room {
+	room := Room{ID: "lab", Interval: 10 * time.Second, Timeout: 25 * time.Second}
+	for _, name := range sensors {
+		s := Sensor{Quantity: Quantity(name)}
+		if name == 'h' {
+			s.Hold = 30 * time.Second
+		}
+		room.Sensors = append(room.Sensors, s)
+	}
+	return room
+}
+
+// play acts out a story. "a10@12" is a reading of sensor a, measured at second
+// 10, that arrives at uptime 12; "=7" gives it a number. "!a10@12" excuses a
+// up to slot 10, "down600@12" restarts after 600 s, "sync600@12" steps the
+// clock by 600 s and trusts it.
+func play(t *testing.T, r *rig, story string) {
+	t.Helper()
+	seconds := func(text string) time.Duration {
+		d, err := time.ParseDuration(text + "s")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return d
+	}
+	for event := range strings.FieldsSeq(story) {
+		what, when, _ := strings.Cut(event, "@")
+		r.runTo(seconds(when))
+		if down, ok := strings.CutPrefix(what, "down"); ok {
+			r.drain()
+			r.restart(seconds(down))
+		} else if step, ok := strings.CutPrefix(what, "sync"); ok {
+			r.now.Wall, r.now.Trusted = r.now.Wall.add(seconds(step)), true
+		} else if what[0] == '!' {
+			r.Excuse("lab", Quantity(what[1:2]), origin.add(seconds(what[2:])))
+		} else {
+			stamp, digits, _ := strings.Cut(what[1:], "=")
+			number, _ := strconv.ParseFloat(digits, 64)
+			value := Value{Quantity: Quantity(what[:1]), Stamp: origin.add(seconds(stamp)), Number: number}
+			r.Add(r.now, Reading{"lab", value, DeviceID(what[:1])})
+		}
+	}
+	r.runTo(r.now.Uptime + time.Hour)
+}
+
+// told is the output as a story. "10:a10,(h0)@12" is slot 10 released at 12,
+// with a's value from second 10 and h's standing one.
+func told(out []released) string {
+	var words []string
+	for _, tx := range out {
+		var values []string
+		for _, v := range tx.Values {
+			format := "%s%g"
+			if v.Held {
+				format = "(%s%g)"
+			}
+			values = append(values, fmt.Sprintf(format, v.Quantity, v.Stamp.sub(origin).Seconds()))
+		}
+		mark := strings.Repeat("'", tx.Rev)
+		if tx.Late {
+			mark += "late"
+		}
+		words = append(words, fmt.Sprintf("%g%s:%s@%g", tx.Slot.sub(origin).Seconds(), mark, strings.Join(values, ","), tx.at.Seconds()))
+	}
+	return strings.Join(words, " ")
+}
+
+type story struct {
+	name, sensors, events, want string
+	counters                    Counters
+}
+
+func (s story) check(t *testing.T, trusted bool) {
+	t.Run(s.name, func(t *testing.T) {
+		for _, size := range []int{1, 100} {
+			config := storyConfig
+			config.Buffer = size
+			r := newRig(config, storyRoom(s.sensors))
+			r.now.Trusted = trusted
+			play(t, r, s.events)
+			if got := told(r.out); got != s.want {
+				t.Errorf("buffer %d: %s\n got %s\nwant %s", size, s.events, got, s.want)
+			}
+			if got := r.counters(); got != s.counters {
+				t.Errorf("buffer %d: counters %+v, want %+v", size, got, s.counters)
+			}
+		}
+	})
+}
+
+func TestRules(t *testing.T) {
+	for _, s := range []story{
+		{"the nearest slot, halfway to the later", "a", "a4@4 a5@5 a24@24", "0:a4@4 10:a5@10 20:a24@24", Counters{Used: 3}},
+		{"the nearest reading by release", "ab", "a6@6 a9@9 a13@13 b10@14 a10@15", "10:a9,b10@14", Counters{Used: 2, Surplus: 3}},
+		{"a whole slot waits for its time", "ab", "a10@1 b10@2", "10:a10,b10@10", Counters{Used: 2}},
+		{"a whole slot waits for the one before", "ab", "a0@0 a10@10 b10@11 b0@12", "0:a0,b0@12 10:a10,b10@12", Counters{Used: 4}},
+		{"an empty slot blocks", "a", "a0@0 a20@20 a10@23", "0:a0@0 10:a10@23 20:a20@23", Counters{Used: 3}},
+		{"an empty slot produces nothing", "a", "a0@0 a20@20", "0:a0@0 20:a20@45", Counters{Used: 2}},
+		{"the first slot has none before it", "a", "a500@500", "500:a500@500", Counters{Used: 1}},
+		{"a failed poll is not awaited", "ab", "a0@0 !b0@1", "0:a0@1", Counters{Used: 1}},
+		{"nor are the slots while the gateway was off", "a", "a0@0 down600@1 !a600@1 a610@10", "0:a0@0 610:a610@10", Counters{Used: 2}},
+		{"the timeout counts from arrival", "ab", "a0@7", "0:a0@32", Counters{Used: 1}},
+		{"or from the slot if that is later", "ab", "a30@0", "30:a30@55", Counters{Used: 1}},
+		{"a timeout takes earlier slots along", "ab", "a20@20 a10@30 a0@40", "0:a0@45 10:a10@45 20:a20@45", Counters{Used: 3}},
+		{"a reading at the deadline is in time", "ab", "a0@0 b0@25", "0:a0,b0@25", Counters{Used: 2}},
+		{"downtime counts against no timeout", "ab", "a0@0 down3000@5 b0@24", "0:a0,b0@24", Counters{Used: 2}},
+		{"a filled hole is a revision", "abc", "a0@0 b0@30 c0@31", "0:a0@25 0':a0,b0@30 0'':a0,b0,c0@31", Counters{Used: 3}},
+		{"one instant makes one revision", "abc", "a0@0 b2@30 c0@30 b1@30", "0:a0@25 0':a0,b1,c0@30", Counters{Used: 3, Surplus: 1}},
+		{"a slot that produced nothing comes late", "ab", "a10@10 b10@10 a0@11 b0@12", "10:a10,b10@10 0late:a0@11 0':a0,b0@12", Counters{Used: 4}},
+		{"revise_for counts from the release", "abc", "a0@100 b0@425 c0@426", "0:a0@125 0':a0,b0@425", Counters{Used: 2, TooLate: 1}},
+		{"also for an empty slot", "a", "a0@0 a30@30 a10@355 a20@356", "0:a0@0 30:a30@55 10late:a10@355", Counters{Used: 3, TooLate: 1}},
+		{"a revision survives a restart", "ab", "a0@0 down60@30 b0@31", "0:a0@25 0':a0,b0@31", Counters{Used: 2}},
+		{
+			"silent after three, until it speaks", "ab", "a0@0 a10@10 a20@20 a30@30 a50@50 a40@50 b50@52 a60@60 b60@64",
+			"0:a0@25 10:a10@35 20:a20@45 30:a30@45 40:a40@50 50:a50@50 50':a50,b50@52 60:a60,b60@64", Counters{Used: 9},
+		},
+		{
+			"a slow sensor is not silent", "ab", "a0@0 a10@10 a20@20 a30@30 b0@40",
+			"0:a0@25 10:a10@35 0':a0,b0@40 20:a20@45 30:a30@55", Counters{Used: 5},
+		},
+		{"a value stands for its hold", "h", "h0@0", "0:h0@0 10:(h0)@10 20:(h0)@20 30:(h0)@30", Counters{Used: 1}},
+		{"a holding sensor is never awaited", "ah", "a0@0 a10@10", "0:a0@0 10:a10@10", Counters{Used: 2}},
+		{
+			"a newer value takes over from the next slot", "h", "h0@0 h11@11 h12@12",
+			"0:h0@0 10:(h0)@10 20:(h12)@20 30:(h12)@30 40:(h12)@40", Counters{Used: 2, Surplus: 1},
+		},
+		{
+			"a standing value waits no longer than others", "ah", "a0@0 h0@0",
+			"0:a0,h0@0 10:(h0)@35 20:(h0)@45 30:(h0)@55", Counters{Used: 2},
+		},
+		{"duplicate and surplus", "ab", "a0=1@0 a0=1@1 a0=2@2 b0@3 a0=1@4 a1=1@5", "0:a0,b0@3", Counters{Used: 2, Duplicate: 2, Surplus: 2}},
+		{"future and invalid", "a", "a61@0 a0=NaN@0 a0=Inf@0 a-3601@0 a0@0", "0:a0@0", Counters{Used: 1, Future: 1, Invalid: 3}},
+		{"a trusted clock is moved by no stamps", "ab", "a9000@0 b9000@0", "", Counters{Future: 2}},
+	} {
+		s.check(t, true)
+	}
+}
+
+func TestClockThatRunsBehind(t *testing.T) {
+	for _, s := range []story{
+		{"two sensors agree", "ab", "a9000@0 b9000@1 a9010@10 b9010@11", "9000:a9000,b9000@1 9010:a9010,b9010@11", Counters{Used: 4}},
+		{"one sensor moves nothing", "ab", "a9000@0 b0@0 a9010@10 b10@10", "0:b0@25 10:b10@35", Counters{Used: 2, Future: 2}},
+		{"nor do two that disagree", "ab", "a9000@0 b19000@0", "", Counters{Future: 2}},
+		{"nor two against three", "abcde", "a0@0 b0@0 c0@0 d9000@0 e9000@0", "0:a0,b0,c0@25", Counters{Used: 3, Future: 2}},
+		{"the clock is set in time", "a", "a9000@0 sync9000@5", "9000:a9000@5", Counters{Used: 1}},
+		{"the clock was right after all", "a", "a9000@0 sync0@5", "", Counters{Future: 1}},
+		{"a parked reading survives a restart", "ab", "a9000@0 down0@1 b9000@2 a9010@10", "9000:a9000,b9000@10 9010:a9010@37", Counters{Used: 3}},
+	} {
+		s.check(t, false)
+	}
+}
+
+func TestStampsOutOfRange(t *testing.T) {
+	r := newRig(Config{Buffer: 1, SilentAfter: 1, MaxAhead: math.MaxInt64}, storyRoom("a"))
+	for year, want := range map[int]Verdict{1: Invalid, 1969: Invalid, 2262: Future, 9999: Future} {
+		stamp := StampOf(time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC))
+		if got := r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: stamp}}); got != want {
+			t.Errorf("year %d: verdict %d, want %d", year, got, want)
+		}
+	}
+}
+
+func TestChangedRoomKeepsWhatWaits(t *testing.T) {
+	r := newRig(storyConfig, storyRoom("abc"))
+	r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: origin.add(10 * time.Second)}})
+	r.layout[0].Interval, r.layout[0].Sensors = time.Minute, storyRoom("b").Sensors
+	play(t, r, "down0@0 b60@60")
+	if got, want := told(r.out), "10:a10@35 60:b60@60"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestFullBufferShelvesWhatHasMostTimeLeft(t *testing.T) {
+	config := storyConfig
+	config.Buffer = 2
+	r := newRig(config, storyRoom("ab"))
+	r.runTo(40 * time.Second)
+	add := func(q Quantity, second time.Duration, wantShelved ...time.Duration) {
+		t.Helper()
+		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: q, Stamp: origin.add(second * time.Second)}})
+		r.runTo(r.now.Uptime + time.Second)
+		var shelved []time.Duration
+		for key := range r.shelf.waiting {
+			if room := r.rooms["lab"]; room.due.Slot != key.slot && room.buffered[key.slot] == nil {
+				shelved = append(shelved, key.slot.sub(origin)/time.Second)
+			}
+		}
+		if slices.Sort(shelved); !slices.Equal(shelved, wantShelved) {
+			t.Fatalf("after %s%d the shelf has %d, want %d", q, second, shelved, wantShelved)
+		}
+	}
+	add("a", 30)
+	add("a", 10)
+	add("a", 20, 20)    // It came last, so it has more time left than 30.
+	add("a", 0, 10, 20) // It came last too, but is due.
+	add("b", 0, 20, 30) // 10 is due now, and swaps back.
+}
+
+// The method was first published with a wait for each late reading in turn,
+// which ends these runs 19.61, 9.17 and 2.53 s late.
+func TestDelaysDoNotAddUp(t *testing.T) {
+	const readings, spacing, timeout = 100, 100 * time.Millisecond, 600 * time.Millisecond
+	type arrival struct {
+		Value
+		at time.Duration
+	}
+	for _, delayed := range []int{63, 27, 7} {
+		for seed := range uint64(20) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			var arrivals []arrival
+			for _, q := range []Quantity{"a", "b"} {
+				for rank, i := range random.Perm(readings) {
+					at := time.Duration(i) * spacing
+					a := arrival{Value{Quantity: q, Stamp: origin.add(at)}, at}
+					if rank < delayed {
+						a.at += time.Duration(1+random.IntN(540)) * time.Millisecond
+					}
+					arrivals = append(arrivals, a)
+				}
+			}
+			slices.SortFunc(arrivals, func(a, b arrival) int { return int((a.at - b.at) / time.Millisecond) })
+
+			r := newRig(storyConfig, Room{"lab", spacing, timeout, storyRoom("ab").Sensors})
+			for _, a := range arrivals {
+				r.runTo(a.at)
+				r.Add(r.now, Reading{Room: "lab", Value: a.Value})
+			}
+			r.runTo(time.Minute)
+
+			whole := map[Stamp]bool{}
+			for _, tx := range r.out {
+				// Only slots ahead of the very first release can miss their turn.
+				if (tx.Late || tx.Rev > 0) && tx.Slot > r.out[0].Slot {
+					t.Errorf("%d delayed, seed %d: %s is out of order", delayed, seed, told([]released{tx}))
+				}
+				whole[tx.Slot] = len(tx.Values) == 2
+			}
+			for i := range time.Duration(readings) {
+				if !whole[origin.add(i*spacing)] {
+					t.Errorf("%d delayed, seed %d: slot %d did not join", delayed, seed, i)
+				}
+			}
+			if late := r.out[len(r.out)-1].at - (readings-1)*spacing; late > timeout {
+				t.Errorf("%d delayed, seed %d: the run ended %v late", delayed, seed, late)
+			}
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package ordering
+
+// AddRoom adds a room, which goes on from its saved state and the slots on the
+// shelf. Its interval and sensors may differ from those that it was saved with.
+func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
+	r := &room{
+		id: config.ID, interval: config.Interval, timeout: config.Timeout,
+		index: len(m.listed), resumed: now.Uptime, last: never,
+		buffered: map[Stamp]*slot{}, ahead: newAheadHeap(),
+	}
+	r.uptimeAlarm.room, r.wallAlarm.room = r, r
+	if saved.Started {
+		r.last = saved.Last
+	}
+	for _, s := range config.Sensors {
+		r.sensors = append(r.sensors, sensor{SensorState{Quantity: s.Quantity}, s.Hold, never, never})
+	}
+	m.rooms[r.id] = r
+	m.listed = append(m.listed, r)
+	m.restoreSensors(r, saved.Sensors)
+	m.restoreWaiting(r)
+	m.touch(r)
+}
+
+func (m *Machine) restoreSensors(r *room, saved []SensorState) {
+	for _, state := range saved {
+		s := r.sensor(state.Quantity)
+		if s == nil {
+			continue
+		}
+		s.SensorState = state.clone()
+		if s.Parked != nil {
+			m.kept++
+		}
+		if s.Standing != nil && !s.Standing.Counted {
+			m.kept++
+			if !s.standsIn(r.following()) { // Its hold has been shortened.
+				m.countStanding(s, &s.Counters.TooLate)
+			}
+		}
+	}
+}
+
+func (m *Machine) restoreWaiting(r *room) {
+	shelf := m.buffer.shelf
+	for w, ok := shelf.Shelved(r.id, 0); ok; w, ok = shelf.Shelved(r.id, w.Slot+1) {
+		r.evicted++
+		m.buffer.onShelf += len(w.Values)
+		r.deadlines.add(deadline{w.Slot, w.Since + r.timeout})
+		for _, v := range w.Values {
+			if s := r.sensor(v.Quantity); s != nil {
+				s.latest = w.Slot
+			}
+		}
+	}
+	m.buffer.promote(r, 0)
+}
+
+// Save shelves every waiting reading, and hands keep the state of each room
+// that has changed since the last call. Call it only after Next has handed
+// out all revisions, which it does first.
+func (m *Machine) Save(keep func(RoomID, RoomState)) {
+	m.buffer.saveAll()
+	for _, r := range m.changed {
+		r.changed = false
+		keep(r.id, r.state())
+	}
+	m.changed = m.changed[:0]
+}
+
+// State returns a copy of a room's state.
+func (m *Machine) State(id RoomID) RoomState {
+	if r := m.rooms[id]; r != nil {
+		return r.state()
+	}
+	return RoomState{}
+}
+
+func (r *room) state() RoomState {
+	state := RoomState{Started: r.last != never, Last: r.last, Sensors: make([]SensorState, len(r.sensors))}
+	for i := range r.sensors {
+		state.Sensors[i] = r.sensors[i].clone()
+	}
+	return state
+}
+
+func (s SensorState) clone() SensorState {
+	if s.Standing != nil {
+		s.Standing = new(*s.Standing)
+	}
+	if s.Parked != nil {
+		s.Parked = new(*s.Parked)
+	}
+	return s
+}

@@ -1,0 +1,188 @@
+package ordering
+
+import (
+	"math"
+	"time"
+)
+
+// RoomID names a room.
+type RoomID string
+
+// Quantity names a sensor within its room, which has one source for each.
+type Quantity string
+
+// DeviceID names the owner of a clock. One device may measure many quantities.
+type DeviceID string
+
+// Stamp is a time of day and date, in nanoseconds since the Unix epoch.
+type Stamp int64
+
+// never comes before every valid stamp.
+const never Stamp = -1
+
+// lastStamp leaves room for adding intervals and timeouts. It is in 2242.
+const lastStamp = Stamp(math.MaxInt64 - 20*365*24*time.Hour)
+
+// StampOf converts t. A time that does not fit gives a stamp that no machine
+// accepts.
+func StampOf(t time.Time) Stamp {
+	switch seconds := t.Unix(); {
+	case seconds < 0:
+		return never
+	case seconds >= int64(lastStamp)/1e9:
+		return lastStamp
+	}
+	return Stamp(t.UnixNano())
+}
+
+// Time returns the stamp in UTC.
+func (s Stamp) Time() time.Time { return time.Unix(0, int64(s)).UTC() }
+
+func (s Stamp) add(d time.Duration) Stamp     { return s + Stamp(d) }
+func (s Stamp) sub(other Stamp) time.Duration { return time.Duration(s - other) }
+
+// Now is the gateway's two clocks at one instant.
+type Now struct {
+	Wall Stamp
+	// Trusted is set when Wall is known to be right.
+	Trusted bool
+	// Uptime never steps, stands still while the gateway is down, and goes on
+	// from there after a restart. All waiting is counted in it.
+	Uptime time.Duration
+}
+
+// Config holds for all rooms.
+type Config struct {
+	// Buffer is how many waiting readings stay in memory.
+	Buffer int
+	// ReviseFor is how long after a slot has gone a late reading still counts.
+	ReviseFor time.Duration
+	// SilentAfter is how many slots a sensor may miss and still be awaited.
+	SilentAfter int
+	// MaxAhead is how far in the future a stamp may lie.
+	MaxAhead time.Duration
+	// MaxAge is how far in the past a stamp may lie; zero is any age.
+	MaxAge time.Duration
+}
+
+// Room is what is joined, and how.
+type Room struct {
+	ID RoomID
+	// Interval must be positive.
+	Interval time.Duration
+	Timeout  time.Duration
+	Sensors  []Sensor
+}
+
+// Sensor is the source of one quantity.
+type Sensor struct {
+	Quantity Quantity
+	// Hold is how long a value stands. With it, the sensor is never awaited.
+	Hold time.Duration
+}
+
+// Value is one number with the time it was measured.
+type Value struct {
+	Quantity Quantity
+	Stamp    Stamp
+	Number   float64
+	// Unsynced is set when the stamp is from a gateway clock that was not trusted.
+	Unsynced bool
+	// Held is set in a transaction when the value stands from an earlier slot.
+	Held bool
+}
+
+// Reading is a value on its way in.
+type Reading struct {
+	Room RoomID
+	Value
+	// StampedBy is empty when the stamp is the gateway's.
+	StampedBy DeviceID
+}
+
+// Transaction is one room's values for one slot, sorted by quantity.
+type Transaction struct {
+	Room   RoomID
+	Slot   Stamp
+	Values []Value
+	// Rev counts the revisions of this slot.
+	Rev int
+	// Late is set on a first version that comes after its slot has gone.
+	Late bool
+	// Wait is how long the slot's first value waited; zero for a late one.
+	Wait time.Duration
+	// Passed is the uptime at which the slot went.
+	Passed time.Duration
+	// AfterGap is set when the slot before this one produced nothing.
+	AfterGap bool
+}
+
+// Counters say what became of a sensor's readings. Each reading is in exactly
+// one, once it no longer waits.
+type Counters struct {
+	// Used went out in a transaction.
+	Used uint64
+	// Duplicate had the stamp and number of one that was kept.
+	Duplicate uint64
+	// Surplus is any other repeat in a slot.
+	Surplus uint64
+	// TooLate came when its slot could no longer be revised.
+	TooLate uint64
+	// Future was stamped more than MaxAhead from now.
+	Future uint64
+	// Invalid was not finite, older than MaxAge, or rejected by the caller.
+	Invalid uint64
+}
+
+// Waiting is the readings of one slot that has not gone out yet.
+type Waiting struct {
+	Slot Stamp
+	// Since is the uptime from which the timeout counts.
+	Since  time.Duration
+	Values []Value
+}
+
+// Shelf is the machine's memory beyond its buffer: the temp store, and the
+// transactions that it has released.
+type Shelf interface {
+	// Shelve stores or replaces a copy of w.
+	Shelve(room RoomID, w Waiting)
+	// Unshelve removes a slot.
+	Unshelve(room RoomID, slot Stamp)
+	// Shelved returns a copy of the room's first slot at or after from.
+	Shelved(room RoomID, from Stamp) (Waiting, bool)
+	// Sent returns the latest transaction for the slot, or if there was none,
+	// the room's next one with AfterGap. It reports false when the slot has
+	// been forgotten.
+	Sent(room RoomID, slot Stamp) (Transaction, bool)
+}
+
+// RoomState is what a room needs, besides its shelf, to go on after a restart.
+type RoomState struct {
+	// Started is set once a slot has gone out, and Last is that slot.
+	Started bool
+	Last    Stamp
+	Sensors []SensorState
+}
+
+// SensorState is what the machine knows of one sensor.
+type SensorState struct {
+	Quantity Quantity
+	Counters Counters
+	// Missed is how many slots in a row have gone without it, up to SilentAfter.
+	Missed int
+	// Standing is the last value of a sensor with Hold.
+	Standing *Kept
+	// Parked is a reading from the future of a clock that is not trusted. It
+	// waits one timeout for other sensors to confirm the time.
+	Parked *Kept
+}
+
+// Kept is a reading that a sensor keeps outside any slot.
+type Kept struct {
+	Value
+	// Since is the uptime at which it arrived.
+	Since time.Duration
+	// Counted is set once it is in one of the Counters.
+	Counted bool
+}
