@@ -1,0 +1,156 @@
+// Package link is what the MQTT clients share: a connection, its faults in
+// plain words, and the pause between attempts.
+//
+// A Conn never reconnects. When paho does, it reports success for messages
+// that no broker has acknowledged, and resends them out of order.
+package link
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net"
+	"net/url"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
+
+	"roomgate/gateway/internal/config"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	writeTimeout   = 10 * time.Second
+	keepAlive      = 30 * time.Second
+	pingTimeout    = 10 * time.Second
+	// answerTimeout is long because an answer may queue behind a backlog.
+	answerTimeout = time.Minute
+	closeTimeout  = 400 * time.Millisecond
+)
+
+// Session says what the broker keeps for a client, and who gets its messages.
+type Session struct {
+	// Persistent has the broker queue messages while the client is away.
+	Persistent bool
+	// Receive is called for one message at a time, in order, and maybe before
+	// Connect has returned.
+	Receive func(Message)
+}
+
+// Message is a message from the broker.
+type Message struct {
+	Topic string
+	// Payload is cut off after MaxPayload+1 bytes.
+	Payload  []byte
+	Retained bool
+	// Ack is nil at QoS 0. It never blocks, and does nothing the second time
+	// or once the message's connection has ended.
+	Ack func()
+}
+
+// Conn is one connection to a broker.
+type Conn struct {
+	client mqtt.Client
+	wire   *wire
+	acks   *acks
+	lost   chan struct{}
+	err    error // set before lost is closed
+}
+
+// Connect logs in to a broker. The context covers only that; the caller must
+// Close the connection.
+func Connect(ctx context.Context, broker config.Broker, login config.Login, session Session) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	attempt := &attempt{broker: broker, login: login}
+	w, err := attempt.dial(ctx)
+	if err != nil {
+		return nil, attempt.explain(err)
+	}
+	c := &Conn{wire: w, acks: newAcks(), lost: make(chan struct{})}
+	c.client = mqtt.NewClient(c.options(login, session))
+	token := c.client.Connect()
+	select {
+	case <-token.Done():
+		err = token.Error()
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		w.Close()
+		return nil, attempt.explain(err)
+	}
+	go c.acks.send(w, c.lost)
+	return c, nil
+}
+
+// Visitor returns the login under a client id of its own, so that using it
+// neither evicts the daemon nor takes its queued messages.
+func Visitor(login config.Login) config.Login {
+	login.ClientID += "-" + rand.Text()[:6]
+	return login
+}
+
+func (c *Conn) options(login config.Login, session Session) *mqtt.ClientOptions {
+	return mqtt.NewClientOptions().
+		AddBroker("tcp://dialled-already").
+		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return c.wire, nil }).
+		SetProtocolVersion(4).SetAutoReconnect(false).SetConnectRetry(false).
+		SetClientID(login.ClientID).SetUsername(login.Username).SetPassword(string(login.Password)).
+		SetCleanSession(!session.Persistent).SetStore(noStore{}).
+		SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout).SetWriteTimeout(writeTimeout).
+		SetLogger(slog.New(slog.DiscardHandler)).
+		SetOrderMatters(true).SetAutoAckDisabled(true).
+		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { c.receive(m, session.Receive) }).
+		SetConnectionLostHandler(func(_ mqtt.Client, err error) {
+			c.err = explainLoss(err)
+			close(c.lost)
+		})
+}
+
+func (c *Conn) receive(m mqtt.Message, receive func(Message)) {
+	if receive == nil || c.acks.closed() {
+		return
+	}
+	payload := m.Payload()
+	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), MaxPayload+1)], Retained: m.Retained()}
+	if m.Qos() > 0 {
+		message.Ack = c.acks.prepare(m.Qos(), m.MessageID())
+	}
+	receive(message)
+}
+
+// Lost is closed once the connection has ended and Receive has returned.
+func (c *Conn) Lost() <-chan struct{} { return c.lost }
+
+// Err waits for the connection to end, and says why it did.
+func (c *Conn) Err() error {
+	<-c.lost
+	return c.err
+}
+
+// Close sends the acknowledgements that are due and disconnects. It takes
+// under half a second, whatever the broker does.
+func (c *Conn) Close() {
+	c.acks.close()
+	// Closing a socket with unread data resets it, and the broker would lose
+	// the last acknowledgements. So let the broker hang up first.
+	select {
+	case <-c.lost:
+	case <-time.After(closeTimeout):
+	}
+	c.wire.Close()
+}
+
+// noStore keeps paho from holding on to every message in flight: it would
+// only need them to reconnect.
+type noStore struct{}
+
+func (noStore) Open()                             {}
+func (noStore) Put(string, packets.ControlPacket) {}
+func (noStore) Get(string) packets.ControlPacket  { return nil }
+func (noStore) All() []string                     { return nil }
+func (noStore) Del(string)                        {}
+func (noStore) Close()                            {}
+func (noStore) Reset()                            {}
