@@ -1,0 +1,110 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// scanStep is how many entries a read transaction covers. One that stayed open
+// would block the writer when the file has to grow.
+const scanStep = 1000
+
+// Past is a transaction in the history.
+type Past struct {
+	Room        Room
+	Slot        Slot
+	Transaction []byte
+}
+
+// Remember stores or replaces a transaction. With afterGap, Recall also finds
+// it from the empty slots before it.
+func (w *Writer) Remember(past Past, afterGap bool) {
+	w.put(historyBucket, historyKey(past.Room, past.Slot), past.Transaction)
+	if afterGap {
+		w.put(gapsBucket, roomSlotKey(past.Room, past.Slot), nil)
+	}
+}
+
+// Recall returns the slot's transaction or, if it had none, the room's next
+// one after a gap. It reports false when that is not known any more.
+func (w *Writer) Recall(room Room, slot Slot) (Past, bool) {
+	if transaction, exists, sound := w.get(historyBucket, historyKey(room, slot)); exists {
+		return Past{room, slot, transaction}, sound
+	}
+	if uint64(slot) < w.number(metaBucket, forgottenKey) {
+		return Past{}, false
+	}
+	for key := range w.scan(gapsBucket, roomSlotKey(room, slot)) {
+		if next, ok := slotInKey(key, room); ok {
+			transaction, _, sound := w.get(historyBucket, historyKey(room, next))
+			return Past{room, next, transaction}, sound
+		}
+		break
+	}
+	return Past{}, false
+}
+
+// Forget deletes the oldest transactions, up to limit, for as long as expired
+// agrees, and returns how many.
+func (w *Writer) Forget(limit int, expired func(Past) bool) int {
+	keys := w.dropWhile(historyBucket, limit, func(key, value []byte) bool {
+		return value == nil || expired(pastOf(key, value))
+	})
+	var forgotten Slot
+	for _, key := range keys {
+		if len(key) < 8 {
+			continue
+		}
+		past := pastOf(key, nil)
+		forgotten = past.Slot + 1
+		gap := roomSlotKey(past.Room, past.Slot)
+		if _, exists, _ := w.get(gapsBucket, gap); exists {
+			w.delete(gapsBucket, gap)
+		}
+	}
+	if forgotten > 0 && uint64(forgotten) > w.number(metaBucket, forgottenKey) {
+		w.setNumber(metaBucket, forgottenKey, uint64(forgotten))
+	}
+	return len(keys)
+}
+
+// History calls visit with the committed transactions from one slot up to
+// another, by slot and then room, until it returns an error. An empty room
+// stands for all.
+func (s *Store) History(room Room, from, before Slot, visit func(Past) error) error {
+	for next := numberKey(from); next != nil; {
+		var step []Past
+		err := s.db.View(func(tx *bolt.Tx) error {
+			entries, seen := s.scan(historyBucket, historyBucket.in(tx), next), 0
+			next = nil
+			for key, value := range entries {
+				past := pastOf(key, value)
+				if past.Slot >= before {
+					break
+				}
+				if seen++; seen > scanStep {
+					next = bytes.Clone(key)
+					break
+				}
+				if room == "" || past.Room == room {
+					past.Transaction = bytes.Clone(value)
+					step = append(step, past)
+				}
+			}
+			return nil
+		})
+		for i := 0; err == nil && i < len(step); i++ {
+			err = visit(step[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pastOf(key, value []byte) Past {
+	return Past{Room(key[8:]), Slot(binary.BigEndian.Uint64(key)), value}
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Seq numbers the records of the outbox from one, for the life of the store.
+type Seq uint64
+
+// Reader names someone with a place of their own in the outbox.
+type Reader string
+
+// Queued is a record in the outbox.
+type Queued struct {
+	Seq    Seq
+	Record []byte
+}
+
+// LastSeq returns the number of the latest record, even if that has gone.
+func (w *Writer) LastSeq() Seq {
+	last := max(w.lastSeq, Seq(w.number(metaBucket, lastSeqKey)))
+	for key := range w.scan(outboxBucket, numberKey(last+1)) { // In case that number is damaged.
+		last = Seq(binary.BigEndian.Uint64(key))
+	}
+	return last
+}
+
+// Enqueue adds a record to the outbox. Its seq is one more than the last.
+func (w *Writer) Enqueue(seq Seq, record []byte) {
+	w.put(outboxBucket, numberKey(seq), record)
+	w.lastSeq = seq
+}
+
+// SetReaders says who reads the outbox, and returns the last record that each
+// has been through. A new reader starts with the oldest that is there. The
+// start is where one would start now, also if there is no reader.
+func (w *Writer) SetReaders(readers []Reader) (places map[Reader]Seq, start Seq) {
+	start = w.LastSeq()
+	for key := range w.scan(outboxBucket, nil) {
+		start = Seq(binary.BigEndian.Uint64(key)) - 1
+		break
+	}
+	places = map[Reader]Seq{}
+	for _, reader := range readers {
+		places[reader] = max(start, Seq(w.number(cursorsBucket, string(reader))))
+	}
+	w.dropWhile(cursorsBucket, math.MaxInt, func(_, _ []byte) bool { return true })
+	for reader, place := range places {
+		w.SetPlace(reader, place)
+	}
+	return places, start
+}
+
+// SetPlace stores that a reader is through with every record up to seq.
+func (w *Writer) SetPlace(reader Reader, seq Seq) {
+	w.setNumber(cursorsBucket, string(reader), uint64(seq))
+}
+
+// Dequeue deletes up to limit of the records through seq, and returns how many.
+func (w *Writer) Dequeue(through Seq, limit int) int {
+	last := numberKey(through)
+	return len(w.dropWhile(outboxBucket, limit, func(key, _ []byte) bool { return bytes.Compare(key, last) <= 0 }))
+}
+
+// Outbox returns up to limit committed records after seq.
+func (s *Store) Outbox(after Seq, limit int) (records []Queued, err error) {
+	err = s.db.View(func(tx *bolt.Tx) error {
+		for key, value := range s.scan(outboxBucket, outboxBucket.in(tx), numberKey(after+1)) {
+			records = append(records, Queued{Seq(binary.BigEndian.Uint64(key)), bytes.Clone(value)})
+			if len(records) >= limit {
+				break
+			}
+		}
+		return nil
+	})
+	return records, err
+}

@@ -1,0 +1,45 @@
+package store
+
+import "iter"
+
+// SetRoom stores a room's state.
+func (w *Writer) SetRoom(room Room, state []byte) { w.put(roomsBucket, []byte(room), state) }
+
+// Rooms yields the state of every room that has one.
+func (w *Writer) Rooms() iter.Seq2[Room, []byte] {
+	return func(yield func(Room, []byte) bool) {
+		for key, state := range w.scan(roomsBucket, nil) {
+			if !yield(Room(key), state) {
+				return
+			}
+		}
+	}
+}
+
+// SetPending stores the readings that wait in a slot.
+func (w *Writer) SetPending(room Room, slot Slot, readings []byte) {
+	w.put(pendingBucket, roomSlotKey(room, slot), readings)
+}
+
+// DeletePending removes a slot that no longer waits.
+func (w *Writer) DeletePending(room Room, slot Slot) {
+	w.delete(pendingBucket, roomSlotKey(room, slot))
+}
+
+// Pending returns the room's first waiting slot at or after from. It deletes
+// damaged ones on its way, as no release ever would.
+func (w *Writer) Pending(room Room, from Slot) (Slot, []byte, bool) {
+	for in := w.open(pendingBucket); in != nil; in = w.open(pendingBucket) {
+		key, sealed := in.Cursor().Seek(roomSlotKey(room, from))
+		slot, ok := slotInKey(key, room)
+		if !ok {
+			break
+		}
+		if readings, sound := w.store.verify(pendingBucket, key, sealed); sound {
+			return slot, readings, true
+		}
+		w.DeletePending(room, slot)
+		from = slot + 1
+	}
+	return 0, nil, false
+}

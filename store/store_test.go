@@ -1,0 +1,283 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+type fixture struct {
+	*Store
+	t      *testing.T
+	path   string
+	damage []error
+}
+
+func newFixture(t *testing.T) *fixture {
+	f := &fixture{t: t, path: filepath.Join(t.TempDir(), "roomgate.db")}
+	f.open()
+	t.Cleanup(func() { f.close() })
+	return f
+}
+
+func (f *fixture) open() {
+	f.t.Helper()
+	var err error
+	if f.Store, err = Open(f.path, Durable, func(err error) { f.damage = append(f.damage, err) }); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) close() {
+	f.t.Helper()
+	if err := f.Close(); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) commit() {
+	f.t.Helper()
+	if err := f.Writer().Commit(); err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func (f *fixture) reopen() {
+	f.close()
+	f.open()
+}
+
+func (f *fixture) outbox(after Seq) (records []string) {
+	f.t.Helper()
+	queued, err := f.Outbox(after, 100)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	for _, q := range queued {
+		records = append(records, fmt.Sprintf("%d:%s", q.Seq, q.Record))
+	}
+	return records
+}
+
+func (f *fixture) summary() string {
+	w := f.Writer()
+	_, pending, _ := w.Pending("lab", 0)
+	return fmt.Sprintf("pending=%s state=%s outbox=%s seq=%d uptime=%v",
+		pending, maps.Collect(w.Rooms())["lab"], f.outbox(0), w.LastSeq(), w.Uptime())
+}
+
+func TestReleaseIsOneCommit(t *testing.T) {
+	f := newFixture(t)
+	f.Writer().SetPending("lab", 10, []byte("co2"))
+	f.Writer().SetRoom("lab", []byte("old"))
+	f.commit()
+	release := func() {
+		w := f.Writer()
+		w.DeletePending("lab", 10)
+		w.SetRoom("lab", []byte("new"))
+		w.Enqueue(1, []byte("record"))
+		w.SetUptime(time.Minute)
+	}
+
+	release()
+	if got := f.outbox(0); got != nil {
+		t.Errorf("a reader saw %s before the commit", got)
+	}
+	f.reopen()
+	if got, want := f.summary(), "pending=co2 state=old outbox=[] seq=0 uptime=0s"; got != want {
+		t.Errorf("without a commit: %s, want %s", got, want)
+	}
+
+	release()
+	f.commit()
+	f.reopen()
+	if got, want := f.summary(), "pending= state=new outbox=[1:record] seq=1 uptime=1m0s"; got != want {
+		t.Errorf("after the commit: %s, want %s", got, want)
+	}
+}
+
+func TestCommitWithoutChangesWritesNothing(t *testing.T) {
+	f := newFixture(t)
+	before, _ := os.ReadFile(f.path)
+	f.Writer().Pending("lab", 0)
+	f.Writer().Forget(10, func(Past) bool { return true })
+	f.commit()
+	if after, _ := os.ReadFile(f.path); len(before) == 0 || !bytes.Equal(before, after) {
+		t.Error("the file has changed")
+	}
+}
+
+func TestPendingKeepsRoomsApart(t *testing.T) {
+	w := newFixture(t).Writer()
+	w.SetPending("lab", 256, []byte("b"))
+	w.SetPending("lab", 1, []byte("a"))
+	w.SetPending("lab-2", 300, []byte("other"))
+	for from, want := range map[Slot]string{0: "1 a true", 2: "256 b true", 257: "0  false"} {
+		slot, readings, ok := w.Pending("lab", from)
+		if got := fmt.Sprintf("%d %s %t", slot, readings, ok); got != want {
+			t.Errorf("from %d: %s, want %s", from, got, want)
+		}
+	}
+}
+
+func TestReadersKeepTheirPlaces(t *testing.T) {
+	f := newFixture(t)
+	w := f.Writer()
+	w.SetReaders([]Reader{"fast", "slow", "gone"})
+	for seq := range Seq(5) {
+		w.Enqueue(seq+1, []byte("r"))
+	}
+	w.SetPlace("fast", 5)
+	w.SetPlace("gone", 4)
+	w.SetPlace("slow", 2)
+	w.Dequeue(2, 100)
+	w.SetReaders([]Reader{"fast", "slow"})
+	f.commit()
+	f.reopen()
+
+	w = f.Writer()
+	places, start := w.SetReaders([]Reader{"fast", "slow", "new", "gone"})
+	if want := (map[Reader]Seq{"fast": 5, "slow": 2, "new": 2, "gone": 2}); !maps.Equal(places, want) || start != 2 {
+		t.Errorf("places %v from %d, want %v from 2", places, start, want)
+	}
+	if got := f.outbox(3); !slices.Equal(got, []string{"4:r", "5:r"}) {
+		t.Errorf("after 3: %s", got)
+	}
+	if first, rest := w.Dequeue(5, 2), w.Dequeue(5, 2); first != 2 || rest != 1 {
+		t.Errorf("dequeued %d and %d, want 2 and 1", first, rest)
+	}
+	f.commit()
+	f.reopen()
+	if got := f.Writer().LastSeq(); got != 5 {
+		t.Errorf("an empty outbox counts on from %d, want 5", got)
+	}
+}
+
+func TestRecall(t *testing.T) {
+	w := newFixture(t).Writer()
+	w.Remember(Past{"lab", 10, []byte("first")}, true)
+	w.Remember(Past{"lab", 20, []byte("second")}, false)
+	w.Remember(Past{"hall", 30, []byte("other")}, true)
+	w.Remember(Past{"lab", 50, []byte("resumed")}, true)
+	check := func(want map[Slot]string) {
+		t.Helper()
+		for slot, want := range want {
+			if past, ok := w.Recall("lab", slot); string(past.Transaction) != want || ok != (want != "") {
+				t.Errorf("slot %d: %q, %t; want %q", slot, past.Transaction, ok, want)
+			}
+		}
+	}
+	check(map[Slot]string{0: "first", 10: "first", 20: "second", 30: "resumed", 50: "resumed", 60: ""})
+	if n := w.Forget(100, func(past Past) bool { return past.Slot <= 20 }); n != 2 {
+		t.Errorf("forgot %d, want 2", n)
+	}
+	// A forgotten slot must not pass for one that was empty.
+	check(map[Slot]string{0: "", 10: "", 20: "", 30: "resumed"})
+}
+
+func TestHistorySpansReadTransactions(t *testing.T) {
+	f := newFixture(t)
+	for slot := range Slot(3 * scanStep) {
+		f.Writer().Remember(Past{"hall", slot, []byte("no")}, false)
+		f.Writer().Remember(Past{"lab", slot, fmt.Append(nil, slot)}, false)
+	}
+	f.commit()
+	next := Slot(5)
+	err := f.History("lab", next, 2500, func(past Past) error {
+		if past.Slot != next || string(past.Transaction) != fmt.Sprint(next) {
+			return fmt.Errorf("got %d %q, want %d", past.Slot, past.Transaction, next)
+		}
+		next++
+		return nil
+	})
+	if err != nil || next != 2500 {
+		t.Errorf("stopped before %d: %v", next, err)
+	}
+}
+
+func TestLabels(t *testing.T) {
+	f := newFixture(t)
+	for _, label := range []string{"old", "b", "a"} {
+		f.Writer().AddLabel([]byte(label))
+	}
+	f.Writer().ForgetLabels(func(label []byte) bool { return string(label) == "old" })
+	f.commit()
+	if labels, err := f.Labels(); err != nil || fmt.Sprintf("%s", labels) != "[b a]" {
+		t.Errorf("labels %s, %v", labels, err)
+	}
+}
+
+func TestChangedByteIsNeverReturned(t *testing.T) {
+	f := newFixture(t)
+	w := f.Writer()
+	w.Enqueue(1, []byte("hit-me"))
+	w.Enqueue(2, []byte("sound"))
+	w.SetPending("lab", 1, []byte("hit-me"))
+	w.SetPending("lab", 2, []byte("sound"))
+	w.SetRoom("lab", []byte("hit-me"))
+	w.Remember(Past{"lab", 1, []byte("hit-me")}, true)
+	w.Remember(Past{"lab", 5, []byte("sound")}, true)
+	f.commit()
+	f.close()
+	file, _ := os.ReadFile(f.path)
+	if err := os.WriteFile(f.path, bytes.ReplaceAll(file, []byte("hit-me"), []byte("hat-me")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f.open()
+
+	if got, want := f.summary(), "pending=sound state= outbox=[2:sound] seq=2 uptime=0s"; got != want {
+		t.Errorf("%s, want %s", got, want)
+	}
+	if past, ok := f.Writer().Recall("lab", 1); ok {
+		t.Errorf("recalled %q", past.Transaction)
+	}
+	if len(f.damage) != 4 {
+		t.Errorf("reported %v, want four entries", f.damage)
+	}
+	if n := f.Writer().Forget(math.MaxInt, func(Past) bool { return false }); n != 1 {
+		t.Errorf("forgot %d, want the damaged one", n)
+	}
+}
+
+func TestOpenRefuses(t *testing.T) {
+	f := newFixture(t)
+	if _, err := Open(f.path, ReadOnly, nil); !errors.Is(err, ErrLocked) {
+		t.Errorf("a second opener got %v", err)
+	}
+	f.Writer().setNumber(metaBucket, formatKey, format+1)
+	f.commit()
+	f.close()
+	if _, err := Open(f.path, Durable, nil); !errors.Is(err, ErrNewerFormat) {
+		t.Errorf("a newer format gave %v", err)
+	}
+
+	foreign := filepath.Join(t.TempDir(), "other.db")
+	db, err := bolt.Open(foreign, 0o600, nil)
+	if err != nil || db.Close() != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(foreign, Durable, nil); err == nil || !strings.Contains(err.Error(), "move it aside") {
+		t.Errorf("another program's file gave %v", err)
+	}
+}
+
+func TestFailureSticks(t *testing.T) {
+	f := newFixture(t)
+	w := f.Writer()
+	w.Enqueue(1, []byte("before"))
+	w.SetRoom("", nil) // bbolt refuses an empty key.
+	w.Enqueue(2, []byte("after"))
+	if err := w.Commit(); err == nil || f.outbox(0) != nil {
+		t.Errorf("committed %s with %v, want nothing and an error", f.outbox(0), err)
+	}
+}

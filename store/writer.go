@@ -1,0 +1,138 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Writer collects changes until Commit, and reads its own. The first failure
+// sticks: from then on it reads and writes nothing, and Commit returns it.
+// Bytes that it returns are valid until it is next used; bytes that it is
+// given are copied.
+type Writer struct {
+	store   *Store
+	tx      *bolt.Tx
+	buckets [len(bucketNames)]*bolt.Bucket
+	changes int
+	// lastSeq is the latest record of this commit, if it has one.
+	lastSeq Seq
+	err     error
+}
+
+// Changes returns how many entries the next commit writes or deletes.
+func (w *Writer) Changes() int { return w.changes }
+
+// Commit puts all changes on disk at once. Without any, it writes nothing.
+func (w *Writer) Commit() error {
+	if w.lastSeq > 0 {
+		w.setNumber(metaBucket, lastSeqKey, uint64(w.lastSeq))
+	}
+	if w.err == nil && w.changes > 0 {
+		w.err = w.tx.Commit()
+	}
+	w.rollback()
+	if w.err != nil {
+		return fmt.Errorf("write %s: %w", w.store.db.Path(), w.err)
+	}
+	return nil
+}
+
+// Uptime returns what SetUptime stored.
+func (w *Writer) Uptime() time.Duration { return time.Duration(w.number(metaBucket, uptimeKey)) }
+
+// SetUptime stores how long the gateway has run in all.
+func (w *Writer) SetUptime(uptime time.Duration) { w.setNumber(metaBucket, uptimeKey, uint64(uptime)) }
+
+func (w *Writer) rollback() {
+	if w.tx != nil {
+		_ = w.tx.Rollback() // It fails only after a commit has ended the transaction.
+	}
+	w.tx, w.changes, w.lastSeq = nil, 0, 0
+	clear(w.buckets[:])
+}
+
+// open returns a bucket of the running transaction, or nil after a failure.
+func (w *Writer) open(b bucket) *bolt.Bucket {
+	if w.err == nil && w.tx == nil {
+		w.tx, w.err = w.store.db.Begin(true)
+	}
+	if w.err != nil {
+		return nil
+	}
+	if w.buckets[b] == nil {
+		w.buckets[b] = b.in(w.tx)
+		if b == outboxBucket || b == historyBucket {
+			w.buckets[b].FillPercent = 1 // They grow at the end, so pages need no slack.
+		}
+	}
+	return w.buckets[b]
+}
+
+func (w *Writer) put(b bucket, key, value []byte) {
+	if in := w.open(b); in != nil {
+		w.err = in.Put(key, seal(key, value))
+		w.changes++
+	}
+}
+
+func (w *Writer) delete(b bucket, key []byte) {
+	if in := w.open(b); in != nil {
+		w.err = in.Delete(key)
+		w.changes++
+	}
+}
+
+// get tells an entry that is damaged from one that is not there.
+func (w *Writer) get(b bucket, key []byte) (value []byte, exists, sound bool) {
+	in := w.open(b)
+	if in == nil {
+		return nil, false, false
+	}
+	sealed := in.Get(key)
+	if sealed == nil {
+		return nil, false, false
+	}
+	value, sound = w.store.verify(b, key, sealed)
+	return value, true, sound
+}
+
+func (w *Writer) scan(b bucket, from []byte) iter.Seq2[[]byte, []byte] {
+	return w.store.scan(b, w.open(b), from)
+}
+
+// dropWhile deletes a bucket's first entries, up to limit, for as long as drop
+// agrees. It passes nil for a damaged value, and returns the deleted keys.
+func (w *Writer) dropWhile(b bucket, limit int, drop func(key, value []byte) bool) [][]byte {
+	in := w.open(b)
+	if in == nil {
+		return nil
+	}
+	var keys [][]byte // Deleting through the cursor would skip entries.
+	cursor := in.Cursor()
+	for key, sealed := cursor.First(); key != nil && len(keys) < limit; key, sealed = cursor.Next() {
+		if value, _ := unseal(key, sealed); !drop(key, value) {
+			break
+		}
+		keys = append(keys, bytes.Clone(key))
+	}
+	for i := range keys {
+		w.delete(b, keys[len(keys)-1-i]) // From the back, so that nothing has to move up.
+	}
+	return keys
+}
+
+func (w *Writer) number(b bucket, key string) uint64 {
+	if value, _, sound := w.get(b, []byte(key)); sound && len(value) == 8 {
+		return binary.BigEndian.Uint64(value)
+	}
+	return 0
+}
+
+func (w *Writer) setNumber(b bucket, key string, n uint64) {
+	w.put(b, []byte(key), numberKey(n))
+}
