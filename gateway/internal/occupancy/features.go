@@ -1,0 +1,88 @@
+package occupancy
+
+import (
+	"time"
+
+	"roomgate/gateway/internal/occupancy/forest"
+	"roomgate/gateway/record"
+)
+
+// Input is a quantity that a model estimates from.
+type Input struct {
+	Quantity record.Quantity `json:"quantity"`
+	// Typical is the median in training, assumed when no reading is recent.
+	Typical float64 `json:"typical"`
+}
+
+// features is the one computation of what the trees see. Changing it changes
+// what every model file means, and so needs a new formatVersion.
+type features struct {
+	inputs []Input
+	values []float32
+	// sources tells for each value where it comes from.
+	sources []forest.Sources
+	// carried and assumed are the inputs that this slot lacks: those with a
+	// recent reading to stand in, and those without.
+	carried, assumed forest.Sources
+}
+
+// Input i is source i, and the clock comes after them all.
+const clockSource forest.Sources = 1 << maxInputs
+
+func inputSource(i int) forest.Sources { return 1 << i }
+
+func (f *features) compute(h *history, now instant) {
+	f.values, f.sources, f.carried, f.assumed = f.values[:0], f.sources[:0], 0, 0
+	f.addClock(time.UnixMilli(int64(now)).In(h.room.Timezone))
+	for i, input := range f.inputs {
+		source, t := inputSource(i), *h.trace(input.Quantity)
+		if !h.recent(&t, now) {
+			f.assumed |= source
+			t.restart(now, input.Typical)
+		} else if t.at != now {
+			f.carried |= source
+		}
+		if input.Quantity == record.CO2 {
+			f.addCO2(source, &t, h.baseline.outdoor)
+		} else {
+			f.addOther(source, &t)
+		}
+	}
+}
+
+func (f *features) add(source forest.Sources, values ...float64) {
+	for _, value := range values {
+		f.values = append(f.values, float32(value))
+		f.sources = append(f.sources, source)
+	}
+}
+
+func (f *features) addClock(local time.Time) {
+	hour, minute, _ := local.Clock()
+	weekend := 0.0
+	if day := local.Weekday(); day == time.Saturday || day == time.Sunday {
+		weekend = 1
+	}
+	f.add(clockSource, float64(hour*60+minute), weekend)
+}
+
+func (f *features) addCO2(source forest.Sources, t *trace, outdoor float64) {
+	m := &t.means
+	f.add(source, m[mean2m]-outdoor, m[mean15m]-outdoor, m[mean45m]-outdoor, m[mean2h]-outdoor, m[mean6h]-outdoor)
+	f.add(source, m[mean2m]-m[mean6m], m[mean2m]-m[mean15m], m[mean6m]-m[mean45m], m[mean6m]-m[mean2h], m[mean6m]-m[mean6h])
+	level, slope := t.trend(mean6m, mean15m)
+	f.add(source, slope+(level-outdoor), slope+3*(level-outdoor))
+}
+
+func (f *features) addOther(source forest.Sources, t *trace) {
+	m := &t.means
+	f.add(source, m[mean2m], m[mean2m]-m[mean15m], m[mean6m]-m[mean2h], m[mean6m]-m[mean6h])
+}
+
+func quantitiesOf(inputs []Input) []record.Quantity {
+	quantities := make([]record.Quantity, len(inputs))
+	for i, input := range inputs {
+		quantities[i] = input.Quantity
+	}
+	return quantities
+}
