@@ -1,6 +1,7 @@
 package brokertest
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
@@ -96,4 +97,25 @@ func containing(lines []string, text string) (found []string) {
 		}
 	}
 	return found
+}
+
+// Go runs a client until the test ends, or until stop is called. Stopping
+// waits for run to return.
+func Go(t testing.TB, run func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		run(ctx)
+	}()
+	stop = func() {
+		cancel()
+		select {
+		case <-done:
+		case <-time.After(Patience / 4): // less than any timeout of a client
+			t.Error("still running after its context ended")
+		}
+	}
+	t.Cleanup(stop)
+	return stop
 }
