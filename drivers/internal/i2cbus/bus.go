@@ -1,0 +1,184 @@
+// Package i2cbus shares a Linux I2C bus, and the TCA9548A multiplexers on it,
+// between devices.
+//
+// Devices take turns, one transfer each, so a chip's long wait holds up no
+// other. Every call returns when its context ends. A transfer that hangs in
+// the kernel cannot be taken back: it keeps its own bus until it returns.
+//
+// Turns hold within one process only, and a multiplexer behind another is not
+// supported.
+package i2cbus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"roomgate/drivers"
+)
+
+// Port is an open bus, as far as periph's i2c.BusCloser is needed.
+type Port interface {
+	Tx(address uint16, write, read []byte) error
+	Close() error
+}
+
+// Bus is one /dev/i2c-N. It is opened by the first transfer.
+type Bus struct {
+	path Path
+	open func() (Port, error)
+
+	claimsMu sync.Mutex
+	claims   []claim
+
+	closed atomic.Bool
+	// turn is full during an exchange, and guards the fields below.
+	turn chan struct{}
+	port Port
+	// openMuxes may have a channel connected.
+	openMuxes []Address
+}
+
+// Borrow returns the bus at path.
+func Borrow(buses *drivers.Buses, path Path) *Bus {
+	return BorrowWith(buses, path, path.open)
+}
+
+// BorrowWith is Borrow for a bus that open, not the kernel, provides. It has
+// that effect only for the first borrower.
+func BorrowWith(buses *drivers.Buses, path Path, open func() (Port, error)) *Bus {
+	return drivers.Borrow(buses, "i2c:"+path.String(), func() *Bus {
+		return &Bus{path: path, open: open, turn: make(chan struct{}, 1)}
+	})
+}
+
+// Close ends the use of the bus. If a transfer is under way, the port is
+// closed when that returns.
+func (b *Bus) Close() error {
+	b.closed.Store(true)
+	select {
+	case b.turn <- struct{}{}:
+		b.dropPort()
+		<-b.turn
+	default:
+	}
+	return nil
+}
+
+// run carries out x in a goroutine, which is left behind if ctx ends first.
+func (b *Bus) run(ctx context.Context, x *exchange) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case b.turn <- struct{}{}:
+	case <-ctx.Done():
+		return b.stalled(ctx)
+	}
+	done := make(chan error, 1)
+	go func() {
+		err := b.perform(x)
+		<-b.turn
+		if b.closed.Load() {
+			_ = b.Close()
+		}
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		for _, line := range x.trace {
+			drivers.Trace(ctx, line.direction, line.data)
+		}
+		return err
+	case <-ctx.Done():
+		return b.stalled(ctx)
+	}
+}
+
+func (b *Bus) stalled(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return fmt.Errorf("%s is stuck in a transfer (%w); %s", b.path, ctx.Err(), stuckAdvice)
+}
+
+func (b *Bus) perform(x *exchange) error {
+	if b.closed.Load() {
+		return fmt.Errorf("%s is closed", b.path)
+	}
+	if b.port == nil {
+		port, err := b.open()
+		if err != nil {
+			return b.path.explainOpen(err)
+		}
+		b.port = port
+		// An earlier run may have died with a channel connected.
+		for _, mux := range b.Muxes() {
+			b.markOpen(mux)
+		}
+	}
+	err := b.route(x)
+	if err != nil {
+		// Adapters disagree on how they report that they were unplugged, and
+		// opening is cheap.
+		b.dropPort()
+	}
+	return err
+}
+
+// route connects x's chip, and only that, for the length of its transfer.
+func (b *Bus) route(x *exchange) error {
+	if err := b.closeMuxes(x); err != nil {
+		return err
+	}
+	if mux := x.to.Mux; mux != NoMux {
+		b.markOpen(mux)
+		// What this fails to close, the next exchange closes first.
+		defer b.closeMuxes(x) //nolint:errcheck
+		// The channel switches at the stop condition, so this goes alone.
+		if err := x.transfer(b.port, mux, []byte{1 << x.to.Channel}, nil); err != nil {
+			return explainTransfer(fmt.Sprintf("the multiplexer at %s on %s", mux, b.path), err)
+		}
+	}
+	if err := x.transfer(b.port, x.to.Address, x.write, x.read); err != nil {
+		return explainTransfer(fmt.Sprintf("%s on %s", x.to, b.path), err)
+	}
+	return nil
+}
+
+// closeMuxes disconnects every channel that may be connected. A multiplexer
+// that does not answer is taken for unplugged, so that it stops no other chip;
+// a configured one is tried again each time.
+func (b *Bus) closeMuxes(x *exchange) error {
+	var silent []Address
+	for _, mux := range b.openMuxes {
+		err := x.transfer(b.port, mux, []byte{0}, nil)
+		if err == nil {
+			continue
+		}
+		if !isNoAnswer(err) {
+			return explainTransfer(fmt.Sprintf("the multiplexer at %s on %s", mux, b.path), err)
+		}
+		if slices.Contains(b.Muxes(), mux) {
+			silent = append(silent, mux)
+		}
+	}
+	b.openMuxes = silent
+	return nil
+}
+
+func (b *Bus) markOpen(mux Address) {
+	if !slices.Contains(b.openMuxes, mux) {
+		b.openMuxes = append(b.openMuxes, mux)
+	}
+}
+
+func (b *Bus) dropPort() {
+	if b.port != nil {
+		_ = b.port.Close() // Nothing is buffered.
+		b.port = nil
+	}
+}

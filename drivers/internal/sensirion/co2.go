@@ -1,0 +1,107 @@
+package sensirion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+)
+
+const (
+	pollEvery = 100 * time.Millisecond
+	// overdueAfter is well beyond the 5 s of the slower chip, and within the
+	// time that the gateway gives a Read.
+	overdueAfter = 8 * time.Second
+	// staleAfter bounds the age of a sample. The chips do not say how old
+	// theirs is, and one that has stalled keeps its last for ever.
+	staleAfter = 30 * time.Second
+)
+
+// Sampler fetches samples from a CO2 sensor that measures at its own pace.
+type Sampler struct {
+	Chip i2cbus.Device
+	// Ready's reply has a bit of ReadyMask set while there is a sample to Fetch.
+	Ready, Fetch Command
+	ReadyMask    uint16
+
+	started, emptied time.Time
+}
+
+// Started notes that the chip has just begun to measure.
+func (s *Sampler) Started() {
+	s.started = time.Now()
+	s.emptied = s.started
+}
+
+// Next waits for a sample that no earlier call returned. It gives
+// drivers.ErrNotReady if ctx's deadline comes before the sample is overdue.
+func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
+	forgiven := false
+	for {
+		unreadFor := time.Since(s.emptied)
+		sample, err := s.Take(ctx)
+		switch {
+		case IsGlitch(err) && !forgiven:
+			forgiven = true
+		case err != nil:
+			return nil, err
+		case sample != nil && unreadFor <= staleAfter:
+			return sample, nil
+		case sample == nil && unreadFor > overdueAfter:
+			return nil, fmt.Errorf("%s answers but has stopped measuring; "+
+				"if that recurs, check its power supply", s.Chip)
+		}
+		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*pollEvery {
+			return nil, fmt.Errorf("%w: the next measurement is not finished", drivers.ErrNotReady)
+		}
+		if err := i2cbus.Wait(ctx, pollEvery); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Take empties the chip's buffer, and returns nil if there was no sample.
+func (s *Sampler) Take(ctx context.Context) ([]uint16, error) {
+	status, err := s.Ready.Ask(ctx, s.Chip)
+	if err != nil || status[0]&s.ReadyMask == 0 {
+		return nil, err
+	}
+	sample, err := s.Fetch.Ask(ctx, s.Chip)
+	if err == nil || errors.Is(err, ErrChecksum) {
+		s.emptied = time.Now()
+	}
+	return sample, err
+}
+
+// CheckCalibration says why a forced recalibration to ppm must not be done
+// now. It is drivers.ErrNotReady until the chip has measured for settle.
+func (s *Sampler) CheckCalibration(ppm int, settle time.Duration) error {
+	if ppm < 400 || ppm > 2000 {
+		return fmt.Errorf("cannot calibrate to %d ppm; use 400 to 2000 (outdoor air has about 420)", ppm)
+	}
+	if left := settle - time.Since(s.started); left > 0 {
+		return fmt.Errorf("%w: the sensor must measure in steady air for %.0f minutes first; %.0f s are left",
+			drivers.ErrNotReady, settle.Minutes(), math.Ceil(left.Seconds()))
+	}
+	return nil
+}
+
+// CO2Channels are the channels of CO2's and Climate's values.
+func CO2Channels() []drivers.Channel {
+	return append([]drivers.Channel{{Name: "co2", Unit: drivers.PPM}}, ClimateChannels()...)
+}
+
+var errNoCO2 = errors.New("the sensor reports 0 ppm, its sign of a fault; " +
+	"check its power supply and solder joints, or replace it")
+
+// CO2 returns a concentration, or the fault that 0 ppm stands for.
+func CO2(ppm float64) drivers.Value {
+	if ppm = math.Round(ppm); ppm <= 0 {
+		return drivers.Value{Channel: "co2", Err: errNoCO2}
+	}
+	return drivers.Value{Channel: "co2", Number: ppm}
+}

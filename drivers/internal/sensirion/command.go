@@ -1,0 +1,114 @@
+// Package sensirion is what Sensirion's I2C chips have in common: commands,
+// 16-bit words that each carry a CRC, and the habits of the CO2 sensors.
+//
+// No word is returned from a reply in which any CRC fails. The CRC has eight
+// bits, so one in 256 heavily damaged words passes.
+package sensirion
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"roomgate/drivers/internal/i2cbus"
+)
+
+// ErrChecksum means that a reply was damaged, or came from another kind of chip.
+var ErrChecksum = errors.New("wrong checksum")
+
+// wordSize is two bytes and their CRC.
+const wordSize = 3
+
+// Command is one line of a datasheet's command table.
+type Command struct {
+	Code uint16
+	// OneByte is for the SHT4x, whose codes are that short.
+	OneByte bool
+	// Wait is how long the chip is busy with the command.
+	Wait time.Duration
+	// Words is the length of the reply.
+	Words int
+}
+
+// Send issues the command and waits until the chip is done with it.
+func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint16) error {
+	if err := chip.Write(ctx, c.encode(arguments)...); err != nil {
+		return err
+	}
+	return i2cbus.Wait(ctx, c.Wait)
+}
+
+// Offer is Send for a command that a healthy chip may not acknowledge.
+func (c Command) Offer(ctx context.Context, chip i2cbus.Device) error {
+	err := c.Send(ctx, chip)
+	if errors.Is(err, i2cbus.ErrNoAnswer) {
+		return i2cbus.Wait(ctx, c.Wait)
+	}
+	return err
+}
+
+// Ask issues the command and fetches its reply, in a transfer of its own
+// because these chips take no repeated start.
+func (c Command) Ask(ctx context.Context, chip i2cbus.Device, arguments ...uint16) ([]uint16, error) {
+	if err := c.Send(ctx, chip, arguments...); err != nil {
+		return nil, err
+	}
+	return ReadWords(ctx, chip, c.Words)
+}
+
+// ReadWords fetches and checks count words.
+func ReadWords(ctx context.Context, chip i2cbus.Device, count int) ([]uint16, error) {
+	reply, err := chip.Read(ctx, count*wordSize)
+	if err != nil {
+		return nil, err
+	}
+	words, ok := decode(reply)
+	if !ok {
+		return nil, fmt.Errorf("%w from %s; shorten the cable or lower the bus speed, "+
+			"and run `roomgate scan` to see which chip it is", ErrChecksum, chip)
+	}
+	return words, nil
+}
+
+// IsGlitch reports whether err is the chip's doing and not the bus's, so that
+// another try may succeed.
+func IsGlitch(err error) bool {
+	return errors.Is(err, i2cbus.ErrNoAnswer) || errors.Is(err, ErrChecksum)
+}
+
+func (c Command) encode(arguments []uint16) []byte {
+	data := binary.BigEndian.AppendUint16(nil, c.Code)
+	if c.OneByte {
+		data = data[1:]
+	}
+	for _, word := range arguments {
+		data = append(binary.BigEndian.AppendUint16(data, word), crc(word))
+	}
+	return data
+}
+
+func decode(data []byte) (words []uint16, ok bool) {
+	for ; len(data) >= wordSize; data = data[wordSize:] {
+		word := binary.BigEndian.Uint16(data)
+		if crc(word) != data[2] {
+			return nil, false
+		}
+		words = append(words, word)
+	}
+	return words, len(data) == 0
+}
+
+// crc is CRC-8 with polynomial 0x31 and initial value 0xFF.
+func crc(word uint16) byte {
+	word ^= 0xFF00
+	for range 16 {
+		if word&0x8000 != 0 {
+			word = word<<1 ^ 0x3100
+		} else {
+			word <<= 1
+		}
+	}
+	return byte(word >> 8)
+}
