@@ -84,9 +84,12 @@ func (h *history) calibrate(now instant, hours float64) {
 	if hours > h.carryHours {
 		hours = 0 // Nothing is known of a gap.
 	}
-	h.baseline.observe(co2.means[mean15m], hours)
-	supplied, measured := h.suppliedAirChanges(now)
-	h.ventilation.observe(co2, h.baseline.outdoor, supplied, measured, hours)
+	empties := h.baseline.observe(co2.means[mean15m], hours)
+	if d, decaying := h.ventilation.watch(co2, h.baseline.outdoor, hours); decaying {
+		d.conclusive = empties
+		supplied, measured := h.suppliedAirChanges(now)
+		h.ventilation.learn(d, supplied, measured)
+	}
 }
 
 // suppliedAirChanges is the measured air flow in room volumes per hour,

@@ -20,11 +20,11 @@ const (
 var errDamagedState = errors.New("the estimator's saved state is damaged")
 
 // calibration lists the numbers to save, in their order.
-func (h *history) calibration() [6 + baselinePeriods]*float64 {
+func (h *history) calibration() [8 + baselinePeriods]*float64 {
 	b, v := &h.baseline, &h.ventilation
 	return [...]*float64{
 		&b.outdoor, &b.hours, &b.periodAge, &b.lows[0], &b.lows[1], &b.lows[2], &b.lows[3], &b.lows[4],
-		&v.total, &v.leak, &v.hours,
+		&v.total.perHour, &v.total.evidence, &v.leak.perHour, &v.leak.evidence, &v.jitter,
 	}
 }
 

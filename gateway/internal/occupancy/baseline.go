@@ -1,9 +1,6 @@
 package occupancy
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 const (
 	outdoorCO2 = 420.0 // ppm, until the sensor has shown what it reads for it
@@ -37,7 +34,8 @@ func newBaseline() baseline {
 	return b
 }
 
-func (b *baseline) observe(co2, hours float64) {
+// observe reports whether the room has lately been down to a credible low.
+func (b *baseline) observe(co2, hours float64) (empties bool) {
 	b.hours += hours
 	if b.periodAge += hours; b.periodAge >= periodHours {
 		copy(b.lows[1:], b.lows[:])
@@ -49,52 +47,14 @@ func (b *baseline) observe(co2, hours float64) {
 	if b.maturity() == 1 {
 		limit = max(limit, min(b.outdoor+driftStep, maxDrift))
 	}
-	if low := slices.Min(b.lows[:]); low <= limit {
+	low := slices.Min(b.lows[:])
+	if low <= limit {
 		b.outdoor = low
 	}
+	return low <= limit
 }
 
 // maturity grows from 0 to 1 over the first day of readings.
 func (b *baseline) maturity() float64 { return min(b.hours/24, 1) }
 
-const (
-	// Air changes per hour until a decay has been seen: all of them, and those
-	// on top of a measured air flow.
-	usualAirChanges = 1.5
-	usualLeak       = 0.2
-	minAirChanges   = 0.05
-	maxAirChanges   = 12.0
-	clearExcess     = 80.0
-)
-
-// ventilation learns the air changes per hour from how CO2 decays.
-type ventilation struct {
-	total, leak float64
-	hours       float64
-}
-
-func newVentilation() ventilation { return ventilation{total: usualAirChanges, leak: usualLeak} }
-
-func (v *ventilation) observe(co2 *trace, outdoor, supplied float64, measured bool, hours float64) {
-	level, slope := co2.trend(mean6m, mean15m)
-	if slope >= 0 || level-outdoor < clearExcess || hours == 0 {
-		return
-	}
-	rate := -slope / (level - outdoor)
-	move := -0.1
-	if rate > v.total {
-		move = 0.9
-	}
-	v.hours += hours
-	v.total = min(max(v.total*math.Exp(move*hours*0.5), minAirChanges), maxAirChanges)
-}
-
-func (v *ventilation) airChanges(supplied float64, measured bool) float64 {
-	if measured {
-		return supplied + v.leak
-	}
-	return v.total
-}
-
-func (b *baseline) valid() bool    { return b.hours >= 0 && b.periodAge >= 0 }
-func (v *ventilation) valid() bool { return v.total > 0 && v.leak > 0 && v.hours >= 0 }
+func (b *baseline) valid() bool { return b.hours >= 0 && b.periodAge >= 0 }
