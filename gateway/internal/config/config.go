@@ -65,6 +65,9 @@ func (Secret) String() string { return "(hidden)" }
 // GoString hides the secret.
 func (s Secret) GoString() string { return s.String() }
 
+// MarshalText hides the secret from JSON and from structured logs.
+func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // Broker is where an MQTT broker listens.
 type Broker struct {
 	TLS bool

@@ -1,0 +1,41 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	day = 24 * time.Hour
+	// maxDuration leaves room to add two durations without overflow.
+	maxDuration      = 36500 * day
+	durationExamples = `"500ms", "30s", "5m", "1h30m" or "7d"`
+)
+
+var (
+	bareNumber   = regexp.MustCompile(`^\d+(\.\d+)?$`)
+	durationForm = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)d)?((?:\d*\.?\d+(?:ns|us|µs|ms|s|m|h))*)$`)
+)
+
+// parseDuration is time.ParseDuration with days and spaces, and without signs.
+func parseDuration(text string) (time.Duration, error) {
+	compact := strings.ReplaceAll(text, " ", "")
+	parts := durationForm.FindStringSubmatch(compact)
+	switch {
+	case compact == "0":
+		return 0, nil
+	case bareNumber.MatchString(compact):
+		return 0, fmt.Errorf(`%.20s has no unit; write "%.20[1]ss" for seconds or "%.20[1]sm" for minutes`, compact)
+	case parts == nil || compact == "":
+		return 0, fmt.Errorf("%.40q is not a duration; write it like %s", text, durationExamples)
+	}
+	days, dayErr := strconv.ParseFloat("0"+parts[1], 64)
+	rest, restErr := time.ParseDuration("0s" + parts[2])
+	if dayErr != nil || restErr != nil || days*float64(day)+float64(rest) > float64(maxDuration) {
+		return 0, fmt.Errorf(`%.40q is too long; the most is "%dd"`, text, maxDuration/day)
+	}
+	return time.Duration(days*day.Seconds()*1e3+0.5)*time.Millisecond + rest, nil
+}

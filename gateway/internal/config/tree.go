@@ -1,0 +1,126 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// kind is the type of a TOML value, as a message names it.
+type kind string
+
+const (
+	textKind    kind = "text"
+	integerKind kind = "a number"
+	floatKind   kind = "a decimal number"
+	boolKind    kind = "true or false"
+	dateKind    kind = "a date or time"
+	listKind    kind = "a list"
+	tableKind   kind = "a table"
+	// brokenKind stands in for a value whose syntax error has been reported.
+	brokenKind kind = "broken"
+)
+
+// node is a TOML value that knows where it was written.
+type node struct {
+	at     Place
+	kind   kind
+	text   string
+	items  []*node
+	fields map[string]*node
+	// hasHeader is set for a table that a [header] opened.
+	hasHeader bool
+	// faulted is set once a problem with the value has been reported.
+	faulted bool
+}
+
+func newTableNode(at Place) *node {
+	return &node{at: at, kind: tableKind, fields: map[string]*node{}}
+}
+
+// keys returns a table's keys in the order of their lines.
+func (n *node) keys() []string {
+	return slices.SortedFunc(maps.Keys(n.fields), func(a, b string) int {
+		return cmp.Or(n.fields[a].at.Line-n.fields[b].at.Line, cmp.Compare(a, b))
+	})
+}
+
+// The tables that a file may hold.
+var (
+	singleSections = []string{"gateway", "ordering", "profile"}
+	listedSections = []string{"ingest", "uplink", "room", "sensor"}
+)
+
+// nameSections fills in the table and key of every place in a file.
+func nameSections(root *node) {
+	for key, section := range root.fields {
+		section.name("", key)
+		switch {
+		case key == "profile":
+			for name, profile := range section.fields {
+				profile.name(fmt.Sprintf("profile %q", name), "")
+			}
+		case section.kind == tableKind && slices.Contains(singleSections, key):
+			section.name("["+key+"]", "")
+		case slices.Contains(listedSections, key):
+			for _, item := range section.items {
+				item.name(itemName(key, item), "")
+			}
+		}
+	}
+}
+
+func itemName(section string, item *node) string {
+	key := "id"
+	if section == "ingest" || section == "uplink" {
+		key = "name"
+	}
+	if id := item.fields[key]; id != nil && id.text != "" {
+		return fmt.Sprintf("%s %.70q", section, id.text)
+	}
+	return "[[" + section + "]]"
+}
+
+func (n *node) name(table, key string) {
+	n.at.Table, n.at.Key = table, key
+	for name, field := range n.fields {
+		field.name(table, n.at.below(fmt.Sprintf("%.70s", name)).Key)
+	}
+}
+
+// merge adds a later file's table to an earlier one's.
+func merge(into, from *node, r *report) {
+	for _, key := range from.keys() {
+		first, second := into.fields[key], from.fields[key]
+		switch {
+		case first == nil:
+			into.fields[key] = second
+		case first.kind == tableKind && second.kind == tableKind:
+			merge(first, second, r)
+		case first.kind == listKind && second.kind == listKind && first.at.Table == "":
+			first.items = append(first.items, second.items...)
+		default:
+			r.problem(second.at, setTwice, first.at.position())
+		}
+	}
+}
+
+const setTwice = "is already set at %s; remove one of the two"
+
+// overlay returns a sensor's table with its profile's keys filled in. It
+// changes neither, and values keep the place where they were written.
+func overlay(own, profile *node) *node {
+	if own.kind != tableKind || profile.kind != tableKind {
+		return own
+	}
+	both := newTableNode(own.at)
+	maps.Copy(both.fields, profile.fields)
+	for key, value := range own.fields {
+		if inherited := profile.fields[key]; inherited != nil {
+			value = overlay(value, inherited)
+		}
+		both.fields[key] = value
+	}
+	return both
+}
