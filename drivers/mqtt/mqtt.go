@@ -1,0 +1,95 @@
+// Package mqtt reads the payloads that wireless sensors publish: JSON, or a
+// bare number.
+//
+// It knows no MQTT client. Its caller limits a payload's size and judges
+// whether values and stamps are plausible. Decoding takes time in proportion
+// to the payload, however that is nested.
+package mqtt
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"roomgate/drivers"
+)
+
+// Driver makes devices that are [drivers.Subscribed].
+var Driver = drivers.Driver{Name: "mqtt", Configure: configure}
+
+// device never changes once configured, so any goroutine may decode with it.
+type device struct {
+	topic string
+	// stamp and batch are empty when they are not configured.
+	stamp, batch path
+	fields       []path
+	timezone     *time.Location
+}
+
+func configure(setup drivers.Setup) drivers.Device {
+	settings := setup.Settings
+	d := &device{topic: settings.String("topic", ""), timezone: setup.Timezone}
+	if fault := filterFault(d.topic); fault != "" {
+		settings.Reject("topic", "%s", fault)
+	}
+	if settings.Has("time") {
+		d.stamp = checkPath(settings, "time", settings.String("time", ""))
+	}
+	if settings.Has("batch") {
+		d.batch = checkPath(settings, "batch", settings.String("batch", ""))
+		if !settings.Has("time") {
+			settings.Reject("time", `is missing, and each reading of a batch needs its stamp; add its path within one item, as in time = "ts"`)
+		}
+	}
+	for _, read := range setup.Reads {
+		if field := checkPath(read.Settings, "from", string(read.From)); !slices.Contains(d.fields, field) {
+			d.fields = append(d.fields, field)
+		}
+	}
+	if len(d.fields) == 0 {
+		settings.Reject("read", `is missing, and only you know what the payload holds; add a line such as read.co2 = { from = "co2" }`)
+	}
+	return d
+}
+
+func (d *device) Topic() string { return d.topic }
+
+func (d *device) Channels() []drivers.Channel {
+	channels := make([]drivers.Channel, len(d.fields))
+	for i, field := range d.fields {
+		channels[i].Name = drivers.ChannelName(field)
+		if field.lastKey() == "tF" { // Shelly's twin of tC
+			channels[i].Unit = drivers.Fahrenheit
+		}
+	}
+	return channels
+}
+
+// filterFault says why a broker would refuse the filter, which it often does
+// by closing the connection that all sensors share.
+func filterFault(filter string) string {
+	const maxLength = 1024
+	switch {
+	case filter == "":
+		return `is missing or empty; add the topic that the sensor publishes on, as in topic = "zigbee2mqtt/lab-air"`
+	case len(filter) > maxLength || strings.ContainsFunc(filter, forbiddenInTopic):
+		return "is over 1024 bytes or holds a control character; retype it"
+	case strings.HasPrefix(filter, "$share/"):
+		return "is a shared subscription, which would give this gateway only some of the readings; remove $share/GROUP/"
+	}
+	levels := strings.Split(filter, "/")
+	for i, level := range levels {
+		if strings.Contains(level, "#") && (level != "#" || i < len(levels)-1) {
+			return `has # elsewhere than alone in the last level; write it like "sensors/lab/#"`
+		}
+		if strings.Contains(level, "+") && level != "+" {
+			return `has + within a level; it stands for a whole one, as in "sensors/+/lab"`
+		}
+	}
+	return ""
+}
+
+func forbiddenInTopic(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Noncharacter_Code_Point, r)
+}
