@@ -1,0 +1,74 @@
+package sim
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"roomgate/drivers"
+)
+
+// maxCatchUp is how many slots are made up for. A clock that is further on
+// has been set, and the time between never was.
+const maxCatchUp = 100
+
+// delivery is a sample on its way to the gateway.
+type delivery struct {
+	due    time.Time
+	sample drivers.Sample
+}
+
+func (d *device) Stream(ctx context.Context, clock drivers.Clock, emit func(drivers.Sample, error)) error {
+	var underway []delivery // by due time
+	slot := d.slotFrom(clock.Now())
+	for ctx.Err() == nil {
+		now := clock.Now()
+		if behind := now.Sub(slot); behind > maxCatchUp*d.interval || behind < -2*d.interval {
+			slot = d.slotFrom(now)
+		}
+		for ; !slot.After(now); slot = slot.Add(d.interval) {
+			underway = d.send(underway, slot)
+		}
+		for ; len(underway) > 0 && !underway[0].due.After(now); underway = underway[1:] {
+			emit(underway[0].sample, nil)
+		}
+		wake := slot
+		if len(underway) > 0 && underway[0].due.Before(wake) {
+			wake = underway[0].due
+		}
+		if err := clock.Sleep(ctx, min(max(wake.Sub(clock.Now()), 0), d.interval)); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// slotFrom returns the first multiple of the interval since the Unix epoch
+// that is not before t.
+func (d *device) slotFrom(t time.Time) time.Time {
+	step := int64(d.interval)
+	return time.Unix(0, (t.UnixNano()+step-1)/step*step).UTC()
+}
+
+// send measures a slot and adds the samples that are not lost to underway.
+func (d *device) send(underway []delivery, slot time.Time) []delivery {
+	now := d.room.at(slot.In(d.timezone))
+	for _, c := range d.sent {
+		// Always drawing all four keeps each the same when a share is changed.
+		random := d.seed.at(slot, c.Name)
+		noise, loss, delay, length := random.NormFloat64(), random.Float64(), random.Float64(), random.Float64()
+		if loss < d.lost {
+			continue
+		}
+		due := slot
+		if delay < d.delayed {
+			due = slot.Add(time.Duration((1 - length) * float64(d.maxDelay)))
+		}
+		value := drivers.Value{Channel: c.Name, Number: math.Round((c.truth(now)+noise*c.noise)*c.steps) / c.steps}
+		i := sort.Search(len(underway), func(i int) bool { return underway[i].due.After(due) })
+		underway = slices.Insert(underway, i, delivery{due, drivers.Sample{Stamp: slot, Values: []drivers.Value{value}}})
+	}
+	return underway
+}
