@@ -1,0 +1,113 @@
+// Package ads1115 reads voltage and current transmitters through the Texas
+// Instruments ADS1115 analogue-to-digital converter.
+//
+// Inputs are measured against ground, one single-shot conversion at a time, so
+// no input is given another's result. The chip has no checksum, and nothing
+// here can protect it from a voltage above its supply.
+package ads1115
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+)
+
+// Driver is `driver = "ads1115"`.
+var Driver = drivers.Driver{Name: name, Configure: configure}
+
+const name = "ads1115"
+
+const (
+	resultRegister = 0x00
+	configRegister = 0x01
+
+	// convertBit starts a conversion, and reads 1 when there is none under way.
+	convertBit = 0x8000
+	// singleShot is against ground, at 128 samples a second, comparator off.
+	singleShot = 0x4183
+
+	// A reading is the mean of conversions over about 100 ms, which is a whole
+	// number of mains cycles at both 50 and 60 Hz.
+	conversions    = 10
+	conversionTime = 9 * time.Millisecond
+	// maxPolls outlasts a conversion at the slowest rate, which another
+	// program may have begun.
+	maxPolls = 20
+)
+
+type device struct {
+	chip   i2cbus.Device
+	inputs []input
+}
+
+func configure(setup drivers.Setup) drivers.Device {
+	return device{i2cbus.Configure(setup, name, 0x48, 0x49, 0x4A, 0x4B), readInputs(setup)}
+}
+
+func (d device) Channels() []drivers.Channel {
+	var channels []drivers.Channel
+	for _, in := range d.inputs {
+		channels = append(channels, drivers.Channel{Name: in.channel(), Unit: in.unit()})
+	}
+	return channels
+}
+
+// Start ends continuous mode, and any conversion that is under way.
+func (d device) Start(ctx context.Context) error { return d.command(ctx, singleShot) }
+
+func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
+	// The chip ignores a start while it is busy, as after a cancelled Read.
+	if err := d.Start(ctx); err != nil {
+		return nil, err
+	}
+	var values []drivers.Value
+	for _, in := range d.inputs {
+		results, err := d.convert(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		number, err := in.interpret(results)
+		values = append(values, drivers.Value{Channel: in.channel(), Number: number, Err: err})
+	}
+	return values, nil
+}
+
+func (d device) convert(ctx context.Context, in input) ([]int16, error) {
+	results := make([]int16, conversions)
+	for i := range results {
+		if err := d.command(ctx, convertBit|singleShot|uint16(in.pin)<<12|uint16(in.gain)<<9); err != nil {
+			return nil, err
+		}
+		result, err := d.chip.ReadRegister(ctx, resultRegister, 2)
+		if err != nil {
+			return nil, err
+		}
+		results[i] = int16(binary.BigEndian.Uint16(result))
+	}
+	return results, nil
+}
+
+// command writes config, and waits until the chip is idle and shows it.
+func (d device) command(ctx context.Context, config uint16) error {
+	if err := d.chip.Write(ctx, configRegister, byte(config>>8), byte(config)); err != nil {
+		return err
+	}
+	for range maxPolls {
+		if err := i2cbus.Wait(ctx, conversionTime); err != nil {
+			return err
+		}
+		shown, err := d.chip.ReadRegister(ctx, configRegister, 2)
+		if err != nil {
+			return err
+		}
+		if binary.BigEndian.Uint16(shown) == config|convertBit {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s answers but does not convert; check its power supply, "+
+		"and run `roomgate scan` to see whether it is an ADS1115", d.chip)
+}

@@ -1,0 +1,120 @@
+package ads1115
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"roomgate/drivers"
+)
+
+var pins = []drivers.ChannelName{"ain0", "ain1", "ain2", "ain3"}
+
+// readInputs returns the configured inputs, or all four as plain voltages.
+func readInputs(setup drivers.Setup) []input {
+	supply := setup.Settings.Float("supply_volts", 3.3)
+	if !(supply >= 2 && supply <= 5.5) {
+		setup.Settings.Reject("supply_volts", "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
+		supply = 5.5
+	}
+	var inputs []input
+	if len(setup.Reads) == 0 {
+		for pin := range pins {
+			inputs = append(inputs, input{pin: pin, gain: gainFor(supply), supply: supply, perVolt: 1})
+		}
+	}
+	for _, read := range setup.Reads {
+		in := readInput(read.Settings, supply)
+		in.pin = slices.Index(pins, read.From)
+		switch {
+		case in.pin < 0:
+			read.Settings.Reject("from", `%q is not an input; set from = "ain0", "ain1", "ain2" or "ain3"`, read.From)
+		case slices.ContainsFunc(inputs, func(other input) bool { return other.pin == in.pin }):
+			read.Settings.Reject("from", "another quantity already reads %s; give each its own input", read.From)
+		default:
+			inputs = append(inputs, in)
+		}
+	}
+	return inputs
+}
+
+func readInput(settings drivers.Settings, supply float64) input {
+	in := input{
+		supply:         supply,
+		gain:           gainFor(supply),
+		allowZero:      settings.Bool("allow_zero", false),
+		allowFullScale: settings.Bool("allow_full_scale", false),
+	}
+	signalName, rangeText := settings.String("signal", ""), settings.String("range", "")
+	divider, ohms := settings.Float("divider", 1), settings.Float("shunt_ohms", 0)
+	known := slices.IndexFunc(signals, func(s signal) bool {
+		return strings.EqualFold(s.name, strings.ReplaceAll(signalName, " ", ""))
+	})
+	if known < 0 {
+		if slices.ContainsFunc([]string{"signal", "range", "shunt_ohms", "allow_zero", "allow_full_scale"}, settings.Has) {
+			settings.Reject("signal", `give the transmitter's output: "0-10V", "2-10V", "0-5V" or "4-20mA"`)
+			in.signal = signals[0] // In volts, the quantity's unit would be rejected as well.
+			return in
+		}
+		in.wireDivider(settings, divider)
+		return in
+	}
+
+	in.signal = signals[known]
+	var ok bool
+	if in.measures, ok = parseRange(rangeText); !ok {
+		settings.Reject("range", `give what the two ends of the signal stand for, like "0..2000" or "-35..35"`)
+	}
+	if in.signal.unit == "mA" {
+		in.wireShunt(settings, ohms)
+	} else {
+		in.wireDivider(settings, divider)
+	}
+	in.gain = gainFor(in.signal.high / in.perVolt)
+	return in
+}
+
+func (in *input) wireDivider(settings drivers.Settings, divider float64) {
+	in.perVolt = divider
+	switch top := in.signal.high; {
+	case settings.Has("shunt_ohms"):
+		settings.Reject("shunt_ohms", `is for signal = "4-20mA"; a voltage takes divider`)
+	case !(divider >= 1 && divider <= 1000):
+		settings.Reject("divider", "give the line's volts for each volt at the pin, 1 to 1000: 4 for 30 kΩ over 10 kΩ")
+	case top/divider > in.supply:
+		settings.Reject("divider", "%v V would put %.3g V on a chip that has %v V (supply_volts), and damage it; "+
+			"wire a divider such as 30 kΩ over 10 kΩ and set divider = 4", top, top/divider, in.supply)
+	}
+}
+
+func (in *input) wireShunt(settings drivers.Settings, ohms float64) {
+	in.perVolt = 1000 / ohms
+	switch atPin := in.signal.high / in.perVolt; {
+	case settings.Has("divider"):
+		settings.Reject("divider", "is for a voltage; a current loop takes shunt_ohms alone")
+	case !(ohms >= 1):
+		settings.Reject("shunt_ohms", "give the resistor that the loop's current flows through, such as 120")
+	case atPin > in.supply:
+		settings.Reject("shunt_ohms", "20 mA would put %.3g V on a chip that has %v V (supply_volts), and damage it; "+
+			"wire a smaller shunt, such as 120 Ω", atPin, in.supply)
+	}
+}
+
+// gainFor picks the narrowest range that shows volts with a tenth to spare.
+func gainFor(volts float64) int {
+	gain := len(fullScales) - 1
+	for gain > 0 && fullScales[gain] < 1.1*volts {
+		gain--
+	}
+	return gain
+}
+
+func parseRange(text string) (span, bool) {
+	lowText, highText, _ := strings.Cut(text, "..")
+	low, lowErr := strconv.ParseFloat(strings.TrimSpace(lowText), 64)
+	high, highErr := strconv.ParseFloat(strings.TrimSpace(highText), 64)
+	width := math.Abs(high - low)
+	// "0...2000" would otherwise end at .2.
+	return span{low, high}, lowErr == nil && highErr == nil && width > 0 && width < 1e12 && !strings.Contains(text, "...")
+}

@@ -1,0 +1,69 @@
+// Package sht3x reads the Sensirion SHT30, SHT31 and SHT35 temperature and
+// humidity sensors.
+//
+// Each Read is one measurement, without clock stretching. The heater is never
+// used. An SHT4x, which has the same addresses and framing, is refused before
+// it is sent anything that would fire its heater.
+package sht3x
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/sensirion"
+)
+
+// Driver is `driver = "sht3x"`.
+var Driver = drivers.Driver{Name: name, Configure: configure}
+
+const name = "sht3x"
+
+var (
+	leavePeriodic = sensirion.Command{Code: 0x3093, Wait: 2 * time.Millisecond}
+	reset         = sensirion.Command{Code: 0x30A2, Wait: 2 * time.Millisecond}
+	measure       = sensirion.Command{Code: 0x2400, Wait: 16 * time.Millisecond, Words: 2}
+)
+
+type device struct{ chip i2cbus.Device }
+
+func configure(setup drivers.Setup) drivers.Device {
+	return device{i2cbus.Configure(setup, name, 0x44, 0x45)}
+}
+
+func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }
+
+func (d device) Start(ctx context.Context) error {
+	_, err := sensirion.SHT4xSerial.Ask(ctx, d.chip)
+	if err == nil {
+		return fmt.Errorf(`the chip at %s is an SHT4x; set driver = "sht4x"`, d.chip)
+	}
+	if !sensirion.IsGlitch(err) {
+		return err
+	}
+	if err := leavePeriodic.Offer(ctx, d.chip); err != nil {
+		return err
+	}
+	// This also switches off a heater that another program left on.
+	if err := reset.Send(ctx, d.chip); err != nil {
+		return err
+	}
+	_, err = sensirion.SHT3xStatus.Ask(ctx, d.chip)
+	return err
+}
+
+func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
+	words, err := measure.Ask(ctx, d.chip)
+	if sensirion.IsGlitch(err) {
+		// On a Raspberry Pi this happens now and then, and a reset cures it.
+		if err = d.Start(ctx); err == nil {
+			words, err = measure.Ask(ctx, d.chip)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sensirion.Climate(sensirion.Celsius(words[0]), 100*sensirion.Fraction(words[1])), nil
+}

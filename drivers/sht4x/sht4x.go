@@ -1,0 +1,55 @@
+// Package sht4x reads the Sensirion SHT40, SHT41 and SHT45 temperature and
+// humidity sensors.
+//
+// Each Read is one measurement. The heater is never used. An SHT3x, which has
+// the same addresses and framing but another humidity scale, is refused.
+package sht4x
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/sensirion"
+)
+
+// Driver is `driver = "sht4x"`.
+var Driver = drivers.Driver{Name: name, Configure: configure}
+
+const name = "sht4x"
+
+var (
+	reset   = sensirion.Command{Code: 0x94, OneByte: true, Wait: 10 * time.Millisecond}
+	measure = sensirion.Command{Code: 0xFD, OneByte: true, Wait: 10 * time.Millisecond, Words: 2}
+)
+
+type device struct{ chip i2cbus.Device }
+
+func configure(setup drivers.Setup) drivers.Device {
+	return device{i2cbus.Configure(setup, name, 0x44, 0x45, 0x46)}
+}
+
+func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }
+
+func (d device) Start(ctx context.Context) error {
+	if err := reset.Offer(ctx, d.chip); err != nil {
+		return err
+	}
+	_, err := sensirion.SHT4xSerial.Ask(ctx, d.chip)
+	if sensirion.IsGlitch(err) {
+		if _, err := sensirion.SHT3xStatus.Ask(ctx, d.chip); err == nil {
+			return fmt.Errorf(`the chip at %s is an SHT3x; set driver = "sht3x"`, d.chip)
+		}
+	}
+	return err
+}
+
+func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
+	words, err := measure.Ask(ctx, d.chip)
+	if err != nil {
+		return nil, err
+	}
+	return sensirion.Climate(sensirion.Celsius(words[0]), -6+125*sensirion.Fraction(words[1])), nil
+}
