@@ -28,6 +28,10 @@ type Options struct {
 	Username, Password string
 	// Certificate replaces the broker's valid one, and implies TLS.
 	Certificate func(*Authority) tls.Certificate
+	// Redeliver is how long a message may go unacknowledged before it is sent
+	// again; 30 s if zero. Unlike mosquitto, the broker waits this out even
+	// after a reconnect, and does not wait for one.
+	Redeliver time.Duration
 }
 
 // Broker is an embedded MQTT broker. Use it from the test's own goroutine.
@@ -79,7 +83,7 @@ func (b *Broker) Restart() {
 		ServerName: "brokertest", DontListen: true, NoSigs: true, NoLog: true,
 		JetStream: true, StoreDir: b.stateDir, MaxPayload: 32 << 20,
 		MQTT: server.MQTTOpts{
-			Host: "127.0.0.1", Port: b.port,
+			Host: "127.0.0.1", Port: b.port, AckWait: b.options.Redeliver,
 			Username: b.options.Username, Password: b.options.Password,
 			AuthTimeout: Patience.Seconds(), TLSTimeout: Patience.Seconds(), TLSConfig: b.serverTLS(),
 		},

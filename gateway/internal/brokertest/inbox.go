@@ -2,6 +2,7 @@ package brokertest
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (in *Inbox[T]) Until(done func([]T) bool) []T {
 		select {
 		case <-grown:
 		case <-deadline:
-			in.t.Fatalf("still waiting after %d items; the last: %.300v", len(items), items[max(len(items)-10, 0):])
+			in.t.Fatalf("still waiting after %d items; the last: %.3000s", len(items), fmt.Sprintf("%+v", items[max(len(items)-10, 0):]))
 		}
 	}
 }

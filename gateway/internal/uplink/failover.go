@@ -40,22 +40,22 @@ func (r *route) failOver() (triedAll bool) {
 
 func (r *route) failBack(to int) { r.current, r.returned = to, time.Now() }
 
-// awaitRecovery returns the index of the first of brokers that works again.
-// The result means nothing once ctx has ended.
-func (u *Uplink) awaitRecovery(ctx context.Context, brokers []config.Broker, interval time.Duration) int {
+// awaitRecovery returns the index of the first of brokers that works again,
+// unless ctx ends first.
+func (u *Uplink) awaitRecovery(ctx context.Context, brokers []config.Broker, interval time.Duration) (index int, ok bool) {
 	if len(brokers) == 0 {
 		<-ctx.Done()
-		return 0
+		return 0, false
 	}
 	for {
 		select {
 		case <-time.After(interval):
 		case <-ctx.Done():
-			return 0
+			return 0, false
 		}
 		for i, broker := range brokers {
 			if u.probe(ctx, broker) {
-				return i
+				return i, true
 			}
 		}
 	}

@@ -71,7 +71,6 @@ func (u *Uplink) Run(ctx context.Context) {
 		case ctx.Err() != nil:
 		case err == nil:
 			u.health.Closed()
-			u.log.Info("returning to a preferred broker", "broker", u.cfg.Brokers[preferred].String())
 			route.failBack(preferred)
 		case u.health.Down(broker, err):
 			u.backoff.Wait(ctx)
@@ -98,8 +97,12 @@ func (u *Uplink) use(ctx context.Context, route route) (preferred int, err error
 	staying, leave := context.WithCancel(ctx)
 	found := make(chan int, 1)
 	go func() {
-		found <- u.awaitRecovery(staying, u.cfg.Brokers[:route.current], u.probeInterval<<route.relapses)
+		preferred, recovered := u.awaitRecovery(staying, u.cfg.Brokers[:route.current], u.probeInterval<<route.relapses)
 		leave()
+		if recovered {
+			u.log.Info("returning to a preferred broker", "broker", u.cfg.Brokers[preferred].String())
+		}
+		found <- preferred
 	}()
 	err = u.send(ctx, staying, conn)
 	leave()

@@ -19,7 +19,11 @@ import (
 	"roomgate/gateway/internal/config"
 )
 
-const startTimeout = 10 * time.Second
+const (
+	startTimeout = 10 * time.Second
+	// redeliverAfter also delays what was in flight at the last stop.
+	redeliverAfter = 5 * time.Second
+)
 
 // Broker is a running broker.
 type Broker struct {
@@ -61,7 +65,10 @@ func (b *Broker) serve(address netip.AddrPort, stateDir string, log *slog.Logger
 	options := &server.Options{
 		ServerName: "roomgate-fog", DontListen: true, NoSigs: true,
 		JetStream: true, StoreDir: stateDir, CustomClientAuthentication: b.gate,
-		MQTT: server.MQTTOpts{Host: address.Addr().String(), Port: int(address.Port()), AuthTimeout: startTimeout.Seconds()},
+		MQTT: server.MQTTOpts{
+			Host: address.Addr().String(), Port: int(address.Port()),
+			AuthTimeout: startTimeout.Seconds(), AckWait: redeliverAfter,
+		},
 	}
 	if address.Port() == 0 {
 		options.MQTT.Port = server.RANDOM_PORT
