@@ -7,8 +7,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// maxDepth keeps the validator's recursion shallow.
-const maxDepth = 32
+const (
+	// maxDepth keeps the validator's recursion shallow.
+	maxDepth = 32
+	// maxRepair keeps the slow search for bareNonFinite to small payloads.
+	maxRepair = 8 << 10
+)
 
 // bareNonFinite is what printf and Python write for a failed measurement.
 var bareNonFinite = regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))\b`)
@@ -20,9 +24,11 @@ func parseJSON(text string) (gjson.Result, error) {
 	if gjson.Valid(text) {
 		return gjson.Parse(text), nil
 	}
-	// In quotes, such a field is refused alone and the others are kept.
-	if quoted := bareNonFinite.ReplaceAllString(text, `$1"$2"`); !nestedTooDeep(quoted) && gjson.Valid(quoted) {
-		return gjson.Parse(quoted), nil
+	if len(text) <= maxRepair {
+		// In quotes, such a field is refused alone and the others are kept.
+		if quoted := bareNonFinite.ReplaceAllString(text, `$1"$2"`); gjson.Valid(quoted) {
+			return gjson.Parse(quoted), nil
+		}
 	}
 	return gjson.Result{}, fmt.Errorf("expected valid JSON, got %s", excerpt(text))
 }
