@@ -1,0 +1,187 @@
+// Package serialbus lends serial ports to drivers.
+//
+// A driver claims its port while it is configured, which finds conflicts
+// between sensors without opening anything. The port is opened on first use,
+// locked against other programs, and opened again after it was unplugged. Its
+// users take turns. Nothing here outwaits its context, so a hung port stalls
+// only its own users. A program that opened the port earlier and took no lock
+// cannot be detected.
+package serialbus
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"sync"
+
+	"roomgate/drivers"
+)
+
+// Need is what a driver asks of its port.
+type Need struct {
+	// Driver is the driver's name, for messages.
+	Driver string
+	// Alone is for a protocol without addresses, which cannot share a line.
+	Alone bool
+	// FixedMode is for a device that speaks only [DefaultMode].
+	FixedMode bool
+}
+
+// Opener opens a port. Closing the result must end a Read that is under way.
+type Opener func(name string, mode Mode) (io.ReadWriteCloser, error)
+
+// registry holds all serial ports of one drivers.Buses.
+type registry struct {
+	mu     sync.Mutex // also guards the fields of every Port
+	open   Opener
+	ports  []*Port
+	closed bool
+}
+
+func registryOf(buses *drivers.Buses) *registry {
+	return drivers.Borrow(buses, "serial", func() *registry { return &registry{open: openDevice} })
+}
+
+// UseOpener makes buses open its ports with open, in place of the system's.
+func UseOpener(buses *drivers.Buses, open Opener) {
+	r := registryOf(buses)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.open = open
+}
+
+// Claim reads the keys port, baud, parity and stop_bits, and rejects those
+// that are bad or at odds with an earlier sensor's. It returns a port even then.
+func Claim(setup drivers.Setup, need Need) *Port {
+	settings := setup.Settings
+	r := registryOf(setup.Buses)
+	name := settings.String("port", "")
+	mode, ok := readMode(settings, need)
+	if !filepath.IsAbs(name) {
+		settings.Reject("port", `needs the full path of a serial port, such as "/dev/serial0" or one under /dev/serial/by-id`)
+		ok = false
+	}
+	if !ok {
+		return &Port{registry: r, name: name, mode: DefaultMode}
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	port := r.find(name)
+	if port.holder == "" {
+		port.name, port.mode, port.alone = name, mode, need.Alone
+		port.holder = "another " + need.Driver + " sensor"
+		if id := settings.String("id", ""); id != "" {
+			port.holder = fmt.Sprintf("%s sensor %q", need.Driver, id)
+		}
+		return port
+	}
+	port.rejectConflicts(settings, need, name, mode)
+	if resolve(port.name) == port.name {
+		port.name = name // If this is a symlink, it follows an adapter that is renumbered.
+	}
+	return port
+}
+
+func readMode(settings drivers.Settings, need Need) (mode Mode, ok bool) {
+	mode = Mode{
+		Baud:     settings.Int("baud", DefaultMode.Baud),
+		Parity:   ParseParity(settings.String("parity", string(DefaultMode.Parity))),
+		StopBits: settings.Int("stop_bits", DefaultMode.StopBits),
+	}
+	if !need.FixedMode {
+		return mode, mode.Check(settings.Reject)
+	}
+	mode.differences(DefaultMode, func(key, mine, fixed string) {
+		settings.Reject(key, "is %s, but %s sensors work only with %s; remove the key", mine, need.Driver, fixed)
+	})
+	return DefaultMode, true
+}
+
+func (p *Port) rejectConflicts(settings drivers.Settings, need Need, name string, mode Mode) {
+	if name != p.name {
+		name = fmt.Sprintf("%s (the same port as %s)", name, p.name)
+	}
+	if p.alone || need.Alone {
+		settings.Reject("port", "%s is in use by %s, and only modbus sensors can share a port; give each a port of its own", name, p.holder)
+		return
+	}
+	mode.differences(p.mode, func(key, mine, theirs string) {
+		settings.Reject(key, "is %s here, but %s has %s = %s on %s; set all devices on one port alike", mine, p.holder, key, theirs, name)
+	})
+}
+
+// HeldError says that a port's holder cannot share it.
+type HeldError struct{ Port, Holder string }
+
+func (e *HeldError) Error() string {
+	return fmt.Sprintf("%s is in use by %s, which needs it alone", e.Port, e.Holder)
+}
+
+// Visit lends a port to a scan until [Port.Leave]. A port that sensors have
+// claimed keeps their mode, and shared is true. The error is a [*HeldError].
+func Visit(buses *drivers.Buses, name string, mode Mode) (port *Port, shared bool, err error) {
+	r := registryOf(buses)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	port = r.find(name)
+	switch {
+	case port.holder == "":
+		port.name, port.mode, port.alone, port.holder = name, mode, true, scanHolder
+		return port, false, nil
+	case port.alone:
+		return nil, false, &HeldError{Port: name, Holder: port.holder}
+	}
+	return port, true, nil
+}
+
+const scanHolder = "a scan"
+
+// Leave ends a visit, and closes the port unless sensors use it.
+func (p *Port) Leave() {
+	p.registry.mu.Lock()
+	defer p.registry.mu.Unlock()
+	if p.holder == scanHolder {
+		p.holder = ""
+		p.hangUp()
+	}
+}
+
+// find returns the port that name leads to, which may be a new one.
+func (r *registry) find(name string) *Port {
+	device := resolve(name)
+	var free *Port
+	for _, port := range r.ports {
+		if resolve(port.name) != device {
+			continue
+		}
+		if port.holder != "" {
+			return port
+		}
+		free = port
+	}
+	if free == nil {
+		free = &Port{registry: r, name: name}
+		r.ports = append(r.ports, free)
+	}
+	return free
+}
+
+// Close closes every port in the background.
+func (r *registry) Close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	for _, port := range r.ports {
+		port.hangUp()
+	}
+	return nil
+}
+
+// resolve follows symlinks, as far as the port is there to do so.
+func resolve(name string) string {
+	if device, err := filepath.EvalSymlinks(name); err == nil {
+		return device
+	}
+	return filepath.Clean(name)
+}

@@ -1,0 +1,109 @@
+package serialbus_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/serialtest"
+	"roomgate/drivers/internal/settingstest"
+)
+
+type keys = settingstest.Keys
+
+var (
+	shared = serialbus.Need{Driver: "modbus"}
+	alone  = serialbus.Need{Driver: "mhz19", Alone: true, FixedMode: true}
+)
+
+func newBuses(t *testing.T) *drivers.Buses { return settingstest.Setup(t, nil).Buses }
+
+func claim(buses *drivers.Buses, need serialbus.Need, k keys) (*serialbus.Port, []string) {
+	table := &settingstest.Table{Keys: k}
+	port := serialbus.Claim(drivers.Setup{Settings: table, Buses: buses}, need)
+	return port, table.Rejected
+}
+
+// linkTo returns a new symlink to target.
+func linkTo(t *testing.T, target string) string {
+	name := filepath.Join(t.TempDir(), "by-id")
+	if err := os.Symlink(target, name); err != nil {
+		t.Fatal(err)
+	}
+	return name
+}
+
+func TestBadKeys(t *testing.T) {
+	for _, tc := range []struct {
+		need serialbus.Need
+		keys keys
+		want string
+	}{
+		{shared, keys{}, "port: needs the full path"},
+		{shared, keys{"port": "ttyUSB0"}, "port: needs the full path"},
+		{shared, keys{"port": "/p", "baud": 0}, "baud: 0 is not between"},
+		{shared, keys{"port": "/p", "parity": ""}, `parity: "" is not a parity`},
+		{shared, keys{"port": "/p", "stop_bits": 3}, "stop_bits: 3 is not"},
+		{shared, keys{"port": "/p", "baud": 19200, "parity": "E", "stop_bits": 2}, ""},
+		{alone, keys{"port": "/p", "baud": 19200}, "baud: is 19200, but mhz19 sensors work only with 9600"},
+		{alone, keys{"port": "/p", "baud": 9600}, ""},
+	} {
+		_, rejected := claim(newBuses(t), tc.need, tc.keys)
+		serialtest.WantRejected(t, rejected, tc.want)
+	}
+}
+
+func TestConflictsAreFoundWithoutOpeningThePort(t *testing.T) {
+	device := t.TempDir()
+	link := linkTo(t, device)
+	for _, tc := range []struct {
+		first, second serialbus.Need
+		keys          keys
+		want          string
+	}{
+		{shared, shared, keys{"port": device}, ""},
+		{shared, shared, keys{"port": link}, ""},
+		{alone, alone, keys{"port": "/elsewhere"}, ""},
+		{shared, shared, keys{"port": device, "baud": 19200}, `baud: is 19200 here, but modbus sensor "vav" has baud = 9600`},
+		{shared, shared, keys{"port": device, "parity": "even"}, `has parity = "none"`},
+		{shared, shared, keys{"port": link, "stop_bits": 2}, "has stop_bits = 1 on " + link + " (the same port as " + device},
+		{shared, alone, keys{"port": device}, `in use by modbus sensor "vav"`},
+		{alone, shared, keys{"port": link}, `in use by mhz19 sensor "vav"`},
+	} {
+		buses := newBuses(t)
+		serialbus.UseOpener(buses, func(string, serialbus.Mode) (io.ReadWriteCloser, error) {
+			t.Error("the port was opened")
+			return nil, io.EOF
+		})
+		claim(buses, tc.first, keys{"id": "vav", "port": device})
+		_, rejected := claim(buses, tc.second, tc.keys)
+		serialtest.WantRejected(t, rejected, tc.want)
+	}
+}
+
+func TestAPortIsOpenedByItsStableName(t *testing.T) {
+	buses, device := newBuses(t), t.TempDir()
+	link := linkTo(t, device)
+	first, _ := claim(buses, shared, keys{"port": device})
+	claim(buses, shared, keys{"port": link})
+	last, _ := claim(buses, shared, keys{"port": device})
+	if first != last || first.Name() != link {
+		t.Errorf("ports %p and %p, named %s; want one, named %s", first, last, first.Name(), link)
+	}
+}
+
+func TestTwoNamesThatMeetOnlyOncePluggedIn(t *testing.T) {
+	buses, device := newBuses(t), filepath.Join(t.TempDir(), "ttyUSB0")
+	serialtest.Attach(buses)
+	first, _ := claim(buses, shared, keys{"port": device})
+	second, _ := claim(buses, shared, keys{"port": linkTo(t, device)})
+	if err := os.WriteFile(device, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	take(t, first).Release()
+	_, err := second.Take(t.Context(), serialbus.InOrder)
+	serialtest.WantError(t, err, "is the same port as "+device)
+}

@@ -1,0 +1,140 @@
+package serialbus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"roomgate/drivers"
+)
+
+var (
+	// ErrTimeout means that the awaited input did not come. The port itself is well.
+	ErrTimeout = errors.New("no answer")
+	// ErrOverrun means that input was dropped because it was not read in time.
+	ErrOverrun = errors.New("input came faster than it was read")
+)
+
+const (
+	// A request fits the kernel's buffer many times over, so a write that
+	// blocks this long never ends.
+	writeTimeout = 2 * time.Second
+	// maxBusy is how long input may go on when silence is awaited.
+	maxBusy = 2 * time.Second
+	// maxReply has room for the longest Modbus frame, a late one, and an echo.
+	maxReply = 1024
+)
+
+// Turn is the sole use of an open port, until Release.
+type Turn struct {
+	queue *Queue
+	link  *link
+}
+
+// Release gives the port to its next user.
+func (t *Turn) Release() { t.queue.Release() }
+
+// Discard drops the input that has come so far.
+func (t *Turn) Discard(ctx context.Context) {
+	data, _ := t.link.drain()
+	drivers.Trace(ctx, drivers.Received, data)
+}
+
+// AwaitSilence drops input until the line has been quiet for this long.
+func (t *Turn) AwaitSilence(ctx context.Context, silence time.Duration) error {
+	giveUp := time.Now().Add(silence + maxBusy)
+	for {
+		t.Discard(ctx)
+		remaining := silence - t.link.quietFor()
+		if remaining <= 0 {
+			return nil
+		}
+		if time.Now().After(giveUp) {
+			return fmt.Errorf("%s never falls silent; look for a second master on the line, or missing bias resistors", t.link.name)
+		}
+		if err := Sleep(ctx, remaining); err != nil {
+			return err
+		}
+	}
+}
+
+// Receive returns the next input. It waits for ever if the deadline is zero.
+func (t *Turn) Receive(ctx context.Context, deadline time.Time) ([]byte, error) {
+	var expired <-chan time.Time
+	if !deadline.IsZero() {
+		expired = time.After(time.Until(deadline))
+	}
+	// Input is looked for once more after the wait has failed: on a loaded
+	// machine, it and the deadline can be noticed in either order.
+	var failure error
+	for {
+		data, overrun := t.link.drain()
+		drivers.Trace(ctx, drivers.Received, data)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case overrun:
+			return nil, ErrOverrun
+		case len(data) > 0:
+			return data, nil
+		case failure != nil:
+			return nil, failure
+		}
+		select {
+		case <-t.link.arrived:
+		case <-ctx.Done():
+		case <-expired:
+			failure = ErrTimeout
+		case <-t.link.life.Done():
+			failure = context.Cause(t.link.life)
+		}
+	}
+}
+
+// Exchange drops stale input, sends request, and gathers input until complete
+// accepts it. The wait counts from the request's last bit. With [ErrTimeout]
+// it returns what it gathered.
+func (t *Turn) Exchange(ctx context.Context, request []byte, wait time.Duration, complete func(input []byte) bool) ([]byte, error) {
+	t.Discard(ctx)
+	if err := t.send(ctx, request); err != nil {
+		return nil, err
+	}
+	deadline := time.Now().Add(t.link.mode.Duration(len(request)) + wait)
+	var input []byte
+	for len(input) < maxReply {
+		data, err := t.Receive(ctx, deadline)
+		if err != nil {
+			return input, err
+		}
+		if input = append(input, data...); complete(input) {
+			return input, nil
+		}
+	}
+	return input, ErrTimeout
+}
+
+func (t *Turn) send(ctx context.Context, data []byte) error {
+	drivers.Trace(ctx, drivers.Sent, data)
+	written := make(chan error, 1)
+	go func() {
+		_, err := t.link.device.Write(data)
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		if err == nil {
+			t.link.noteSent()
+			return nil
+		}
+		t.link.end(t.link.lost(err))
+	case <-time.After(writeTimeout):
+		t.link.end(t.link.hung(os.ErrDeadlineExceeded))
+	case <-t.link.life.Done():
+	case <-ctx.Done():
+		t.link.end(errClosed) // or the write could land in the next user's turn
+		return ctx.Err()
+	}
+	return context.Cause(t.link.life)
+}

@@ -1,0 +1,116 @@
+// Package winsen speaks the nine-byte frames of Winsen's MH-Z19 CO2 sensors.
+//
+// A reply is found wherever it lies in the input. Its only protection is an
+// eight-bit sum, which one in 256 random corruptions passes.
+package winsen
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"roomgate/drivers/internal/serialbus"
+)
+
+const (
+	frameSize = 9
+	startByte = 0xFF
+	// The manual gives no reply time.
+	replyTimeout = 500 * time.Millisecond
+)
+
+type command byte
+
+const (
+	commandAutoCalibration command = 0x79
+	commandRead            command = 0x86
+	commandZero            command = 0x87
+	commandRange           command = 0x99
+)
+
+// Measurement is the reply to a read.
+type Measurement struct {
+	PPM int
+	// Celsius is roughly the temperature inside the sensor.
+	Celsius int
+	// Booting is reported by the original MH-Z19 only, not by the B or C.
+	Booting bool
+}
+
+// Read asks for the current measurement, which changes nothing in the sensor.
+// Without a valid reply, the error wraps [serialbus.ErrTimeout].
+func Read(ctx context.Context, port *serialbus.Port) (Measurement, error) {
+	input, err := exchange(ctx, port, commandRead, [5]byte{})
+	switch {
+	case errors.Is(err, serialbus.ErrTimeout) && len(input) == 0:
+		return Measurement{}, fmt.Errorf("%w from an MH-Z19 on %s; check its 5 V supply, and that its TX goes to RX and its RX to TX", err, port.Name())
+	case errors.Is(err, serialbus.ErrTimeout):
+		return Measurement{}, fmt.Errorf("%w with a good checksum on %s, only other bytes; check the wiring, and that the device is an MH-Z19", err, port.Name())
+	case err != nil:
+		return Measurement{}, err
+	}
+	reply := findReply(input, commandRead)
+	return Measurement{
+		PPM:     int(binary.BigEndian.Uint16(reply[2:])),
+		Celsius: int(reply[4]) - 40,
+		Booting: binary.BigEndian.Uint16(reply[6:]) == 15000,
+	}, nil
+}
+
+// SetAutoCalibration turns the daily baseline correction on or off.
+func SetAutoCalibration(ctx context.Context, port *serialbus.Port, on bool) error {
+	var data [5]byte
+	if on {
+		data[0] = 0xA0
+	}
+	return tell(ctx, port, commandAutoCalibration, data)
+}
+
+// SetRange sets the concentration at which the output clips.
+func SetRange(ctx context.Context, port *serialbus.Port, ppm uint16) error {
+	return tell(ctx, port, commandRange, [5]byte{3: byte(ppm >> 8), 4: byte(ppm)})
+}
+
+// CalibrateZero makes the sensor take its present air as 400 ppm.
+func CalibrateZero(ctx context.Context, port *serialbus.Port) error {
+	return tell(ctx, port, commandZero, [5]byte{})
+}
+
+// tell sends a command that has no reply in the manual, but has one on many units.
+func tell(ctx context.Context, port *serialbus.Port, c command, data [5]byte) error {
+	if _, err := exchange(ctx, port, c, data); !errors.Is(err, serialbus.ErrTimeout) {
+		return err
+	}
+	return nil
+}
+
+func exchange(ctx context.Context, port *serialbus.Port, c command, data [5]byte) ([]byte, error) {
+	turn, err := port.Take(ctx, serialbus.InOrder)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Release()
+	request := append([]byte{startByte, 0x01, byte(c)}, data[:]...)
+	request = append(request, checksum(request))
+	return turn.Exchange(ctx, request, replyTimeout, func(input []byte) bool { return findReply(input, c) != nil })
+}
+
+// findReply returns the first valid reply to c in input, or nil.
+func findReply(input []byte, c command) []byte {
+	for ; len(input) >= frameSize; input = input[1:] {
+		if input[0] == startByte && input[1] == byte(c) && input[frameSize-1] == checksum(input) {
+			return input[:frameSize]
+		}
+	}
+	return nil
+}
+
+func checksum(frame []byte) byte {
+	var sum byte
+	for _, b := range frame[1 : frameSize-1] {
+		sum -= b
+	}
+	return sum
+}

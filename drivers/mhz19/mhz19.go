@@ -1,0 +1,131 @@
+// Package mhz19 reads Winsen's MH-Z19, MH-Z19B and MH-Z19C CO2 sensors.
+//
+// The B and C have no ready flag, and their warm-up values carry good
+// checksums. Only time tells those from real ones, so a sensor that loses power
+// between two reads, and is back for the second, is not warmed up again.
+package mhz19
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/freshair"
+	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/winsen"
+)
+
+// Driver is `driver = "mhz19"`.
+var Driver = drivers.Driver{Name: name, Configure: configure}
+
+const (
+	name  = "mhz19"
+	model = "MH-Z19"
+
+	co2                 drivers.ChannelName = "co2"
+	internalTemperature drivers.ChannelName = "internal_temperature"
+
+	// One bad frame must not cost a restart, and with it minutes of warm-up.
+	attempts = 3
+)
+
+var ranges = []int{2000, 5000, 10000}
+
+type device struct {
+	port            *serialbus.Port
+	wantTemperature bool
+	autoCalibration *bool  // nil leaves the sensor as it is
+	pendingRange    uint16 // zero if there is none to send
+}
+
+func configure(setup drivers.Setup) drivers.Device {
+	settings := setup.Settings
+	d := &device{
+		port:            serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true, FixedMode: true}),
+		wantTemperature: slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == internalTemperature }),
+	}
+	if on := settings.Bool("auto_calibration", true); settings.Has("auto_calibration") {
+		d.autoCalibration = &on
+	}
+	if ppm := settings.Int("range_ppm", ranges[0]); !slices.Contains(ranges, ppm) {
+		settings.Reject("range_ppm", "%d is not a range of the %s; use 2000, 5000 or 10000", ppm, model)
+	} else if settings.Has("range_ppm") {
+		d.pendingRange = uint16(ppm)
+	}
+	return d
+}
+
+func (d *device) Channels() []drivers.Channel {
+	channels := []drivers.Channel{{Name: co2, Unit: drivers.PPM}}
+	if d.wantTemperature {
+		channels = append(channels, drivers.Channel{Name: internalTemperature, Unit: drivers.Celsius})
+	}
+	return channels
+}
+
+// Warmup is the B's. The C needs one minute, but cannot be told from it.
+func (d *device) Warmup() time.Duration { return 3 * time.Minute }
+
+// Start sends only the settings that the user chose, since none can be read back.
+func (d *device) Start(ctx context.Context) error {
+	if _, err := d.measure(ctx); err != nil {
+		return err
+	}
+	if d.pendingRange != 0 {
+		if err := winsen.SetRange(ctx, d.port, d.pendingRange); err != nil {
+			return err
+		}
+		d.pendingRange = 0
+	}
+	if d.autoCalibration == nil {
+		return nil
+	}
+	// This one may not survive a loss of power, so it is sent on every start.
+	return winsen.SetAutoCalibration(ctx, d.port, *d.autoCalibration)
+}
+
+func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
+	m, err := d.measureReady(ctx)
+	if err != nil {
+		return nil, err
+	}
+	values := []drivers.Value{{Channel: co2, Number: float64(m.PPM)}}
+	if d.wantTemperature {
+		values = append(values, drivers.Value{Channel: internalTemperature, Number: float64(m.Celsius)})
+	}
+	return values, nil
+}
+
+func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
+	if err := freshair.Check(model, ppm); err != nil {
+		return "", err
+	}
+	before, err := d.measureReady(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := winsen.CalibrateZero(ctx, d.port); err != nil {
+		return "", err
+	}
+	return freshair.Outcome(model, ppm, before.PPM) + " The sensor sends no confirmation, so check its next readings.", nil
+}
+
+func (d *device) measureReady(ctx context.Context) (winsen.Measurement, error) {
+	m, err := d.measure(ctx)
+	if err == nil && (m.Booting || m.PPM == 0) {
+		err = fmt.Errorf("%w: the %s is starting up; if this lasts, check its 5 V supply", drivers.ErrNotReady, model)
+	}
+	return m, err
+}
+
+func (d *device) measure(ctx context.Context) (m winsen.Measurement, err error) {
+	for range attempts {
+		if m, err = winsen.Read(ctx, d.port); !errors.Is(err, serialbus.ErrTimeout) {
+			break
+		}
+	}
+	return m, err
+}
