@@ -65,9 +65,11 @@ func TestTransmitters(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			i2cmodel.Run(t, i2cmodel.Chips{0x48: i2cmodel.NewADS1115(tc.pinVolts)}, func(t *testing.T, rig *i2cmodel.Rig) {
 				input := read("ain0", tc.keys)
-				err := rig.Expect(rig.Started(Driver, nil, input), "ain0="+tc.want)
-				if tc.fault != "" {
-					rig.ExpectError(err, tc.fault)
+				device := rig.Started(Driver, nil, input)
+				if tc.fault == "" {
+					rig.Expect(device, "ain0="+tc.want)
+				} else {
+					rig.Expect(device, "ain0="+tc.want, tc.fault)
 				}
 				if rejected := input.Settings.(*settingstest.Table).Rejected; rejected != nil {
 					t.Errorf("rejected %q", rejected)

@@ -65,7 +65,7 @@ func TestUnplugged(t *testing.T) {
 func TestBMP280SoldAsBME280(t *testing.T) {
 	const values = "temperature=25.08 pressure=1006.53"
 	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		rig.ExpectError(rig.Expect(rig.Started(Driver, nil), values+" humidity=!"), "is a BMP280")
+		rig.Expect(rig.Started(Driver, nil), values+" humidity=!", "is a BMP280")
 	})
 	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(_ *testing.T, rig *i2cmodel.Rig) {
 		rig.Expect(rig.Started(Driver, nil, drivers.Read{From: "temperature"}, drivers.Read{From: "pressure"}), values)

@@ -72,7 +72,7 @@ func TestZeroIsWarmUpOnceAndThenAFault(t *testing.T) {
 		rig.Expect(device, datasheetValues)
 		chip.Sample = zero
 		rig.Start(device)
-		rig.ExpectError(rig.Expect(device, "co2=! temperature=20 humidity=40"), "0 ppm")
+		rig.Expect(device, "co2=! temperature=20 humidity=40", "0 ppm")
 	})
 }
 

@@ -112,7 +112,7 @@ func TestBadSamples(t *testing.T) {
 	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 		device := rig.Started(Driver, nil)
 		chip.Sample = i2cmodel.Words(0, 0x6667, 0x5EB9)
-		rig.ExpectError(rig.Expect(device, "co2=! temperature=25 humidity=37"), "power supply")
+		rig.Expect(device, "co2=! temperature=25 humidity=37", "power supply")
 
 		misprint := i2cmodel.Hex("01 F4 7B 66 67 A2 5E B9 3C")
 		chip.Queued, chip.Sample = [][]byte{misprint}, i2cmodel.Hex(capturedSample)

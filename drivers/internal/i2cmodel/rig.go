@@ -73,11 +73,13 @@ func (r *Rig) Start(device drivers.Polled) {
 }
 
 // Expect reads a device and compares its values with a text like
-// "co2=! humidity=37", where "!" is a channel's error. It returns those errors.
-func (r *Rig) Expect(device drivers.Polled, want string) (channelErrors error) {
+// "co2=! humidity=37", where "!" is a channel's error. Each of faults must
+// be in the text of such an error.
+func (r *Rig) Expect(device drivers.Polled, want string, faults ...string) {
 	r.t.Helper()
 	values, err := device.Read(r.Context())
 	var got []string
+	var channelErrors error
 	for _, value := range values {
 		if !slices.ContainsFunc(device.Channels(), func(c drivers.Channel) bool { return c.Name == value.Channel }) {
 			r.t.Errorf("Channels does not list %q", value.Channel)
@@ -92,7 +94,9 @@ func (r *Rig) Expect(device drivers.Polled, want string) (channelErrors error) {
 	if err != nil || strings.Join(got, " ") != want {
 		r.t.Fatalf("Read = %v, %v; want %s", got, errors.Join(err, channelErrors), want)
 	}
-	return channelErrors
+	for _, fault := range faults {
+		r.ExpectError(channelErrors, fault)
+	}
 }
 
 // ExpectFailure reads a device, which must fail so that the gateway restarts it.
