@@ -1,0 +1,181 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/sensirion"
+)
+
+// I2C identifies the chips on the buses at paths, or on every /dev/i2c-N if
+// there are none. It also looks behind the multiplexers that configured
+// sensors use and those at the addresses in muxes.
+//
+// Only addresses at which a supported chip can be are probed. One that a
+// sensor has claimed in buses, or a kernel driver holds, is reported without
+// a driver and left alone. A bus that fails does not stop the others, so there
+// may be findings along with an error.
+func I2C(ctx context.Context, buses *drivers.Buses, paths []string, muxes ...int) ([]drivers.Finding, error) {
+	var named []i2cbus.Address
+	for _, mux := range muxes {
+		if mux < int(i2cbus.FirstMux) || mux > int(i2cbus.LastMux) {
+			return nil, fmt.Errorf("%#x is not the address of a TCA9548A; use %s to %s", mux, i2cbus.FirstMux, i2cbus.LastMux)
+		}
+		named = append(named, i2cbus.Address(mux))
+	}
+	parsed, err := i2cPaths(paths)
+	if err != nil {
+		return nil, err
+	}
+	var findings []drivers.Finding
+	var errs []error
+	unseen := slices.Clone(named)
+	for _, path := range parsed {
+		scan := &i2cScan{path: path, bus: i2cbus.Borrow(buses, path)}
+		errs = append(errs, scan.run(ctx, named))
+		findings = append(findings, scan.findings...)
+		if ctx.Err() != nil {
+			return findings, ctx.Err()
+		}
+		unseen = slices.DeleteFunc(unseen, func(mux i2cbus.Address) bool { return slices.Contains(scan.muxes, mux) })
+	}
+	for _, mux := range unseen {
+		errs = append(errs, fmt.Errorf("no multiplexer was found at %s; check its wiring and address pins", mux))
+	}
+	return findings, errors.Join(errs...)
+}
+
+func i2cPaths(texts []string) ([]i2cbus.Path, error) {
+	if len(texts) == 0 {
+		return i2cbus.Paths()
+	}
+	var paths []i2cbus.Path
+	for _, text := range texts {
+		path, err := i2cbus.ParsePath(text)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+// i2cScan is the scan of one bus.
+type i2cScan struct {
+	path     i2cbus.Path
+	bus      *i2cbus.Bus
+	findings []drivers.Finding
+	muxes    []i2cbus.Address
+	// upstream addresses answer on every channel of a multiplexer.
+	upstream []i2cbus.Address
+}
+
+func (s *i2cScan) run(ctx context.Context, named []i2cbus.Address) error {
+	for mux := i2cbus.FirstMux; mux <= i2cbus.LastMux; mux++ {
+		at := i2cbus.Location{Address: mux}
+		if slices.Contains(s.bus.Muxes(), mux) || slices.Contains(named, mux) && s.holder(at) == "" {
+			if err := s.addMux(ctx, at); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.segment(ctx, i2cbus.NoMux, 0); err != nil {
+		return err
+	}
+	for _, mux := range s.muxes {
+		for channel := range i2cbus.MuxChannels {
+			if err := s.segment(ctx, mux, channel); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// i2cProbeTimeout is far longer than any probe, so it means a stuck bus.
+const i2cProbeTimeout = 3 * time.Second
+
+// addMux closes a multiplexer's channels, lest chips behind it seem upstream.
+func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
+	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
+	defer cancel()
+	err := s.bus.Device(at).Write(ctx, 0)
+	if errors.Is(err, i2cbus.ErrNoAnswer) {
+		if slices.Contains(s.bus.Muxes(), at.Address) {
+			s.report(at, drivers.Finding{Note: "the configured multiplexer does not answer"})
+		}
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s.muxes = append(s.muxes, at.Address)
+	s.report(at, drivers.Finding{Note: "a multiplexer, whose channels are scanned too"})
+	return nil
+}
+
+// segment scans the bus itself, or one channel of a multiplexer.
+func (s *i2cScan) segment(ctx context.Context, mux i2cbus.Address, channel int) error {
+	for _, candidate := range i2cCandidates {
+		for address := candidate.first; address <= candidate.last; address++ {
+			if slices.Contains(s.upstream, address) {
+				continue
+			}
+			if err := s.visit(ctx, i2cbus.Location{Address: address, Mux: mux, Channel: channel}, candidate.probe); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *i2cScan) visit(ctx context.Context, at i2cbus.Location, probe i2cProbe) error {
+	if holder := s.holder(at); holder != "" {
+		s.report(at, drivers.Finding{Note: "in use by " + holder + ", so not probed"})
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
+	defer cancel()
+	finding, err := probe(ctx, s.bus.Device(at), at.Address)
+	switch {
+	case errors.Is(err, i2cbus.ErrNoAnswer):
+		return nil
+	case errors.Is(err, sensirion.ErrChecksum):
+		finding = i2cStranger
+	case err != nil:
+		return err
+	}
+	s.report(at, finding)
+	return nil
+}
+
+func (s *i2cScan) holder(at i2cbus.Location) string {
+	if driver := s.bus.Claimant(at); driver != "" {
+		return "a configured " + driver + " sensor"
+	}
+	if driver := s.path.KernelDriver(at.Address); driver != "" {
+		return "the kernel's " + driver + " driver"
+	}
+	return ""
+}
+
+// report adds a finding, with its location.
+func (s *i2cScan) report(at i2cbus.Location, finding drivers.Finding) {
+	finding.Note = fmt.Sprintf("%s: %s", s.bus.Device(at), finding.Note)
+	keys := []string{fmt.Sprintf("bus = %q", s.path), "address = " + at.Address.String()}
+	if at.Mux == i2cbus.NoMux {
+		s.upstream = append(s.upstream, at.Address)
+	} else {
+		keys = append(keys, "mux = "+at.Mux.String(), fmt.Sprintf("mux_channel = %d", at.Channel))
+	}
+	if finding.Driver != "" {
+		finding.Keys = append(keys, finding.Keys...)
+	}
+	s.findings = append(s.findings, finding)
+}
