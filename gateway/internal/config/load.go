@@ -17,6 +17,9 @@ const (
 	maxSensors = 20_000
 )
 
+// maxKeys bounds the search for typos in one table.
+const maxKeys = 1000
+
 // Load reads the file at path, then conf.d/*.toml beside it. Its error is
 // always of type [Problems].
 func Load(path string, available []drivers.Driver) (*Config, error) {
@@ -87,6 +90,10 @@ func (l *loader) parse(sources []source) *table {
 			return nil
 		}
 		tree, whole := parseSource(s, l.report)
+		if crowded := tree.crowded(); crowded != nil {
+			l.problem(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
+			return nil
+		}
 		if !whole {
 			l.doubt(slices.Concat(singleSections, listedSections))
 		}

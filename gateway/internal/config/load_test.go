@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -187,4 +188,17 @@ func TestUnreadableFiles(t *testing.T) {
 	expect(t, problemsOf(t, err), "absent.toml: no such file; …--config")
 	_, err = Load(filepath.Join(folder, "a.toml"), fakes)
 	expect(t, problemsOf(t, err), "conf.d/b.toml: is a folder")
+}
+
+func BenchmarkParse1000Sensors(b *testing.B) {
+	text := lines(`[[ingest]]|broker = "tcp://a"|`)
+	for i := range 1000 {
+		text = append(text, lines(fmt.Sprintf(`[[room]]|id = %d|volume = 90|[[sensor]]|id = %[1]d|room = %[1]d|driver = "radio"|read.co2 = {}|`, i))...)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := Parse("a.toml", text, fakes); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -41,7 +41,7 @@ func (n *names) resolve(t *table, key, id string) bool {
 	if _, known := n.places[id]; known {
 		return true
 	}
-	if !n.incomplete && !t.report.full() {
+	if !n.incomplete && t.sound(key) && !t.report.full() {
 		header := "[[" + n.section + "]]"
 		if n.section == "profile" {
 			header = "[profile.NAME]"

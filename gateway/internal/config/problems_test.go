@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -18,7 +19,7 @@ var badFiles = []struct {
 	name, text string
 	want       []string
 }{
-	{"typo", chip + `adress = 1`, one(`a.toml:7: sensor "s": adress: unknown key; did you mean "address"?`)},
+	{"typo", chip + `addrss = 1`, one(`a.toml:7: sensor "s": addrss: unknown key; did you mean "address"?`)},
 	{"typo of a required key", sensor + `drivr = "chip"|address = 1`, one(`:6: …drivr: unknown key; did you mean "driver"?`)},
 	{"typo of a driver's alternative", sensor + `driver = "meter"|hots = "x"|read.co2 = {}`, one(`:7: …did you mean "host"?`)},
 	{"typo of read", sensor + `driver = "meter"|port = "x"|raed.co2 = {}`, one(`:8: …did you mean "read"?`)},
@@ -38,6 +39,7 @@ var badFiles = []struct {
 
 	{"curly quotes", `[[room]]|id = “lab”|[[sensor]]|id = "s"|room = "lab"|driver = "chip"`, one(`:2: [[room]]: id: has curly quotes`)},
 	{"no quotes", sensor + `driver = chip`, one(`:6: sensor "s": driver: …in quotes`)},
+	{"no quotes on what starts like true", `[[ingest]]|broker = tcp://a`, one(`:2: [[ingest]]: broker: …in quotes`)},
 	{"no quotes on a duration", `[ordering]||# pace|interval = 5m`, one(`:4: [ordering]: interval: …in quotes`)},
 	{"backslash", uplink + `ca_file = "C:\Users\ca.pem"`, one(`:3: …ca_file: a backslash`)},
 	{"backslash that is an escape", `[gateway]|state_dir = "C:\temp"`, one(`:2: …holds a backslash`)},
@@ -140,6 +142,16 @@ func TestLimits(t *testing.T) {
 
 	_, err = Parse("a.toml", lines(strings.Repeat("?|", 10_000)), fakes)
 	expect(t, problemsOf(t, err)[maxProblems:], "stopped after 500 problems")
+
+	crowded := lines(sensor)
+	for i := range maxKeys {
+		crowded = fmt.Appendf(crowded, "k%d = 1\n", i)
+	}
+	_, err = Parse("a.toml", crowded, fakes)
+	expect(t, problemsOf(t, err), `:3: sensor "s": has over 1000 keys`)
+
+	_, err = Parse("a.toml", lines(`[[sensor]]|id = "s"|driver = "chip"|room = [`+strings.Repeat("1,", maxRooms+1)+`]`), fakes)
+	expect(t, problemsOf(t, err), `:4: …limit is 5000`)
 
 	_, err = Parse("a.toml", lines(strings.Repeat(uplink, maxBrokers+2)), fakes)
 	expect(t, problemsOf(t, err)[maxBrokers:], ":33: …limit of 16 [[uplink]] tables")

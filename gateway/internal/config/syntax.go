@@ -86,7 +86,7 @@ func explainSyntax(key, line, parserSays string) string {
 		return `a backslash in double quotes starts an escape; write paths with /, or use 'single quotes'`
 	case strings.ContainsAny(line, "“”„‘’\u0093\u0094"):
 		return `has curly quotes, as a word processor makes them; retype them as straight ones: "..."`
-	case says("expected '='", "start of key", "expected key"):
+	case says("expected '='", "start of key", "expected key but"):
 		return "is not of the form key = value; correct it, or start a comment with #"
 	case says("new lines", "unterminated"):
 		return "lacks its closing quote; add it on the same line"

@@ -95,6 +95,11 @@ func (t *table) Strings(key string, fallback []string) []string {
 	if n.kind != listKind {
 		return []string{n.text}
 	}
+	if len(n.items) > maxRooms {
+		t.Reject(key, "has %d items and the limit is %d; shorten it", len(n.items), maxRooms)
+		n.faulted = true
+		return fallback
+	}
 	texts := make([]string, len(n.items))
 	for i, item := range n.items {
 		if item.kind != textKind && item.kind != integerKind {

@@ -46,6 +46,19 @@ func (n *node) keys() []string {
 	})
 }
 
+// crowded returns a table within n that has over maxKeys keys, or nil.
+func (n *node) crowded() *node {
+	if len(n.fields) > maxKeys {
+		return n
+	}
+	for _, child := range slices.AppendSeq(slices.Clip(n.items), maps.Values(n.fields)) {
+		if found := child.crowded(); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // The tables that a file may hold.
 var (
 	singleSections = []string{"gateway", "ordering", "profile"}
