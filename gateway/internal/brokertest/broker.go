@@ -29,7 +29,7 @@ type Options struct {
 	// Certificate replaces the broker's valid one, and implies TLS.
 	Certificate func(*Authority) tls.Certificate
 	// Redeliver is how long a message may go unacknowledged before it is sent
-	// again; 30 s if zero. Unlike mosquitto, the broker waits this out even
+	// again; 30 s if zero. Unlike most, this broker waits that out even
 	// after a reconnect, and does not wait for one.
 	Redeliver time.Duration
 }

@@ -9,7 +9,7 @@ import (
 
 // Check logs in and asks for the subscriptions. It leaves a running daemon and
 // its queue alone. A broker may grant a subscription and still withhold its
-// messages, as mosquitto does. The error names neither the ingest nor the broker.
+// messages, as an acl_file does. The error names neither the ingest nor the broker.
 func Check(ctx context.Context, cfg config.Ingest, filters []string) error {
 	conn, err := link.Connect(ctx, cfg.Broker, link.Visitor(cfg.Login), link.Session{})
 	if err != nil {

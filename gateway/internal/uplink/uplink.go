@@ -92,6 +92,9 @@ func (u *Uplink) use(ctx context.Context, route route) (preferred int, err error
 	}
 	defer conn.Close()
 	u.health.Up(broker, nil)
+	if !route.returned.IsZero() {
+		u.health.Works() // It has just acknowledged a probe.
+	}
 	began, before := time.Now(), u.delivered
 
 	staying, leave := context.WithCancel(ctx)

@@ -42,7 +42,7 @@ func ParseListen(listen string) (netip.AddrPort, error) {
 	address, err := netip.ParseAddrPort(text)
 	if err != nil || !address.Addr().IsLoopback() {
 		return address, fmt.Errorf("%q is not a loopback address with a port, such as 127.0.0.1:1883; "+
-			"the embedded broker has no credentials, so for gateways on other machines run mosquitto and join it with --broker", listen)
+			"the embedded broker has no credentials, so for gateways on other machines run a broker that has, and join it with --broker", listen)
 	}
 	return address, nil
 }
