@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"math"
 	"time"
 
 	"roomgate/gateway/internal/occupancy/forest"
@@ -57,26 +58,35 @@ func (f *features) add(source forest.Sources, values ...float64) {
 	}
 }
 
+// addClock gives the time of day in three ways, so that one split can tell the
+// morning, the small hours or the working day from the rest.
 func (f *features) addClock(local time.Time) {
 	hour, minute, _ := local.Clock()
+	hours := float64(hour) + float64(minute)/60
 	weekend := 0.0
 	if day := local.Weekday(); day == time.Saturday || day == time.Sunday {
 		weekend = 1
 	}
-	f.add(clockSource, float64(hour*60+minute), weekend)
+	f.add(clockSource, hours, float64((hour+20)%24)+float64(minute)/60, math.Abs(hours-13), weekend)
 }
 
+// addCO2 uses no absolute level, which drifts with the sensor and the season.
 func (f *features) addCO2(source forest.Sources, t *trace, outdoor float64) {
 	m := &t.means
-	f.add(source, m[mean2m]-outdoor, m[mean15m]-outdoor, m[mean45m]-outdoor, m[mean2h]-outdoor, m[mean6h]-outdoor)
-	f.add(source, m[mean2m]-m[mean6m], m[mean2m]-m[mean15m], m[mean6m]-m[mean45m], m[mean6m]-m[mean2h], m[mean6m]-m[mean6h])
-	level, slope := t.trend(mean6m, mean15m)
+	f.add(source, m[mean2m]-outdoor, m[mean15m]-outdoor, m[mean45m]-outdoor)
+	f.add(source, m[mean2m]-m[mean6m], m[mean2m]-m[mean15m], m[mean6m]-m[mean45m],
+		m[mean15m]-m[mean45m], m[mean45m]-m[mean2h], m[mean2h]-m[mean6h])
+	// The mass balance at a low and a high rate of air changes: sums like these
+	// take a tree many splits to build.
+	level, slope := t.trend(mean2m, mean6m)
+	f.add(source, slope+(level-outdoor), slope+4*(level-outdoor))
+	level, slope = t.trend(mean6m, mean15m)
 	f.add(source, slope+(level-outdoor), slope+3*(level-outdoor))
 }
 
 func (f *features) addOther(source forest.Sources, t *trace) {
 	m := &t.means
-	f.add(source, m[mean2m], m[mean2m]-m[mean15m], m[mean6m]-m[mean2h], m[mean6m]-m[mean6h])
+	f.add(source, m[mean2m], m[mean45m], m[mean6m]-m[mean2h])
 }
 
 func quantitiesOf(inputs []Input) []record.Quantity {

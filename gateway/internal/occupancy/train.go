@@ -26,7 +26,7 @@ const (
 	maxSamples = 20_000
 	// leafSpan is the least labelled time in a leaf. Rows that close together
 	// are one observation, however many there are.
-	leafSpan = 25 * time.Minute
+	leafSpan = 15 * time.Minute
 )
 
 // Train learns a model from all labelled rows of one room, given in order.
@@ -134,6 +134,7 @@ func (d *dataset) samples(inputs []Input, wanted []int) forest.Samples {
 
 // allowedSources hides inputs from some trees, so that there are always trees
 // to go on with when a sensor fails. Every fourth sees CO2 and the clock alone.
+// Another fourth sees no clock, and so is not misled by a holiday.
 func allowedSources(inputs []record.Quantity) func(int, *rand.Rand) forest.Sources {
 	co2 := slices.Index(inputs, record.CO2)
 	return func(tree int, random *rand.Rand) forest.Sources {
@@ -141,6 +142,9 @@ func allowedSources(inputs []record.Quantity) func(int, *rand.Rand) forest.Sourc
 			return clockSource | inputSource(co2)
 		}
 		allowed := clockSource
+		if tree%4 == 1 {
+			allowed = 0
+		}
 		for i := range inputs {
 			if i == co2 || random.Float64() < 0.8 {
 				allowed |= inputSource(i)

@@ -86,7 +86,7 @@ type table struct {
 }
 
 // countWeight is the variance of sizes; that of a class boundary is up to 0.25.
-const countWeight = 0.25
+const countWeight = 0.5
 
 func newTable(samples Samples, cuts [][]float32) *table {
 	t := &table{sources: samples.Sources, counts: samples.Counts}

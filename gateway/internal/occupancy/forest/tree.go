@@ -62,42 +62,48 @@ func (g *grower) grow(rows []int32) bool {
 	return g.grow(rows[left:])
 }
 
-// bestSplit tries a random few of the features.
+// bestSplit tries a random few of the features, each at one random cut. The
+// best cut would fit the training days better, and new days worse.
 func (g *grower) bestSplit(rows []int32, all tally) (best node, found bool) {
 	differs := func(row int32) bool { return g.counts[row] != g.counts[rows[0]] }
 	if len(rows) < 2*g.minLeaf || !slices.ContainsFunc(rows, differs) {
 		return node{}, false
 	}
 	bestPurity := all.purity() + 1e-9
-	for i := range int(math.Ceil(math.Sqrt(float64(len(g.features))))) {
+	for i := range min(int(math.Ceil(1.3*math.Sqrt(float64(len(g.features))))), len(g.features)) {
 		j := i + g.random.IntN(len(g.features)-i)
 		g.features[i], g.features[j] = g.features[j], g.features[i]
-		if bin, purity := g.bestCut(rows, all, g.bins[g.features[i]]); purity > bestPurity {
-			best, bestPurity, found = node{feature: g.features[i], bin: bin}, purity, true
+		split := g.randomCut(rows, g.features[i])
+		if purity := g.purityAfter(rows, split); purity > bestPurity {
+			best, bestPurity, found = split, purity, true
 		}
 	}
 	return best, found
 }
 
-func (g *grower) bestCut(rows []int32, all tally, bins []uint8) (best uint8, bestPurity float64) {
-	var histogram [maxCuts + 1]tally
+func (g *grower) randomCut(rows []int32, feature uint8) node {
+	bins, low, high := g.bins[feature], uint8(maxCuts), uint8(0)
 	for _, row := range rows {
-		histogram[bins[row]].add(g.classes[row], g.sizes[row])
+		low, high = min(low, bins[row]), max(high, bins[row])
 	}
-	left, right := tally{}, all
-	for bin := range histogram {
-		if histogram[bin].n == 0 {
-			continue
+	return node{feature: feature, bin: low + uint8(g.random.IntN(max(int(high-low), 1)))}
+}
+
+// purityAfter is 0 for a split that leaves too few rows on one side.
+func (g *grower) purityAfter(rows []int32, split node) float64 {
+	var sides [2]tally
+	bins := g.bins[split.feature]
+	for _, row := range rows {
+		side := 0
+		if bins[row] > split.bin {
+			side = 1
 		}
-		histogram[bin].move(&right, &left)
-		if int(left.n) < g.minLeaf || int(right.n) < g.minLeaf {
-			continue
-		}
-		if purity := left.purity() + right.purity(); purity > bestPurity {
-			best, bestPurity = uint8(bin), purity
-		}
+		sides[side].add(g.classes[row], g.sizes[row])
 	}
-	return best, bestPurity
+	if int(min(sides[0].n, sides[1].n)) < g.minLeaf {
+		return 0
+	}
+	return sides[0].purity() + sides[1].purity()
 }
 
 // partition moves the rows that go left to the front, and returns their number.
@@ -136,16 +142,6 @@ func (t *tally) add(class uint8, size float64) {
 	t.n++
 	t.classes[class]++
 	t.size += size
-}
-
-// move takes t's samples out of one tally and puts them in another.
-func (t *tally) move(from, to *tally) {
-	from.n, to.n = from.n-t.n, to.n+t.n
-	from.size, to.size = from.size-t.size, to.size+t.size
-	for class, n := range t.classes {
-		from.classes[class] -= n
-		to.classes[class] += n
-	}
 }
 
 // purity grows as squared error falls, in the size and in being below each
