@@ -106,12 +106,7 @@ func (r *rig) drain() {
 func (r *rig) counters() (sum Counters) {
 	for _, room := range r.layout {
 		for _, s := range r.State(room.ID).Sensors {
-			sum.Used += s.Counters.Used
-			sum.Duplicate += s.Counters.Duplicate
-			sum.Surplus += s.Counters.Surplus
-			sum.TooLate += s.Counters.TooLate
-			sum.Future += s.Counters.Future
-			sum.Invalid += s.Counters.Invalid
+			sum = sum.Plus(s.Counters)
 		}
 	}
 	return sum

@@ -134,6 +134,14 @@ type Counters struct {
 	Invalid uint64
 }
 
+// Plus returns the sum of two sets of counters.
+func (c Counters) Plus(o Counters) Counters {
+	return Counters{
+		c.Used + o.Used, c.Duplicate + o.Duplicate, c.Surplus + o.Surplus,
+		c.TooLate + o.TooLate, c.Future + o.Future, c.Invalid + o.Invalid,
+	}
+}
+
 // Waiting is the readings of one slot that has not gone out yet.
 type Waiting struct {
 	Slot Stamp

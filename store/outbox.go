@@ -60,10 +60,10 @@ func (w *Writer) SetPlace(reader Reader, seq Seq) {
 	w.setNumber(cursorsBucket, string(reader), uint64(seq))
 }
 
-// Dequeue deletes up to limit of the records through seq, and returns how many.
-func (w *Writer) Dequeue(through Seq, limit int) int {
+// Dequeue deletes the records up to a seq.
+func (w *Writer) Dequeue(through Seq) {
 	last := numberKey(through)
-	return len(w.dropWhile(outboxBucket, limit, func(key, _ []byte) bool { return bytes.Compare(key, last) <= 0 }))
+	w.dropWhile(outboxBucket, math.MaxInt, func(key, _ []byte) bool { return bytes.Compare(key, last) <= 0 })
 }
 
 // Outbox returns up to limit committed records after seq.

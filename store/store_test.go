@@ -140,7 +140,7 @@ func TestReadersKeepTheirPlaces(t *testing.T) {
 	w.SetPlace("fast", 5)
 	w.SetPlace("gone", 4)
 	w.SetPlace("slow", 2)
-	w.Dequeue(2, 100)
+	w.Dequeue(2)
 	w.SetReaders([]Reader{"fast", "slow"})
 	f.commit()
 	f.reopen()
@@ -153,12 +153,10 @@ func TestReadersKeepTheirPlaces(t *testing.T) {
 	if got := f.outbox(3); !slices.Equal(got, []string{"4:r", "5:r"}) {
 		t.Errorf("after 3: %s", got)
 	}
-	if first, rest := w.Dequeue(5, 2), w.Dequeue(5, 2); first != 2 || rest != 1 {
-		t.Errorf("dequeued %d and %d, want 2 and 1", first, rest)
-	}
+	w.Dequeue(5)
 	f.commit()
 	f.reopen()
-	if got := f.Writer().LastSeq(); got != 5 {
+	if got := f.Writer().LastSeq(); got != 5 || f.outbox(0) != nil {
 		t.Errorf("an empty outbox counts on from %d, want 5", got)
 	}
 }

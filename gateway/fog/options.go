@@ -5,13 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"roomgate/gateway/fog/internal/broker"
@@ -63,8 +60,12 @@ func (o Options) parse() (a addresses, err error) {
 		err = fmt.Errorf(`--prefix %q must be letters, digits, "-" and "_", with "/" between levels`, o.Prefix)
 	case o.Broker != "" && o.Listen != "":
 		err = errors.New("--listen runs a broker and --broker joins one; give only one of them")
+	case strings.Contains(o.Broker, "@"):
+		err = errors.New("--broker cannot take a user or password; let this machine read the topics without a login")
 	case o.Broker != "":
-		a.join, err = parseBroker(o.Broker)
+		if a.join, err = config.ParseBroker(o.Broker); err != nil {
+			err = fmt.Errorf("--broker %w", err)
+		}
 	case o.StateDir == "":
 		err = errors.New("--state-dir is missing; name a folder for the broker's queues, or join a broker with --broker")
 	default:
@@ -73,24 +74,6 @@ func (o Options) parse() (a addresses, err error) {
 		}
 	}
 	return a, err
-}
-
-// parseBroker never repeats the URL in an error, as it might hold a password.
-func parseBroker(text string) (config.Broker, error) {
-	malformed := errors.New("--broker must look like tcp://HOST:1883 or tls://HOST:8883")
-	u, err := url.Parse(text)
-	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" {
-		return config.Broker{}, malformed
-	}
-	if u.User != nil {
-		return config.Broker{}, errors.New("--broker cannot take a user or password; let this machine read the topics without a login")
-	}
-	usualPort, known := map[string]string{"tcp": "1883", "mqtt": "1883", "tls": "8883", "ssl": "8883", "mqtts": "8883"}[u.Scheme]
-	port := cmp.Or(u.Port(), usualPort)
-	if number, err := strconv.ParseUint(port, 10, 16); !known || err != nil || number == 0 {
-		return config.Broker{}, malformed
-	}
-	return config.Broker{TLS: usualPort == "8883", Address: net.JoinHostPort(u.Hostname(), port)}, nil
 }
 
 // clientID names the session on a joined broker. It is the same at each start,

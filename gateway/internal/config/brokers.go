@@ -25,7 +25,7 @@ func (l *loader) readIngest(t *table, siblings int) {
 	var brokers []Broker
 	if text := t.String("broker", ""); !t.Has("broker") {
 		t.Reject("broker", `is missing; add a line such as broker = "tcp://127.0.0.1:1883"`)
-	} else if broker, err := parseBroker(text); err != nil {
+	} else if broker, err := ParseBroker(text); err != nil {
 		t.Reject("broker", "%v", err)
 	} else {
 		ingest.Broker, brokers = broker, []Broker{broker}
@@ -99,7 +99,7 @@ func readBrokers(t *table) []Broker {
 	}
 	var brokers []Broker
 	for i, text := range texts {
-		if broker, err := parseBroker(text); err != nil {
+		if broker, err := ParseBroker(text); err != nil {
 			t.Reject("brokers", "item %d %v", i+1, err)
 		} else if slices.Contains(brokers, broker) {
 			t.Reject("brokers", "lists %s twice; remove one", broker)
@@ -113,8 +113,8 @@ func readBrokers(t *table) []Broker {
 	return brokers
 }
 
-// parseBroker never quotes the URL, which might hold a password.
-func parseBroker(text string) (Broker, error) {
+// ParseBroker never quotes the URL, which might hold a password.
+func ParseBroker(text string) (Broker, error) {
 	const form = `write "tcp://HOST:1883" or "tls://HOST:8883"`
 	if strings.Contains(text, "@") {
 		return Broker{}, errors.New("holds a login, which would show in logs; take it out, and set username and password_file")

@@ -21,6 +21,8 @@ type Config struct {
 	Uplinks  []Uplink
 	Rooms    []Room
 	Sensors  []Sensor
+	// DefaultRoom is a room that sets nothing itself, not even its id.
+	DefaultRoom Room
 	// Buses are borrowed by the sensors' devices; none is open yet.
 	Buses *drivers.Buses
 	// Warnings do not stop the gateway.
@@ -123,6 +125,9 @@ type Sensor struct {
 	// Warmup is how long a polled or streamed device's values are ignored
 	// after it has started.
 	Warmup time.Duration
+	// FlatAfter is how long a value may stay the same before it counts as
+	// stuck; zero is for ever.
+	FlatAfter time.Duration
 	// Reads is never empty.
 	Reads []Read
 }

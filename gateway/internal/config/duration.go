@@ -20,8 +20,8 @@ var (
 	durationForm = regexp.MustCompile(`^(?:(\d+(?:\.\d+)?)d)?((?:\d*\.?\d+(?:ns|us|µs|ms|s|m|h))*)$`)
 )
 
-// parseDuration is time.ParseDuration with days and spaces, and without signs.
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration is time.ParseDuration with days and spaces, and without signs.
+func ParseDuration(text string) (time.Duration, error) {
 	compact := strings.ReplaceAll(text, " ", "")
 	parts := durationForm.FindStringSubmatch(compact)
 	switch {

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"roomgate/gateway/internal/quantity"
 	"roomgate/gateway/record"
 )
 
@@ -61,6 +62,7 @@ func gatewayID(host string, machine []byte) record.ID {
 
 func (l *loader) readOrdering(t *table) {
 	l.pace = readPace(t, pace{interval: 5 * time.Minute})
+	l.config.DefaultRoom = Room{Building: "main", Floor: "0", Volume: quantity.DefaultVolume, Interval: l.pace.interval, Timeout: l.pace.timeout}
 	l.config.Ordering = Ordering{
 		Buffer:      t.intWithin("buffer", 10_000, 1, maxBuffer),
 		ReviseFor:   t.Duration("revise_for", day),
@@ -88,8 +90,8 @@ type pace struct {
 func readPace(t *table, inherited pace) pace {
 	p := inherited
 	p.interval = t.Duration("interval", inherited.interval)
-	if p.interval < minInterval || p.interval > maxInterval || p.interval%time.Millisecond != 0 {
-		t.Reject("interval", `%v is out of range; write whole milliseconds from "%v" to "1d"`, p.interval, minInterval)
+	if err := CheckInterval(p.interval); err != nil {
+		t.Reject("interval", "%v", err)
 		p.interval = inherited.interval
 	}
 	if !p.timeoutGiven {
@@ -97,6 +99,14 @@ func readPace(t *table, inherited pace) pace {
 	}
 	p.timeout, p.timeoutGiven = t.Duration("timeout", p.timeout), p.timeoutGiven || t.Has("timeout")
 	return p
+}
+
+// CheckInterval says why slots cannot be of this length, if they cannot.
+func CheckInterval(interval time.Duration) error {
+	if interval < minInterval || interval > maxInterval || interval%time.Millisecond != 0 {
+		return fmt.Errorf(`%v is out of range; write whole milliseconds from "%v" to "1d"`, interval, minInterval)
+	}
+	return nil
 }
 
 // path reads a file's name and resolves it against folder. It is empty when

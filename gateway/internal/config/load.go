@@ -37,6 +37,24 @@ func Parse(name string, text []byte, available []drivers.Driver) (*Config, error
 	return load([]source{{name, text}}, available)
 }
 
+// StateDir returns the state folder of the configuration at path, whatever
+// else is wrong with that. So a command finds the daemon while the file is
+// being edited, or names secrets that only the daemon can read.
+func StateDir(path string) (string, error) {
+	r := &report{}
+	sources := readSources(path, r)
+	if err := r.err(); err != nil {
+		return "", err
+	}
+	l := newLoader(sources, nil)
+	root := l.parse(sources)
+	if root == nil {
+		return "", l.err()
+	}
+	l.readGateway(l.single(root, "gateway"))
+	return l.config.Gateway.StateDir, nil
+}
+
 // loader turns the tree of all files into a Config.
 type loader struct {
 	*report
@@ -58,7 +76,7 @@ type loader struct {
 	toldOfNoIngest bool
 }
 
-func load(sources []source, available []drivers.Driver) (*Config, error) {
+func newLoader(sources []source, available []drivers.Driver) *loader {
 	l := &loader{
 		report: &report{}, config: &Config{Buses: &drivers.Buses{}}, available: available,
 		folder:  filepath.Dir(sources[0].name),
@@ -70,6 +88,11 @@ func load(sources []source, available []drivers.Driver) (*Config, error) {
 	if absolute, err := filepath.Abs(l.folder); err == nil {
 		l.folder = absolute
 	}
+	return l
+}
+
+func load(sources []source, available []drivers.Driver) (*Config, error) {
+	l := newLoader(sources, available)
 	if root := l.parse(sources); root != nil {
 		l.readAll(root)
 	}

@@ -11,8 +11,8 @@ func (l *loader) readRoom(t *table) {
 	p := readPace(t, l.pace)
 	room := Room{
 		ID:       t.id("id", ""),
-		Building: t.id("building", "main"),
-		Floor:    t.id("floor", "0"),
+		Building: t.id("building", l.config.DefaultRoom.Building),
+		Floor:    t.id("floor", l.config.DefaultRoom.Floor),
 		Volume:   l.readVolume(t),
 		Interval: p.interval,
 		Timeout:  p.timeout,

@@ -41,6 +41,7 @@ func (l *loader) readSensor(t *table) {
 	complete := l.applyProfile(t)
 	sensor := Sensor{ID: t.id("id", ""), Rooms: l.readSensorRooms(t), Driver: t.String("driver", "")}
 	unique := l.sensors.declare(t, "id", sensor.ID)
+	sensor.FlatAfter = t.Duration("flat_after", 6*time.Hour)
 	hold := t.Duration("hold", 0)
 	reads := l.readReads(t, hold)
 	driver, found := l.findDriver(t, sensor.Driver)

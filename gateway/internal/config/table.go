@@ -163,7 +163,7 @@ func (t *table) Duration(key string, fallback time.Duration) time.Duration {
 	if n == nil {
 		return fallback
 	}
-	d, err := parseDuration(n.text)
+	d, err := ParseDuration(n.text)
 	if err != nil {
 		t.Reject(key, "%v", err)
 		return fallback

@@ -71,6 +71,14 @@ func Published(q record.Quantity) drivers.Unit {
 	return ""
 }
 
+// Suffix returns the published unit as it follows a number: " ppm", or "".
+func Suffix(q record.Quantity) string {
+	if unit := Published(q); unit != "" && q != record.People {
+		return " " + string(unit)
+	}
+	return ""
+}
+
 // Plausible returns the values that q can take: any finite one for a quantity
 // that passes through.
 func Plausible(q record.Quantity) Range {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/pipeline"
 )
 
 const (
@@ -29,7 +30,7 @@ type flight struct {
 // send publishes from the first unacknowledged record on. Once staying ends
 // it publishes no more, and returns nil when all is acknowledged.
 func (u *Uplink) send(ctx, staying context.Context, conn *link.Conn) error {
-	records := make(chan Record)
+	records := make(chan pipeline.Queued)
 	flights := make(chan flight, window)
 	slots := make(chan struct{}, window) // holds one for each record in flight
 
@@ -49,7 +50,7 @@ func (u *Uplink) send(ctx, staying context.Context, conn *link.Conn) error {
 }
 
 // read hands on records as the window has room for them.
-func (u *Uplink) read(ctx context.Context, after uint64, records chan<- Record, slots chan<- struct{}) {
+func (u *Uplink) read(ctx context.Context, after uint64, records chan<- pipeline.Queued, slots chan<- struct{}) {
 	defer close(records)
 	var backoff link.Backoff
 	for ctx.Err() == nil {
@@ -78,7 +79,7 @@ func put[T any](ctx context.Context, to chan<- T, item T) bool {
 	}
 }
 
-func (u *Uplink) publish(conn *link.Conn, records <-chan Record, flights chan<- flight) {
+func (u *Uplink) publish(conn *link.Conn, records <-chan pipeline.Queued, flights chan<- flight) {
 	defer close(flights)
 	for r := range records {
 		topic := u.cfg.Prefix + "/tx/" + string(r.Building) + "/" + string(r.Floor) + "/" + string(r.Room)

@@ -12,22 +12,14 @@ import (
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
-	"roomgate/gateway/record"
+	"roomgate/gateway/internal/pipeline"
 )
-
-// Record is an encoded transaction and its place in the topic tree.
-type Record struct {
-	Seq                   uint64
-	Building, Floor, Room record.ID
-	// JSON is the uplink's to keep: it must not change after Read returns.
-	JSON []byte
-}
 
 // Outbox is the durable queue. It is not used after Run has returned.
 type Outbox interface {
 	// Read blocks until there is a record after the given seq, or ctx ends.
 	// Seqs rise, but may skip.
-	Read(ctx context.Context, after uint64, limit int) ([]Record, error)
+	Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error)
 	// Delivered says that all up to seq are acknowledged. It never blocks.
 	Delivered(seq uint64)
 }

@@ -17,12 +17,13 @@ import (
 
 	"roomgate/gateway/internal/brokertest"
 	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/pipeline"
 )
 
 // outbox holds records whose payload is their seq.
 type outbox struct {
 	mu        sync.Mutex
-	records   []Record
+	records   []pipeline.Queued
 	grown     chan struct{}
 	failures  atomic.Int32
 	delivered *brokertest.Inbox[uint64]
@@ -32,13 +33,13 @@ func (o *outbox) add(seqs ...uint64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, seq := range seqs {
-		o.records = append(o.records, Record{seq, "cp", "1", "lab", strconv.AppendUint(nil, seq, 10)})
+		o.records = append(o.records, pipeline.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: strconv.AppendUint(nil, seq, 10)})
 	}
 	close(o.grown)
 	o.grown = make(chan struct{})
 }
 
-func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]Record, error) {
+func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error) {
 	if o.failures.Add(-1) >= 0 {
 		return nil, errors.New("bad card")
 	}
@@ -46,7 +47,7 @@ func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]Record, e
 		o.mu.Lock()
 		records, grown := o.records, o.grown
 		o.mu.Unlock()
-		if i := slices.IndexFunc(records, func(r Record) bool { return r.Seq > after }); i >= 0 {
+		if i := slices.IndexFunc(records, func(r pipeline.Queued) bool { return r.Seq > after }); i >= 0 {
 			return records[i:min(i+limit, len(records))], nil
 		}
 		select {

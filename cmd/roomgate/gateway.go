@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"runtime"
+
+	"roomgate/gateway"
+)
+
+func (c *call) gateway() gateway.Options {
+	return gateway.Options{Config: c.config, Version: version, JSON: c.json, Stdout: c.stdout, Stderr: c.stderr}
+}
+
+var runCommand = command{
+	name:     "run",
+	summary:  "Run the gateway",
+	details:  "It starts with no sensor or broker in reach, and keeps records until one is.\nSIGTERM or Ctrl-C commits and stops it.",
+	examples: []string{"roomgate run --config roomgate.toml"},
+	flags: func(_ *flag.FlagSet, c *call) action {
+		return func(ctx context.Context, _ []string) error { return gateway.Run(ctx, c.gateway()) }
+	},
+}
+
+var checkCommand = command{
+	name:     "check",
+	summary:  "Check the configuration",
+	details:  "It reports every mistake at once, and touches no bus. It is safe beside a running\ngateway.",
+	examples: []string{"roomgate check --connect"},
+	report:   true,
+	flags: func(flags *flag.FlagSet, c *call) action {
+		connect := flags.Bool("connect", false, "also try TLS, login and a publish at each broker, and print the ACL lines needed")
+		return func(ctx context.Context, _ []string) error {
+			return gateway.Check(ctx, gateway.CheckOptions{Options: c.gateway(), Connect: *connect})
+		}
+	},
+}
+
+var statusCommand = command{
+	name:     "status",
+	summary:  "Show the running gateway's rooms, sensors, backlog and counters",
+	examples: []string{"sudo roomgate status"},
+	report:   true,
+	flags: func(_ *flag.FlagSet, c *call) action {
+		return func(ctx context.Context, _ []string) error { return gateway.Status(ctx, c.gateway()) }
+	},
+}
+
+var demoCommand = command{
+	name:     "demo",
+	summary:  "Publish six simulated rooms, five minutes to the second",
+	details:  "It reads no configuration and leaves nothing behind.",
+	examples: []string{"roomgate demo --broker tcp://127.0.0.1:1883"},
+	flags: func(flags *flag.FlagSet, c *call) action {
+		broker := flags.String("broker", "tcp://127.0.0.1:1883", "the `url` to publish to")
+		return func(ctx context.Context, _ []string) error {
+			return gateway.Demo(ctx, gateway.DemoOptions{Options: c.gateway(), Broker: *broker})
+		}
+	},
+}
+
+var versionCommand = command{
+	name:     "version",
+	summary:  "Print the version",
+	examples: []string{"roomgate version"},
+	report:   true,
+	flags: func(_ *flag.FlagSet, c *call) action {
+		return func(context.Context, []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			if c.json {
+				return json.NewEncoder(c.stdout).Encode(map[string]string{"version": version, "platform": platform})
+			}
+			_, err := fmt.Fprintln(c.stdout, "roomgate", version, platform)
+			return err
+		}
+	},
+}

@@ -1,0 +1,45 @@
+package gateway
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"time"
+
+	"roomgate/drivers/all"
+	"roomgate/gateway/internal/clock"
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/logs"
+)
+
+//go:embed demo.toml
+var demoRooms string
+
+// demoSpeed makes a five-minute slot last a second.
+const demoSpeed = 300
+
+// DemoOptions are what Demo takes. It reads no configuration.
+type DemoOptions struct {
+	Options
+	// Broker is the URL to publish to.
+	Broker string
+}
+
+// Demo runs a gateway with six simulated rooms on a fast clock, from this
+// morning on, until ctx ends. It leaves nothing behind.
+func Demo(ctx context.Context, o DemoOptions) error {
+	stateDir, err := os.MkdirTemp("", "roomgate-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(stateDir)
+	text := fmt.Sprintf("[[uplink]]\nname = 'fog'\nbrokers = [%q]\n%s", o.Broker, demoRooms)
+	cfg, err := config.Parse("demo", []byte(text), all.Drivers())
+	if err != nil {
+		return err
+	}
+	cfg.Gateway.StateDir = stateDir
+	morning := time.Now().UTC().Truncate(24 * time.Hour).Add(7*time.Hour + 54*time.Minute)
+	return serve(ctx, cfg, clock.Fast(morning, demoSpeed), o.Version, logs.Text(o.Stderr))
+}

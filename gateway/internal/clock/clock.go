@@ -1,0 +1,76 @@
+// Package clock is the gateway's time: the wall clock, whether that can be
+// trusted, and a monotonic clock beside it.
+package clock
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Clock is safe for concurrent use.
+type Clock struct {
+	started time.Time
+	// origin and speed are set for a clock that runs fast.
+	origin time.Time
+	speed  time.Duration
+
+	alwaysTrusted bool
+	synced        atomic.Bool
+	// askAgain is the running time at which to ask the kernel again.
+	askAgain atomic.Int64
+}
+
+// Reading is a clock at one instant.
+type Reading struct {
+	Wall    time.Time
+	Trusted bool
+	// Running is the monotonic time since the clock was made.
+	Running time.Duration
+}
+
+// System returns the machine's clock. It is trusted while the kernel says that
+// it is synchronised, or always.
+func System(alwaysTrusted bool) *Clock {
+	return &Clock{started: time.Now(), speed: 1, alwaysTrusted: alwaysTrusted}
+}
+
+// Fast returns a trusted clock that starts at origin and runs speed times as
+// fast as the real one.
+func Fast(origin time.Time, speed int) *Clock {
+	return &Clock{started: time.Now(), origin: origin, speed: time.Duration(speed), alwaysTrusted: true}
+}
+
+// Read returns the time.
+func (c *Clock) Read() Reading {
+	now := time.Now()
+	r := Reading{Wall: now.Round(0), Running: now.Sub(c.started) * c.speed, Trusted: c.alwaysTrusted}
+	if !c.origin.IsZero() {
+		r.Wall = c.origin.Add(r.Running)
+	}
+	if !r.Trusted {
+		if int64(r.Running) >= c.askAgain.Load() {
+			c.synced.Store(kernelSynced())
+			c.askAgain.Store(int64(r.Running + 100*time.Millisecond))
+		}
+		r.Trusted = c.synced.Load()
+	}
+	return r
+}
+
+// Now returns the wall time.
+func (c *Clock) Now() time.Time { return c.Read().Wall }
+
+// Real returns how long d of this clock really takes.
+func (c *Clock) Real(d time.Duration) time.Duration { return (d + c.speed - 1) / c.speed }
+
+// Sleep waits for d of this clock, or returns ctx's error.
+func (c *Clock) Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(c.Real(d))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}

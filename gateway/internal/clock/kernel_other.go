@@ -1,0 +1,6 @@
+//go:build !linux
+
+package clock
+
+// kernelSynced takes a workstation's clock to be right.
+func kernelSynced() bool { return true }

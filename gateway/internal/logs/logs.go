@@ -1,0 +1,84 @@
+// Package logs writes the gateway's log for people, and keeps a fault that
+// repeats from filling it.
+package logs
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// subjects are the attributes that say what a line is about.
+var subjects = []string{"sensor", "room", "uplink", "ingest"}
+
+// Text returns a logger that writes a line of plain text for each entry, as in
+// "09:15:00 WARN sensor lab-co2: stopped answering: no reply".
+func Text(w io.Writer) *slog.Logger {
+	return slog.New(handler{emit: func(level slog.Level, line string, _ []slog.Attr) error {
+		_, err := fmt.Fprintf(w, "%s %s %s\n", time.Now().Format(time.TimeOnly), level, line)
+		return err
+	}})
+}
+
+type handler struct {
+	emit  func(level slog.Level, line string, attrs []slog.Attr) error
+	attrs []slog.Attr
+}
+
+func (h handler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+
+func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return handler{h.emit, slices.Concat(h.attrs, attrs)}
+}
+
+func (h handler) WithGroup(string) slog.Handler { return h }
+
+func (h handler) Handle(_ context.Context, entry slog.Record) error {
+	attrs := slices.Clone(h.attrs)
+	entry.Attrs(func(attr slog.Attr) bool {
+		attrs = append(attrs, attr)
+		return true
+	})
+	return h.emit(entry.Level, Printable(sentence(entry.Message, attrs)), attrs)
+}
+
+// sentence puts the subject before the message, and the error and the details
+// after it.
+func sentence(message string, attrs []slog.Attr) string {
+	var subject, cause string
+	var details []string
+	for _, attr := range attrs {
+		value := attr.Value.Resolve().String()
+		switch {
+		case subject == "" && slices.Contains(subjects, attr.Key):
+			subject = attr.Key + " " + value + ": "
+		case attr.Key == "error":
+			cause = ": " + value
+		default:
+			details = append(details, attr.Key+"="+value)
+		}
+	}
+	if len(details) > 0 {
+		cause += " (" + strings.Join(details, " ") + ")"
+	}
+	return subject + message + cause
+}
+
+// Printable escapes what could forge a line or steer a terminal.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}

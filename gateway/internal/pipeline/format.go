@@ -1,0 +1,175 @@
+package pipeline
+
+import (
+	"bytes"
+	"time"
+
+	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// This file is the layout of the store's values. Users' files hold it, so a
+// change takes a new format version in package store, and a migration.
+
+// appendValue stores the stamp relative to base, which makes it short.
+func appendValue(b []byte, v ordering.Value, base ordering.Stamp) []byte {
+	b = appendInt(appendQuantity(b, v.Quantity), v.Stamp-base)
+	return appendFlags(appendFloat(b, v.Number), v.Unsynced, v.Held)
+}
+
+func (d *decoder) value(base ordering.Stamp) ordering.Value {
+	v := ordering.Value{Quantity: ordering.Quantity(d.quantity()), Stamp: base + ordering.Stamp(d.int()), Number: d.float()}
+	d.flags(&v.Unsynced, &v.Held)
+	return v
+}
+
+func appendValues(b []byte, values []ordering.Value, slot ordering.Stamp) []byte {
+	b = appendInt(b, len(values))
+	for _, v := range values {
+		b = appendValue(b, v, slot)
+	}
+	return b
+}
+
+func (d *decoder) values(slot ordering.Stamp) []ordering.Value {
+	values := make([]ordering.Value, d.count())
+	for i := range values {
+		values[i] = d.value(slot)
+	}
+	return values
+}
+
+// A waiting slot.
+
+func appendWaiting(b []byte, w ordering.Waiting) []byte {
+	return appendValues(appendInt(b, w.Since), w.Values, w.Slot)
+}
+
+func decodeWaiting(slot ordering.Stamp, data []byte) (ordering.Waiting, bool) {
+	d := decoder{rest: data}
+	w := ordering.Waiting{Slot: slot, Since: time.Duration(d.int()), Values: d.values(slot)}
+	return w, !d.bad
+}
+
+// A transaction in the history, with its estimate if it had one.
+
+func appendPast(b []byte, tx ordering.Transaction, estimate *occupancy.Estimate) []byte {
+	b = appendFlags(b, tx.Late, tx.AfterGap, estimate != nil)
+	b = appendInt(appendInt(appendInt(b, tx.Rev), tx.Passed), tx.Wait)
+	if b = appendValues(b, tx.Values, tx.Slot); estimate == nil {
+		return b
+	}
+	o := estimate.Occupancy
+	b = appendText(appendFloat(appendInt(b, o.Count), o.Confidence), o.Model)
+	b = appendInt(b, len(estimate.Imputed))
+	for _, v := range estimate.Imputed {
+		b = appendFloat(appendQuantity(b, v.Quantity), v.Number)
+	}
+	return b
+}
+
+func decodePast(past store.Past) (ordering.Transaction, *occupancy.Estimate, bool) {
+	d := decoder{rest: past.Transaction}
+	tx := ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
+	var estimated bool
+	d.flags(&tx.Late, &tx.AfterGap, &estimated)
+	tx.Rev, tx.Passed, tx.Wait = int(d.int()), time.Duration(d.int()), time.Duration(d.int())
+	if tx.Values = d.values(tx.Slot); !estimated {
+		return tx, nil, !d.bad
+	}
+	estimate := &occupancy.Estimate{Occupancy: record.NewOccupancy(int(d.int()), d.float(), record.Model(d.text()))}
+	for range d.count() {
+		estimate.Imputed = append(estimate.Imputed, record.Value{Quantity: d.quantity(), Number: d.float()})
+	}
+	return tx, estimate, !d.bad
+}
+
+// A room's state. The estimator's follows it, to the end of the value.
+
+type savedRoom struct {
+	building, floor record.ID
+	ordering        ordering.RoomState
+	estimator       []byte
+}
+
+func counterFields(c *ordering.Counters) [6]*uint64 {
+	return [...]*uint64{&c.Used, &c.Duplicate, &c.Surplus, &c.TooLate, &c.Future, &c.Invalid}
+}
+
+func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) []byte {
+	b = appendText(appendText(b, building), floor)
+	b = appendInt(appendInt(appendFlags(b, state.Started), state.Last), len(state.Sensors))
+	for _, s := range state.Sensors {
+		b = appendInt(appendQuantity(b, s.Quantity), s.Missed)
+		for _, counter := range counterFields(&s.Counters) {
+			b = appendInt(b, *counter)
+		}
+		b = appendKept(appendKept(b, s.Standing, state.Last), s.Parked, state.Last)
+	}
+	return b
+}
+
+func decodeRoom(data []byte) (savedRoom, bool) {
+	d := decoder{rest: data}
+	room := savedRoom{building: record.ID(d.text()), floor: record.ID(d.text())}
+	state := &room.ordering
+	d.flags(&state.Started)
+	state.Last, state.Sensors = ordering.Stamp(d.int()), make([]ordering.SensorState, d.count())
+	for i := range state.Sensors {
+		s := &state.Sensors[i]
+		s.Quantity, s.Missed = ordering.Quantity(d.quantity()), int(d.int())
+		for _, counter := range counterFields(&s.Counters) {
+			*counter = uint64(d.int())
+		}
+		s.Standing, s.Parked = d.kept(state.Last), d.kept(state.Last)
+	}
+	room.estimator = bytes.Clone(d.rest)
+	return room, !d.bad
+}
+
+func appendKept(b []byte, kept *ordering.Kept, base ordering.Stamp) []byte {
+	if kept == nil {
+		return appendFlags(b, false)
+	}
+	return appendValue(appendInt(appendFlags(b, true, kept.Counted), kept.Since), kept.Value, base)
+}
+
+func (d *decoder) kept(base ordering.Stamp) *ordering.Kept {
+	var present, counted bool
+	if d.flags(&present, &counted); !present {
+		return nil
+	}
+	return &ordering.Kept{Counted: counted, Since: time.Duration(d.int()), Value: d.value(base)}
+}
+
+// A record in the outbox: its place, so that a topic needs no parsing, then
+// its JSON to the end of the value.
+
+func appendQueued(b []byte, rec *record.Transaction) []byte {
+	return rec.AppendJSON(appendText(appendText(appendText(b, rec.Building), rec.Floor), rec.Room))
+}
+
+func decodeQueued(queued store.Queued) (Queued, bool) {
+	d := decoder{rest: queued.Record}
+	rec := Queued{Seq: uint64(queued.Seq), Building: record.ID(d.text()), Floor: record.ID(d.text()), Room: record.ID(d.text())}
+	rec.JSON = d.rest
+	return rec, !d.bad
+}
+
+// A label.
+
+func appendLabel(b []byte, label Label) []byte {
+	b = appendInt(appendInt(b, ordering.StampOf(label.Start)), ordering.StampOf(label.End))
+	return appendInt(appendText(b, label.Room), label.People)
+}
+
+func decodeLabel(data []byte) (Label, bool) {
+	d := decoder{rest: data}
+	label := Label{
+		Start: ordering.Stamp(d.int()).Time(), End: ordering.Stamp(d.int()).Time(),
+		Room: record.ID(d.text()), People: int(d.int()),
+	}
+	return label, !d.bad
+}

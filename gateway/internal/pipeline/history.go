@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"math"
+	"time"
+
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// pruneEvery spares most commits the pages at the history's old end.
+const pruneEvery = 10 * time.Minute
+
+// Label is a head count that holds for a room from Start until End.
+type Label struct {
+	Room       record.ID
+	Start, End time.Time
+	People     int
+}
+
+// prune forgets what is both older than the history and past revising.
+func (p *Pipeline) prune(now ordering.Now) {
+	if now.Uptime < p.nextPrune {
+		return
+	}
+	oldest := p.machine.Time(now).Time().Add(-p.config.History)
+	forgotten := p.writer.Forget(maxChanges, func(past store.Past) bool {
+		tx, _, ok := decodePast(past)
+		return !ok || tx.Slot.Time().Before(oldest) && now.Uptime-tx.Passed > p.config.Ordering.ReviseFor
+	})
+	p.writer.ForgetLabels(func(data []byte) bool {
+		label, ok := decodeLabel(data)
+		return !ok || label.End.Before(oldest)
+	})
+	if forgotten < maxChanges {
+		p.nextPrune = now.Uptime + pruneEvery
+	}
+}
+
+// History calls visit with the last revision of each stored transaction from
+// one time up to another, in order of time. An empty room is all, and a zero
+// time is open. The records lack gateway, seq, place and missing, and visit
+// must not keep them.
+func History(st *store.Store, room record.ID, from, before time.Time, visit func(*record.Transaction) error) error {
+	end := store.Slot(math.MaxInt64)
+	if !before.IsZero() {
+		end = store.Slot(ordering.StampOf(before))
+	}
+	var rec record.Transaction
+	return st.History(store.Room(room), store.Slot(max(ordering.StampOf(from), 0)), end, func(past store.Past) error {
+		tx, estimate, ok := decodePast(past)
+		if !ok {
+			return nil
+		}
+		if describe(&rec, tx); estimate != nil {
+			rec.Occupancy, rec.Imputed = &estimate.Occupancy, estimate.Imputed
+		}
+		return visit(&rec)
+	})
+}
+
+// AddLabel stores a label with the writer's next commit.
+func AddLabel(w *store.Writer, label Label) { w.AddLabel(appendLabel(nil, label)) }
+
+// Labels returns the stored labels. Where two overlap, the later one holds.
+func Labels(st *store.Store) ([]Label, error) {
+	stored, err := st.Labels()
+	var labels []Label
+	for _, data := range stored {
+		if label, ok := decodeLabel(data); ok {
+			labels = append(labels, label)
+		}
+	}
+	return labels, err
+}

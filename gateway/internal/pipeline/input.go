@@ -1,0 +1,57 @@
+package pipeline
+
+import (
+	"time"
+
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+)
+
+// Kind is what an event says about its sensor.
+type Kind int
+
+const (
+	// Measured is a reading.
+	Measured Kind = iota
+	// Rejected is a reading that was found invalid, and only needs counting.
+	Rejected
+	// Excused says that a polled sensor delivers no more slots up to the stamp.
+	Excused
+)
+
+// Event is one piece of news about one quantity of one room.
+type Event struct {
+	Kind     Kind
+	Room     record.ID
+	Quantity record.Quantity
+	// Stamp is the time of arrival if left out.
+	Stamp  time.Time
+	Number float64
+	// StampedBy is the sensor whose own clock gave the stamp, if any.
+	StampedBy record.ID
+	// Source may be nil.
+	Source Source
+}
+
+// Source is where an event comes from.
+type Source interface {
+	// Refused is told of a reading that will not be used, and why.
+	Refused(Event, ordering.Verdict)
+}
+
+func (p *Pipeline) apply(now ordering.Now, e Event) ordering.Verdict {
+	room, q, stamp := ordering.RoomID(e.Room), ordering.Quantity(e.Quantity), ordering.StampOf(e.Stamp)
+	switch e.Kind {
+	case Rejected:
+		p.machine.Reject(room, q)
+	case Excused:
+		p.machine.Excuse(room, q, stamp)
+	case Measured:
+		if e.Stamp.IsZero() && e.StampedBy == "" {
+			stamp = p.machine.Time(now)
+		}
+		value := ordering.Value{Quantity: q, Stamp: stamp, Number: e.Number, Unsynced: !now.Trusted && e.StampedBy == ""}
+		return p.machine.Add(now, ordering.Reading{Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy)})
+	}
+	return ordering.Accepted
+}

@@ -1,0 +1,255 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"roomgate/gateway/internal/clock"
+	"roomgate/ordering"
+)
+
+// A commit wears the card, so one is made only when something waits for it:
+// at once for a record, and otherwise by these limits.
+const (
+	// ackWindow is the least that brokers let a client owe before they stop
+	// sending: RabbitMQ's default, and half of mosquitto's.
+	ackWindow = 10
+	ackDelay  = 250 * time.Millisecond
+	// repeatWindow bounds the records that an uplink repeats after a crash.
+	repeatWindow = 100
+	idleDelay    = 30 * time.Second
+)
+
+// inboxSize bounds the inputs that wait, and that share one commit.
+const inboxSize = 1024
+
+const never = time.Duration(math.MaxInt64)
+
+// ErrStopped is returned by a live pipeline that no longer runs.
+var ErrStopped = errors.New("the gateway is stopping")
+
+// Input is the events of one instant, such as those of one message.
+type Input struct {
+	Events []Event
+	// Ack, if set, is called once the events are on disk, in order of input.
+	Ack func()
+}
+
+// Live drives a pipeline in real time. Its methods are safe for concurrent use.
+type Live struct {
+	pipeline *Pipeline
+	clock    *clock.Clock
+	inbox    chan Input
+	calls    chan func()
+	stopped  chan struct{}
+	// agreedStart is the stamp at uptime zero that the sensors agree on, or zero.
+	agreedStart atomic.Int64
+
+	acks []func()
+	// commitBy is the uptime by which to commit.
+	commitBy time.Duration
+}
+
+// NewLive takes over a pipeline.
+func NewLive(p *Pipeline, c *clock.Clock) *Live {
+	return &Live{
+		pipeline: p, clock: c, commitBy: never,
+		inbox: make(chan Input, inboxSize), calls: make(chan func()), stopped: make(chan struct{}),
+	}
+}
+
+// Submit queues an input, and waits if too many are queued. After Run has
+// returned it drops the input, unacknowledged.
+func (l *Live) Submit(input Input) {
+	select {
+	case l.inbox <- input:
+	case <-l.stopped:
+	}
+}
+
+// Now returns the time to stamp readings with: that of the clock, unless it
+// is not trusted and the sensors agree on a later one.
+func (l *Live) Now() time.Time {
+	now := l.now()
+	if start := l.agreedStart.Load(); start != 0 && !now.Trusted {
+		now.Wall = max(now.Wall, ordering.Stamp(start)+ordering.Stamp(now.Uptime))
+	}
+	return now.Wall.Time()
+}
+
+// Sleep waits for d of the pipeline's clock, or returns ctx's error.
+func (l *Live) Sleep(ctx context.Context, d time.Duration) error { return l.clock.Sleep(ctx, d) }
+
+// Snapshot returns the pipeline's state.
+func (l *Live) Snapshot(ctx context.Context) (s Snapshot, err error) {
+	err = l.call(ctx, func() { s = l.pipeline.Snapshot() })
+	return s, err
+}
+
+// AddLabel returns once the label is on disk.
+func (l *Live) AddLabel(ctx context.Context, label Label) error {
+	var failed error
+	err := l.call(ctx, func() {
+		AddLabel(l.pipeline.writer, label)
+		failed = l.commit()
+	})
+	return errors.Join(err, failed)
+}
+
+// call runs f in the pipeline's goroutine.
+func (l *Live) call(ctx context.Context, f func()) error {
+	done := make(chan struct{})
+	select {
+	case l.calls <- func() { defer close(done); f() }:
+		<-done
+		return nil
+	case <-l.stopped:
+		return ErrStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Run works until ctx ends or the store fails. At the end of ctx it commits
+// and acknowledges all that has been queued.
+func (l *Live) Run(ctx context.Context) error {
+	defer close(l.stopped)
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		var err error
+		select {
+		case input := <-l.inbox:
+			err = l.take(input)
+		case call := <-l.calls:
+			call()
+		case <-l.pipeline.outbox.progress:
+		case <-timer.C:
+		case <-ctx.Done():
+			if err := l.takeQueued(); err != nil {
+				return err
+			}
+			return l.Close()
+		}
+		if err == nil {
+			err = l.work()
+		}
+		if err != nil {
+			return err
+		}
+		if wait := l.untilDue(); wait == never {
+			timer.Stop()
+		} else {
+			timer.Reset(l.clock.Real(wait))
+		}
+	}
+}
+
+// Close commits once more, with the uptime. After Run it saves what the
+// uplinks have delivered since.
+func (l *Live) Close() error {
+	l.pipeline.writer.SetUptime(l.now().Uptime)
+	return l.commit()
+}
+
+func (l *Live) now() ordering.Now {
+	c := l.clock.Read()
+	return ordering.Now{Wall: max(ordering.StampOf(c.Wall), 0), Trusted: c.Trusted, Uptime: l.pipeline.resumed + c.Running}
+}
+
+// work takes what has queued up during the last commit, so that under load
+// many inputs share the next one.
+func (l *Live) work() error {
+	if err := l.takeQueued(); err != nil {
+		return err
+	}
+	now := l.now()
+	if err := l.advance(now); err != nil {
+		return err
+	}
+	switch unsaved := l.pipeline.outbox.unsaved(); {
+	case unsaved >= repeatWindow:
+		l.commitWithin(now, 0)
+	case unsaved > 0:
+		l.commitWithin(now, idleDelay)
+	}
+	if now.Uptime < l.commitBy {
+		return nil
+	}
+	return l.commit()
+}
+
+func (l *Live) takeQueued() error {
+	for range len(l.inbox) {
+		if err := l.take(<-l.inbox); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Live) take(input Input) error {
+	now := l.now()
+	for _, event := range input.Events {
+		if verdict := l.pipeline.apply(now, event); verdict != ordering.Accepted && event.Source != nil {
+			event.Source.Refused(event, verdict)
+		}
+		if event.Kind != Excused {
+			l.commitWithin(now, idleDelay)
+		}
+	}
+	if agreed := l.pipeline.machine.Time(now); agreed != now.Wall {
+		l.agreedStart.Store(int64(agreed) - int64(now.Uptime))
+	}
+	if input.Ack != nil {
+		l.commitWithin(now, ackDelay)
+		if l.acks = append(l.acks, input.Ack); len(l.acks) >= ackWindow {
+			l.commitWithin(now, 0)
+		}
+	}
+	return l.advance(now)
+}
+
+func (l *Live) advance(now ordering.Now) error {
+	released, err := l.pipeline.advance(now)
+	if released > 0 {
+		l.commitWithin(now, 0)
+	}
+	return err
+}
+
+func (l *Live) commitWithin(now ordering.Now, delay time.Duration) {
+	l.commitBy = min(l.commitBy, now.Uptime+delay)
+}
+
+func (l *Live) commit() error {
+	now := l.now()
+	if err := l.pipeline.commit(now); err != nil {
+		return err
+	}
+	for _, ack := range l.acks {
+		ack()
+	}
+	clear(l.acks)
+	l.acks, l.commitBy = l.acks[:0], never
+	if l.pipeline.outbox.unsaved() > 0 {
+		l.commitWithin(now, idleDelay)
+	}
+	return nil
+}
+
+// untilDue returns how long the pipeline can sleep.
+func (l *Live) untilDue() time.Duration {
+	now := l.now()
+	wait, more := l.pipeline.machine.Wake(now)
+	if !more {
+		wait = never
+	}
+	if l.commitBy != never {
+		wait = min(wait, max(l.commitBy-now.Uptime, 0))
+	}
+	return wait
+}

@@ -1,0 +1,175 @@
+// Package pipeline takes readings through ordering and occupancy into the
+// store's outbox. It knows no MQTT.
+//
+// A [Pipeline] belongs to one goroutine, which drives it in virtual time with
+// [Pipeline.Replay] or in real time with [Live.Run]. Each commit holds the
+// waiting readings, the records and the estimators' state of one instant, so a
+// crash falls back to an earlier instant and never to a mixture.
+package pipeline
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// maxChanges bounds the memory that one commit takes.
+const maxChanges = 4000
+
+// Config is what a pipeline joins and where the records go.
+type Config struct {
+	Gateway record.ID
+	// Epoch is random if left out.
+	Epoch    record.Epoch
+	Ordering ordering.Config
+	// History is how long transactions are kept beyond revising them.
+	History time.Duration
+	Rooms   []Room
+	// Uplinks each get a place in the outbox.
+	Uplinks []record.ID
+	// NoOutbox is for a run whose records go to OnRecord alone.
+	NoOutbox bool
+	// OnRecord, if set, sees each record, which it must not keep.
+	OnRecord func(*record.Transaction)
+	Log      *slog.Logger
+}
+
+// Room is one room.
+type Room struct {
+	ID, Building, Floor record.ID
+	Interval, Timeout   time.Duration
+	Sensors             []ordering.Sensor
+	// Space is what its estimator is told.
+	Space occupancy.Room
+	// Model is nil for the untrained estimator.
+	Model *occupancy.Model
+
+	// estimator is nil in a room that is no longer configured.
+	estimator occupancy.Estimator
+}
+
+// Pipeline is not safe for concurrent use, but for its Outboxes.
+type Pipeline struct {
+	config  Config
+	writer  *store.Writer
+	machine *ordering.Machine
+	rooms   map[ordering.RoomID]*Room
+	outbox  *outbox
+	// resumed is the uptime at which this run began.
+	resumed   time.Duration
+	nextPrune time.Duration
+
+	// These are reused for each record.
+	record  record.Transaction
+	scratch []byte
+}
+
+// Open goes on from what the store holds. That may be from another
+// configuration: readings that wait for a room or sensor that is gone still
+// go out.
+func Open(config Config, st *store.Store) (*Pipeline, error) {
+	if config.Epoch == "" {
+		config.Epoch = randomEpoch()
+	}
+	w := st.Writer()
+	p := &Pipeline{
+		config: config, writer: w, resumed: w.Uptime(),
+		machine: ordering.New(config.Ordering, &shelf{writer: w}),
+		rooms:   map[ordering.RoomID]*Room{},
+		outbox:  newOutbox(st, config.Uplinks),
+	}
+	saved := p.loadRooms()
+	for _, room := range config.Rooms {
+		if room.Model != nil {
+			room.estimator = room.Model.NewEstimator(room.Space)
+		} else {
+			room.estimator = occupancy.NewMassBalance(room.Space)
+		}
+		p.addRoom(room, saved[room.ID])
+		delete(saved, room.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(saved)) {
+		if _, _, waits := w.Pending(store.Room(id), 0); waits {
+			p.addRoom(Room{ID: id, Building: saved[id].building, Floor: saved[id].floor, Interval: time.Millisecond}, saved[id])
+		}
+	}
+	return p, w.Commit()
+}
+
+func randomEpoch() record.Epoch {
+	var random [4]byte
+	_, _ = rand.Read(random[:]) // It never fails.
+	return record.Epoch(hex.EncodeToString(random[:]))
+}
+
+func (p *Pipeline) loadRooms() map[record.ID]savedRoom {
+	saved := map[record.ID]savedRoom{}
+	for id, data := range p.writer.Rooms() {
+		if room, ok := decodeRoom(data); ok {
+			saved[record.ID(id)] = room
+		} else {
+			p.config.Log.Warn("its saved state cannot be read, so it starts afresh", "room", id)
+		}
+	}
+	return saved
+}
+
+func (p *Pipeline) addRoom(room Room, saved savedRoom) {
+	if room.estimator != nil && len(saved.estimator) > 0 {
+		if err := room.estimator.Restore(saved.estimator); err != nil {
+			p.config.Log.Warn("its occupancy estimate starts afresh", "room", room.ID, "error", err)
+		}
+	}
+	id := ordering.RoomID(room.ID)
+	p.rooms[id] = &room
+	p.machine.AddRoom(ordering.Now{Uptime: p.resumed},
+		ordering.Room{ID: id, Interval: room.Interval, Timeout: room.Timeout, Sensors: room.Sensors}, saved.ordering)
+}
+
+// advance publishes all that can go out now, and returns how many records.
+func (p *Pipeline) advance(now ordering.Now) (int, error) {
+	for released := 0; ; released++ {
+		if p.writer.Changes() >= maxChanges {
+			if err := p.commit(now); err != nil {
+				return released, err
+			}
+		}
+		tx, ok := p.machine.Next(now)
+		if !ok {
+			return released, nil
+		}
+		p.publish(tx)
+	}
+}
+
+// commit makes everything durable, and then shows the records to the uplinks.
+func (p *Pipeline) commit(now ordering.Now) error {
+	p.machine.Save(p.saveRoom)
+	p.outbox.savePlaces()
+	p.prune(now)
+	if p.writer.Changes() > 0 {
+		p.writer.SetUptime(now.Uptime)
+	}
+	if err := p.writer.Commit(); err != nil {
+		return err
+	}
+	p.outbox.announce()
+	return nil
+}
+
+func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {
+	room := p.rooms[id]
+	p.scratch = appendRoom(p.scratch[:0], room.Building, room.Floor, state)
+	if room.estimator != nil {
+		p.scratch = room.estimator.AppendState(p.scratch)
+	}
+	p.writer.SetRoom(store.Room(id), p.scratch)
+}

@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+)
+
+// Snapshot is the pipeline at one instant.
+type Snapshot struct {
+	Epoch record.Epoch
+	// InMemory and OnDisk count the readings that wait.
+	InMemory, OnDisk int
+	// Backlog counts the records that some uplink has yet to deliver.
+	Backlog uint64
+	Rooms   map[record.ID]RoomSnapshot
+}
+
+// RoomSnapshot is one room at one instant.
+type RoomSnapshot struct {
+	// Last is its newest transaction, without seq, if that is still known.
+	Last    *record.Transaction
+	Sensors map[record.Quantity]SensorSnapshot
+}
+
+// SensorSnapshot is one quantity of one room.
+type SensorSnapshot struct {
+	Counters ordering.Counters
+	Silent   bool
+}
+
+// Snapshot returns the state of the configured rooms.
+func (p *Pipeline) Snapshot() Snapshot {
+	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.last - p.outbox.slowest(), Rooms: map[record.ID]RoomSnapshot{}}
+	s.InMemory, s.OnDisk = p.machine.Waiting()
+	for _, room := range p.config.Rooms {
+		id := ordering.RoomID(room.ID)
+		state := p.machine.State(id)
+		snapshot := RoomSnapshot{Sensors: map[record.Quantity]SensorSnapshot{}}
+		for _, sensor := range state.Sensors {
+			snapshot.Sensors[record.Quantity(sensor.Quantity)] = SensorSnapshot{sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter}
+		}
+		if state.Started {
+			if tx, estimate, ok := recall(p.writer, id, state.Last); ok {
+				snapshot.Last = &record.Transaction{}
+				describe(snapshot.Last, tx)
+				p.complete(snapshot.Last, &room, estimate)
+			}
+		}
+		s.Rooms[room.ID] = snapshot
+	}
+	return s
+}
+
+// Counters returns the sum over all rooms and sensors.
+func (s Snapshot) Counters() (sum ordering.Counters) {
+	for _, room := range s.Rooms {
+		for _, sensor := range room.Sensors {
+			sum = sum.Plus(sensor.Counters)
+		}
+	}
+	return sum
+}

@@ -1,0 +1,99 @@
+package sensors
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"roomgate/drivers"
+)
+
+// This file serves commissioning: it gets at a sensor outside its slots,
+// taking turns with the poller if that runs. Nothing here becomes a reading.
+
+// news is what a watcher hears: values, or why some input held none.
+type news struct {
+	measured []Measurement
+	err      error
+}
+
+type watcher struct {
+	news   chan news
+	tracer drivers.Tracer
+}
+
+// Sample returns the sensor's values now or, if it speaks when it likes, its
+// next ones. It shows the bytes on the way to tracer, which may be nil.
+func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
+	device, polled := s.Device.(drivers.Polled)
+	if !polled {
+		return s.watch(ctx, tracer)
+	}
+	if tracer != nil {
+		ctx = drivers.WithTracer(ctx, tracer)
+	}
+	values, err := whenStarted(ctx, s, device, device.Read)
+	return s.measure(values), err
+}
+
+// Calibrate tells a CO2 sensor what its air holds.
+func (s *Sensor) Calibrate(ctx context.Context, ppm int) (outcome string, err error) {
+	device, ok := s.Device.(drivers.Calibrator)
+	if !ok {
+		return "", fmt.Errorf("the %s driver has no calibration; correct the value with offset in its read table", s.Driver)
+	}
+	return whenStarted(ctx, s, device, func(ctx context.Context) (string, error) { return device.Calibrate(ctx, ppm) })
+}
+
+// whenStarted calls f, after starting the device if no one has.
+func whenStarted[T any](ctx context.Context, s *Sensor, device drivers.Polled, f func(context.Context) (T, error)) (result T, err error) {
+	if err := s.start(ctx, device); err != nil {
+		return result, err
+	}
+	return call(ctx, s, f)
+}
+
+// Listen runs a streamed device until ctx ends, for Sample where no daemon does.
+func (s *Sensor) Listen(ctx context.Context) {
+	if device, ok := s.Device.(drivers.Streamed); ok {
+		s.stream(ctx, device)
+	}
+}
+
+func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
+	w := &watcher{make(chan news, 1), tracer}
+	s.mu.Lock()
+	s.state.watchers = append(s.state.watchers, w)
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.state.watchers = slices.DeleteFunc(s.state.watchers, func(other *watcher) bool { return other == w })
+	}()
+	select {
+	case n := <-w.news:
+		return n.measured, n.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// tell needs s.mu held, and never waits for a watcher.
+func (s *Sensor) tell(n news) {
+	for _, w := range s.state.watchers {
+		select {
+		case w.news <- n:
+		default:
+		}
+	}
+}
+
+func (s *Sensor) trace(direction drivers.Direction, data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, w := range s.state.watchers {
+		if w.tracer != nil {
+			w.tracer(direction, data)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package sensors
+
+import (
+	"fmt"
+
+	"roomgate/drivers"
+	"roomgate/gateway/internal/ingest"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/record"
+)
+
+var errOversized = fmt.Errorf("it is over the limit of %d KiB; send smaller batches", ingest.MaxPayload>>10)
+
+// Subscribers are the sensors that listen to one broker.
+type Subscribers struct {
+	// Filters holds the topic of each.
+	Filters []string
+	sensors []*Sensor
+	sink    Sink
+}
+
+// On returns the sensors of an ingest.
+func (set *Set) On(name record.ID) Subscribers {
+	subs := Subscribers{sink: set.sink}
+	for _, s := range set.sensors {
+		if device, ok := s.Device.(drivers.Subscribed); ok && s.Ingest == name {
+			subs.Filters, subs.sensors = append(subs.Filters, device.Topic()), append(subs.sensors, s)
+		}
+	}
+	return subs
+}
+
+// Deliver passes a message on. It is acknowledged once that is on disk, also
+// if it held no reading, so that nothing behind it is held up.
+func (subs Subscribers) Deliver(message ingest.Message) {
+	input := pipeline.Input{Ack: message.Ack}
+	for _, filter := range message.Filters {
+		input.Events = subs.sensors[filter].decode(input.Events, message)
+	}
+	subs.sink.Submit(input)
+}
+
+func (s *Sensor) decode(events []pipeline.Event, message ingest.Message) []pipeline.Event {
+	s.trace(drivers.Received, message.Payload)
+	if len(message.Payload) > ingest.MaxPayload {
+		return s.rejectInput(events, errOversized)
+	}
+	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
+	for _, sample := range samples {
+		events = s.events(events, sample)
+	}
+	if err != nil {
+		events = s.rejectInput(events, err)
+	}
+	return events
+}

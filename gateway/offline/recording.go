@@ -1,0 +1,128 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"roomgate/gateway/internal/archive"
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/internal/trend"
+	"roomgate/gateway/record"
+	"roomgate/store"
+)
+
+// recording is files that have been read, and the pipeline to run them through.
+type recording struct {
+	data  *trend.Data
+	setup pipeline.Config
+	// plausible is indexed like data.Series.
+	plausible []quantity.Range
+}
+
+// read reads the files, and says on Stderr what it took for what. Rooms and
+// quantities come from the files, and all else from flags and configuration.
+func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
+	data, err := trend.Read(s.Files, s.reader)
+	if err != nil {
+		return nil, err
+	}
+	if err := data.Report.WriteText(o.Stderr); err != nil {
+		return nil, err
+	}
+	r := &recording{data: data}
+	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering}
+	derived.Gateway.ID, derived.Gateway.History, derived.Ordering.MaxAge = "replay", 0, 0
+	for i, series := range data.Series {
+		if i == 0 || data.Series[i-1].Room != series.Room {
+			derived.Rooms = append(derived.Rooms, s.room(cfg, series.Room))
+		}
+		read := configuredRead(cfg, series)
+		derived.Sensors = append(derived.Sensors, config.Sensor{Rooms: []record.ID{series.Room}, Reads: []config.Read{read}})
+		r.plausible = append(r.plausible, read.Plausible)
+	}
+	var badModels config.Problems
+	r.setup, badModels = pipeline.Configure(&derived, logs.Text(o.Stderr))
+	for _, problem := range badModels {
+		fmt.Fprintf(o.Stderr, "warning: %s; the untrained estimator stands in\n", problem)
+	}
+	r.setup.NoOutbox = true
+	return r, nil
+}
+
+func configuredRead(cfg *config.Config, series trend.Series) config.Read {
+	for _, sensor := range cfg.Sensors {
+		for _, read := range sensor.Reads {
+			if read.Quantity == series.Quantity && slices.Contains(sensor.Rooms, series.Room) {
+				return read
+			}
+		}
+	}
+	return config.Read{Quantity: series.Quantity, Plausible: quantity.Plausible(series.Quantity)}
+}
+
+// epoch is a hash of the input in place of a random number, so that two
+// replays can be compared line by line.
+func (r *recording) epoch() record.Epoch {
+	hash := uint64(14695981039346656037)
+	mix := func(n uint64) { hash = (hash ^ n ^ hash>>29) * 1099511628211 }
+	for _, room := range r.setup.Rooms {
+		mix(uint64(room.Interval))
+		mix(uint64(room.Timeout))
+	}
+	for reading := range r.data.All() {
+		mix(uint64(reading.Time.UnixNano()) + uint64(reading.Series))
+		mix(math.Float64bits(reading.Value))
+	}
+	return record.Epoch(fmt.Sprintf("%08x", uint32(hash^hash>>32)))
+}
+
+// withPipeline opens the pipeline on a store that leaves nothing behind.
+func (r *recording) withPipeline(use func(*pipeline.Pipeline) error) error {
+	dir, err := os.MkdirTemp("", "roomgate-")
+	if err != nil {
+		return fmt.Errorf("%w; set TMPDIR to a folder with room for the temp store", err)
+	}
+	st, err := archive.OpenStore(dir, store.Scratch, r.setup.Log)
+	if err := cmp.Or(err, os.RemoveAll(dir)); err != nil {
+		return err
+	}
+	p, err := pipeline.Open(r.setup, st)
+	if err == nil {
+		err = use(p)
+	}
+	return errors.Join(err, st.Close())
+}
+
+func (r *recording) play(ctx context.Context, p *pipeline.Pipeline) error {
+	return p.Replay(ctx, func(yield func(time.Time, pipeline.Event) bool) {
+		for reading := range r.data.All() {
+			series := r.data.Series[reading.Series]
+			event := pipeline.Event{Room: series.Room, Quantity: series.Quantity, Stamp: reading.Time, Number: reading.Value}
+			if !r.plausible[reading.Series].Contains(reading.Value) {
+				event.Kind = pipeline.Rejected
+			}
+			if !yield(reading.Arrival, event) {
+				return
+			}
+		}
+	})
+}
+
+// warnOfInvalid names the series that lost readings to their plausible range.
+func (r *recording) warnOfInvalid(o Options, snapshot pipeline.Snapshot) {
+	for i, series := range r.data.Series {
+		if n := snapshot.Rooms[series.Room].Sensors[series.Quantity].Counters.Invalid; n > 0 {
+			fmt.Fprintf(o.Stderr, "warning: %s: %d of the %s readings are outside the plausible %g to %g%s and were left out; if the unit is wrong, name it with --map\n",
+				series.Room, n, series.Quantity, r.plausible[i].Min, r.plausible[i].Max, quantity.Suffix(series.Quantity))
+		}
+	}
+}

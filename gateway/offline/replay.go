@@ -1,0 +1,136 @@
+package offline
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/record"
+)
+
+// ReplayOptions are what Replay takes.
+type ReplayOptions struct {
+	Options
+	Source
+	// Model is the path of a model for every room.
+	Model string
+	// Buffer is the readings held in memory; zero is the configuration's.
+	Buffer int
+	// Publish also sends the records to the configuration's uplinks.
+	Publish bool
+}
+
+// Replay runs files through the pipeline, and prints a record a line.
+func Replay(ctx context.Context, o ReplayOptions) error {
+	if len(o.Files) == 0 {
+		return cli.Usagef("name a CSV file to replay")
+	}
+	cfg, err := o.settings(o.Options, o.Publish)
+	if err != nil {
+		return err
+	}
+	if o.Publish && len(cfg.Uplinks) == 0 {
+		return cli.Usagef("--publish needs an [[uplink]] in the configuration")
+	}
+	model, err := o.loadModel(o.Model)
+	if err != nil {
+		return err
+	}
+	r, err := o.read(o.Options, cfg)
+	if err != nil {
+		return err
+	}
+	r.setup.Ordering.Buffer = cmp.Or(o.Buffer, r.setup.Ordering.Buffer)
+	if model != nil {
+		for i := range r.setup.Rooms {
+			warnOfMisfit(o.Options, model, r.setup.Rooms[i].ID, r.setup.Rooms[i].Space)
+			r.setup.Rooms[i].Model = model
+		}
+	}
+	run := r.play
+	if o.Publish {
+		run = r.publishTo(cfg)
+	} else {
+		r.setup.Epoch = r.epoch()
+	}
+	return r.print(ctx, o.Options, run)
+}
+
+// loadModel also takes the model's interval, unless a flag has set one.
+func (s *Source) loadModel(path string) (*occupancy.Model, error) {
+	if path == "" {
+		return nil, nil
+	}
+	model, err := occupancy.Load(path)
+	if err == nil {
+		s.interval = cmp.Or(s.interval, model.Info().Interval)
+	}
+	return model, err
+}
+
+func warnOfMisfit(o Options, model *occupancy.Model, id record.ID, room occupancy.Room) {
+	if err := model.Fits(room); err != nil {
+		fmt.Fprintf(o.Stderr, "warning: %s: %v; it is used all the same, and what it lacks is imputed\n", id, err)
+	}
+}
+
+// summary is the JSON that `replay --json` ends its notes with.
+type summary struct {
+	Transactions int `json:"transactions"`
+	// Whole counts those that lacked nothing at first.
+	Whole     int          `json:"whole"`
+	Late      int          `json:"late"`
+	Revisions int          `json:"revisions"`
+	BadRows   int          `json:"bad_rows"`
+	Counters  cli.Counters `json:"counters"`
+}
+
+func (s *summary) add(rec *record.Transaction) {
+	if rec.Rev > 0 {
+		s.Revisions++
+		return
+	}
+	s.Transactions++
+	if rec.Late {
+		s.Late++
+	}
+	if len(rec.Missing) == 0 {
+		s.Whole++
+	}
+}
+
+func (r *recording) print(ctx context.Context, o Options, run func(context.Context, *pipeline.Pipeline) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	out := bufio.NewWriterSize(o.Stdout, 64<<10)
+	sum := summary{BadRows: r.data.Report.BadRows}
+	r.setup.OnRecord = func(rec *record.Transaction) {
+		sum.add(rec)
+		if _, err := out.Write(append(rec.AppendJSON(out.AvailableBuffer()), '\n')); err != nil {
+			stop() // Flush has the error.
+		}
+	}
+	return r.withPipeline(func(p *pipeline.Pipeline) error {
+		failed := run(ctx, p)
+		if err := cmp.Or(out.Flush(), failed); err != nil {
+			return err
+		}
+		snapshot := p.Snapshot()
+		r.warnOfInvalid(o, snapshot)
+		sum.Counters = cli.Counters(snapshot.Counters())
+		if sum.Counters.Surplus > sum.Counters.Used {
+			fmt.Fprintln(o.Stderr, "note: most readings share a slot with a nearer one; a shorter --interval would use them")
+		}
+		if o.JSON {
+			return json.NewEncoder(o.Stderr).Encode(sum)
+		}
+		_, err := fmt.Fprintf(o.Stderr, "%s (%d whole, %d late) and %s from %s: %s\n", cli.Count(sum.Transactions, "transaction"),
+			sum.Whole, sum.Late, cli.Count(sum.Revisions, "revision"), cli.Count(r.data.Len(), "reading"), sum.Counters)
+		return err
+	})
+}

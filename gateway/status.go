@@ -1,0 +1,156 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/control"
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/sensors"
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+)
+
+const statusMethod control.Method[struct{}, status] = "status"
+
+// Status asks the running daemon how it is doing.
+func Status(ctx context.Context, o Options) error {
+	stateDir, err := cli.StateDir(o.Config)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	err = statusMethod.Call(ctx, stateDir, struct{}{}, func(s status) error {
+		if o.JSON {
+			return cli.WriteJSON(o.Stdout, s)
+		}
+		return s.writeText(o.Stdout)
+	})
+	switch {
+	case errors.Is(err, control.ErrNotRunning):
+		return fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`", err, stateDir)
+	case errors.Is(err, context.DeadlineExceeded):
+		return errors.New("the daemon does not answer; its disk may be stuck, see journalctl -u roomgate")
+	}
+	return err
+}
+
+// status is the JSON of `roomgate status`: fields may be added, never changed.
+type status struct {
+	Gateway      record.ID      `json:"gateway"`
+	Version      string         `json:"version"`
+	Epoch        record.Epoch   `json:"epoch"`
+	Time         time.Time      `json:"time"`
+	Uptime       int64          `json:"uptime_s"`
+	ClockTrusted bool           `json:"clock_trusted"`
+	Rooms        []roomStatus   `json:"rooms"`
+	Sensors      []sensorStatus `json:"sensors"`
+	Ingests      []linkStatus   `json:"ingests"`
+	Uplinks      []uplinkStatus `json:"uplinks"`
+	Backlog      uint64         `json:"backlog"`
+	Waiting      waiting        `json:"waiting"`
+	Counters     cli.Counters   `json:"counters"`
+}
+
+type roomStatus struct {
+	ID        record.ID         `json:"id"`
+	Building  record.ID         `json:"building"`
+	Floor     record.ID         `json:"floor"`
+	Time      time.Time         `json:"time,omitzero"`
+	Values    record.Values     `json:"values,omitempty"`
+	Missing   []record.Quantity `json:"missing,omitempty"`
+	Occupancy *record.Occupancy `json:"occupancy,omitempty"`
+}
+
+type sensorStatus struct {
+	ID          record.ID      `json:"id"`
+	Driver      string         `json:"driver"`
+	Rooms       []record.ID    `json:"rooms"`
+	Health      sensors.Health `json:"health"`
+	Problem     string         `json:"problem,omitempty"`
+	LastReading time.Time      `json:"last_reading,omitzero"`
+	Values      record.Values  `json:"values,omitempty"`
+	Errors      uint64         `json:"errors"`
+	Counters    cli.Counters   `json:"counters"`
+}
+
+type linkStatus struct {
+	Name      record.ID `json:"name"`
+	Broker    string    `json:"broker"`
+	Connected bool      `json:"connected"`
+	Since     time.Time `json:"since,omitzero"`
+	Problem   string    `json:"problem,omitempty"`
+}
+
+type uplinkStatus struct {
+	linkStatus
+	Backlog uint64 `json:"backlog"`
+}
+
+type waiting struct {
+	InMemory int `json:"in_memory"`
+	OnDisk   int `json:"on_disk"`
+}
+
+func (d *daemon) answerStatus(ctx context.Context, _ struct{}, send func(status) error) error {
+	snapshot, err := d.live.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	now := d.clock.Read()
+	s := status{
+		Gateway: d.config.Gateway.ID, Version: d.version, Epoch: snapshot.Epoch,
+		Time: forReport(d.live.Now()), Uptime: int64(now.Running.Seconds()), ClockTrusted: now.Trusted,
+		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{},
+		Backlog: snapshot.Backlog, Waiting: waiting{snapshot.InMemory, snapshot.OnDisk}, Counters: cli.Counters(snapshot.Counters()),
+	}
+	for _, room := range d.config.Rooms {
+		r := roomStatus{ID: room.ID, Building: room.Building, Floor: room.Floor}
+		if last := snapshot.Rooms[room.ID].Last; last != nil {
+			r.Time, r.Values, r.Missing, r.Occupancy = last.Time, last.Values, last.Missing, last.Occupancy
+		}
+		s.Rooms = append(s.Rooms, r)
+	}
+	for _, sensor := range d.sensors.All() {
+		s.Sensors = append(s.Sensors, statusOfSensor(sensor, snapshot))
+	}
+	for i, cfg := range d.config.Ingests {
+		s.Ingests = append(s.Ingests, statusOfLink(cfg.Name, d.ingests[i].Status()))
+	}
+	for i, cfg := range d.config.Uplinks {
+		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(cfg.Name, d.uplinks[i].Status()), d.pipeline.Outbox(cfg.Name).Backlog()})
+	}
+	return send(s)
+}
+
+func statusOfSensor(sensor *sensors.Sensor, snapshot pipeline.Snapshot) sensorStatus {
+	own := sensor.Status()
+	s := sensorStatus{
+		ID: sensor.ID, Driver: sensor.Driver, Rooms: sensor.Rooms, Health: own.Health, Problem: own.Problem,
+		LastReading: forReport(own.Last), Values: own.Values, Errors: own.Errors,
+	}
+	var sum ordering.Counters
+	for _, room := range sensor.Rooms {
+		for _, read := range sensor.Reads {
+			state := snapshot.Rooms[room].Sensors[read.Quantity]
+			sum = sum.Plus(state.Counters)
+			if state.Silent && s.Problem == "" {
+				s.Health = sensors.Silent
+				s.Problem = fmt.Sprintf("%s no longer waits for its %s, which has not come for several slots; try `roomgate read %s`", room, read.Quantity, sensor.ID)
+			}
+		}
+	}
+	s.Counters = cli.Counters(sum)
+	return s
+}
+
+func statusOfLink(name record.ID, s link.Status) linkStatus {
+	return linkStatus{name, s.Broker, s.Connected, forReport(s.Since), s.Problem}
+}
+
+func forReport(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,99 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/logs"
+)
+
+func (s status) writeText(w io.Writer) error {
+	clock := "trusted"
+	if !s.ClockTrusted {
+		clock = "not synchronised"
+	}
+	_, err := fmt.Fprintf(w, "%s: roomgate %s, up %v, clock %s\n", s.Gateway, s.Version, time.Duration(s.Uptime)*time.Second, clock)
+	for _, table := range [][][]string{s.roomTable(), s.sensorTable(), s.linkTable()} {
+		if len(table) > 1 {
+			fmt.Fprintln(w)
+			err = errors.Join(err, cli.WriteTable(w, table))
+		}
+	}
+	fmt.Fprintf(w, "\nBacklog:  %s\nWaiting:  %s in memory, %d on disk\nReadings: %s\n", cli.Count(s.Backlog, "record"),
+		cli.Count(s.Waiting.InMemory, "reading"), s.Waiting.OnDisk, s.Counters)
+	for i, problem := range s.problems() {
+		if i == 0 {
+			fmt.Fprintln(w)
+		}
+		fmt.Fprintln(w, logs.Printable(problem))
+	}
+	return err
+}
+
+func (s status) roomTable() [][]string {
+	table := [][]string{{"ROOM", "PLACE", "LAST SLOT", "PEOPLE", "VALUES"}}
+	for _, room := range s.Rooms {
+		people, values := "-", cli.FormatValues(room.Values)
+		if room.Occupancy != nil {
+			people = fmt.Sprintf("%d (%s)", room.Occupancy.Count, room.Occupancy.Model)
+		}
+		for _, q := range room.Missing {
+			values += ", no " + string(q)
+		}
+		table = append(table, []string{string(room.ID), string(room.Building + "/" + room.Floor), s.ago(room.Time), people, values})
+	}
+	return table
+}
+
+func (s status) sensorTable() [][]string {
+	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "ERRORS"}}
+	for _, sensor := range s.Sensors {
+		c := sensor.Counters
+		table = append(table, []string{
+			string(sensor.ID), sensor.Driver, strings.ReplaceAll(string(sensor.Health), "_", " "), s.ago(sensor.LastReading),
+			fmt.Sprint(c.Used), fmt.Sprint(c.Duplicate + c.Surplus), fmt.Sprint(c.TooLate + c.Future + c.Invalid), fmt.Sprint(sensor.Errors),
+		})
+	}
+	return table
+}
+
+func (s status) linkTable() [][]string {
+	table := [][]string{{"LINK", "BROKER", "STATE", "BACKLOG"}}
+	state := map[bool]string{true: "connected", false: "not connected"}
+	for _, in := range s.Ingests {
+		table = append(table, []string{"ingest " + string(in.Name), in.Broker, state[in.Connected], "-"})
+	}
+	for _, up := range s.Uplinks {
+		table = append(table, []string{"uplink " + string(up.Name), up.Broker, state[up.Connected], fmt.Sprint(up.Backlog)})
+	}
+	return table
+}
+
+func (s status) problems() (lines []string) {
+	add := func(subject, problem string) {
+		if problem != "" {
+			lines = append(lines, subject+": "+problem)
+		}
+	}
+	for _, sensor := range s.Sensors {
+		add("sensor "+string(sensor.ID), sensor.Problem)
+	}
+	for _, in := range s.Ingests {
+		add("ingest "+string(in.Name), in.Problem)
+	}
+	for _, up := range s.Uplinks {
+		add("uplink "+string(up.Name), up.Problem)
+	}
+	return lines
+}
+
+func (s status) ago(t time.Time) string {
+	if t.IsZero() {
+		return "none yet"
+	}
+	return max(s.Time.Sub(t), 0).Round(time.Second).String() + " ago"
+}
