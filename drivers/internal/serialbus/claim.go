@@ -56,7 +56,7 @@ func Claim(setup drivers.Setup, need Need) *Port {
 	settings := setup.Settings
 	r := registryOf(setup.Buses)
 	name := settings.String("port", "")
-	mode, ok := readMode(settings, need)
+	mode, ok := checkedMode(settings, need)
 	if !filepath.IsAbs(name) {
 		settings.Reject("port", `needs the full path of a serial port, such as "/dev/serial0" or one under /dev/serial/by-id`)
 		ok = false
@@ -83,12 +83,17 @@ func Claim(setup drivers.Setup, need Need) *Port {
 	return port
 }
 
-func readMode(settings drivers.Settings, need Need) (mode Mode, ok bool) {
-	mode = Mode{
+// ReadMode reads the keys baud, parity and stop_bits, and does not check them.
+func ReadMode(settings drivers.Settings) Mode {
+	return Mode{
 		Baud:     settings.Int("baud", DefaultMode.Baud),
 		Parity:   ParseParity(settings.String("parity", string(DefaultMode.Parity))),
 		StopBits: settings.Int("stop_bits", DefaultMode.StopBits),
 	}
+}
+
+func checkedMode(settings drivers.Settings, need Need) (mode Mode, ok bool) {
+	mode = ReadMode(settings)
 	if !need.FixedMode {
 		return mode, mode.Check(settings.Reject)
 	}

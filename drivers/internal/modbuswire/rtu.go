@@ -1,0 +1,161 @@
+package modbuswire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/serialbus"
+)
+
+// echo is what the last answered read showed of the adapter.
+type echo int
+
+const (
+	echoUnknown echo = iota
+	echoAbsent
+	echoPresent
+)
+
+// maxLate is how long after its timeout a reply is still reckoned with.
+const maxLate = 3 * time.Second
+
+// debt is the requests that a unit left unanswered, and may yet answer. A reply
+// does not say which registers it holds, so a late one of the right length
+// would pass every check.
+type debt struct {
+	since   time.Time // when the first of them was sent
+	expires time.Time // when the last can no longer be answered
+	// settles is set once the unit has spoken again. Until then it is asked
+	// nothing, so that all it owes goes unheard.
+	settles time.Time
+}
+
+// rtuLine's fields are guarded by a turn on its port.
+type rtuLine struct {
+	port  *serialbus.Port
+	echo  echo
+	debts map[Unit]debt
+}
+
+// RTU returns the line on a serial port.
+func RTU(buses *drivers.Buses, port *serialbus.Port) Line {
+	return drivers.Borrow(buses, fmt.Sprintf("modbus-rtu:%p", port), func() *rtuLine {
+		return &rtuLine{port: port, debts: map[Unit]debt{}}
+	})
+}
+
+// Close has nothing to do: the port is a bus of its own.
+func (l *rtuLine) Close() error { return nil }
+
+func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error) {
+	priority := c.Priority
+	// A neighbour's late reply or a spike can spoil a frame of a sound device.
+	mayRetry := priority == serialbus.InOrder && !r.isWrite()
+	for {
+		reply, notBefore, err := l.attempt(ctx, priority, c, r)
+		if errors.Is(err, ErrGarbled) && mayRetry {
+			mayRetry = false
+			continue
+		}
+		if reply != nil || err != nil {
+			return reply, err
+		}
+		priority = serialbus.InOrder
+		if err := serialbus.Sleep(ctx, time.Until(notBefore)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// attempt takes one turn. With neither a reply nor an error, it says when to
+// try again; the line is free for others meanwhile.
+func (l *rtuLine) attempt(ctx context.Context, priority serialbus.Priority, c *Client, r request) (reply []byte, notBefore time.Time, err error) {
+	turn, err := l.port.Take(ctx, priority)
+	if err != nil {
+		return nil, notBefore, err
+	}
+	defer turn.Release()
+
+	start, d := time.Now(), l.debts[c.Unit]
+	if start.Before(d.settles) {
+		return nil, d.settles, nil
+	}
+	owing := start.Before(d.expires)
+	// A write's reply is the same as its echo, so only a read can show whether
+	// there is one. Nor may a write be sent just to see who answers.
+	probing := r.isWrite() && (owing || l.echo == echoUnknown)
+	if probing {
+		r = request{byte(Holding), r.address, 1}
+	}
+	reply, err = l.exchange(ctx, turn, c, r)
+	switch {
+	case err != nil:
+		if !owing {
+			d.since = start
+		}
+		d.expires = time.Now().Add(maxLate)
+		l.debts[c.Unit] = d
+		return nil, notBefore, err
+	case owing:
+		// If this answers the oldest request, the newest takes as long again.
+		settles := time.Now().Add(min(time.Since(d.since), maxLate) + c.Timeout)
+		l.debts[c.Unit] = debt{settles: settles}
+		return nil, settles, nil
+	case probing:
+		return nil, start, nil
+	}
+	return reply, notBefore, nil
+}
+
+func (l *rtuLine) exchange(ctx context.Context, turn *serialbus.Turn, c *Client, r request) ([]byte, error) {
+	mode := l.port.Mode()
+	if err := turn.AwaitSilence(ctx, max(c.Pause, frameGap(mode))); err != nil {
+		return nil, err
+	}
+	var (
+		sent   = rtuFrame(c.Unit, r)
+		reply  []byte
+		echoed bool
+	)
+	input, err := turn.Exchange(ctx, sent, c.Timeout+mode.Duration(r.replySize()+rtuOverhead), func(input []byte) bool {
+		if !r.isWrite() || l.echo == echoPresent {
+			input, echoed = skipEcho(input, sent)
+		}
+		reply = findReply(input, c.Unit, r)
+		return reply != nil
+	})
+	switch {
+	case errors.Is(err, serialbus.ErrTimeout):
+		// What looked like an echo can be the reply, if this adapter makes none.
+		if reply = findReply(input, c.Unit, r); reply == nil || l.echo != echoAbsent {
+			return nil, l.explainTimeout(c, bytes.Replace(input, sent, nil, 1))
+		}
+	case err != nil:
+		return nil, err
+	case echoed:
+		l.echo = echoPresent
+	case !r.isWrite():
+		l.echo = echoAbsent
+	}
+	return reply, nil
+}
+
+func (l *rtuLine) explainTimeout(c *Client, input []byte) error {
+	// A byte or two is a transceiver's glitch as it turns round.
+	if len(input) <= 2 {
+		return fmt.Errorf("%w from address %d on %s at %v within %v; check its power, address, baud and parity, try swapping A and B, or raise reply_timeout",
+			ErrNoAnswer, c.Unit, l.port.Name(), l.port.Mode(), c.Timeout)
+	}
+	return fmt.Errorf("%w from address %d on %s at %v, only other bytes; check baud, parity and termination, and that no two devices have this address",
+		ErrGarbled, c.Unit, l.port.Name(), l.port.Mode())
+}
+
+// frameGap is the silence between frames: 3.5 characters of 11 bits, or a fixed
+// time above 19200 baud.
+func frameGap(mode serialbus.Mode) time.Duration {
+	return max(38500*time.Millisecond/time.Duration(mode.Baud), 1750*time.Microsecond)
+}
