@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/drivers"
+	"roomgate/gateway/internal/trend/internal/table"
 	"roomgate/gateway/record"
 )
 
@@ -48,10 +48,10 @@ func (o *Options) setTimezone(name string) error {
 }
 
 func (o *Options) setRoom(name string) error {
-	if !record.ID(name).Valid() {
-		return fmt.Errorf(`an id is 1 to %d letters, digits, "-" and "_"`, record.MaxIDLength)
+	if strings.TrimSpace(name) == "" {
+		return errors.New("give the room's name")
 	}
-	o.Room = record.ID(name)
+	o.Room = roomID(table.Text([]byte(name)))
 	return nil
 }
 
@@ -99,23 +99,6 @@ const (
 	DecimalPoint Decimal = "point"
 	DecimalComma Decimal = "comma"
 )
-
-// Mapping takes a column, point or entity for a quantity.
-type Mapping struct {
-	Quantity record.Quantity
-	Column   string
-	Unit     drivers.Unit
-}
-
-// ParseMapping reads QUANTITY=COLUMN[:UNIT].
-func ParseMapping(text string) (Mapping, error) {
-	q, column, _ := strings.Cut(text, "=")
-	column, unit, _ := strings.Cut(column, ":")
-	if !record.ID(q).Valid() || column == "" {
-		return Mapping{}, errors.New("write QUANTITY=COLUMN or QUANTITY=COLUMN:UNIT, such as temperature=RMT:F")
-	}
-	return Mapping{record.Quantity(q), column, drivers.Unit(unit)}, nil
-}
 
 // UsageError is an error that a flag would fix; its text names the flag.
 // Find it with errors.As and a *UsageError.

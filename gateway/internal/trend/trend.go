@@ -1,20 +1,36 @@
-// Package trend reads the files that buildings export.
+// Package trend reads the files that buildings export, and writes its own.
+//
+// It is the one reader for replay, training, evaluation and tuning. Whatever a
+// file's encoding, separator, titles and way to write dates, the readings are
+// those of a clean file. Nothing is misread in silence: the report says what
+// was taken for what and which rows were bad, and where a file could mean two
+// things, a UsageError names the flag that decides.
+//
+// It does not judge values. Repeated and implausible readings are kept for
+// the pipeline to count. All readings are held in memory, up to MaxReadings.
 package trend
 
 import (
-	"cmp"
-	"encoding/csv"
+	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"os"
+	"math/bits"
 	"slices"
-	"strconv"
 	"time"
 
-	"roomgate/drivers"
-	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/internal/trend/internal/packed"
 	"roomgate/gateway/record"
+)
+
+// The limits on all files of one Read together. Those on a file's size, rows
+// and columns are in package table.
+const (
+	// MaxReadings is 20 million on a 32-bit machine and 100 million on a 64-bit one.
+	MaxReadings = 20_000_000 + 80_000_000*(bits.UintSize/64)
+	MaxRooms    = 10_000
+	MaxSeries   = 100_000
+	// MaxNames is the most quantities, points or entities in one long file.
+	MaxNames = 20_000
 )
 
 // Series is one quantity of one room.
@@ -23,116 +39,78 @@ type Series struct {
 	Quantity record.Quantity
 }
 
-// Reading is one value, in its quantity's published unit.
+// Reading is one finite value, in its quantity's published unit.
 type Reading struct {
-	Series        int // an index into Data.Series
+	// Series is an index into Data.Series.
+	Series int
+	// Both are in UTC. Arrival is Time in a file that has none.
 	Time, Arrival time.Time
 	Value         float64
 }
 
 // Data is the readings of all files.
 type Data struct {
-	Series     []Series
+	// Series has those with a reading, sorted by room and quantity.
+	Series []Series
+	// HasArrival is set if any file has an arrival column.
 	HasArrival bool
 	Report     Report
-	readings   []Reading
+
+	readings packed.List
 }
 
-// Report says how the files were read.
-type Report struct {
-	BadRows int `json:"bad_rows"`
+// Len returns the number of readings, which is at least 1.
+func (d *Data) Len() int { return d.readings.Len() }
+
+// All yields the readings by arrival, then time, series and value. It may be
+// used many times, and by several goroutines at once.
+func (d *Data) All() iter.Seq[Reading] {
+	return func(yield func(Reading) bool) {
+		for r := range d.readings.All() {
+			if !yield(Reading{r.Series, time.Unix(0, r.Time).UTC(), time.Unix(0, r.Arrival).UTC(), r.Value}) {
+				return
+			}
+		}
+	}
 }
 
-// WriteText writes the report for a person.
-func (r Report) WriteText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "%d bad rows\n", r.BadRows)
-	return err
-}
-
-// Len returns the number of readings.
-func (d *Data) Len() int { return len(d.readings) }
-
-// All yields the readings by arrival, then time, series and value.
-func (d *Data) All() iter.Seq[Reading] { return slices.Values(d.readings) }
-
-// Read reads and merges the files; "-" is standard input.
+// Read reads and merges the files; "-" is standard input. Bad rows are no
+// error, but files without any reading are.
 func Read(paths []string, o Options) (*Data, error) {
-	d, bySeries := &Data{}, map[Series][]Reading{}
+	return read(paths, o, newCollector())
+}
+
+func read(paths []string, o Options, c *collector) (*Data, error) {
+	if len(paths) == 0 {
+		return nil, usagef(`name a file to read, or "-" for standard input`)
+	}
+	if o.Room != "" {
+		o.Room = roomID(string(o.Room))
+	}
+	var report Report
 	for _, path := range paths {
-		if err := d.read(path, o, bySeries); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+		file, err := readFile(path, o, c)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", displayName(path), err)
 		}
-	}
-	for s := range bySeries {
-		d.Series = append(d.Series, s)
-	}
-	slices.SortFunc(d.Series, func(a, b Series) int {
-		return cmp.Or(cmp.Compare(a.Room, b.Room), cmp.Compare(a.Quantity, b.Quantity))
-	})
-	for i, s := range d.Series {
-		for _, r := range bySeries[s] {
-			r.Series = i
-			d.readings = append(d.readings, r)
+		if file.Readings == 0 && file.Bad.Count > 0 && 2*file.Bad.Count >= file.Rows {
+			return nil, file.nothingRead("reading")
 		}
+		report.add(file)
 	}
-	slices.SortFunc(d.readings, func(a, b Reading) int {
-		return cmp.Or(a.Arrival.Compare(b.Arrival), a.Time.Compare(b.Time), a.Series-b.Series, cmp.Compare(a.Value, b.Value))
-	})
+	c.readings.Close()
+	if err := c.check(o, report); err != nil {
+		return nil, err
+	}
+	if c.readings.Len() == 0 {
+		var problems []error
+		for _, file := range report.Files {
+			problems = append(problems, file.nothingRead("reading"))
+		}
+		return nil, errors.Join(problems...)
+	}
+	ranks := c.rank()
+	d := &Data{Series: slices.Clone(c.sorted), HasArrival: c.hasArrival, Report: report, readings: c.readings}
+	d.readings.Ranks = func() []int { return ranks } // lets go of the collector
 	return d, nil
-}
-
-func (d *Data) read(path string, o Options, into map[Series][]Reading) (err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return err
-		}
-		defer file.Close()
-	}
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 || !slices.Contains(rows[0], "time") {
-		return usagef("no time column")
-	}
-	d.HasArrival = d.HasArrival || slices.Contains(rows[0], "arrival")
-	for _, row := range rows[1:] {
-		cells := map[string]string{}
-		for i, name := range rows[0] {
-			cells[name] = row[i]
-		}
-		room := cmp.Or(record.ID(cells["room"]), o.Room, DefaultRoom)
-		if o.Room != "" && room != o.Room {
-			continue
-		}
-		stamp, stampOK := parseTime(cells["time"], o)
-		arrival, arrivalOK := parseTime(cmp.Or(cells["arrival"], cells["time"]), o)
-		unit := drivers.Unit(cells["unit"])
-		if q, long := cells["quantity"]; long {
-			cells = map[string]string{q: cells["value"]}
-		}
-		for name, cell := range cells {
-			if cell == "" || name == "time" || name == "room" || name == "arrival" {
-				continue
-			}
-			number, err := strconv.ParseFloat(cell, 64)
-			conversion, unitErr := quantity.From(record.Quantity(name), unit)
-			if err != nil || unitErr != nil || !stampOK || !arrivalOK {
-				d.Report.BadRows++
-				break
-			}
-			s := Series{room, record.Quantity(name)}
-			into[s] = append(into[s], Reading{0, stamp, arrival, conversion.Apply(number)})
-		}
-	}
-	return nil
-}
-
-func parseTime(text string, o Options) (time.Time, bool) {
-	t, err := time.Parse(time.RFC3339Nano, text)
-	if err != nil {
-		t, err = time.ParseInLocation(time.DateTime, text, cmp.Or(o.Timezone, time.UTC))
-	}
-	return t.UTC(), err == nil
 }

@@ -1,0 +1,132 @@
+package trend
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+	_ "time/tzdata"
+)
+
+func mustZone(t testing.TB, name string) *time.Location {
+	t.Helper()
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return zone
+}
+
+func writeFile(t testing.TB, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "in.csv")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func parseFlags(args ...string) (Options, error) {
+	var o Options
+	fs := flag.NewFlagSet("test", flag.ContinueOnError)
+	fs.SetOutput(io.Discard)
+	o.Flags(fs)
+	return o, fs.Parse(args)
+}
+
+// options takes flags as "--room a --map x=y z"; a value runs to the next flag.
+func options(t testing.TB, flags string) Options {
+	t.Helper()
+	var args []string
+	for _, flag := range strings.Split(" "+flags, " --")[1:] {
+		args = append(args, "--"+strings.Replace(flag, " ", "=", 1))
+	}
+	o, err := parseFlags(args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return o
+}
+
+// nextFile separates the files in a test's content.
+const nextFile = "\f"
+
+func readText(t testing.TB, content, flags string) (*Data, error) {
+	t.Helper()
+	var paths []string
+	for file := range strings.SplitSeq(content, nextFile) {
+		paths = append(paths, writeFile(t, file))
+	}
+	return Read(paths, options(t, flags))
+}
+
+// spell writes readings as "13:00 co2=612 lab.co2=500 13:15 ...", in UTC. The
+// date is left out if it is 2024-03-13, and the room if it is the default.
+func spell(d *Data) string {
+	var words []string
+	var previous time.Time
+	for r := range d.All() {
+		if !r.Time.Equal(previous) {
+			stamp := strings.TrimSuffix(r.Time.Format("2006-01-02T15:04:05.999999999"), ":00")
+			words, previous = append(words, strings.TrimPrefix(stamp, "2024-03-13T")), r.Time
+		}
+		s := d.Series[r.Series]
+		words = append(words, strings.TrimPrefix(fmt.Sprintf("%s.%s=%v", s.Room, s.Quantity, r.Value), "room."))
+	}
+	return strings.Join(words, " ")
+}
+
+func reportText(t testing.TB, r Report) string {
+	t.Helper()
+	var text strings.Builder
+	if err := r.WriteText(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+// readCase is a file that is read: want is its readings, and says is part of the report.
+type readCase struct {
+	name, file, flags, want, says string
+	bad                           int
+}
+
+func testReads(t *testing.T, cases []readCase) {
+	for _, tc := range cases {
+		t.Run(tc.name, func(t *testing.T) {
+			d, err := readText(t, tc.file, tc.flags)
+			if err != nil {
+				t.Fatal(err)
+			}
+			report := reportText(t, d.Report)
+			if got := spell(d); got != tc.want {
+				t.Errorf("got  %s\nwant %s\n%s", got, tc.want, report)
+			}
+			if d.Report.BadRows != tc.bad || !strings.Contains(report, tc.says) {
+				t.Errorf("want %d bad rows and %q in the report:\n%s", tc.bad, tc.says, report)
+			}
+		})
+	}
+}
+
+// refusal is a file that is not read: says is part of the error.
+type refusal struct{ name, file, flags, says string }
+
+func testRefusals(t *testing.T, wantUsage bool, cases []refusal) {
+	for _, tc := range cases {
+		t.Run(tc.name, func(t *testing.T) {
+			d, err := readText(t, tc.file, tc.flags)
+			if err == nil {
+				t.Fatalf("was read as %.200s", spell(d))
+			}
+			if _, usage := errors.AsType[*UsageError](err); usage != wantUsage || !strings.Contains(err.Error(), tc.says) {
+				t.Errorf("got %q (usage error: %v), want %q (%v)", err, usage, tc.says, wantUsage)
+			}
+		})
+	}
+}

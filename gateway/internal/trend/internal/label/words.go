@@ -1,0 +1,91 @@
+// Package label says what the name of a column, point or entity stands for.
+//
+// It goes by English and German words and the usual abbreviations of building
+// automation. It sees no values, so what it says is a proposal to be reported.
+package label
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// set is a set of words.
+type set map[string]bool
+
+func setOf(words string) set {
+	s := set{}
+	for word := range strings.FieldsSeq(words) {
+		s[word] = true
+	}
+	return s
+}
+
+func (s set) hasAny(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return s[word] })
+}
+
+// Key is equal for names that differ only in case and punctuation.
+func Key(name string) string {
+	if words := split(name); len(words) > 0 {
+		return strings.Join(words, " ")
+	}
+	return name
+}
+
+// phrases are words that mean something only together.
+var phrases = map[[2]string]string{
+	{"co", "2"}: "co2", {"e", "co2"}: "eco2", {"carbon", "dioxide"}: "co2", {"pm", "1"}: "pm1", {"pm", "2"}: "pm2", {"pm", "10"}: "pm10",
+	{"set", "point"}: "setpoint", {"dry", "bulb"}: "drybulb", {"wet", "bulb"}: "wetbulb", {"flow", "rate"}: "flow",
+	{"head", "count"}: "headcount", {"zn", "t"}: "znt", {"da", "t"}: "dat", {"sa", "t"}: "sat",
+}
+
+// split returns the lower-case words and numbers of "Room210_airTemp".
+func split(name string) (words []string) {
+	var word []rune
+	end := func() {
+		if len(word) == 0 {
+			return
+		}
+		next := strings.ToLower(string(word))
+		for len(words) > 0 && phrases[[2]string{words[len(words)-1], next}] != "" {
+			words, next = words[:len(words)-1], phrases[[2]string{words[len(words)-1], next}]
+		}
+		words, word = append(words, next), word[:0]
+	}
+	for _, r := range Unaccent(name) {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			end()
+			continue
+		}
+		if len(word) > 0 && startsWord(word[len(word)-1], r) {
+			end()
+		}
+		word = append(word, r)
+	}
+	end()
+	return words
+}
+
+func startsWord(previous, r rune) bool {
+	return unicode.IsDigit(previous) != unicode.IsDigit(r) || unicode.IsLower(previous) && unicode.IsUpper(r)
+}
+
+// Unaccent returns text with the plain letters for Western Europe's accented ones.
+func Unaccent(text string) string {
+	const accented, plain = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿÀÁÂÃÄÅÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝ₂³", "aaaaaaceeeeiiiinoooooouuuuyyAAAAAACEEEEIIIINOOOOOOUUUUY23"
+	return strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII {
+			return r
+		}
+		if i := slices.Index([]rune(accented), r); i >= 0 {
+			return rune(plain[i])
+		}
+		if unicode.Is(unicode.Mn, r) { // an accent stored apart from its letter
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "ß", "ss"))
+}
+
+func isNumber(word string) bool { return strings.Trim(word, "0123456789") == "" }
