@@ -1,0 +1,118 @@
+// Package lines reads a microcontroller that prints key=value, CSV or JSON lines.
+//
+// The first line after the port opens gives no value, since its start may be
+// missing. Lines without a wanted value are taken for boot messages, and are
+// reported only if they go on. Nothing is ever sent to the board.
+package lines
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/textline"
+)
+
+// Driver is `driver = "lines"`.
+var Driver = drivers.Driver{Name: name, Configure: configure}
+
+const (
+	name = "lines"
+	// bootTime is how long a board may print lines without values unremarked.
+	bootTime = 5 * time.Second
+)
+
+type device struct {
+	port    *serialbus.Port
+	wanted  []string
+	columns []string
+}
+
+func configure(setup drivers.Setup) drivers.Device {
+	settings := setup.Settings
+	d := &device{
+		port:    serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true}),
+		columns: settings.Strings("columns", nil),
+	}
+	var named []string
+	for _, column := range d.columns {
+		if slices.Contains(named, column) {
+			settings.Reject("columns", `has %q twice; name each column once, and write "" for one to skip`, column)
+		} else if column != "" {
+			named = append(named, column)
+		}
+	}
+	if len(setup.Reads) == 0 {
+		d.wanted = named
+	}
+	if len(setup.Reads) == 0 && named == nil {
+		settings.Reject("read", `is missing; name what the board prints, as in read.co2 = { from = "CO2" }, or for CSV, columns = ["co2", "temperature"]`)
+	}
+	for _, read := range setup.Reads {
+		from := string(read.From)
+		if len(d.columns) > 0 && !slices.Contains(named, from) {
+			read.Settings.Reject("from", "%q is not among the columns %q; add it there, or name one of them", from, named)
+		}
+		if !slices.Contains(d.wanted, from) {
+			d.wanted = append(d.wanted, from)
+		}
+	}
+	return d
+}
+
+func (d *device) Channels() []drivers.Channel {
+	channels := make([]drivers.Channel, len(d.wanted))
+	for i, name := range d.wanted {
+		channels[i].Name = drivers.ChannelName(name)
+	}
+	return channels
+}
+
+func (d *device) Stream(ctx context.Context, _ drivers.Clock, emit func(drivers.Sample, error)) error {
+	turn, err := d.port.Take(ctx, serialbus.InOrder)
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
+	turn.Discard(ctx) // It would be stamped with the time of now.
+
+	var splitter textline.Splitter
+	l := listener{decoder: decoder{wanted: d.wanted, columns: d.columns}, emit: emit}
+	for {
+		data, err := turn.Receive(ctx, time.Time{})
+		if err != nil {
+			return fmt.Errorf("reading lines: %w", err)
+		}
+		for _, line := range splitter.Split(data) {
+			l.hear(line)
+		}
+	}
+}
+
+// listener tells boot messages from a board that never prints what is wanted.
+type listener struct {
+	decoder      decoder
+	emit         func(drivers.Sample, error)
+	chatterSince time.Time // zero after a line with values
+}
+
+func (l *listener) hear(line textline.Line) {
+	if line.Err != nil {
+		l.emit(drivers.Sample{}, line.Err)
+		return
+	}
+	values, err := l.decoder.decode(line)
+	switch {
+	case len(values) > 0:
+		l.chatterSince = time.Time{}
+		l.emit(drivers.Sample{Values: values}, nil)
+	case err == nil:
+	case l.chatterSince.IsZero():
+		l.chatterSince = time.Now()
+	case time.Since(l.chatterSince) > bootTime:
+		l.emit(drivers.Sample{}, err)
+	}
+}
