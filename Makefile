@@ -1,0 +1,44 @@
+VERSION ?= $(shell git describe --tags --dirty --always 2>/dev/null || echo unknown)
+PREFIX ?= /usr/local
+DEMO_PORT ?= 18830
+
+PROGRAMS := roomgate roomgate-fog
+GO_BUILD := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+LINTER_VERSION := v2.15.0
+LINTER := .tools/$(LINTER_VERSION)/golangci-lint
+SYSTEM_PACKAGES := mosquitto mosquitto-clients python3-pymodbus python3-serial-asyncio socat openssl lintian man-db mmdebstrap systemd-container qemu-user-static
+# The race detector needs a C compiler, which nothing else does.
+RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.PHONY: build install deb demo test test-system lint clean
+
+build:
+	$(GO_BUILD) -o bin/ $(addprefix ./cmd/,$(PROGRAMS))
+
+install: build
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(addprefix bin/,$(PROGRAMS))
+
+deb:
+	packaging/build.sh
+
+demo: build
+	@test/demo.sh $(DEMO_PORT)
+
+test:
+	go test $(RACE) ./...
+
+test-system:
+	test/install-packages.sh $(SYSTEM_PACKAGES)
+	go test $(RACE) -count=1 -timeout 20m -tags system -run '^TestSystem' ./test/...
+
+lint: $(LINTER)
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+	go vet -tags system ./...
+	GOARCH=arm GOARM=6 go vet ./...
+	$(LINTER) run
+
+$(LINTER):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+
+clean:
+	rm -rf bin dist
