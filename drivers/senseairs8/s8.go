@@ -92,13 +92,14 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 		return nil, err
 	}
 	// Starting again cures no fault, so it is the value's error, not the device's.
-	if err := fault(status); err != nil {
-		return []drivers.Value{{Channel: co2, Err: err}}, nil
+	value := drivers.Value{Channel: co2, Err: fault(status)}
+	if value.Err == nil {
+		if ppm == 0 {
+			return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
+		}
+		value.Number = float64(ppm)
 	}
-	if ppm == 0 {
-		return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
-	}
-	return []drivers.Value{{Channel: co2, Number: float64(ppm)}}, nil
+	return []drivers.Value{value}, nil
 }
 
 func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
