@@ -8,6 +8,7 @@ const (
 	// The baseline is the lowest CO2 of the last few periods with readings.
 	baselinePeriods = 5
 	periodHours     = 6.0
+	usualHours      = 48.0
 	// A low above this is people who never left, and not an error of the
 	// sensor. The limit starts lower, as a few hours prove little.
 	firstCredibleLow = 480.0
@@ -20,6 +21,8 @@ const (
 // baseline learns what the CO2 sensor reads in outdoor air.
 type baseline struct {
 	outdoor float64
+	// usual is outdoor's mean over usualHours, without its daily jumps.
+	usual float64
 	// lows is the lowest CO2 of each period, the present one first.
 	lows [baselinePeriods]float64
 	// hours counts the time with readings, and periodAge that of lows[0].
@@ -27,7 +30,7 @@ type baseline struct {
 }
 
 func newBaseline() baseline {
-	b := baseline{outdoor: outdoorCO2}
+	b := baseline{outdoor: outdoorCO2, usual: outdoorCO2}
 	for i := range b.lows {
 		b.lows[i] = maxMagnitude
 	}
@@ -50,6 +53,11 @@ func (b *baseline) observe(co2, hours float64) (empties bool) {
 	low := slices.Min(b.lows[:])
 	if low <= limit {
 		b.outdoor = low
+	}
+	if b.hours == 0 {
+		b.usual = b.outdoor
+	} else {
+		b.usual += (b.outdoor - b.usual) * min(hours/min(b.hours, usualHours), 1)
 	}
 	return low <= limit
 }

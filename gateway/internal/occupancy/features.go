@@ -34,7 +34,7 @@ func inputSource(i int) forest.Sources { return 1 << i }
 
 func (f *features) compute(h *history, now instant) {
 	f.values, f.sources, f.carried, f.assumed = f.values[:0], f.sources[:0], 0, 0
-	f.addClock(time.UnixMilli(int64(now)).In(h.room.Timezone))
+	f.addClock(h.localTime(now))
 	for i, input := range f.inputs {
 		source, t := inputSource(i), *h.trace(input.Quantity)
 		if !h.recent(&t, now) {
@@ -44,7 +44,7 @@ func (f *features) compute(h *history, now instant) {
 			f.carried |= source
 		}
 		if input.Quantity == record.CO2 {
-			f.addCO2(source, &t, h.baseline.outdoor)
+			f.addCO2(source, &t, h.baseline.usual)
 		} else {
 			f.addOther(source, &t)
 		}

@@ -103,6 +103,10 @@ func (h *history) suppliedAirChanges(now instant) (perHour float64, measured boo
 	return max(level, 0) / float64(h.room.Volume), true
 }
 
+func (h *history) localTime(now instant) time.Time {
+	return time.UnixMilli(int64(now)).In(h.room.Timezone)
+}
+
 // recent reports whether the trace's last reading may stand in at that time.
 func (h *history) recent(t *trace, now instant) bool {
 	return t.seen && math.Abs(now.hoursSince(t.at)) <= h.carryHours

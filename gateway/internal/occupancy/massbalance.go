@@ -9,8 +9,11 @@ import (
 const (
 	exhaled = 18000.0 // ppm·m³/h from one person, which is 0.005 L/s
 	// An empty room's CO2 wanders by this many ppm, and ppm per hour.
-	levelWander, slopeWander = 40.0, 40.0
-	maxCount                 = 10_000
+	levelWander, slopeWander = 35.0, 60.0
+	// At night it wanders this many times as far: outdoor CO2 builds up in the
+	// still air, and the day's CO2 lingers while the fans are off.
+	nightWander = 2.5
+	maxCount    = 10_000
 )
 
 // NewMassBalance returns the estimator that needs no training. It counts the
@@ -37,6 +40,10 @@ func (massBalance) estimate(h *history, now instant) (Estimate, bool) {
 	peoplePerPPM := float64(h.room.Volume) / exhaled
 	people := peoplePerPPM * (slope + airChanges*max(level-h.baseline.outdoor, 0))
 	deadBand := peoplePerPPM * (slopeWander + airChanges*levelWander)
+	spread := 0.1 + deadBand/3
+	if hour := h.localTime(now).Hour(); hour >= 22 || hour < 7 {
+		deadBand *= nightWander
+	}
 	people = min(beyond(deadBand, people), maxCount)
 	count := int(math.Round(people))
 
@@ -45,7 +52,7 @@ func (massBalance) estimate(h *history, now instant) (Estimate, bool) {
 	if !measured {
 		relativeError += 0.25 / (1 + h.ventilation.total.evidence)
 	}
-	confidence := chanceOfClass(record.ClassOf(count), people, 0.1+deadBand/3+relativeError*people)
+	confidence := chanceOfClass(record.ClassOf(count), people, spread+relativeError*people)
 	confidence *= 0.75 + 0.15*h.baseline.maturity()
 
 	var e Estimate

@@ -20,10 +20,10 @@ const (
 var errDamagedState = errors.New("the estimator's saved state is damaged")
 
 // calibration lists the numbers to save, in their order.
-func (h *history) calibration() [8 + baselinePeriods]*float64 {
+func (h *history) calibration() [9 + baselinePeriods]*float64 {
 	b, v := &h.baseline, &h.ventilation
 	return [...]*float64{
-		&b.outdoor, &b.hours, &b.periodAge, &b.lows[0], &b.lows[1], &b.lows[2], &b.lows[3], &b.lows[4],
+		&b.outdoor, &b.usual, &b.hours, &b.periodAge, &b.lows[0], &b.lows[1], &b.lows[2], &b.lows[3], &b.lows[4],
 		&v.total.perHour, &v.total.evidence, &v.leak.perHour, &v.leak.evidence, &v.jitter,
 	}
 }

@@ -26,7 +26,7 @@ const (
 	maxSamples = 20_000
 	// leafSpan is the least labelled time in a leaf. Rows that close together
 	// are one observation, however many there are.
-	leafSpan = 15 * time.Minute
+	leafSpan = 25 * time.Minute
 )
 
 // Train learns a model from all labelled rows of one room, given in order.

@@ -88,11 +88,11 @@ func (a *airChanges) learn(d decay) {
 	if seen < a.perHour && !d.conclusive {
 		return
 	}
-	quantile := 0.95 - 0.3*d.stuffiness
+	quantile := 0.97 - 0.37*d.stuffiness
 	// Weigh by how far CO2 fell, or brief fast decays would count for nothing.
 	weight := d.hours * math.Pow(seen, 1-d.stuffiness)
 	a.evidence += weight
-	stride := weight * max(4/(1+a.evidence), 0.15)
+	stride := weight * max(4/(1+a.evidence), 0.1)
 	if seen > a.perHour {
 		a.perHour = min(a.perHour*math.Exp(stride*quantile), seen)
 	} else {

@@ -99,14 +99,15 @@ func (t *tree) leafOf(bins *[MaxFeatures]uint8) *leaf {
 }
 
 // elect takes the median class: classes are ordered, and a vote split between
-// empty and crowded is better answered from the middle.
+// empty and crowded is better answered from the middle. Empty wins with
+// two fifths, as it does against a rest that is spread over four classes.
 func elect(votes [record.Classes]int) (record.Class, float64) {
 	total := 0
 	for _, n := range votes {
 		total += n
 	}
 	class, below := 0, 0
-	for 2*(below+votes[class]) < total {
+	for 5*votes[0] < 2*total && 2*(below+votes[class]) < total {
 		below += votes[class]
 		class++
 	}
