@@ -33,6 +33,7 @@ func BenchmarkTrain(b *testing.B) {
 	b.ReportMetric((liveHeap()-before)/1024, "KiB-in-memory")
 	b.ReportMetric(float64(len(file))/1024, "KiB-file")
 	runtime.KeepAlive(loaded)
+	runtime.KeepAlive(file)
 }
 
 func BenchmarkNext(b *testing.B) {

@@ -1,5 +1,9 @@
 // Package occupancy estimates how many people are in a room from its
 // transactions.
+//
+// An estimate rests on the room's past alone, and is the same in the daemon,
+// in a replay and in an evaluation. It is an estimate: CO2 follows people late,
+// and a few people in a large, well-aired room leave no trace in it.
 package occupancy
 
 import (

@@ -2,6 +2,7 @@ package occupancy
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"roomgate/gateway/internal/occupancy/forest"
@@ -82,6 +83,9 @@ func (f *features) addCO2(source forest.Sources, t *trace, outdoor float64) {
 	f.add(source, slope+(level-outdoor), slope+4*(level-outdoor))
 	level, slope = t.trend(mean6m, mean15m)
 	f.add(source, slope+(level-outdoor), slope+3*(level-outdoor))
+	level, slope = t.trend(mean15m, mean45m)
+	f.add(source, slope+(level-outdoor), slope+3*(level-outdoor))
+	f.add(source, m[mean2m]-slices.Min(m[mean6m:]), slices.Max(m[mean6m:])-m[mean2m])
 }
 
 func (f *features) addOther(source forest.Sources, t *trace) {

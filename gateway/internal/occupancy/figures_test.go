@@ -49,14 +49,14 @@ func TestFigures(t *testing.T) {
 		add("mass balance, cold", report.Scores)
 	}
 	for name, s := range means {
-		t.Logf("%-8s %-18s %.3f %.3f %.2f %.3f", "mean", name, s.Accuracy, s.MacroF1, s.CountError, s.OccupiedAccuracy)
+		t.Logf("%-8s %-18s %.3f %.3f %.3f %.3f", "mean", name, s.Accuracy, s.MacroF1, s.CountError, s.OccupiedAccuracy)
 	}
 	for name, least := range map[string]score.Scores{
-		"forest":       {Accuracy: 0.70, MacroF1: 0.44, CountError: 2.2},
+		"forest":       {Accuracy: 0.70, MacroF1: 0.44, CountError: 2.15},
 		"mass balance": {Accuracy: 0.60, MacroF1: 0.33, CountError: 2.8},
 	} {
 		if got := means[name]; got.Accuracy < least.Accuracy || got.MacroF1 < least.MacroF1 || got.CountError > least.CountError {
-			t.Errorf("%s: accuracy %.3f, macro-F1 %.3f, count error %.2f; want %.2f, %.2f and %.1f or better",
+			t.Errorf("%s: accuracy %.3f, macro-F1 %.3f, count error %.2f; want %.2f, %.2f and %.2f or better",
 				name, got.Accuracy, got.MacroF1, got.CountError, least.Accuracy, least.MacroF1, least.CountError)
 		}
 	}

@@ -14,6 +14,8 @@ const (
 	// carryFor is how long a reading stands in for missing ones, or for two
 	// intervals if that is longer.
 	carryFor = 30 * time.Minute
+	// shortestGap lets a sensor that reports only hourly still calibrate.
+	shortestGap = 90 * time.Minute
 )
 
 // The traces that every history starts with.
@@ -81,7 +83,7 @@ func (h *history) observe(now instant, values record.Values) {
 
 func (h *history) calibrate(now instant, hours float64) {
 	co2 := &h.traces[co2Trace]
-	if hours > h.carryHours {
+	if hours > max(h.carryHours, shortestGap.Hours()) {
 		hours = 0 // Nothing is known of a gap.
 	}
 	empties := h.baseline.observe(co2.means[mean15m], hours)

@@ -40,7 +40,7 @@ func TestMassBalanceCountsSimulatedPeople(t *testing.T) {
 		{"classroom without", classroom.with(func(s *simulation) { s.metered = false }), 2},
 		{"classroom at an hour", classroom.with(func(s *simulation) { s.interval = time.Hour }), 3},
 		{"always 3 to 6 people", office.with(func(s *simulation) { s.volume, s.people, s.airChanges = 100, allHours(3, 6), 1.5 }), 0.6},
-		{"always 4 people", office.with(func(s *simulation) { s.people = steady(4) }), 1},
+		{"always 5 people", office.with(func(s *simulation) { s.people = steady(5) }), 1.2},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			rows := tc.sim.rows()
@@ -64,6 +64,14 @@ func TestMassBalanceCalibrates(t *testing.T) {
 		if got := f.baseline.outdoor; math.Abs(got-520) > 25 {
 			t.Errorf("learned a baseline of %.0f ppm, want 520", got)
 		}
+	}
+}
+
+func TestHourlySensorCalibratesAtAShorterInterval(t *testing.T) {
+	f := newMassBalance(office.room())
+	follow(f, office.with(func(s *simulation) { s.interval, s.offset, s.noise = time.Hour, 150, 0 }).rows())
+	if got := f.baseline.outdoor; math.Abs(got-570) > 5 {
+		t.Errorf("learned a baseline of %.0f ppm, want 570", got)
 	}
 }
 

@@ -133,17 +133,18 @@ func (d *dataset) samples(inputs []Input, wanted []int) forest.Samples {
 }
 
 // allowedSources hides inputs from some trees, so that there are always trees
-// to go on with when a sensor fails. Every fourth sees CO2 and the clock alone.
-// Another fourth sees no clock, and so is not misled by a holiday.
+// to go on with when a sensor fails.
 func allowedSources(inputs []record.Quantity) func(int, *rand.Rand) forest.Sources {
 	co2 := slices.Index(inputs, record.CO2)
 	return func(tree int, random *rand.Rand) forest.Sources {
-		if co2 >= 0 && tree%4 == 0 {
-			return clockSource | inputSource(co2)
-		}
 		allowed := clockSource
-		if tree%4 == 1 {
-			allowed = 0
+		switch {
+		case tree%12 == 11:
+			return clockSource
+		case tree%4 == 0 && co2 >= 0:
+			return clockSource | inputSource(co2)
+		case tree%4 == 1:
+			allowed = 0 // Without the clock, a holiday does not mislead it.
 		}
 		for i := range inputs {
 			if i == co2 || random.Float64() < 0.8 {

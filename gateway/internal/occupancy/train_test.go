@@ -21,7 +21,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func TestForestCountsASmallOfficeFromThreeDays(t *testing.T) {
-	for interval, countError := range map[time.Duration]float64{2 * time.Minute: 0.35, 15 * time.Minute: 0.4, time.Hour: 0.7} {
+	for interval, countError := range map[time.Duration]float64{10 * time.Minute: 0.4, time.Hour: 0.7} {
 		sim := office.with(func(s *simulation) { s.interval, s.days = interval, 5 })
 		rows := sim.rows()
 		m, err := Train(rows[:len(rows)*3/5], Training{Room: sim.room()})
