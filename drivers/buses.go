@@ -10,6 +10,7 @@ import (
 type Buses struct {
 	mu    sync.Mutex
 	lines map[string]io.Closer
+	loans int
 }
 
 // Borrow returns the bus of this name, calling create for its first borrower.
@@ -17,6 +18,7 @@ type Buses struct {
 func Borrow[B io.Closer](buses *Buses, name string, create func() B) B {
 	buses.mu.Lock()
 	defer buses.mu.Unlock()
+	buses.loans++
 	if bus, ok := buses.lines[name].(B); ok {
 		return bus
 	}
@@ -26,6 +28,13 @@ func Borrow[B io.Closer](buses *Buses, name string, create func() B) B {
 	bus := create()
 	buses.lines[name] = bus
 	return bus
+}
+
+// Loans returns how many times a bus has been borrowed.
+func (b *Buses) Loans() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.loans
 }
 
 // Close closes every bus. A bus's Close must not wait for a hung transfer.

@@ -6,63 +6,108 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"sync"
+	"syscall"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"roomgate/gateway/internal/archive"
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/clock"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/control"
-	"roomgate/gateway/internal/ingest"
 	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/probe"
 	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/internal/uplink"
 	"roomgate/store"
 )
 
-// Run runs the gateway until ctx ends, and commits before it returns.
+// Run runs the gateway until ctx ends, and commits before it returns. SIGHUP
+// has it read its configuration again.
 func Run(ctx context.Context, o Options) error {
-	cfg, err := cli.LoadConfig(o.Config)
-	if err != nil {
-		return err
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	d := &daemon{
+		version: o.Version, clock: clock.System(false), log: logs.New(o.Stderr), hangups: hangups,
+		load: func() (*config.Config, error) { return cli.LoadConfig(o.Config) },
 	}
-	return serve(ctx, cfg, clock.System(cfg.Gateway.TrustClock), o.Version, logs.Text(o.Stderr))
+	return d.run(ctx)
 }
 
 type daemon struct {
-	config  *config.Config
 	version string
 	clock   *clock.Clock
 	log     *slog.Logger
+	load    func() (*config.Config, error)
+	hangups <-chan os.Signal
 
-	pipeline *pipeline.Pipeline
-	live     *pipeline.Live
-	sensors  *sensors.Set
-	// ingests and uplinks are in the order of the configuration.
-	ingests []*ingest.Ingest
-	uplinks []*uplink.Uplink
+	live *pipeline.Live
+
+	// mu is held while the parts are replaced or stopped.
+	mu    sync.Mutex
+	parts parts
 }
 
-func serve(ctx context.Context, cfg *config.Config, c *clock.Clock, version string, log *slog.Logger) (err error) {
-	st, err := openStore(cfg.Gateway.StateDir, log)
+func (d *daemon) run(ctx context.Context) (err error) {
+	cfg, err := d.load()
+	if err != nil {
+		return err
+	}
+	st, err := openStore(cfg.Gateway.StateDir, d.log)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
-	defer cfg.Buses.Close()
-
-	d := &daemon{config: cfg, version: version, clock: c, log: log}
-	if err := d.assemble(st); err != nil {
+	setup, _ := d.prepare(cfg)
+	p, err := pipeline.Open(setup, st)
+	if err != nil {
 		return err
 	}
 	server, err := control.Listen(cfg.Gateway.StateDir)
 	if err != nil {
 		return err
 	}
+	d.live = pipeline.NewLive(p, d.clock)
 	statusMethod.Handle(server, d.answerStatus)
+	reloadMethod.Handle(server, d.answerReload)
 	archive.Serve(server, st, d.live)
-	return d.run(ctx, server)
+	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
+
+	d.greet(cfg)
+	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log)}
+	d.parts.start(p, nil, d.log)
+	return d.serve(ctx, server)
+}
+
+// serve stops the pipeline before the rest, so that its last acknowledgements
+// still find their connections open.
+func (d *daemon) serve(ctx context.Context, server *control.Server) error {
+	services, stopServices := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { server.Serve(services) })
+	running.Go(func() { d.reloadOnHangup(services) })
+	running.Go(func() { d.report(services) })
+	notify(systemd.SdNotifyReady)
+
+	err := d.live.Run(ctx)
+	notify(systemd.SdNotifyStopping)
+	stopServices()
+	running.Wait()
+	d.parts.stop()
+	if err != nil {
+		return err
+	}
+	defer d.log.Info("stopped")
+	return d.live.Close()
+}
+
+func (d *daemon) current() parts {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.parts
 }
 
 func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
@@ -76,57 +121,36 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 	return st, err
 }
 
-func (d *daemon) assemble(st *store.Store) (err error) {
-	for _, warning := range d.config.Warnings {
+// prepare logs and returns what is amiss in a configuration that will run.
+func (d *daemon) prepare(cfg *config.Config) (setup pipeline.Config, warnings []string) {
+	d.clock.Trust(cfg.Gateway.TrustClock)
+	for _, warning := range cfg.Warnings {
+		warnings = append(warnings, warning.String())
 		d.log.Warn(warning.String())
 	}
-	setup, badModels := pipeline.Configure(d.config, d.log)
-	for _, problem := range badModels {
-		d.log.Error(problem.String() + "; the untrained estimator stands in")
+	setup, badModels := pipeline.Configure(cfg, d.log)
+	for _, room := range cfg.Rooms {
+		for _, problem := range badModels {
+			if problem.Place == room.ModelAt {
+				warnings = append(warnings, problem.String()+"; the untrained estimator stands in")
+				d.log.Error("the untrained estimator stands in", "room", room.ID, "error", problem)
+			}
+		}
 	}
-	if d.pipeline, err = pipeline.Open(setup, st); err != nil {
-		return err
-	}
-	d.live = pipeline.NewLive(d.pipeline, d.clock)
-	d.sensors = sensors.New(d.config, d.live, d.log)
-	for _, cfg := range d.config.Ingests {
-		subscribers := d.sensors.On(cfg.Name)
-		d.ingests = append(d.ingests, ingest.New(cfg, subscribers.Filters, subscribers.Deliver, d.log))
-	}
-	for _, cfg := range d.config.Uplinks {
-		outbox := d.pipeline.Outbox(cfg.Name)
-		d.uplinks = append(d.uplinks, uplink.New(cfg, outbox, outbox.Place(), d.log))
-	}
-	return nil
+	return setup, warnings
 }
 
-// run stops the pipeline before the rest, so that its last acknowledgements
-// still find their connections open.
-func (d *daemon) run(ctx context.Context, server *control.Server) error {
-	d.log.Info(fmt.Sprintf("roomgate %s runs as %s with %s and %s", d.version, d.config.Gateway.ID,
-		cli.Count(len(d.config.Rooms), "room"), cli.Count(len(d.config.Sensors), "sensor")))
-	if !d.clock.Read().Trusted {
+func (d *daemon) greet(cfg *config.Config) {
+	d.log.Info(fmt.Sprintf("roomgate %s runs as %s with %s", d.version, cfg.Gateway.ID, size(cfg)))
+	if len(cfg.Sensors) == 0 {
+		d.log.Warn("there is nothing to read yet: add a [[room]] and a [[sensor]] to " + cfg.File +
+			" (`roomgate scan` finds wired sensors), then run `roomgate check` and `systemctl reload roomgate`")
+	} else if !d.clock.Read().Trusted {
 		d.log.Warn(`the clock is not synchronised, so records that the gateway stamps say "clock":"unsynced" until it is; ` +
 			"enable NTP, or set trust_clock = true under [gateway] if it has a real-time clock")
 	}
+}
 
-	partsCtx, stopParts := context.WithCancel(context.WithoutCancel(ctx))
-	var parts sync.WaitGroup
-	parts.Go(func() { server.Serve(partsCtx) })
-	parts.Go(func() { d.sensors.Run(partsCtx) })
-	for _, in := range d.ingests {
-		parts.Go(func() { in.Run(partsCtx) })
-	}
-	for _, up := range d.uplinks {
-		parts.Go(func() { up.Run(partsCtx) })
-	}
-
-	err := d.live.Run(ctx)
-	stopParts()
-	parts.Wait()
-	if err != nil {
-		return err
-	}
-	defer d.log.Info("stopped")
-	return d.live.Close()
+func size(cfg *config.Config) string {
+	return cli.Count(len(cfg.Rooms), "room") + " and " + cli.Count(len(cfg.Sensors), "sensor")
 }

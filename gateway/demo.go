@@ -34,12 +34,11 @@ func Demo(ctx context.Context, o DemoOptions) error {
 		return err
 	}
 	defer os.RemoveAll(stateDir)
-	text := fmt.Sprintf("[[uplink]]\nname = 'fog'\nbrokers = [%q]\n%s", o.Broker, demoRooms)
-	cfg, err := config.Parse("demo", []byte(text), all.Drivers())
-	if err != nil {
-		return err
-	}
-	cfg.Gateway.StateDir = stateDir
+	text := fmt.Sprintf("[[uplink]]\nname = 'fog'\nbrokers = [%q]\n[gateway]\nstate_dir = %q\n%s", o.Broker, stateDir, demoRooms)
 	morning := time.Now().UTC().Truncate(24 * time.Hour).Add(7*time.Hour + 54*time.Minute)
-	return serve(ctx, cfg, clock.Fast(morning, demoSpeed), o.Version, logs.Text(o.Stderr))
+	d := &daemon{
+		version: o.Version, clock: clock.Fast(morning, demoSpeed), log: logs.New(o.Stderr),
+		load: func() (*config.Config, error) { return config.Parse("demo", []byte(text), all.Drivers()) },
+	}
+	return d.run(ctx)
 }

@@ -19,19 +19,23 @@ const statusMethod control.Method[struct{}, status] = "status"
 
 // Status asks the running daemon how it is doing.
 func Status(ctx context.Context, o Options) error {
-	stateDir, err := cli.StateDir(o.Config)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
-	defer cancel()
-	err = statusMethod.Call(ctx, stateDir, struct{}{}, func(s status) error {
+	return ask(ctx, o, statusMethod, func(s status) error {
 		if o.JSON {
 			return cli.WriteJSON(o.Stdout, s)
 		}
 		return s.writeText(o.Stdout)
 	})
-	switch {
+}
+
+// ask calls the daemon that runs with the options' configuration.
+func ask[Answer any](ctx context.Context, o Options, method control.Method[struct{}, Answer], receive func(Answer) error) error {
+	stateDir, err := cli.StateDir(o.Config)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	switch err = method.Call(ctx, stateDir, struct{}{}, receive); {
 	case errors.Is(err, control.ErrNotRunning):
 		return fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`", err, stateDir)
 	case errors.Is(err, context.DeadlineExceeded):
@@ -98,34 +102,43 @@ type waiting struct {
 }
 
 func (d *daemon) answerStatus(ctx context.Context, _ struct{}, send func(status) error) error {
-	snapshot, err := d.live.Snapshot(ctx)
+	s, err := d.status(ctx)
 	if err != nil {
 		return err
 	}
+	return send(s)
+}
+
+func (d *daemon) status(ctx context.Context) (status, error) {
+	parts := d.current()
+	snapshot, err := d.live.Snapshot(ctx)
+	if err != nil {
+		return status{}, err
+	}
 	now := d.clock.Read()
 	s := status{
-		Gateway: d.config.Gateway.ID, Version: d.version, Epoch: snapshot.Epoch,
+		Gateway: parts.config.Gateway.ID, Version: d.version, Epoch: snapshot.Epoch,
 		Time: forReport(d.live.Now()), Uptime: int64(now.Running.Seconds()), ClockTrusted: now.Trusted,
 		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{},
 		Backlog: snapshot.Backlog, Waiting: waiting{snapshot.InMemory, snapshot.OnDisk}, Counters: cli.Counters(snapshot.Counters()),
 	}
-	for _, room := range d.config.Rooms {
+	for _, room := range parts.config.Rooms {
 		r := roomStatus{ID: room.ID, Building: room.Building, Floor: room.Floor}
 		if last := snapshot.Rooms[room.ID].Last; last != nil {
 			r.Time, r.Values, r.Missing, r.Occupancy = last.Time, last.Values, last.Missing, last.Occupancy
 		}
 		s.Rooms = append(s.Rooms, r)
 	}
-	for _, sensor := range d.sensors.All() {
+	for _, sensor := range parts.sensors.All() {
 		s.Sensors = append(s.Sensors, statusOfSensor(sensor, snapshot))
 	}
-	for i, cfg := range d.config.Ingests {
-		s.Ingests = append(s.Ingests, statusOfLink(cfg.Name, d.ingests[i].Status()))
+	for _, in := range parts.ingests {
+		s.Ingests = append(s.Ingests, statusOfLink(in.config.Name, in.Status()))
 	}
-	for i, cfg := range d.config.Uplinks {
-		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(cfg.Name, d.uplinks[i].Status()), d.pipeline.Outbox(cfg.Name).Backlog()})
+	for _, up := range parts.uplinks {
+		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(up.config.Name, up.Status()), up.outbox.Backlog()})
 	}
-	return send(s)
+	return s, nil
 }
 
 func statusOfSensor(sensor *sensors.Sensor, snapshot pipeline.Snapshot) sensorStatus {

@@ -63,14 +63,20 @@ func (s status) sensorTable() [][]string {
 
 func (s status) linkTable() [][]string {
 	table := [][]string{{"LINK", "BROKER", "STATE", "BACKLOG"}}
-	state := map[bool]string{true: "connected", false: "not connected"}
 	for _, in := range s.Ingests {
-		table = append(table, []string{"ingest " + string(in.Name), in.Broker, state[in.Connected], "-"})
+		table = append(table, []string{"ingest " + string(in.Name), in.Broker, in.state(), "-"})
 	}
 	for _, up := range s.Uplinks {
-		table = append(table, []string{"uplink " + string(up.Name), up.Broker, state[up.Connected], fmt.Sprint(up.Backlog)})
+		table = append(table, []string{"uplink " + string(up.Name), up.Broker, up.state(), fmt.Sprint(up.Backlog)})
 	}
 	return table
+}
+
+func (l linkStatus) state() string {
+	if l.Connected {
+		return "connected"
+	}
+	return "not connected"
 }
 
 func (s status) problems() (lines []string) {

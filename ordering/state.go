@@ -56,6 +56,17 @@ func (m *Machine) restoreWaiting(r *room) {
 	m.buffer.promote(r, 0)
 }
 
+// Succeed takes over what a machine with another configuration has learned but
+// does not save: the time that the sensors agree on, and their excuses.
+func (m *Machine) Succeed(old *Machine) {
+	m.witnesses.claims, m.witnesses.agreed = old.witnesses.claims, old.witnesses.agreed
+	for _, r := range old.listed {
+		for _, s := range r.sensors {
+			m.Excuse(r.id, s.Quantity, s.excused)
+		}
+	}
+}
+
 // Save shelves every waiting reading, and hands keep the state of each room
 // that has changed since the last call. Call it only after Next has handed
 // out all revisions, which it does first.

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -56,7 +55,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	case wantVersion:
 		fmt.Fprintln(stdout, "roomgate-fog", version)
 	default:
-		if err := fog.Run(ctx, options, stdout, slog.New(slog.NewTextHandler(stderr, nil))); err != nil {
+		if err := fog.Run(ctx, options, stdout, stderr); err != nil {
 			fmt.Fprintln(stderr, "roomgate-fog:", err)
 			return 1
 		}

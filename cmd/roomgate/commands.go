@@ -2,7 +2,8 @@ package main
 
 // commands is in the order of the overview.
 var commands = []command{
-	runCommand, checkCommand, statusCommand,
-	replayCommand,
+	runCommand, checkCommand, statusCommand, reloadCommand,
+	scanCommand, readCommand, calibrateCommand,
+	replayCommand, trainCommand, evaluateCommand, labelCommand, exportCommand,
 	demoCommand, versionCommand,
 }

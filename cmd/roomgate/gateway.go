@@ -48,6 +48,16 @@ var statusCommand = command{
 	},
 }
 
+var reloadCommand = command{
+	name:     "reload",
+	summary:  "Have the running gateway read its configuration again",
+	details:  "A bad configuration is refused, and the old one runs on. `systemctl reload roomgate`\nand SIGHUP do the same.",
+	examples: []string{"sudo roomgate reload"},
+	flags: func(_ *flag.FlagSet, c *call) action {
+		return func(ctx context.Context, _ []string) error { return gateway.Reload(ctx, c.gateway()) }
+	},
+}
+
 var demoCommand = command{
 	name:     "demo",
 	summary:  "Publish six simulated rooms, five minutes to the second",

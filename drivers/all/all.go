@@ -5,11 +5,14 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/ads1115"
 	"roomgate/drivers/bme280"
+	"roomgate/drivers/lines"
 	"roomgate/drivers/mhz19"
+	"roomgate/drivers/modbus"
 	"roomgate/drivers/mqtt"
 	"roomgate/drivers/scd30"
 	"roomgate/drivers/scd4x"
 	"roomgate/drivers/sdp8xx"
+	"roomgate/drivers/senseairs8"
 	"roomgate/drivers/sht3x"
 	"roomgate/drivers/sht4x"
 	"roomgate/drivers/sim"
@@ -20,11 +23,14 @@ func Drivers() []drivers.Driver {
 	return []drivers.Driver{
 		ads1115.Driver,
 		bme280.Driver,
+		lines.Driver,
 		mhz19.Driver,
+		modbus.Driver,
 		mqtt.Driver,
 		scd30.Driver,
 		scd4x.Driver,
 		sdp8xx.Driver,
+		senseairs8.Driver,
 		sht3x.Driver,
 		sht4x.Driver,
 		sim.Driver,

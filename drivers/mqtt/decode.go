@@ -18,9 +18,11 @@ var errNoStamp = errors.New("no stamp")
 
 func (d *device) Decode(payload []byte, retained bool) ([]drivers.Sample, error) {
 	text := strings.TrimSpace(strings.TrimPrefix(strings.TrimRight(string(payload), "\x00"), "\uFEFF"))
-	// An empty message only clears a retained one.
-	if text == "" || retained && d.stamp == "" {
+	if retained && d.stamp == "" {
 		return nil, nil
+	}
+	if text == "" {
+		return nil, errors.New("it is empty; that is harmless if someone has just cleared a retained message")
 	}
 	samples, err := d.decode(text)
 	if retained && errors.Is(err, errNoStamp) {

@@ -16,10 +16,12 @@ import (
 	"roomgate/gateway/fog/internal/broker"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/ingest"
+	"roomgate/gateway/internal/logs"
 )
 
 // Run prints records to out until ctx ends, which is not an error.
-func Run(ctx context.Context, options Options, out io.Writer, log *slog.Logger) error {
+func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
+	log := logs.New(logTo)
 	settings, err := options.parse()
 	if err != nil {
 		return err

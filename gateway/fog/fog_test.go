@@ -25,7 +25,7 @@ func start(t *testing.T, options Options, out io.Writer) (log *brokertest.Lines,
 	log = brokertest.NewLines(t)
 	options.Prefix, options.Format = "roomgate", JSON
 	return log, brokertest.Go(t, func(ctx context.Context) {
-		if err := Run(ctx, options, out, log.Logger()); err != nil {
+		if err := Run(ctx, options, out, log); err != nil {
 			log.Add(err.Error())
 		}
 	})
@@ -36,7 +36,7 @@ func TestPrintsEachRecordOnce(t *testing.T) {
 	for _, epoch := range []string{"first-start", "second-start"} {
 		out := brokertest.NewLines(t)
 		log, stop := start(t, options, out)
-		_, address, _ := strings.Cut(log.Await("listening"), "tcp://")
+		_, address, _ := strings.Cut(strings.TrimRight(log.Await("listening"), ")\n"), "tcp://")
 		conn, err := link.Connect(t.Context(), config.Broker{Address: address}, config.Login{ClientID: "gw"}, link.Session{})
 		if err != nil {
 			t.Fatal(err)
@@ -89,8 +89,8 @@ func TestValidate(t *testing.T) {
 		{StateDir: "d", Listen: ":1883"}:           "no credentials",
 		{StateDir: "d", Listen: "0.0.0.0:1883"}:    "no credentials",
 		{Broker: "tcp://a", Listen: "127.0.0.1:1"}: "only one",
-		{Broker: "fog:1883"}:                       "must look like",
-		{Broker: "tcp://fog:99999"}:                "must look like",
+		{Broker: "fog:1883"}:                       "does not start with tcp:",
+		{Broker: "tcp://fog:99999"}:                "port outside",
 		{Broker: "tcp://me:hunter2@fog"}:           "user or password",
 	} {
 		options.Prefix, options.Format = "campus/north", Text

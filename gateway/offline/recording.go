@@ -50,7 +50,7 @@ func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 		r.plausible = append(r.plausible, read.Plausible)
 	}
 	var badModels config.Problems
-	r.setup, badModels = pipeline.Configure(&derived, logs.Text(o.Stderr))
+	r.setup, badModels = pipeline.Configure(&derived, logs.New(o.Stderr))
 	for _, problem := range badModels {
 		fmt.Fprintf(o.Stderr, "warning: %s; the untrained estimator stands in\n", problem)
 	}

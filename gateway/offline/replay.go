@@ -61,13 +61,13 @@ func Replay(ctx context.Context, o ReplayOptions) error {
 	return r.print(ctx, o.Options, run)
 }
 
-// loadModel also takes the model's interval, unless a flag has set one.
+// loadModel also joins files at the model's interval, unless a flag has set one.
 func (s *Source) loadModel(path string) (*occupancy.Model, error) {
 	if path == "" {
 		return nil, nil
 	}
 	model, err := occupancy.Load(path)
-	if err == nil {
+	if err == nil && len(s.Files) > 0 {
 		s.interval = cmp.Or(s.interval, model.Info().Interval)
 	}
 	return model, err

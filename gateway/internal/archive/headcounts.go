@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -25,9 +26,20 @@ func NewHeadCounts(labels []pipeline.Label) HeadCounts {
 func (c HeadCounts) Apply(room record.ID, slot time.Time, values record.Values) record.Values {
 	for _, label := range c[room] {
 		if !slot.Before(label.Start) && slot.Before(label.End) {
-			values = slices.DeleteFunc(values, func(v record.Value) bool { return v.Quantity == record.People })
-			return append(values, record.Value{Quantity: record.People, Number: float64(label.People)})
+			return WithPeople(values, label.People)
 		}
 	}
+	return values
+}
+
+// WithPeople sets the head count among values that are sorted by quantity.
+func WithPeople(values record.Values, people int) record.Values {
+	at, found := slices.BinarySearchFunc(values, record.People, func(v record.Value, q record.Quantity) int {
+		return cmp.Compare(v.Quantity, q)
+	})
+	if !found {
+		values = slices.Insert(values, at, record.Value{Quantity: record.People})
+	}
+	values[at].Number = float64(people)
 	return values
 }

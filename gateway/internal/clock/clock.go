@@ -15,7 +15,7 @@ type Clock struct {
 	origin time.Time
 	speed  time.Duration
 
-	alwaysTrusted bool
+	alwaysTrusted atomic.Bool
 	synced        atomic.Bool
 	// askAgain is the running time at which to ask the kernel again.
 	askAgain atomic.Int64
@@ -32,19 +32,26 @@ type Reading struct {
 // System returns the machine's clock. It is trusted while the kernel says that
 // it is synchronised, or always.
 func System(alwaysTrusted bool) *Clock {
-	return &Clock{started: time.Now(), speed: 1, alwaysTrusted: alwaysTrusted}
+	c := &Clock{started: time.Now(), speed: 1}
+	c.Trust(alwaysTrusted)
+	return c
 }
 
 // Fast returns a trusted clock that starts at origin and runs speed times as
 // fast as the real one.
 func Fast(origin time.Time, speed int) *Clock {
-	return &Clock{started: time.Now(), origin: origin, speed: time.Duration(speed), alwaysTrusted: true}
+	c := System(true)
+	c.origin, c.speed = origin, time.Duration(speed)
+	return c
 }
+
+// Trust says whether to trust the clock without asking the kernel.
+func (c *Clock) Trust(always bool) { c.alwaysTrusted.Store(always) }
 
 // Read returns the time.
 func (c *Clock) Read() Reading {
 	now := time.Now()
-	r := Reading{Wall: now.Round(0), Running: now.Sub(c.started) * c.speed, Trusted: c.alwaysTrusted}
+	r := Reading{Wall: now.Round(0), Running: now.Sub(c.started) * c.speed, Trusted: c.alwaysTrusted.Load()}
 	if !c.origin.IsZero() {
 		r.Wall = c.origin.Add(r.Running)
 	}

@@ -5,7 +5,11 @@
 package config
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/tls"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
@@ -15,6 +19,8 @@ import (
 
 // Config is a checked configuration, with every default filled in.
 type Config struct {
+	// File is the main file, as it was named.
+	File     string
 	Gateway  Gateway
 	Ordering Ordering
 	Ingests  []Ingest
@@ -39,6 +45,9 @@ type Gateway struct {
 	History time.Duration
 }
 
+// ModelDir returns the folder that the names of model files are relative to.
+func (g Gateway) ModelDir() string { return filepath.Join(g.StateDir, "models") }
+
 // Ordering is the [ordering] table, less what each room holds for itself.
 type Ordering struct {
 	// Buffer is the number of readings held in memory.
@@ -56,6 +65,14 @@ type Login struct {
 	Password Secret
 	// TLS holds ca_file, cert_file and key_file. It is nil without them.
 	TLS *tls.Config
+}
+
+// Equal reports whether a broker would see no difference.
+func (l Login) Equal(other Login) bool {
+	a, b := cmp.Or(l.TLS, &tls.Config{}), cmp.Or(other.TLS, &tls.Config{})
+	sameChain := func(a, b tls.Certificate) bool { return slices.EqualFunc(a.Certificate, b.Certificate, bytes.Equal) }
+	l.TLS, other.TLS = nil, nil
+	return l == other && a.RootCAs.Equal(b.RootCAs) && slices.EqualFunc(a.Certificates, b.Certificates, sameChain)
 }
 
 // Secret is text that never shows in a log or an error.
@@ -128,6 +145,10 @@ type Sensor struct {
 	// FlatAfter is how long a value may stay the same before it counts as
 	// stuck; zero is for ever.
 	FlatAfter time.Duration
+	// Definition is the sensor's keys, equal for tables that say the same.
+	Definition string
+	// Wired is set if the device has borrowed from Config.Buses.
+	Wired bool
 	// Reads is never empty.
 	Reads []Read
 }

@@ -78,7 +78,7 @@ type loader struct {
 
 func newLoader(sources []source, available []drivers.Driver) *loader {
 	l := &loader{
-		report: &report{}, config: &Config{Buses: &drivers.Buses{}}, available: available,
+		report: &report{}, config: &Config{File: sources[0].name, Buses: &drivers.Buses{}}, available: available,
 		folder:  filepath.Dir(sources[0].name),
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"},
 		rooms: names{section: "room"}, sensors: names{section: "sensor"}, profiles: names{section: "profile"},

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"path/filepath"
-
 	"roomgate/gateway/internal/quantity"
 	"roomgate/gateway/record"
 )
@@ -16,7 +14,7 @@ func (l *loader) readRoom(t *table) {
 		Volume:   l.readVolume(t),
 		Interval: p.interval,
 		Timeout:  p.timeout,
-		Model:    t.path("model", filepath.Join(l.config.Gateway.StateDir, "models")),
+		Model:    t.path("model", l.config.Gateway.ModelDir()),
 	}
 	if room.Model != "" {
 		room.ModelAt = t.placeOf("model")

@@ -54,7 +54,9 @@ func (l *loader) readSensor(t *table) {
 	for _, r := range reads {
 		setup.Reads = append(setup.Reads, drivers.Read{From: r.Channel, Settings: r.table})
 	}
+	loans := setup.Buses.Loans()
 	sensor.Device = driver.Configure(setup)
+	sensor.Wired, sensor.Definition = setup.Buses.Loans() > loans, t.canonical()
 	l.readDeviceKeys(t, &sensor)
 	sensor.Reads = bindReads(t, reads, sensor.Device.Channels(), hold)
 	if meant := t.finish(); unique && !slices.Contains(meant, "read") {

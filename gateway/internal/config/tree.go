@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // kind is the type of a TOML value, as a message names it.
@@ -44,6 +45,21 @@ func (n *node) keys() []string {
 	return slices.SortedFunc(maps.Keys(n.fields), func(a, b string) int {
 		return cmp.Or(n.fields[a].at.Line-n.fields[b].at.Line, cmp.Compare(a, b))
 	})
+}
+
+// canonical returns the value without the order and spelling of its lines.
+func (n *node) canonical() string {
+	parts := []string{n.text}
+	for _, item := range n.items {
+		parts = append(parts, item.canonical())
+	}
+	for _, key := range slices.Sorted(maps.Keys(n.fields)) {
+		parts = append(parts, key, n.fields[key].canonical())
+	}
+	for i, part := range parts {
+		parts[i] = fmt.Sprint(len(part), ":", part)
+	}
+	return strings.Join(parts, "")
 }
 
 // crowded returns a table within n that has over maxKeys keys, or nil.

@@ -9,6 +9,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"roomgate/gateway/internal/config"
@@ -37,12 +39,16 @@ type Message struct {
 
 // Ingest is a subscriber to one broker.
 type Ingest struct {
-	cfg           config.Ingest
-	matcher       *matcher
-	subscriptions []string
-	deliver       func(Message)
-	health        *link.Health
-	strays        *strays
+	cfg     config.Ingest
+	session link.Session
+	health  *link.Health
+	strays  *strays
+
+	// gate is held while a message is delivered, and during a pause.
+	gate  sync.Mutex
+	route atomic.Pointer[route]
+	// rerouted is signalled when the route has been replaced.
+	rerouted chan struct{}
 
 	resubscribeInterval time.Duration
 }
@@ -52,11 +58,22 @@ type Ingest struct {
 // has ended. It adds the ingest's name to what it logs.
 func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	log = log.With("ingest", string(cfg.Name))
-	return &Ingest{
-		cfg: cfg, matcher: newMatcher(filters), subscriptions: broadest(filters), deliver: deliver,
-		health: link.NewHealth(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
-		resubscribeInterval: resubscribeInterval,
+	in := &Ingest{
+		cfg: cfg, health: link.NewHealth(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
+		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
 	}
+	in.session = link.Session{Persistent: true, Receive: in.receive}
+	in.route.Store(newRoute(filters, deliver))
+	return in
+}
+
+// NewVisitor is like New, but leaves a running daemon's session alone, and
+// none of its own behind.
+func NewVisitor(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
+	cfg.Login = link.Visitor(cfg.Login)
+	in := New(cfg, filters, deliver, log)
+	in.session.Persistent = false
+	return in
 }
 
 // Status is connected only once the broker has granted a subscription.
@@ -83,7 +100,7 @@ func (in *Ingest) Run(ctx context.Context) {
 
 // listen serves one connection, and returns why it ended.
 func (in *Ingest) listen(ctx context.Context) error {
-	conn, err := link.Connect(ctx, in.cfg.Broker, in.cfg.Login, link.Session{Persistent: true, Receive: in.receive})
+	conn, err := link.Connect(ctx, in.cfg.Broker, in.cfg.Login, in.session)
 	if err != nil {
 		return err
 	}
@@ -95,21 +112,23 @@ func (in *Ingest) listen(ctx context.Context) error {
 		}
 	}()
 
-	refused, err := conn.Subscribe(ctx, in.subscriptions)
+	route := in.route.Load()
+	refused, err := conn.Subscribe(ctx, route.subscriptions)
 	if err != nil {
 		return err
 	}
-	if len(refused) > 0 && len(refused) == len(in.subscriptions) {
+	if len(refused) > 0 && len(refused) == len(route.subscriptions) {
 		return refusal(refused)
 	}
 	in.health.Up(in.cfg.Broker, refusal(refused))
-	return in.maintain(ctx, conn, refused)
+	return in.maintain(ctx, conn, route, refused)
 }
 
 // maintain keeps the session's subscriptions right until the connection ends.
-func (in *Ingest) maintain(ctx context.Context, conn *link.Conn, refused []string) (err error) {
+func (in *Ingest) maintain(ctx context.Context, conn *link.Conn, route *route, refused []string) (err error) {
 	var retry <-chan time.Time
 	for err == nil {
+		route.markSubscribed()
 		if retry == nil && len(refused) > 0 {
 			retry = time.After(in.resubscribeInterval)
 		}
@@ -119,25 +138,42 @@ func (in *Ingest) maintain(ctx context.Context, conn *link.Conn, refused []strin
 		case <-conn.Lost():
 			err = conn.Err()
 		case topic := <-in.strays.topics:
-			err = in.strays.unsubscribe(ctx, conn, topic)
+			if len(route.matcher.match(topic)) == 0 {
+				err = in.strays.unsubscribe(ctx, conn, topic)
+			}
+		case <-in.rerouted:
+			had := without(route.subscriptions, refused)
+			route = in.route.Load()
+			if refused, err = in.subscribe(ctx, conn, without(route.subscriptions, had)); err == nil {
+				err = conn.Unsubscribe(ctx, without(had, route.subscriptions))
+			}
 		case <-retry:
 			retry = nil
-			if refused, err = conn.Subscribe(ctx, refused); len(refused) > 0 {
-				in.health.Impaired(refusal(refused))
-			} else if err == nil {
-				in.health.Works()
-			}
+			refused, err = in.subscribe(ctx, conn, refused)
 		}
 	}
 	return err
 }
 
+// subscribe adds to the subscriptions of a connection that stands.
+func (in *Ingest) subscribe(ctx context.Context, conn *link.Conn, filters []string) (refused []string, err error) {
+	if refused, err = conn.Subscribe(ctx, filters); len(refused) > 0 {
+		in.health.Impaired(refusal(refused))
+	} else if err == nil {
+		in.health.Works()
+	}
+	return refused, err
+}
+
 func (in *Ingest) receive(m link.Message) {
-	filters := in.matcher.match(m.Topic)
+	in.gate.Lock()
+	defer in.gate.Unlock()
+	route := in.route.Load()
+	filters := route.matcher.match(m.Topic)
 	if len(filters) == 0 {
 		in.strays.note(m.Topic)
 	}
-	in.deliver(Message{Filters: filters, Topic: m.Topic, Payload: m.Payload, Retained: m.Retained, Ack: m.Ack})
+	route.deliver(Message{Filters: filters, Topic: m.Topic, Payload: m.Payload, Retained: m.Retained, Ack: m.Ack})
 }
 
 // refusal is the error for refused filters, or nil if there are none.

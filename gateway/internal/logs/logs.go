@@ -17,9 +17,13 @@ import (
 // subjects are the attributes that say what a line is about.
 var subjects = []string{"sensor", "room", "uplink", "ingest"}
 
-// Text returns a logger that writes a line of plain text for each entry, as in
-// "09:15:00 WARN sensor lab-co2: stopped answering: no reply".
-func Text(w io.Writer) *slog.Logger {
+// New returns a logger that writes a line of plain text for each entry, as in
+// "09:15:00 WARN sensor lab-co2: is not working: no reply". If w is a standard
+// error that goes to the journal, the entries are the journal's own.
+func New(w io.Writer) *slog.Logger {
+	if isJournal(w) {
+		return slog.New(handler{emit: sendToJournal})
+	}
 	return slog.New(handler{emit: func(level slog.Level, line string, _ []slog.Attr) error {
 		_, err := fmt.Fprintf(w, "%s %s %s\n", time.Now().Format(time.TimeOnly), level, line)
 		return err

@@ -10,7 +10,7 @@ import (
 
 func TestLine(t *testing.T) {
 	var out strings.Builder
-	Text(&out).With("sensor", "lab-co2").Warn("refused a message", "room", "lab", "error", errors.New("\"a\x1b[2J\nb\" is not 21 °C"))
+	New(&out).With("sensor", "lab-co2").Warn("refused a message", "room", "lab", "error", errors.New("\"a\x1b[2J\nb\" is not 21 °C"))
 	want := `WARN sensor lab-co2: refused a message: "a\x1b[2J\nb" is not 21 °C (room=lab)` + "\n"
 	if _, got, _ := strings.Cut(out.String(), " "); got != want {
 		t.Errorf("got  %qwant %q", got, want)
@@ -21,7 +21,7 @@ func TestThrottle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
 		var throttle Throttle
-		fault := func() bool { return throttle.Warn(Text(&out), "bad", errors.New("again")) }
+		fault := func() bool { return throttle.Warn(New(&out), "bad", errors.New("again")) }
 		for range 4 * 3600 {
 			fault()
 			time.Sleep(time.Second)

@@ -1,6 +1,9 @@
 package pipeline
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 
 	"roomgate/gateway/internal/config"
@@ -47,7 +50,9 @@ func Configure(cfg *config.Config, log *slog.Logger) (Config, config.Problems) {
 // loadModel keeps one copy of a model that many rooms name.
 func (r *Room) loadModel(path string, loaded map[string]*occupancy.Model) (err error) {
 	if loaded[path] == nil {
-		if loaded[path], err = occupancy.Load(path); err != nil {
+		if loaded[path], err = occupancy.Load(path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s does not exist; copy it there, train it with `roomgate train --room %s`, or remove the line", path, r.ID)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -42,9 +42,13 @@ type Input struct {
 type Live struct {
 	pipeline *Pipeline
 	clock    *clock.Clock
-	inbox    chan Input
-	calls    chan func()
-	stopped  chan struct{}
+	// resumed is the uptime at which the clock began to run.
+	resumed time.Duration
+	// commits counts them, as a sign of life.
+	commits *atomic.Uint64
+	inbox   chan Input
+	calls   chan func() error
+	stopped chan struct{}
 	// agreedStart is the stamp at uptime zero that the sensors agree on, or zero.
 	agreedStart atomic.Int64
 
@@ -56,8 +60,8 @@ type Live struct {
 // NewLive takes over a pipeline.
 func NewLive(p *Pipeline, c *clock.Clock) *Live {
 	return &Live{
-		pipeline: p, clock: c, commitBy: never,
-		inbox: make(chan Input, inboxSize), calls: make(chan func()), stopped: make(chan struct{}),
+		pipeline: p, clock: c, resumed: p.resumed, commits: p.commits, commitBy: never,
+		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}),
 	}
 }
 
@@ -85,27 +89,48 @@ func (l *Live) Sleep(ctx context.Context, d time.Duration) error { return l.cloc
 
 // Snapshot returns the pipeline's state.
 func (l *Live) Snapshot(ctx context.Context) (s Snapshot, err error) {
-	err = l.call(ctx, func() { s = l.pipeline.Snapshot() })
+	err = l.call(ctx, func() error {
+		s = l.pipeline.Snapshot()
+		return nil
+	})
 	return s, err
 }
 
 // AddLabel returns once the label is on disk.
 func (l *Live) AddLabel(ctx context.Context, label Label) error {
-	var failed error
-	err := l.call(ctx, func() {
+	return l.call(ctx, func() error {
 		AddLabel(l.pipeline.writer, label)
-		failed = l.commit()
+		return l.commit()
 	})
-	return errors.Join(err, failed)
 }
 
-// call runs f in the pipeline's goroutine.
-func (l *Live) call(ctx context.Context, f func()) error {
-	done := make(chan struct{})
+// Reconfigure goes on with other rooms and uplinks, after all that has been
+// queued. The old pipeline's outboxes must no longer be in use.
+func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, err error) {
+	err = l.call(ctx, func() (err error) {
+		old := l.pipeline
+		if err := errors.Join(l.takeQueued(), l.Close()); err != nil {
+			return err
+		}
+		config.Epoch = old.config.Epoch
+		if next, err = Open(config, old.outbox.store); err == nil {
+			next.machine.Succeed(old.machine)
+			next.commits, l.pipeline = l.commits, next
+		}
+		return err
+	})
+	return next, err
+}
+
+// Commits returns a number that rises while a busy pipeline makes progress.
+func (l *Live) Commits() uint64 { return l.commits.Load() }
+
+// call runs f in the pipeline's goroutine. An error ends Run too.
+func (l *Live) call(ctx context.Context, f func() error) error {
+	done := make(chan error, 1)
 	select {
-	case l.calls <- func() { defer close(done); f() }:
-		<-done
-		return nil
+	case l.calls <- func() error { err := f(); done <- err; return err }:
+		return <-done
 	case <-l.stopped:
 		return ErrStopped
 	case <-ctx.Done():
@@ -125,7 +150,7 @@ func (l *Live) Run(ctx context.Context) error {
 		case input := <-l.inbox:
 			err = l.take(input)
 		case call := <-l.calls:
-			call()
+			err = call()
 		case <-l.pipeline.outbox.progress:
 		case <-timer.C:
 		case <-ctx.Done():
@@ -157,7 +182,7 @@ func (l *Live) Close() error {
 
 func (l *Live) now() ordering.Now {
 	c := l.clock.Read()
-	return ordering.Now{Wall: max(ordering.StampOf(c.Wall), 0), Trusted: c.Trusted, Uptime: l.pipeline.resumed + c.Running}
+	return ordering.Now{Wall: max(ordering.StampOf(c.Wall), 0), Trusted: c.Trusted, Uptime: l.resumed + c.Running}
 }
 
 // work takes what has queued up during the last commit, so that under load

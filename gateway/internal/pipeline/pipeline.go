@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"roomgate/gateway/internal/occupancy"
@@ -66,6 +67,7 @@ type Pipeline struct {
 	// resumed is the uptime at which this run began.
 	resumed   time.Duration
 	nextPrune time.Duration
+	commits   *atomic.Uint64
 
 	// These are reused for each record.
 	record  record.Transaction
@@ -81,7 +83,7 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	}
 	w := st.Writer()
 	p := &Pipeline{
-		config: config, writer: w, resumed: w.Uptime(),
+		config: config, writer: w, resumed: w.Uptime(), commits: new(atomic.Uint64),
 		machine: ordering.New(config.Ordering, &shelf{writer: w}),
 		rooms:   map[ordering.RoomID]*Room{},
 		outbox:  newOutbox(st, config.Uplinks),
@@ -161,6 +163,7 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	if err := p.writer.Commit(); err != nil {
 		return err
 	}
+	p.commits.Add(1)
 	p.outbox.announce()
 	return nil
 }

@@ -36,13 +36,22 @@ func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measureme
 	return s.measure(values), err
 }
 
-// Calibrate tells a CO2 sensor what its air holds.
-func (s *Sensor) Calibrate(ctx context.Context, ppm int) (outcome string, err error) {
-	device, ok := s.Device.(drivers.Calibrator)
-	if !ok {
-		return "", fmt.Errorf("the %s driver has no calibration; correct the value with offset in its read table", s.Driver)
+// Calibrates says why the sensor takes no calibration, if it does not.
+func (s *Sensor) Calibrates() error {
+	if _, ok := s.Device.(drivers.Calibrator); !ok {
+		return fmt.Errorf("the %s driver has no calibration; correct the value with offset in the sensor's read table", s.Driver)
 	}
-	return whenStarted(ctx, s, device, func(ctx context.Context) (string, error) { return device.Calibrate(ctx, ppm) })
+	return nil
+}
+
+// Calibrate tells a sensor that Calibrates what its air holds.
+func (s *Sensor) Calibrate(ctx context.Context, ppm int) (outcome string, err error) {
+	device := s.Device.(drivers.Calibrator)
+	outcome, err = whenStarted(ctx, s, device, func(ctx context.Context) (string, error) { return device.Calibrate(ctx, ppm) })
+	if err == nil {
+		s.log.Info("was calibrated: " + outcome)
+	}
+	return outcome, err
 }
 
 // whenStarted calls f, after starting the device if no one has.

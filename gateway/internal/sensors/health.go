@@ -29,7 +29,7 @@ const (
 	Failing Health = "failing"
 	// Flat delivers a value that has stopped changing.
 	Flat Health = "flat"
-	// Silent is no longer awaited. Only the pipeline knows that.
+	// Silent has sent nothing for several slots.
 	Silent Health = "silent"
 )
 
@@ -59,8 +59,13 @@ type state struct {
 	problem      error
 	errors       uint64
 	last         time.Time
-	channels     []channelState
-	watchers     []*watcher
+	// spoke is when it last delivered anything, and quiet is set once that is too long ago.
+	spoke time.Time
+	quiet bool
+	// due is the slot that the poller delivers next. Only the poller uses it.
+	due      time.Time
+	channels []channelState
+	watchers []*watcher
 }
 
 type channelState struct {
@@ -97,7 +102,7 @@ func (s *Sensor) absent(err error) {
 func (s *Sensor) failed(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.state.down {
+	if !s.state.down && !s.state.quiet {
 		s.state.logged = s.faults.Warn(s.log, "is not working, and will be tried again", err)
 	}
 	s.state.running, s.state.down, s.state.warming, s.state.problem = false, true, false, err
@@ -124,10 +129,11 @@ func (s *Sensor) heard(measured []Measurement) (warm bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st, now := &s.state, time.Now()
-	if st.down && st.logged {
+	if (st.down || st.quiet) && st.logged {
 		s.log.Info("is working again")
 	}
 	st.down, st.worked, st.problem, st.warming = false, true, nil, now.Before(st.warmFrom)
+	st.quiet, st.spoke = false, now
 	s.tell(news{measured: measured})
 	if st.warming {
 		return false
@@ -182,6 +188,8 @@ func (s *Sensor) Status() Status {
 	switch left := time.Until(st.warmFrom); {
 	case st.running && !st.down && left > 0:
 		status.Health, status.Problem = WarmingUp, fmt.Sprintf("its values are ignored for another %v", left.Round(time.Second))
+	case st.quiet && (st.problem == nil || st.warming):
+		status.Health, status.Problem = Silent, s.silence().Error()
 	case st.problem != nil && st.warming:
 		status.Health, status.Problem = WarmingUp, st.problem.Error()
 	case st.problem != nil:

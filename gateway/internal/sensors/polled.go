@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"roomgate/drivers"
@@ -18,14 +19,15 @@ var errHung = fmt.Errorf("no answer within %v, so its bus is hung; check the wir
 
 // keep starts the device, and again whenever a read has found it broken.
 func (s *Sensor) keep(ctx context.Context, device drivers.Polled) {
-	for pause := (backoff{}); ctx.Err() == nil; {
-		if s.start(ctx, device) == nil {
+	markTried := sync.OnceFunc(func() { close(s.tried) })
+	for pause := (backoff{}); ctx.Err() == nil; _ = pause.wait(ctx, s) {
+		err := s.start(ctx, device)
+		if markTried(); err == nil {
 			select {
 			case <-s.broken:
 			case <-ctx.Done():
 			}
 		}
-		_ = pause.wait(ctx, s)
 	}
 }
 
@@ -48,22 +50,35 @@ func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
 // poll reads the device on every slot of its rooms. Whatever comes of that,
 // no room goes on waiting for a slot that has gone by.
 func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
-	var slot time.Time
-	for {
-		now := s.sink.Now()
-		if now.Before(slot) && slot.Sub(now) < s.tolerance() {
-			now = slot // The timer ran a little ahead of the wall clock.
-		}
-		s.excuse(now)
-		slot = s.slotAfter(now)
+	after := s.sink.Now()
+	if due := s.state.due; !due.IsZero() {
+		after = due.Add(-1) // Its predecessor has not delivered that one.
+	}
+	for ctx.Err() == nil {
+		slot := s.slotAfter(after)
+		s.state.due = slot
+		s.excuse(slot.Add(-1))
 		if s.sink.Sleep(ctx, slot.Sub(s.sink.Now())) != nil {
 			return
 		}
 		// A clock that was stepped meanwhile is on no slot.
-		if s.sink.Now().Sub(slot).Abs() < s.tolerance() && s.isStarted() {
+		if s.sink.Now().Sub(slot).Abs() < s.tolerance() && s.awaitStart(ctx) {
 			s.readSlot(ctx, device, slot)
 		}
+		if after = s.sink.Now(); after.Before(slot) && slot.Sub(after) < s.tolerance() {
+			after = slot // The timer ran a little ahead of the wall clock.
+		}
 	}
+}
+
+// awaitStart gives a device whose first start is under way a moment to finish.
+func (s *Sensor) awaitStart(ctx context.Context) bool {
+	select {
+	case <-s.tried:
+	case <-ctx.Done():
+	case <-time.After(min(slices.Min(s.intervals)/2, 3*time.Second)):
+	}
+	return s.isStarted()
 }
 
 func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.Time) {

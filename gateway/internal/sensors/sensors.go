@@ -29,6 +29,7 @@ type Sink interface {
 type Set struct {
 	sensors []*Sensor
 	sink    Sink
+	buses   *drivers.Buses
 }
 
 // Sensor is one configured device at work.
@@ -39,11 +40,18 @@ type Sensor struct {
 	// intervals holds that of each of its rooms.
 	intervals []time.Duration
 	ordering  config.Ordering
+	zone      string
+	// quietAfter is how long it may send nothing before that is a fault.
+	quietAfter time.Duration
+	// stop is set while it runs.
+	stop func()
 
 	// turn is held during a call into a polled device, even an abandoned one.
 	turn chan struct{}
 	// broken tells the keeper of a polled device to start it again.
 	broken chan struct{}
+	// tried is closed after the keeper's first attempt.
+	tried chan struct{}
 
 	faults, badInput, badStamps logs.Throttle
 
@@ -53,27 +61,36 @@ type Sensor struct {
 
 // New returns the configuration's sensors, none of them started.
 func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
-	intervals := map[record.ID]time.Duration{}
+	rooms := map[record.ID]config.Room{}
 	for _, room := range cfg.Rooms {
-		intervals[room.ID] = room.Interval
+		rooms[room.ID] = room
 	}
-	set := &Set{sink: sink}
+	set := &Set{sink: sink, buses: cfg.Buses}
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
-			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID), ordering: cfg.Ordering,
-			turn: make(chan struct{}, 1), broken: make(chan struct{}, 1),
+			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),
+			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), quietAfter: shortestQuiet,
+			turn: make(chan struct{}, 1), broken: make(chan struct{}, 1), tried: make(chan struct{}),
 			state: state{channels: make([]channelState, len(sensor.Reads))},
 		}
 		if len(sensor.Rooms) == 1 {
 			s.log = s.log.With("room", sensor.Rooms[0])
 		}
-		for _, room := range sensor.Rooms {
-			s.intervals = append(s.intervals, intervals[room])
+		for _, id := range sensor.Rooms {
+			room := rooms[id]
+			s.intervals = append(s.intervals, room.Interval)
+			s.quietAfter = max(s.quietAfter, time.Duration(min(cfg.Ordering.SilentAfter, 1000))*room.Interval+room.Timeout)
+		}
+		for _, read := range sensor.Reads {
+			s.quietAfter = max(s.quietAfter, read.Hold)
 		}
 		set.sensors = append(set.sensors, s)
 	}
 	return set
 }
+
+// Buses returns those that the running devices have borrowed.
+func (set *Set) Buses() *drivers.Buses { return set.buses }
 
 // All returns the sensors in the order of the configuration.
 func (set *Set) All() []*Sensor { return set.sensors }
@@ -84,21 +101,6 @@ func (set *Set) Find(id record.ID) *Sensor {
 		return set.sensors[i]
 	}
 	return nil
-}
-
-// Run reads the polled and streamed sensors until ctx ends.
-func (set *Set) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	for _, s := range set.sensors {
-		switch device := s.Device.(type) {
-		case drivers.Polled:
-			running.Go(func() { s.keep(ctx, device) })
-			running.Go(func() { s.poll(ctx, device) })
-		case drivers.Streamed:
-			running.Go(func() { s.stream(ctx, device) })
-		}
-	}
-	running.Wait()
 }
 
 // backoff paces the attempts to start a device.

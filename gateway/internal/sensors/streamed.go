@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/gateway/internal/pipeline"
@@ -21,6 +22,10 @@ func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 				s.absent(cmp.Or(err, io.EOF))
 			}
 		case <-ctx.Done():
+			select { // A device that does let go must not speak after its successor.
+			case <-lost:
+			case <-time.After(100 * time.Millisecond):
+			}
 		}
 	}
 }

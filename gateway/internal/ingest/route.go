@@ -1,0 +1,68 @@
+package ingest
+
+import (
+	"slices"
+	"time"
+)
+
+// route is what is subscribed to, and where it goes.
+type route struct {
+	matcher       *matcher
+	subscriptions []string
+	deliver       func(Message)
+	// subscribed is closed once a broker has answered for the subscriptions.
+	subscribed chan struct{}
+}
+
+func newRoute(filters []string, deliver func(Message)) *route {
+	return &route{newMatcher(filters), broadest(filters), deliver, make(chan struct{})}
+}
+
+// markSubscribed is for Run's goroutine only.
+func (r *route) markSubscribed() {
+	select {
+	case <-r.subscribed:
+	default:
+		close(r.subscribed)
+	}
+}
+
+// Pause holds messages back, from the end of the one being delivered until
+// Resume. The connection stays up, so that not even QoS 0 is lost.
+func (in *Ingest) Pause() { in.gate.Lock() }
+
+// Resume ends a pause, with filters and deliver in place of those so far. It
+// waits a moment for a connected broker to grant the new subscriptions.
+func (in *Ingest) Resume(filters []string, deliver func(Message)) {
+	route := newRoute(filters, deliver)
+	in.route.Store(route)
+	clear(in.strays.seen)
+	in.gate.Unlock()
+	select {
+	case in.rerouted <- struct{}{}:
+	default:
+	}
+	if in.Status().Connected {
+		select {
+		case <-route.subscribed:
+		case <-time.After(2 * time.Second):
+		}
+	}
+}
+
+// Drop ends a pause by acknowledging nothing more, so that the broker keeps
+// the messages for whoever takes over the session.
+func (in *Ingest) Drop() {
+	dropping := *in.route.Load()
+	dropping.deliver = func(Message) {}
+	in.route.Store(&dropping)
+	in.gate.Unlock()
+}
+
+func without(filters, others []string) []string {
+	others = slices.Sorted(slices.Values(others))
+	return slices.DeleteFunc(slices.Clone(filters), func(filter string) bool {
+		_, found := slices.BinarySearch(others, filter)
+		return found
+	})
+}

@@ -1,0 +1,44 @@
+package probe
+
+import (
+	"context"
+
+	"roomgate/drivers"
+	busscan "roomgate/drivers/scan"
+)
+
+// ScanRequest names a serial port, or else I2C buses; none is all of those.
+type ScanRequest struct {
+	Buses []string
+	Muxes []int
+
+	Port                      string
+	Baud, StopBits            int
+	Parity                    string
+	FirstAddress, LastAddress int
+}
+
+// ScanNews is a finding, or else how far a sweep has come.
+type ScanNews struct {
+	Finding     *drivers.Finding
+	Done, Total int
+}
+
+func scan(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error) (err error) {
+	var findings []drivers.Finding
+	if r.Port == "" {
+		findings, err = busscan.I2C(ctx, b.Buses(), r.Buses, r.Muxes...)
+	} else {
+		findings, err = busscan.Serial(ctx, b.Buses(), r.Port, busscan.SerialOptions{
+			Baud: r.Baud, Parity: r.Parity, StopBits: r.StopBits, FirstAddress: r.FirstAddress, LastAddress: r.LastAddress,
+			// A caller that has gone also ends ctx.
+			Progress: func(done, total int) { _ = send(ScanNews{Done: done, Total: total}) },
+		})
+	}
+	for _, finding := range findings {
+		if err := send(ScanNews{Finding: &finding}); err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,200 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"roomgate/gateway/internal/archive"
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/trend"
+	"roomgate/gateway/record"
+)
+
+// Labelled is one room's readings and head counts. Without files, they come
+// from the gateway's history.
+type Labelled struct {
+	Source
+
+	timetable string
+	seed      uint64
+}
+
+// Flags registers those of the source, and those for labels and training.
+func (l *Labelled) Flags(flags *flag.FlagSet) {
+	l.Source.Flags(flags)
+	flags.StringVar(&l.timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
+	flags.Uint64Var(&l.seed, "seed", 1, "the `number` that the forest's random choices follow")
+}
+
+// dataset is a room's final transactions, in order.
+type dataset struct {
+	id   record.ID
+	room occupancy.Room
+	rows []occupancy.Row
+	// config is that of the gateway, or the defaults.
+	config *config.Config
+}
+
+func (l *Labelled) load(ctx context.Context, o Options) (*dataset, error) {
+	if len(l.Files) == 0 && l.reader.Room == "" {
+		return nil, cli.Usagef("name a CSV file, or a room of this gateway with --room")
+	}
+	cfg, err := l.settings(o, len(l.Files) == 0)
+	if err != nil {
+		return nil, err
+	}
+	bookings, err := l.readTimetable(o)
+	if err != nil {
+		return nil, err
+	}
+	d := &dataset{config: cfg}
+	if len(l.Files) == 0 {
+		err = l.fromHistory(ctx, o, d)
+	} else {
+		err = l.fromFiles(ctx, o, d)
+	}
+	if err == nil && l.timetable != "" {
+		err = d.applyTimetable(o, bookings)
+	}
+	return d, err
+}
+
+func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
+	r, err := l.read(o, d.config)
+	if err != nil {
+		return err
+	}
+	if rooms := r.setup.Rooms; len(rooms) > 1 {
+		return cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s", len(rooms), rooms[0].ID)
+	}
+	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0].Space
+	r.setup.Rooms[0].Model = nil
+	if l.reader.Timezone == nil && slices.ContainsFunc(r.data.Report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
+		fmt.Fprintln(o.Stderr, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
+	}
+	final := map[time.Time]record.Values{}
+	r.setup.OnRecord = func(rec *record.Transaction) { final[rec.Time] = slices.Clone(rec.Values) }
+	return r.withPipeline(func(p *pipeline.Pipeline) error {
+		if err := r.play(ctx, p); err != nil {
+			return err
+		}
+		r.warnOfInvalid(o, p.Snapshot())
+		for _, slot := range slices.SortedFunc(maps.Keys(final), time.Time.Compare) {
+			d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[slot]})
+		}
+		return nil
+	})
+}
+
+func (l *Labelled) fromHistory(ctx context.Context, o Options, d *dataset) error {
+	if _, err := findRoom(d.config, l.reader.Room); err != nil {
+		return err
+	}
+	if l.interval != 0 || l.timeout != nil {
+		return cli.Usagef("the history is already joined, so --interval and --timeout have no effect; leave them out, or use a file from `roomgate export`")
+	}
+	d.id = l.reader.Room
+	derived := config.Config{Gateway: d.config.Gateway, Sensors: d.config.Sensors, Rooms: []config.Room{l.room(d.config, d.id)}}
+	setup, _ := pipeline.Configure(&derived, nil) // The room's present model has no part in this.
+	d.room = setup.Rooms[0].Space
+	err := archive.Rows(ctx, d.config.Gateway.StateDir, archive.Query{Room: d.id}, logs.New(o.Stderr), func(row archive.Row) error {
+		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: row.Values})
+		return nil
+	})
+	if err == nil && len(d.rows) == 0 {
+		return fmt.Errorf("the gateway has no history of %s yet; `roomgate status` shows whether its sensors work", d.id)
+	}
+	return err
+}
+
+func findRoom(cfg *config.Config, id record.ID) (config.Room, error) {
+	var known []string
+	for _, room := range cfg.Rooms {
+		if room.ID == id {
+			return room, nil
+		}
+		known = append(known, string(room.ID))
+	}
+	return config.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
+}
+
+func (l *Labelled) readTimetable(o Options) ([]trend.Booking, error) {
+	if l.timetable == "" {
+		return nil, nil
+	}
+	bookings, report, err := trend.ReadTimetable(l.timetable, l.reader)
+	if err != nil {
+		return nil, err
+	}
+	return bookings, report.WriteText(o.Stderr)
+}
+
+// applyTimetable labels the rows. A timetable lists only when the room is in
+// use, so on the days that it spans, the rest of the time counts as empty.
+func (d *dataset) applyTimetable(o Options, bookings []trend.Booking) error {
+	// A file that names no room goes with a timetable of only one.
+	id := d.id
+	if id == trend.DefaultRoom && len(bookings) > 0 && !slices.ContainsFunc(bookings, func(b trend.Booking) bool { return b.Room != bookings[0].Room }) {
+		id = bookings[0].Room
+	}
+	var labels []pipeline.Label
+	for _, b := range bookings {
+		if b.Room == id {
+			labels = append(labels, pipeline.Label{Room: id, Start: b.Start, End: b.End, People: b.People})
+		}
+	}
+	if len(labels) == 0 {
+		return cli.Usagef("the timetable has no booking for %s; say which room the readings are of with --room", id)
+	}
+	last := slices.MaxFunc(labels, func(a, b pipeline.Label) int { return a.End.Compare(b.End) })
+	from, until := midnight(labels[0].Start, d.room.Timezone), midnight(last.End.Add(-1), d.room.Timezone).AddDate(0, 0, 1)
+	counts := archive.NewHeadCounts(labels)
+	for i := range d.rows {
+		row := &d.rows[i]
+		row.Values = counts.Apply(id, row.Time, row.Values)
+		if _, counted := row.Values.Get(record.People); !counted && !row.Time.Before(from) && row.Time.Before(until) {
+			row.Values = archive.WithPeople(row.Values, 0)
+		}
+	}
+	fmt.Fprintf(o.Stderr, "From %s to %s, %s counts as empty outside its %s.\n",
+		from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), id, cli.Count(len(labels), "booking"))
+	return nil
+}
+
+func midnight(t time.Time, zone *time.Location) time.Time {
+	year, month, day := t.In(zone).Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, zone)
+}
+
+func (l *Labelled) training(o Options, d *dataset) occupancy.Training {
+	return occupancy.Training{Room: d.room, Seed: l.seed, Progress: cli.Progress(o.Stderr, "Training")}
+}
+
+// interruptible returns when ctx ends, even though work goes on.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		result, err := work()
+		done <- outcome{result, err}
+	}()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+}

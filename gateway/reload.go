@@ -1,0 +1,97 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/control"
+	"roomgate/gateway/internal/sensors"
+)
+
+const reloadMethod control.Method[struct{}, reloaded] = "reload"
+
+type reloaded struct {
+	Warnings []string
+	// Refusal is the problems of a configuration that was not applied.
+	Refusal string
+	Size    string
+}
+
+// Reload has the running daemon read its configuration again, and waits for that.
+func Reload(ctx context.Context, o Options) error {
+	return ask(ctx, o, reloadMethod, func(r reloaded) error {
+		if r.Refusal != "" {
+			return cli.Usagef("%s\nThe gateway runs on with its old configuration.", r.Refusal)
+		}
+		for _, warning := range r.Warnings {
+			fmt.Fprintln(o.Stderr, "warning:", warning)
+		}
+		_, err := fmt.Fprintf(o.Stdout, "Reloaded: %s.\n", r.Size)
+		return err
+	})
+}
+
+func (d *daemon) answerReload(ctx context.Context, _ struct{}, send func(reloaded) error) error {
+	outcome, err := d.reload(ctx)
+	if err != nil {
+		return err
+	}
+	return send(outcome)
+}
+
+func (d *daemon) reloadOnHangup(ctx context.Context) {
+	for {
+		select {
+		case <-d.hangups:
+			notify(systemd.SdNotifyReloading + "\n" + systemd.SdNotifyMonotonicUsec())
+			_, _ = d.reload(ctx) // It logs a refusal, and any other failure ends the daemon.
+			notify(systemd.SdNotifyReady)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (d *daemon) reload(ctx context.Context) (reloaded, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	old := d.parts
+	cfg, err := d.load()
+	if err == nil && cfg.Gateway.StateDir != old.config.Gateway.StateDir {
+		err = config.Problems{{Place: config.Place{File: cfg.File, Table: "[gateway]", Key: "state_dir"},
+			Message: "cannot change while the gateway runs; stop it, move the folder, and start it again"}}
+	}
+	if err != nil {
+		for line := range strings.Lines(err.Error()) {
+			d.log.Error("refused to reload, and runs on as before", "error", errors.New(strings.TrimSpace(line)))
+		}
+		return reloaded{Refusal: err.Error()}, nil
+	}
+	setup, warnings := d.prepare(cfg)
+
+	// From here on nothing may be left half done, even if the caller hangs up.
+	end(old.uplinkTasks()...)
+	for _, in := range old.ingests {
+		in.Pause()
+	}
+	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log)}
+	next.sensors.Succeed(old.sensors)
+	pipe, err := d.live.Reconfigure(context.WithoutCancel(ctx), setup)
+	if err != nil {
+		for _, in := range old.ingests {
+			in.Drop()
+		}
+		d.parts.sensors = next.sensors
+		return reloaded{}, err
+	}
+	next.start(pipe, old.ingests, d.log)
+	d.parts = next
+	d.log.Info("reloaded the configuration: " + size(cfg))
+	return reloaded{Warnings: warnings, Size: size(cfg)}, nil
+}
