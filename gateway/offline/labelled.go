@@ -33,7 +33,7 @@ type Labelled struct {
 func (l *Labelled) Flags(flags *flag.FlagSet) {
 	l.Source.Flags(flags)
 	flags.StringVar(&l.timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
-	flags.Uint64Var(&l.seed, "seed", 1, "the `number` that the forest's random choices follow")
+	flags.Uint64Var(&l.seed, "seed", 0, "the `number` that the forest's random choices follow")
 }
 
 // dataset is a room's final transactions, in order.
