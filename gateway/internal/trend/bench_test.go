@@ -117,11 +117,19 @@ func BenchmarkRefusal(b *testing.B) {
 	}
 }
 
-func BenchmarkWidestHeader(b *testing.B) {
-	header, row := "time", "2024-03-13T13:00:00Z"
-	for i := range 999 {
-		header += fmt.Sprintf(",light_%d,light_%d_status", i, i)
-		row += ",5,ok"
+// The file has 40 million readings, twice the limit of a 32-bit machine.
+func BenchmarkTooManyReadings(b *testing.B) {
+	path := writeFile(b, "time"+numbered(",light_%d", 100)+strings.Repeat("\n1710334800"+strings.Repeat(",5", 100), 400_000))
+	for b.Loop() {
+		c := newCollector()
+		c.maxReadings = 20_000_000
+		if _, err := read([]string{path}, Options{}, c); err == nil || c.readings.Len() > 2_000_000 {
+			b.Fatalf("read %d readings: %v", c.readings.Len(), err)
+		}
 	}
+}
+
+func BenchmarkWidestHeader(b *testing.B) {
+	header, row := "time"+numbered(",light_%[1]d,light_%[1]d_status", 999), "2024-03-13T13:00:00Z"+strings.Repeat(",5,ok", 999)
 	benchmarkRead(b, writeFile(b, header+"\n"+strings.Repeat(row+"\n", 300)), Options{}, 999*300)
 }

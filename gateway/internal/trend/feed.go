@@ -23,6 +23,8 @@ type feed struct {
 	number      int
 	count       int
 	first, last int64
+	// origins is what the first row has in the reader's origin columns.
+	origins []string
 
 	// conversion is for the unit that the last row spelled as unitText.
 	conversion quantity.Conversion

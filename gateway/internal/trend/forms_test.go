@@ -156,6 +156,8 @@ func TestFilesThatAreRefused(t *testing.T) {
 		{name: "one of two all bad", file: clean + nextFile + "time,rh\n0,61\n", says: "none has a reading"},
 		{name: "no values", file: "time,co2\n2024-03-13 13:00,No Data\n", says: "has no reading in its 1 row"},
 		{name: "no dates", file: "time,co2\n13:00,612\n", says: "times of day but no dates"},
+		{name: "PM apart", file: "date,time,,co2\n2024-03-13,1:00,PM,612\n", says: "AM and PM in a column of their own"},
+		{name: "hours apart", file: "date,hour,co2\n2024-03-13,13,612\n", says: "write them as times of day"},
 		{name: "second table", file: clean + "time,temp,co2\n2024-03-13 14:00,20,612\n", says: "line 4 begins a second table"},
 		{name: "second history", file: historyFile + strings.Replace(historyFile, "CO2", "RMT", 1), says: "line 9 begins a second table"},
 		{name: "long line", file: clean + strings.Repeat("x", 300_000), says: "line 4 is longer than the limit of 256 KiB"},

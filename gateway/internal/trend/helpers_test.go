@@ -71,6 +71,9 @@ func spell(d *Data) string {
 	var words []string
 	var previous time.Time
 	for r := range d.All() {
+		if len(words) > 100 {
+			return strings.Join(words, " ") + " ..."
+		}
 		if !r.Time.Equal(previous) {
 			stamp := strings.TrimSuffix(r.Time.Format("2006-01-02T15:04:05.999999999"), ":00")
 			words, previous = append(words, strings.TrimPrefix(stamp, "2024-03-13T")), r.Time
@@ -129,4 +132,13 @@ func testRefusals(t *testing.T, wantUsage bool, cases []refusal) {
 			}
 		})
 	}
+}
+
+// numbered repeats a format for the numbers from 0 to n-1.
+func numbered(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
 }

@@ -16,6 +16,7 @@ type layout struct {
 	// statuses holds the status columns of each value column, and under noColumn those of all.
 	statuses map[int][]int
 	isStatus map[int]bool
+	origins  []int
 	// mapped is the columns that --map takes for a quantity, and byRole for a role.
 	mapped map[int]Mapping
 	byRole map[label.Role][]int
@@ -96,6 +97,9 @@ func (r *reader) findTimes() (err error) {
 	if arrival != noColumn {
 		r.arrival, err = r.addStampColumn(arrival, noColumn, label.Arrival)
 	}
+	if err == nil {
+		err = r.checkStampsAreWhole()
+	}
 	if err != nil || len(r.byRole[label.Time]) > 0 {
 		return err
 	}
@@ -124,20 +128,4 @@ func (r *reader) nameLoneValue() {
 			return
 		}
 	}
-}
-
-// checkOneTime refuses "Time,CO2,Time,Temp", whose values each have their own stamps.
-func (r *reader) checkOneTime() error {
-	main := r.columns[r.time.date]
-	for _, i := range r.named(main.role) {
-		other := r.columns[i]
-		alike := main.role.Rank(other.name) == main.role.Rank(main.name) && r.statesZone(i) == r.statesZone(main.index)
-		if alike && max(i-main.index, main.index-i) > 1 && slices.ContainsFunc(r.sample, func(row table.Row) bool {
-			return isStamp(row.Cell(i)) && !slices.Equal(row.Cell(i), row.Cell(main.index))
-		}) {
-			return usagef("columns %d and %d hold different times; put each with its values in a file of its own, or take one for all with %s",
-				main.index+1, i+1, Mapping{Quantity: "time", Column: main.number()}.flag())
-		}
-	}
-	return nil
 }

@@ -48,6 +48,7 @@ func TestRooms(t *testing.T) {
 		{name: "given", file: oneRow("co2", "612"), flags: "--room lab", want: "13:00 lab.co2=612"},
 		{name: "selected", file: longFile("a,co2,500,", "Room 2,co2,600,"), flags: "--room Room 2", want: "13:00 Room-2.co2=600", says: "only room Room-2"},
 		{name: "made valid", file: longFile("B\xfcro 1.2,co2,500,", "Büro\u00a01.2,co2,600,"), want: "13:00 Buro-1-2.co2=500 Buro-1-2.co2=600", says: `"Büro 1.2" is now Buro-1-2`},
+		{name: "one name in two buildings", file: oneRow("building,room,co2", "A,1,500\n2024-03-13 13:00,B,1,600"), want: "13:00 1.co2=500 1.co2=600", says: `"A" and "B" in column "building" are all read as room "1"`},
 		{name: "case is kept", file: longFile("Lab,co2,500,", "lab,co2,600,"), want: "13:00 Lab.co2=500 lab.co2=600", says: "differ only in case"},
 	})
 	seen := map[string]string{}
@@ -74,6 +75,7 @@ func TestQuestionsNameTheFlag(t *testing.T) {
 		{name: "two entities", file: entityFile, says: "--map co2=sensor.desk_co2 or --map co2=sensor.door_co2"},
 		{name: "two rooms' histories", file: historyFile + nextFile + strings.Replace(historyFile, "Rm7", "Rm8", 1), says: "could both be co2"},
 		{name: "a time for each value", file: oneRow("co2,time,temp", "612,2024-03-13 13:07,20"), says: "--map time=#1"},
+		{name: "a column of zones", file: oneRow("Time zone,co2", "Europe/Berlin,612"), says: "name it with --timezone"},
 		{name: "nothing known", file: oneRow("AI.1,AI.2", "1,2"), says: `no quantity is recognised among "AI.1", "AI.2"`},
 		{name: "mistyped map", file: legendFile, flags: "--map temperature=RMT:F", says: `nothing is called "RMT"; there are`},
 		{name: "mistyped unit", file: oneRow("temp", "70"), flags: "--map temperature=temp:Reaumur", says: "use °C or °F or K"},

@@ -53,6 +53,7 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	if err := r.findLayout(); err != nil {
 		return nil, err
 	}
+	r.findOrigins()
 	into.hasArrival = into.hasArrival || r.arrival != nil
 	if err := r.readRows(r.readRow); err != nil {
 		return nil, err
@@ -72,6 +73,9 @@ func (r *reader) readRow(row table.Row, progress func() float64) error {
 	feeds, err := r.feedsOf(row)
 	if err != nil {
 		return err
+	}
+	if len(r.origins) > 0 && len(feeds) > 0 {
+		r.watchOrigins(feeds[0], row)
 	}
 	for _, f := range feeds {
 		value, ok, err := r.readValue(f, row)

@@ -132,8 +132,8 @@ func (r *reader) vet(src *source, c column) {
 		src.ignored = "has no name"
 	case label.Time.Rank(c.name) >= 0 || label.Date.Rank(c.name) >= 0:
 		src.ignored = "another time column"
-	case label.Quantity.Rank(c.name) >= 0 && r.room == noColumn && r.varies(c.index):
-		src.ignored = "its rows are read as one room's; if it names rooms, add " + Mapping{Quantity: "room", Column: c.name}.flag()
+	case label.IsOrigin(c.name):
+		src.ignored = reasons[label.Bookkeeping]
 	case passesThrough && texts > numbers:
 		src.ignored = holdsText
 	case passesThrough:

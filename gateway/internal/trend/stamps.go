@@ -53,6 +53,9 @@ func (c *stampColumn) text(row table.Row) string {
 func (s *sheet) addStampColumn(date, clock int, role label.Role) (*stampColumn, error) {
 	c := &stampColumn{date: date, clock: clock}
 	c.serial = s.mostStamps(date, func(stamp cell.Stamp) bool { return stamp.Serial })
+	if c.serial {
+		s.report.note("numbers in column " + quote(s.columns[date].title()) + " are read as a spreadsheet's dates, in days since 1900")
+	}
 	name := s.columns[date].name
 	if clock == noColumn {
 		s.take(date, role)

@@ -30,7 +30,7 @@ const (
 	MaxRooms    = 10_000
 	MaxSeries   = 100_000
 	// MaxNames is the most quantities, points or entities in one long file.
-	MaxNames = 20_000
+	MaxNames = 10_000
 )
 
 // Series is one quantity of one room.

@@ -70,18 +70,11 @@ func TestPathsThatAreNoFile(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	numbered := func(header, row string, n int) string {
-		var file strings.Builder
-		for i := range n {
-			fmt.Fprintf(&file, "\n1710334800,"+row, i)
-		}
-		return header + file.String()
-	}
 	testRefusals(t, true, []refusal{
-		{name: "rooms", file: numbered("time,room,co2", "r%d,500", MaxRooms+1), says: "limit of 10000 rooms"},
-		{name: "series", file: numbered("time,room"+strings.Repeat(",light", 50), "r%d"+strings.Repeat(",", 50), MaxSeries/50+1), says: "limit of 100000 series"},
+		{name: "rooms", file: "time,room,co2" + numbered("\n1710334800,r%d,500", MaxRooms+1), says: "limit of 10000 rooms"},
+		{name: "series", file: "time,room" + numbered(",light_%d", 50) + numbered("\n1710334800,r%d"+strings.Repeat(",", 50), MaxSeries/50+1), says: "limit of 100000 series"},
 	})
-	testRefusals(t, false, []refusal{{name: "names", file: numbered("time,name,value", "%d,1", MaxNames+1), says: "limit of 20000 names"}})
+	testRefusals(t, false, []refusal{{name: "names", file: "time,name,value" + numbered("\n1710334800,%d,1", MaxNames+1), says: "limit of 10000 names"}})
 
 	for limit, refused := range map[int]bool{3: true, 4: false} {
 		c := newCollector()

@@ -63,6 +63,11 @@ func (r Role) Rank(name string) int {
 	return slices.Index(roleNames[r], strings.Join(words, ""))
 }
 
+var originNames = setOf("building buildingid buildingname site floor gebaude etage sensor sensorid sensorname device deviceid devicename")
+
+// IsOrigin reports whether the column says where a row comes from, short of its room.
+func IsOrigin(name string) bool { return originNames[strings.Join(split(name), "")] }
+
 var (
 	statusWords = setOf("status quality flag flags fault error reliability qualitat")
 	anyValue    = setOf("trend data sensor point value")
