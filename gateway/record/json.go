@@ -45,6 +45,12 @@ func (t *Transaction) AppendJSON(b []byte) []byte {
 		b = t.Occupancy.appendJSON(append(b, `,"occupancy":`...))
 	}
 	b = strconv.AppendInt(append(b, `,"wait_ms":`...), t.WaitMS, 10)
+	if t.Part != 0 {
+		b = strconv.AppendInt(append(b, `,"part":`...), int64(t.Part), 10)
+	}
+	if t.Parts != 0 {
+		b = strconv.AppendInt(append(b, `,"parts":`...), int64(t.Parts), 10)
+	}
 	return append(b, '}')
 }
 

@@ -34,6 +34,10 @@ type Transaction struct {
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
 	// WaitMS is how long the slot's first reading waited for the release.
 	WaitMS int64 `json:"wait_ms"`
+	// Part counts from 1 to Parts where a record is sent in pieces. Both are
+	// zero in a whole record.
+	Part  int `json:"part,omitempty"`
+	Parts int `json:"parts,omitempty"`
 }
 
 // Epoch is random at each start of a gateway.

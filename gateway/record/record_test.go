@@ -23,6 +23,7 @@ func TestJSON(t *testing.T) {
 	most.Missing = []Quantity{AirFlow, SupplyTemperature}
 	most.Imputed = Values{{SupplyTemperature, 17.9}}
 	most.Occupancy = &occupancy
+	most.Part, most.Parts = 1, 2
 
 	for want, tx := range map[string]Transaction{
 		`{"v":1,"gateway":"gw-1","epoch":"9f2c41d0","seq":4711,"time":"2026-03-02T09:15:00Z",` +
@@ -32,7 +33,7 @@ func TestJSON(t *testing.T) {
 			`"values":{"co2":742,"say \"é\"":1e-09,"temperature":-21.4},"held":{"temperature":600},` +
 			`"missing":["air_flow","supply_temperature"],"imputed":{"supply_temperature":17.9},` +
 			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest"},` +
-			`"wait_ms":300000}`: most,
+			`"wait_ms":300000,"part":1,"parts":2}`: most,
 	} {
 		if got := string(tx.AppendJSON(nil)); got != want {
 			t.Errorf("AppendJSON:\n got %s\nwant %s", got, want)
