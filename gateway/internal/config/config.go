@@ -14,6 +14,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 )
 
@@ -117,7 +118,10 @@ type Uplink struct {
 	Login   Login
 	// Prefix comes before every topic, without its final slash:
 	// "roomgate/<gateway>" by default.
-	Prefix string
+	Prefix   string
+	Topology wire.Topology
+	Encoding wire.Encoding
+	Confirm  wire.Confirm
 }
 
 // Room is a [[room]] table.
