@@ -36,7 +36,8 @@ type Estimator interface {
 	// Next takes the room's transactions in order. It reports false when there
 	// is nothing to estimate from.
 	Next(slot time.Time, values record.Values) (Estimate, bool)
-	// Revise estimates a slot that has gone by, and changes no state.
+	// Revise estimates a slot that has gone by, and changes no state. It also
+	// reports false when the slot is too long ago to improve on its first estimate.
 	Revise(slot time.Time, values record.Values) (Estimate, bool)
 	// AppendState appends what Next has learned, for the store.
 	AppendState(b []byte) []byte

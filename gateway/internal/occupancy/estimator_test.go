@@ -67,7 +67,7 @@ func TestRestartChangesNothing(t *testing.T) {
 			}
 			state = e.AppendState(nil)
 		}
-		if len(state) > 350 {
+		if len(state) > 400 {
 			t.Errorf("the state of three quantities has %d bytes", len(state))
 		}
 	})
@@ -117,7 +117,7 @@ func TestReviseComesCloseForEarlierSlots(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
 		rows := classroom.rows()[:3*288]
 		first := follow(fresh(), rows)
-		for back, most := range map[int]float64{1: 0.3, 3: 0.8, 144: 1.5} {
+		for back, most := range map[int]float64{1: 0.3, 3: 0.8, 6: 0.8} {
 			e, off := fresh(), 0.0
 			follow(e, rows[:288])
 			for i := 288; i < len(rows); i++ {
@@ -134,6 +134,44 @@ func TestReviseComesCloseForEarlierSlots(t *testing.T) {
 	})
 }
 
+func TestOldSlotsAreRevisedOnlyWhereTheyLackedCO2(t *testing.T) {
+	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+		// CO2 is out for three hours of the second day, and all sensors for the next.
+		const noCO2, nothing, back = 288 + 9*12, 288 + 12*12, 288 + 13*12
+		rows, before, e := classroom.rows()[:2*288], fresh(), fresh()
+		follow(before, slices.Concat(rows[:noCO2], without(rows[noCO2:nothing], record.CO2), rows[back:]))
+		check(t, e.Restore(before.AppendState(nil)))
+
+		carried, whole := int(carryFor/fiveMinutes), follow(fresh(), rows)
+		var off, confidenceLost float64
+		for i, row := range rows[:len(rows)-1-carried] {
+			got, ok := e.Revise(row.Time, row.Values)
+			if want := i >= noCO2+carried && i < back; ok != want {
+				t.Fatalf("row %d: revised is %t, want %t", i, ok, want)
+			}
+			if ok {
+				checkConsistent(t, got)
+				off += math.Abs(float64(got.Occupancy.Count-whole[i].Occupancy.Count)) / float64(back-noCO2-carried)
+				confidenceLost += whole[i].Occupancy.Confidence - got.Occupancy.Confidence
+			}
+		}
+		if off > 4 || confidenceLost <= 0 {
+			t.Errorf("%.2f people from the estimates without an outage, and %.2f less confidence in all", off, confidenceLost)
+		}
+	})
+}
+
+func TestModelWithoutCO2KeepsItsOldEstimates(t *testing.T) {
+	rows := without(office.rows()[:200], record.CO2)
+	m, err := Train(rows, Training{Room: office.room()})
+	check(t, err)
+	e := m.NewEstimator(office.room())
+	follow(e, rows)
+	if got, ok := e.Revise(rows[120].Time, rows[120].Values); ok {
+		t.Errorf("revised to %+v", got)
+	}
+}
+
 func TestWildInputLeavesAUsableState(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
 		random, e, now := rand.New(rand.NewPCG(5, 6)), fresh(), monday
@@ -145,10 +183,10 @@ func TestWildInputLeavesAUsableState(t *testing.T) {
 			for _, q := range classroom.room().Quantities {
 				values = append(values, record.Value{Quantity: q, Number: numbers[random.IntN(len(numbers))]})
 			}
-			revised, _ := e.Revise(now, values)
-			next, ok := e.Next(now, values)
-			if ok {
+			if revised, ok := e.Revise(now, values); ok {
 				checkConsistent(t, revised)
+			}
+			if next, ok := e.Next(now, values); ok {
 				checkConsistent(t, next)
 			}
 			check(t, e.Restore(e.AppendState(nil)))

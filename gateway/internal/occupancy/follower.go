@@ -11,6 +11,7 @@ import (
 // method turns a history into an estimate.
 type method interface {
 	estimate(h *history, now instant) (Estimate, bool)
+	usesCO2() bool
 }
 
 // follower is the Estimator of either method.
@@ -22,12 +23,28 @@ type follower struct {
 func (f *follower) Next(slot time.Time, values record.Values) (Estimate, bool) {
 	now := instantOf(slot)
 	f.observe(now, values)
-	return f.method.estimate(&f.history, now)
+	e, ok := f.method.estimate(&f.history, now)
+	f.coverage.add(now, ok && (f.recent(&f.traces[co2Trace], now) || !f.method.usesCO2()))
+	return e, ok
 }
 
+// forgottenTrust is the share of confidence left without the slot's past.
+const forgottenTrust = 0.8
+
+// Revise winds the history back, which is close for as long as a reading may
+// stand in. Later it is worse than a first estimate that had CO2, but still far
+// better than one that had not.
 func (f *follower) Revise(slot time.Time, values record.Values) (Estimate, bool) {
 	then := instantOf(slot)
-	return f.method.estimate(f.asOf(then, values), then)
+	forgotten := f.coverage.latest.hoursSince(then) > f.carryHours
+	if forgotten && !f.coverage.lacks(then) {
+		return Estimate{}, false
+	}
+	e, ok := f.method.estimate(f.asOf(then, values), then)
+	if forgotten {
+		e.Occupancy.Confidence = hundredths(e.Occupancy.Confidence * forgottenTrust)
+	}
+	return e, ok
 }
 
 func (r Room) withDefaults() Room {

@@ -32,6 +32,7 @@ type history struct {
 	traces      []trace
 	baseline    baseline
 	ventilation ventilation
+	coverage    coverage
 
 	carryHours float64
 	step       step
@@ -55,7 +56,7 @@ func (h *history) forget() {
 	for i := range h.traces {
 		h.traces[i] = trace{quantity: h.traces[i].quantity}
 	}
-	h.baseline, h.ventilation = newBaseline(), newVentilation()
+	h.baseline, h.ventilation, h.coverage = newBaseline(), newVentilation(), coverage{}
 }
 
 func (h *history) trace(q record.Quantity) *trace {

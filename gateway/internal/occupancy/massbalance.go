@@ -26,6 +26,8 @@ func newMassBalance(room Room) *follower {
 
 type massBalance struct{}
 
+func (massBalance) usesCO2() bool { return true }
+
 func (massBalance) estimate(h *history, now instant) (Estimate, bool) {
 	co2 := &h.traces[co2Trace]
 	if !h.recent(co2, now) {

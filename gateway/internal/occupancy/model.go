@@ -76,6 +76,10 @@ type forestMethod struct {
 	features features
 }
 
+func (m *forestMethod) usesCO2() bool {
+	return slices.ContainsFunc(m.features.inputs, func(i Input) bool { return i.Quantity == record.CO2 })
+}
+
 func (m *forestMethod) estimate(h *history, now instant) (Estimate, bool) {
 	f := &m.features
 	f.compute(h, now)

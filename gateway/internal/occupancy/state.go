@@ -9,11 +9,12 @@ import (
 	"roomgate/gateway/record"
 )
 
-// A state is its version, the calibration, and a record for each quantity
-// seen: a hash of its name, two times, the last value and the means. The store
-// adds the checksum.
+// A state is its version, the calibration, the coverage, and a record for each
+// quantity seen: a hash of its name, two times, the last value and the means.
+// The store adds the checksum.
 const (
 	stateVersion   = 1
+	coverageSize   = 8 + coverageCells/8
 	traceStateSize = 4 + 8*(3+meansKept)
 )
 
@@ -33,6 +34,8 @@ func (h *history) AppendState(b []byte) []byte {
 	for _, number := range h.calibration() {
 		b = appendFloat(b, *number)
 	}
+	b = binary.LittleEndian.AppendUint64(b, uint64(h.coverage.latest))
+	b = append(b, h.coverage.sound[:]...)
 	for i := range h.traces {
 		t := &h.traces[i]
 		if !t.seen {
@@ -63,7 +66,7 @@ func (h *history) readState(state []byte) error {
 		return fmt.Errorf("the estimator's saved state has version %d, and this roomgate reads version %d", state[0], stateVersion)
 	}
 	calibration := h.calibration()
-	traceBytes := len(state) - 1 - 8*len(calibration)
+	traceBytes := len(state) - 1 - 8*len(calibration) - coverageSize
 	if traceBytes < 0 || traceBytes%traceStateSize != 0 || traceBytes > maxTraces*traceStateSize {
 		return errDamagedState
 	}
@@ -71,6 +74,8 @@ func (h *history) readState(state []byte) error {
 	for _, number := range calibration {
 		*number = r.float()
 	}
+	h.coverage.latest = r.instant()
+	copy(h.coverage.sound[:], r.take(len(h.coverage.sound)))
 	for len(r.rest) > 0 {
 		h.readTrace(&r)
 	}
