@@ -1,0 +1,192 @@
+//go:build system
+
+package test
+
+import (
+	"bytes"
+	"debug/buildinfo"
+	"debug/elf"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// shell runs a script that must succeed, and returns its output. Builds may
+// take longer than patience, so only the test's own deadline ends it.
+func shell(t *testing.T, dir, script string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-euc", script, "sh"}, args...)...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", script, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout))
+}
+
+// makeDeb builds a checkout's packages into a folder, and returns their paths.
+func makeDeb(t *testing.T, checkout, folder string, settings ...string) []string {
+	t.Helper()
+	return strings.Split(shell(t, checkout, `env "$@" make -s deb`, append(settings, "DEB_OUTPUT="+folder)...), "\n")
+}
+
+func contentOf(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestSystemPackages(t *testing.T) {
+	t.Parallel()
+	debs := makeDeb(t, "..", t.TempDir())
+	var built []string
+	for _, deb := range debs {
+		parts := strings.Split(strings.TrimSuffix(filepath.Base(deb), ".deb"), "_")
+		name, version, arch := parts[0], parts[1], parts[2]
+		built = append(built, name+" "+arch)
+		t.Run(name+"_"+arch, func(t *testing.T) {
+			root := t.TempDir()
+			shell(t, root, `dpkg-deb -x "$1" .`, deb)
+			program := filepath.Join(root, "usr/bin", name)
+			expectStaticFor(t, program, arch)
+			expectLicences(t, program, shell(t, root, `zcat "usr/share/doc/$1/third-party.gz"`, name))
+			finish(t, "", emulators[arch][0], append(slices.Clone(emulators[arch][1:]), program, "version")...).expect(0, version)
+			expectManual(t, root, name)
+		})
+	}
+	if want := []string{"roomgate amd64", "roomgate arm64", "roomgate armhf", "roomgate-fog amd64", "roomgate-fog arm64"}; !slices.Equal(built, want) {
+		t.Errorf("built %q, want %q", built, want)
+	}
+	shell(t, "", `lintian --fail-on error,warning "$@"`, debs...)
+}
+
+func expectStaticFor(t *testing.T, program, arch string) {
+	file, err := elf.Open(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if want := map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "armhf": elf.EM_ARM}[arch]; file.Machine != want {
+		t.Errorf("the program is for %v, want %v", file.Machine, want)
+	}
+	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP || p.Type == elf.PT_DYNAMIC }) {
+		t.Error("the program is not static")
+	}
+}
+
+// expectLicences goes by what the program itself says that it holds.
+func expectLicences(t *testing.T, program, licences string) {
+	info, err := buildinfo.ReadFile(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	linked := []string{"Go " + info.GoVersion}
+	for _, module := range info.Deps {
+		linked = append(linked, module.Path+" "+module.Version)
+	}
+	for _, name := range linked {
+		if !strings.Contains(licences, "==== "+name+": ") {
+			t.Errorf("the licence of %s is missing", name)
+		}
+	}
+}
+
+// expectManual wants each command and flag in a man page and in the completion.
+func expectManual(t *testing.T, root, name string) {
+	completion := string(contentOf(t, filepath.Join(root, "usr/share/bash-completion/completions", name)))
+	calls := [][]string{nil}
+	_, commands, _ := strings.Cut(finish(t, "", name, "--help").stdout, "Commands:\n")
+	commands, _, _ = strings.Cut(commands, "\n\n")
+	for line := range strings.Lines(commands) {
+		calls = append(calls, strings.Fields(line)[:1])
+	}
+	for _, call := range calls {
+		title := strings.Join(append([]string{name}, call...), "-")
+		page := shell(t, root, `zcat "usr/share/man/man1/$1.1.gz" | sed 's/\\-/-/g'`, title)
+		help := finish(t, "", name, append(call, "--help")...).expect(0).stdout
+		for _, match := range regexp.MustCompile(`(?m)^  (--[\w-]+)`).FindAllStringSubmatch(help, -1) {
+			if flag := match[1]; !strings.Contains(page, flag) || !strings.Contains(completion, flag) {
+				t.Errorf("%s: %s is missing from the man page or the completion", title, flag)
+			}
+		}
+	}
+}
+
+// gitAsTester lets a script commit whatever the machine's git is set to.
+const gitAsTester = `export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=Test GIT_COMMITTER_NAME=Test EMAIL=test@localhost
+`
+
+func TestSystemPackageIsReproducible(t *testing.T) {
+	t.Parallel()
+	// A repository of the working tree, so that uncommitted changes are tested too.
+	dir := t.TempDir()
+	shell(t, "..", gitAsTester+`
+		mkdir "$1/origin"
+		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$1/origin"
+		cd "$1/origin" && git init -q && git add -A && git commit -qm all && cd ..
+		git clone -q origin one
+		umask 077 && git clone -q --depth 1 "file://$1/origin" another/place`, dir)
+
+	only := []string{"DEB_PACKAGES=roomgate", "DEB_ARCHITECTURES=amd64"}
+	one := makeDeb(t, filepath.Join(dir, "one"), t.TempDir(), append(only, "TZ=UTC")...)[0]
+	other := makeDeb(t, filepath.Join(dir, "another/place"), t.TempDir(), append(only, "TZ=Asia/Tokyo", "TMPDIR="+dir)...)[0]
+	if filepath.Base(one) != filepath.Base(other) || !bytes.Equal(contentOf(t, one), contentOf(t, other)) {
+		t.Errorf("%s and %s differ", one, other)
+	}
+}
+
+func TestSystemPackageVersionsAscend(t *testing.T) {
+	script, err := filepath.Abs("../packaging/version.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, previous := t.TempDir(), "0"
+	const commit = "git commit -qam next --allow-empty"
+	for day, step := range []struct{ change, want string }{
+		{"git init -q && touch file && git add file && " + commit, `0\.0\.0\+git20260101120000\.\w{7}`},
+		{commit + " && git tag not-a-release", `0\.0\.0\+git20260102120000\.\w{7}`},
+		{commit + " && git tag v0.9.0-rc1", `0\.9\.0~rc1`},
+		{commit, `0\.9\.0~rc1\+git.*`},
+		{commit + " && git tag -am release v0.9.0", `0\.9\.0`},
+		{"echo edit >file", `0\.9\.0\+dirty`},
+		{commit, `0\.9\.0\+git20260107120000\.\w{7}`},
+		{commit + " && git tag v0.10.0", `0\.10\.0`},
+	} {
+		date := fmt.Sprintf("2026-01-%02dT12:00:00Z", day+1)
+		version := shell(t, dir, gitAsTester+`export GIT_COMMITTER_DATE="$2"; `+step.change+`; "$1"`, script, date)
+		if !regexp.MustCompile("^" + step.want + "$").MatchString(version) {
+			t.Errorf("after %q the version is %s, want %s", step.change, version, step.want)
+		}
+		shell(t, "", fmt.Sprintf("dpkg --compare-versions %s lt %s", previous, version))
+		previous = version
+	}
+}
+
+func TestSystemShippedExamplesPassCheck(t *testing.T) {
+	shipped := string(contentOf(t, "../packaging/roomgate/roomgate.toml"))
+	// Paragraphs are the examples. Those of sensors exclude each other.
+	var common string
+	var sensors []string
+	for example := range strings.SplitSeq(regexp.MustCompile(`(?m)^#([^ \n])`).ReplaceAllString(shipped, "$1"), "\n\n") {
+		if strings.Contains(example, "[[sensor]]") {
+			sensors = append(sensors, example)
+		} else {
+			common += example + "\n"
+		}
+	}
+	if len(sensors) == 0 {
+		t.Fatal("the file has no example of a sensor")
+	}
+	for _, sensor := range sensors {
+		roomgate(t, "check", "--config", writeFile(t, filepath.Join(t.TempDir(), "roomgate.toml"), common+sensor)).expect(0)
+	}
+}
