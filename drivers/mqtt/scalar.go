@@ -55,9 +55,28 @@ func parseStamp(text string, zone *time.Location) (time.Time, error) {
 		plain := strings.Replace(strings.ToUpper(text), " ", "T", 1)
 		for _, layout := range stampLayouts {
 			if stamp, err := time.ParseInLocation(layout, plain, zone); err == nil && 0 <= stamp.Unix() && stamp.Unix() < endOfTime {
+				if !strings.Contains(layout, "Z07") {
+					stamp = latestPast(stamp)
+				}
 				return stamp.UTC(), nil
 			}
 		}
 	}
 	return time.Time{}, fmt.Errorf("expected a time like 2026-03-02T09:15:04Z, or Unix seconds or milliseconds, from 1970 to 2199, got %s", excerpt(text))
+}
+
+// latestPast settles a local time in the hour that autumn repeats: it is the
+// second of the two once that has come.
+func latestPast(stamp time.Time) time.Time {
+	const leeway = 5 * time.Minute
+	var twins []time.Time
+	for _, shift := range []time.Duration{-time.Hour, -time.Hour / 2, 0, time.Hour / 2, time.Hour} {
+		if twin := stamp.Add(shift); twin.Hour() == stamp.Hour() && twin.Minute() == stamp.Minute() {
+			twins = append(twins, twin)
+		}
+	}
+	if last := twins[len(twins)-1]; time.Until(last) < leeway {
+		return last
+	}
+	return twins[0]
 }
