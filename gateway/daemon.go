@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
+	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
@@ -34,7 +35,25 @@ func Run(ctx context.Context, o Options) error {
 		version: o.Version, clock: clock.System(false), log: logs.New(o.Stderr), hangups: hangups,
 		load: func() (*config.Config, error) { return cli.LoadConfig(o.Config) },
 	}
-	return d.run(ctx)
+	return d.runUntilStopped(ctx)
+}
+
+// runUntilStopped starts over from the last commit when the store fails. What
+// was not acknowledged comes again, and a damaged file is salvaged.
+func (d *daemon) runUntilStopped(ctx context.Context) error {
+	var failures logs.Throttle
+	for pause := time.Second / 4; ; pause = min(2*pause, 15*time.Second) {
+		err := d.run(ctx)
+		if !errors.Is(err, store.ErrFailed) || ctx.Err() != nil {
+			return err
+		}
+		failures.Warn(d.log, "goes back to its last commit; check the disk with `df` and `dmesg`", err)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return err
+		}
+	}
 }
 
 type daemon struct {
@@ -62,8 +81,8 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 	setup, _ := d.prepare(cfg)
-	p, err := pipeline.Open(setup, st)
-	if err != nil {
+	var p *pipeline.Pipeline
+	if err := store.Guard(func() (err error) { p, err = pipeline.Open(setup, st); return err }); err != nil {
 		return err
 	}
 	server, err := control.Listen(cfg.Gateway.StateDir)
@@ -108,17 +127,6 @@ func (d *daemon) current() parts {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.parts
-}
-
-func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
-	if err := os.MkdirAll(stateDir, 0o700); err != nil {
-		return nil, fmt.Errorf("%w; set state_dir under [gateway] to a folder that this user can write", err)
-	}
-	st, err := archive.OpenStore(stateDir, store.Durable, log)
-	if errors.Is(err, store.ErrLocked) {
-		err = fmt.Errorf("%w; stop the gateway that runs, or give this one a state_dir of its own", err)
-	}
-	return st, err
 }
 
 // prepare logs and returns what is amiss in a configuration that will run.

@@ -13,6 +13,7 @@ import (
 	"roomgate/gateway/internal/sensors"
 	"roomgate/gateway/record"
 	"roomgate/ordering"
+	"roomgate/store"
 )
 
 const statusMethod control.Method[struct{}, status] = "status"
@@ -59,6 +60,17 @@ type status struct {
 	Backlog      uint64         `json:"backlog"`
 	Waiting      waiting        `json:"waiting"`
 	Counters     cli.Counters   `json:"counters"`
+	Store        storeStatus    `json:"store"`
+}
+
+type storeStatus struct {
+	UsedBytes      store.Bytes `json:"used_bytes"`
+	FileBytes      store.Bytes `json:"file_bytes"`
+	QuotaBytes     store.Bytes `json:"quota_bytes"`
+	DroppedRecords uint64      `json:"dropped_records"`
+	DroppedHistory uint64      `json:"dropped_history"`
+	LostRecords    uint64      `json:"lost_records"`
+	Problem        string      `json:"problem,omitempty"`
 }
 
 type roomStatus struct {
@@ -121,6 +133,10 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 		Time: forReport(d.live.Now()), Uptime: int64(now.Running.Seconds()), ClockTrusted: now.Trusted,
 		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{},
 		Backlog: snapshot.Backlog, Waiting: waiting{snapshot.InMemory, snapshot.OnDisk}, Counters: cli.Counters(snapshot.Counters()),
+	}
+	s.Store = storeStatus{
+		snapshot.Space.Used, snapshot.Space.File, store.Bytes(parts.config.Gateway.Quota),
+		snapshot.Counts.DroppedRecords, snapshot.Counts.DroppedHistory, snapshot.Counts.LostRecords, snapshot.SpaceProblem,
 	}
 	for _, room := range parts.config.Rooms {
 		r := roomStatus{ID: room.ID, Building: room.Building, Floor: room.Floor}

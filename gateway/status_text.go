@@ -25,6 +25,8 @@ func (s status) writeText(w io.Writer) error {
 	}
 	fmt.Fprintf(w, "\nBacklog:  %s\nWaiting:  %s in memory, %d on disk\nReadings: %s\n", cli.Count(s.Backlog, "record"),
 		cli.Count(s.Waiting.InMemory, "reading"), s.Waiting.OnDisk, s.Counters)
+	fmt.Fprintf(w, "Store:    %v of %v; dropped for space: %s, %d of history; lost to damage: %d\n", s.Store.UsedBytes, s.Store.QuotaBytes,
+		cli.Count(s.Store.DroppedRecords, "record"), s.Store.DroppedHistory, s.Store.LostRecords)
 	for i, problem := range s.problems() {
 		if i == 0 {
 			fmt.Fprintln(w)
@@ -85,6 +87,7 @@ func (s status) problems() (lines []string) {
 			lines = append(lines, subject+": "+problem)
 		}
 	}
+	add("store", s.Store.Problem)
 	for _, sensor := range s.Sensors {
 		add("sensor "+string(sensor.ID), sensor.Problem)
 	}
@@ -100,6 +103,9 @@ func (s status) problems() (lines []string) {
 func (s status) ago(t time.Time) string {
 	if t.IsZero() {
 		return "none yet"
+	}
+	if ahead := t.Sub(s.Time).Round(time.Second); ahead > 0 {
+		return ahead.String() + " ahead"
 	}
 	return max(s.Time.Sub(t), 0).Round(time.Second).String() + " ago"
 }

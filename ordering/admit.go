@@ -1,19 +1,25 @@
 package ordering
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // Verdict is what Add made of a reading's stamp and number.
 type Verdict int
 
-// The verdicts. All but Accepted are worth telling the operator.
+// The verdicts. The last four are worth telling the operator.
 const (
-	// Accepted will be used, or is a repeat.
+	// Accepted is the sensor's first reading for its slot.
 	Accepted Verdict = iota
+	// Repeat is a further one, which may have taken the first one's place.
+	Repeat
 	// TooLate is for a slot that can no longer be revised.
 	TooLate
-	// Future is over MaxAhead from now. While the clock is not trusted, the
-	// sensor's latest such reading is still used if the time catches up with
-	// it within the timeout.
+	// Parked is over MaxAhead from a clock that is not trusted. It is used if
+	// the time catches up with it within the timeout, and else counts as Future.
+	Parked
+	// Future is over MaxAhead from now.
 	Future
 	// Invalid is not finite, too old, or for no known sensor.
 	Invalid
@@ -30,10 +36,11 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 	v := reading.Value
 	v.Quantity, v.Held = s.Quantity, false
 	canWitness := !now.Trusted && reading.StampedBy != "" && v.Stamp >= 0 && v.Stamp < lastStamp
-	if canWitness && m.witnesses.hear(now, reading.StampedBy, v.Stamp) {
+	if m.observe(now); canWitness && m.witnesses.hear(now, reading.StampedBy, v.Stamp) {
 		m.touchParked()
 	}
-	now = m.observe(now)
+	now.Wall = m.witnesses.time(now)
+	m.rewind(now, r)
 	m.reviewParked(now, r, s)
 
 	tooOld := v.Stamp < 0 || m.config.MaxAge > 0 && now.Wall.sub(v.Stamp) > m.config.MaxAge
@@ -42,12 +49,13 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 		s.Counters.Invalid++
 		return Invalid
 	case !m.isFuture(now, v):
-		return m.place(now, r, s, v)
-	case canWitness:
-		m.park(now, s, v)
-	default:
-		s.Counters.Future++
+		return m.place(now, r, s, v, now.Uptime)
+	case canWitness && len(s.Parked) < maxParked:
+		s.Parked = append(s.Parked, Kept{Value: v, Since: now.Uptime})
+		m.kept++
+		return Parked
 	}
+	s.Counters.Future++
 	return Future
 }
 
@@ -80,62 +88,27 @@ func (m *Machine) isFuture(now Now, v Value) bool {
 }
 
 // place puts a sound reading into its slot.
-func (m *Machine) place(now Now, r *room, s *sensor, v Value) Verdict {
+func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
 	s.Missed = 0
 	at := r.nearest(v.Stamp)
-	if at <= r.last {
+	if at <= r.last || m.wasSent(r, at) {
 		return m.placeLate(now, r, s, v)
 	}
 	s.latest = max(s.latest, at)
-	slot := m.buffer.open(r, at, now.Uptime+max(at.sub(now.Wall), 0))
-	if kept := find(slot.Values, v.Quantity); kept == nil {
+	slot := m.buffer.open(r, at, max(arrived, now.Uptime+at.sub(now.Wall)))
+	defer m.buffer.trim()
+	kept := find(slot.Values, v.Quantity)
+	if kept == nil {
 		m.buffer.add(slot, v)
-	} else if s.contest(kept, v, at) {
+		return Accepted
+	}
+	if v.Stamp != kept.Stamp {
 		m.buffer.markUnsaved(slot)
 	}
-	m.buffer.trim()
-	return Accepted
-}
-
-func (m *Machine) park(now Now, s *sensor, v Value) {
-	if s.Parked != nil {
-		s.Counters.Future++
+	if loser := contest(kept, v, at); s.hold > 0 && loser.Stamp > kept.Stamp {
+		m.keepSuccessor(slot, s, loser)
 	} else {
-		m.kept++
+		s.countRepeat(*kept, loser)
 	}
-	s.Parked = &Kept{Value: v, Since: now.Uptime}
-}
-
-// reviewParked places or counts a parked reading, once that can be decided.
-func (m *Machine) reviewParked(now Now, r *room, s *sensor) {
-	parked := s.Parked
-	if parked == nil {
-		return
-	}
-	future := m.isFuture(now, parked.Value)
-	if future && !now.Trusted && now.Uptime < parked.Since+r.timeout {
-		return
-	}
-	s.Parked = nil
-	m.kept--
-	m.markChanged(r)
-	if future {
-		s.Counters.Future++
-	} else {
-		m.place(now, r, s, parked.Value)
-	}
-}
-
-// touchParked has Next review the parked readings after the time has moved.
-func (m *Machine) touchParked() {
-	if m.kept == 0 {
-		return
-	}
-	for _, r := range m.listed {
-		for i := range r.sensors {
-			if r.sensors[i].Parked != nil {
-				m.enqueue(r)
-			}
-		}
-	}
+	return Repeat
 }

@@ -1,6 +1,10 @@
 package ordering
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
 
 // slot is a Waiting that is in memory.
 type slot struct {
@@ -151,8 +155,11 @@ func (b *buffer) removeAhead(s *slot) {
 
 // saveAll gives the shelf a current copy of every slot in memory.
 func (b *buffer) saveAll() {
-	for len(b.unsaved) > 0 {
-		b.save(b.unsaved[0])
+	// In order, as a shelf that keeps them sorted would have to move all the rest.
+	for _, s := range slices.SortedFunc(slices.Values(b.unsaved), func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(a.room.id, b.room.id), cmp.Compare(a.Slot, b.Slot))
+	}) {
+		b.save(s)
 	}
 }
 

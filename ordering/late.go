@@ -1,6 +1,9 @@
 package ordering
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 type slotKey struct {
 	room RoomID
@@ -23,36 +26,53 @@ type revisions struct {
 
 // placeLate takes a reading whose slot has gone.
 func (m *Machine) placeLate(now Now, r *room, s *sensor, v Value) Verdict {
-	standing := s.Standing
-	if s.hold > 0 && standing != nil && standing.Stamp == v.Stamp {
-		s.countRepeat(standing.Value, v)
-		return Accepted
-	}
-	at := r.nearest(v.Stamp)
-	rev := m.revisions.reopen(r, at, now.Uptime-m.config.ReviseFor)
-	fillsHole := rev != nil && find(rev.Values[:rev.sent], v.Quantity) == nil
-
-	if s.hold > 0 && (standing == nil || v.Stamp > standing.Stamp) {
-		m.stand(s, Kept{Value: v, Since: now.Uptime, Counted: true})
-		if !fillsHole && s.standsIn(r.following()) {
-			s.Standing.Counted = false // It is used when the next slot goes.
-			m.kept++
-			return Accepted
+	if s.hold > 0 {
+		if verdict, settled := m.standLate(now, r, s, v); settled {
+			return verdict
 		}
 	}
+	return m.revise(now, r, s, v)
+}
+
+// revise puts a reading into its slot if that has no measured value for it.
+func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
+	rev := m.reopen(now, r, v)
 	if rev == nil {
 		s.Counters.TooLate++
 		return TooLate
 	}
-	switch kept := find(rev.Values, v.Quantity); {
-	case kept == nil:
-		m.revisions.add(rev, v)
-	case fillsHole:
-		s.contest(kept, v, at)
-	default:
-		s.countRepeat(*kept, v)
+	if rival := find(rev.Values[rev.sent:], v.Quantity); rival != nil {
+		loser := contest(rival, v, rev.Slot)
+		s.countRepeat(*rival, loser)
+		return Repeat
 	}
+	// A value with a sound stamp takes the place of one with an unsynced stamp.
+	if sent := find(rev.Values, v.Quantity); sent != nil && (!sent.Unsynced || v.Unsynced) {
+		s.countRepeat(*sent, v)
+		return Repeat
+	}
+	if !m.mayFillHole(now, r, s) {
+		s.Counters.TooLate++
+		return TooLate
+	}
+	m.revisions.add(rev, v)
 	return Accepted
+}
+
+func (m *Machine) reopen(now Now, r *room, v Value) *revision {
+	return m.revisions.reopen(r, r.nearest(v.Stamp), now.Uptime-m.config.ReviseFor)
+}
+
+// mayFillHole keeps stamps scattered over the past from filling the store.
+func (m *Machine) mayFillHole(now Now, r *room, s *sensor) bool {
+	cost, until := r.interval/2, max(s.lateUntil, now.Uptime)
+	if m.config.LateBurst == 0 {
+		return true
+	} else if (until-now.Uptime)/cost >= time.Duration(m.config.LateBurst) {
+		return false
+	}
+	s.lateUntil = until + cost
+	return true
 }
 
 // reopen returns what was sent for a slot, or nil if the slot went before
@@ -67,8 +87,7 @@ func (rs *revisions) reopen(r *room, at Stamp, passedSince time.Duration) *revis
 	}
 	rev := &revision{room: r, Transaction: Transaction{Room: r.id, Slot: at, Passed: sent.Passed, Late: true}}
 	if sent.Slot == at {
-		rev.sent = len(sent.Values)
-		rev.Values = sent.Values[:rev.sent:rev.sent] // Appending must not touch the shelf's copy.
+		rev.Values, rev.sent = sent.Values, len(sent.Values)
 		rev.Rev, rev.Late, rev.AfterGap = sent.Rev+1, false, sent.AfterGap
 	}
 	return rev
@@ -79,6 +98,9 @@ func (rs *revisions) add(rev *revision, v Value) {
 		rs.open[slotKey{rev.Room, rev.Slot}] = rev
 		rs.queue.push(rev)
 	}
+	before := len(rev.Values)
+	rev.Values = slices.DeleteFunc(slices.Clone(rev.Values), func(old Value) bool { return old.Quantity == v.Quantity })
+	rev.sent -= before - len(rev.Values)
 	rev.Values = append(rev.Values, v)
 }
 

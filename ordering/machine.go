@@ -30,7 +30,7 @@ func New(config Config, shelf Shelf) *Machine {
 		rooms:        map[RoomID]*room{},
 		buffer:       newBuffer(shelf, config.Buffer),
 		revisions:    revisions{shelf: shelf, open: map[slotKey]*revision{}},
-		witnesses:    witnesses{config.MaxAhead, map[DeviceID]Stamp{}, never},
+		witnesses:    witnesses{config.MaxAhead, map[DeviceID]Stamp{}, never, never, never},
 		uptimeAlarms: newAlarms(),
 		wallAlarms:   newAlarms(),
 	}
@@ -38,15 +38,30 @@ func New(config Config, shelf Shelf) *Machine {
 
 // Time returns what the machine takes for the present: the wall clock or,
 // while that is not trusted, the later time that several sensors agree on.
-func (m *Machine) Time(now Now) Stamp { return m.witnesses.time(now) }
+func (m *Machine) Time(now Now) Stamp { return m.observe(now).Wall }
+
+// NotBefore gives a time that is known to have passed. Until the wall clock is
+// trusted or set, the present is no earlier.
+func (m *Machine) NotBefore(now Now, passed Stamp) {
+	if m.Time(now) < passed {
+		m.witnesses.floor = passed.add(-now.Uptime)
+	}
+}
+
+// OwnTime is Time without the sensors' say, and so fit for a later NotBefore.
+func (m *Machine) OwnTime(now Now) Stamp {
+	m.observe(now)
+	return later(now, m.witnesses.floor)
+}
 
 // Wake returns how long from now Next may have something more, unless a
 // reading comes first. It reports false when only a reading can change that.
 func (m *Machine) Wake(now Now) (time.Duration, bool) {
+	now = m.observe(now)
 	if _, ok := m.ready.front(); ok {
 		return 0, true
 	}
-	wait := min(m.uptimeAlarms.until(now.Uptime), m.wallAlarms.until(time.Duration(m.Time(now))))
+	wait := min(m.uptimeAlarms.until(now.Uptime), m.wallAlarms.until(time.Duration(now.Wall)))
 	return wait, wait != forever
 }
 
@@ -57,11 +72,13 @@ func (m *Machine) Waiting() (inMemory, onShelf int) {
 
 // observe returns now with the machine's own idea of the time.
 func (m *Machine) observe(now Now) Now {
-	now.Wall = m.Time(now)
-	if m.trusted != now.Trusted {
+	if stepped := m.witnesses.watch(now); stepped || m.trusted != now.Trusted {
 		m.trusted = now.Trusted
-		m.touchParked()
+		for _, r := range m.listed {
+			m.enqueue(r)
+		}
 	}
+	now.Wall = m.witnesses.time(now)
 	return now
 }
 

@@ -32,6 +32,8 @@ type naiveRoom struct {
 type naiveReading struct {
 	Value
 	since time.Duration
+	// successor is the newest of the slot, if that is not the nearest.
+	successor *Value
 }
 
 func newNaiveRoom(config Config, room Room) *naiveRoom {
@@ -58,14 +60,13 @@ func (n *naiveRoom) repeat(kept, v Value) {
 	}
 }
 
-func (n *naiveRoom) better(kept, v Value) Value {
-	n.repeat(kept, v)
-	if n.hold(v.Quantity) > 0 {
-		return slices.MaxFunc([]Value{kept, v}, func(a, b Value) int { return cmp.Compare(a.Stamp, b.Stamp) })
+// better returns the nearer reading first.
+func (n *naiveRoom) better(kept, v Value) (winner, loser Value) {
+	slot := n.slotOf(v)
+	if cmp.Or(cmp.Compare(v.Stamp.sub(slot).Abs(), kept.Stamp.sub(slot).Abs()), cmp.Compare(v.Stamp, kept.Stamp)) < 0 {
+		return v, kept
 	}
-	return slices.MinFunc([]Value{kept, v}, func(a, b Value) int {
-		return cmp.Or(cmp.Compare(a.Stamp.sub(n.slotOf(v)).Abs(), b.Stamp.sub(n.slotOf(v)).Abs()), cmp.Compare(a.Stamp, b.Stamp))
-	})
+	return kept, v
 }
 
 func (n *naiveRoom) add(now time.Duration, v Value) {
@@ -84,67 +85,106 @@ func (n *naiveRoom) add(now time.Duration, v Value) {
 	}
 	for i, w := range n.waiting {
 		if w.Quantity == v.Quantity && n.slotOf(w.Value) == n.slotOf(v) {
-			n.waiting[i].Value = n.better(w.Value, v)
+			winner, loser := n.better(w.Value, v)
+			n.waiting[i].Value = winner
+			switch {
+			case n.hold(v.Quantity) == 0 || loser.Stamp <= winner.Stamp:
+				n.repeat(winner, loser)
+			case w.successor == nil:
+				n.waiting[i].successor = &loser
+			default:
+				if n.repeat(*w.successor, loser); loser.Stamp > w.successor.Stamp {
+					n.waiting[i].successor = &loser
+				}
+			}
 			return
 		}
 	}
-	n.waiting = append(n.waiting, naiveReading{v, max(now, n.slotOf(v).sub(origin))})
+	n.waiting = append(n.waiting, naiveReading{Value: v, since: max(now, n.slotOf(v).sub(origin))})
+}
+
+func (n *naiveRoom) revisable(now time.Duration, v Value) bool {
+	return now-n.passed[max(n.slotOf(v), n.first)] <= n.config.ReviseFor
+}
+
+func (n *naiveRoom) standsNext(v Value) bool {
+	return n.last.add(n.Interval).sub(v.Stamp) <= n.hold(v.Quantity)
 }
 
 func (n *naiveRoom) addLate(now time.Duration, v Value) {
-	slot, standing, hold := n.slotOf(v), n.standing[v.Quantity], n.hold(v.Quantity)
+	standing := n.standing[v.Quantity]
 	if standing != nil && standing.Stamp == v.Stamp {
 		n.repeat(standing.Value, v)
 		return
 	}
-	revisable := now-n.passed[max(slot, n.first)] <= n.config.ReviseFor
-	sent := find(n.sent[slot].Values, v.Quantity)
-	if hold > 0 && (standing == nil || standing.Stamp < v.Stamp) {
-		onlyStands := (!revisable || sent != nil) && n.last.add(n.Interval).sub(v.Stamp) <= hold
-		n.replaceStanding(Kept{Value: v, Since: now, Counted: !onlyStands})
-		if onlyStands {
+	if n.hold(v.Quantity) > 0 && (standing == nil || standing.Stamp < v.Stamp) {
+		n.stand(now, Kept{Value: v, Since: now, Counted: true})
+		// A late reading of this instant has pushed out a held value.
+		isIn := slices.ContainsFunc(n.sent[n.slotOf(v)].Values, func(sent Value) bool {
+			return sent.Quantity == v.Quantity && (!sent.Held || n.lateRival(v) < 0)
+		})
+		if (isIn || !n.revisable(now, v)) && n.standsNext(v) {
+			n.standing[v.Quantity].Counted = false
 			return
 		}
 	}
-	rival := slices.IndexFunc(n.late, func(l Value) bool { return l.Quantity == v.Quantity && n.slotOf(l) == slot })
-	switch {
-	case !revisable:
+	n.revise(now, v)
+}
+
+func (n *naiveRoom) lateRival(v Value) int {
+	return slices.IndexFunc(n.late, func(l Value) bool { return l.Quantity == v.Quantity && n.slotOf(l) == n.slotOf(v) })
+}
+
+func (n *naiveRoom) revise(now time.Duration, v Value) {
+	switch sent, rival := find(n.sent[n.slotOf(v)].Values, v.Quantity), n.lateRival(v); {
+	case !n.revisable(now, v):
 		n.counters.TooLate++
 	case sent != nil:
 		n.repeat(*sent, v)
 	case rival >= 0:
-		n.late[rival] = n.better(n.late[rival], v)
+		winner, loser := n.better(n.late[rival], v)
+		n.late[rival] = winner
+		n.repeat(winner, loser)
 	default:
 		n.late = append(n.late, v)
 	}
 }
 
-func (n *naiveRoom) replaceStanding(value Kept) {
-	if old := n.standing[value.Quantity]; old != nil && !old.Counted {
+func (n *naiveRoom) stand(now time.Duration, value Kept) {
+	switch old := n.standing[value.Quantity]; {
+	case old == nil || old.Counted:
+	case n.slotOf(old.Value) == n.slotOf(value.Value):
 		n.counters.Surplus++
+	default:
+		n.revise(now, old.Value)
 	}
 	n.standing[value.Quantity] = &value
 }
 
 func (n *naiveRoom) tick(now time.Duration) {
-	for len(n.late) > 0 {
-		slot := n.slotOf(n.late[0])
-		before, revised := n.sent[slot]
-		tx := Transaction{Room: n.ID, Slot: slot, Values: slices.Clone(before.Values), Late: !revised}
-		if revised {
-			tx.Rev = before.Rev + 1
+	for n.reviseOne(now) || n.releaseOne(now) {
+	}
+}
+
+func (n *naiveRoom) reviseOne(now time.Duration) bool {
+	if len(n.late) == 0 {
+		return false
+	}
+	slot := n.slotOf(n.late[0])
+	before, revised := n.sent[slot]
+	tx := Transaction{Room: n.ID, Slot: slot, Values: slices.Clone(before.Values), Late: !revised}
+	if revised {
+		tx.Rev = before.Rev + 1
+	}
+	n.late = slices.DeleteFunc(n.late, func(v Value) bool {
+		if n.slotOf(v) == slot {
+			tx.Values = append(slices.DeleteFunc(tx.Values, func(held Value) bool { return held.Quantity == v.Quantity }), v)
+			n.counters.Used++
 		}
-		n.late = slices.DeleteFunc(n.late, func(v Value) bool {
-			if n.slotOf(v) == slot {
-				tx.Values = append(tx.Values, v)
-				n.counters.Used++
-			}
-			return n.slotOf(v) == slot
-		})
-		n.emit(now, tx)
-	}
-	for n.releaseOne(now) {
-	}
+		return n.slotOf(v) == slot
+	})
+	n.emit(now, tx)
+	return true
 }
 
 func (n *naiveRoom) emit(now time.Duration, tx Transaction) {
@@ -162,7 +202,7 @@ func (n *naiveRoom) inSlot(slot Stamp) (own, held []naiveReading) {
 	}
 	for _, q := range slices.Sorted(maps.Keys(n.standing)) {
 		if s := n.standing[q]; slot.sub(s.Stamp) <= n.hold(q) {
-			held = append(held, naiveReading{s.Value, max(s.Since, n.resumed, slot.sub(origin))})
+			held = append(held, naiveReading{Value: s.Value, since: max(s.Since, n.resumed, slot.sub(origin))})
 		}
 	}
 	return own, held
@@ -193,7 +233,8 @@ func (n *naiveRoom) releaseOne(now time.Duration) bool {
 		}
 	}
 	overdue := slices.ContainsFunc(slices.Concat(n.waiting, held), func(w naiveReading) bool { return now-w.since >= n.Timeout })
-	if !overdue && (awaited || origin.add(now) < slot) {
+	catchingUp := len(own) == 0 && slot.sub(origin) < n.resumed
+	if !overdue && (awaited || catchingUp || origin.add(now) < slot) {
 		return false
 	}
 	n.pass(now, from, slot)
@@ -208,7 +249,7 @@ func (n *naiveRoom) pass(now time.Duration, from, through Stamp) {
 	for slot := from; slot <= through; slot = slot.add(n.Interval) {
 		n.passed[slot], n.last = now, slot
 		for _, s := range n.Sensors {
-			if !slices.ContainsFunc(n.waiting, func(w naiveReading) bool { return w.Quantity == s.Quantity }) {
+			if n.excused[s.Quantity] < slot && !slices.ContainsFunc(n.waiting, func(w naiveReading) bool { return w.Quantity == s.Quantity }) {
 				n.missed[s.Quantity]++
 			}
 		}
@@ -221,12 +262,19 @@ func (n *naiveRoom) release(now time.Duration, slot Stamp, own, held []naiveRead
 	for _, w := range slices.Concat(own, held) {
 		tx.Wait = max(tx.Wait, now-w.since)
 	}
+	slices.SortFunc(own, func(a, b naiveReading) int { return cmp.Compare(a.Quantity, b.Quantity) })
 	for _, w := range own {
 		tx.Values = append(tx.Values, w.Value)
 		n.counters.Used++
+		since := slices.MinFunc(own, func(a, b naiveReading) int { return cmp.Compare(a.since, b.since) }).since
 		if n.hold(w.Quantity) > 0 {
-			first := slices.MinFunc(own, func(a, b naiveReading) int { return cmp.Compare(a.since, b.since) })
-			n.replaceStanding(Kept{Value: w.Value, Since: first.since, Counted: true})
+			n.stand(now, Kept{Value: w.Value, Since: since, Counted: true})
+		}
+		if w.successor != nil {
+			n.stand(now, Kept{Value: *w.successor, Since: since, Counted: !n.standsNext(*w.successor)})
+			if !n.standsNext(*w.successor) {
+				n.counters.Surplus++
+			}
 		}
 	}
 	for _, w := range held {

@@ -19,6 +19,7 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		if r == nil {
 			return Transaction{}, false
 		}
+		m.rewind(now, r)
 		for i := range r.sensors {
 			m.reviewParked(now, r, &r.sensors[i])
 		}
@@ -27,7 +28,12 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		}
 		plan := m.plan(now, r)
 		if plan.ready {
-			return m.release(now, r, plan), true
+			// Only a standing value can be in a slot that has been sent before.
+			again := m.wasSent(r, plan.slot)
+			if tx := m.release(now, r, plan); !again {
+				return tx, true
+			}
+			continue
 		}
 		m.uptimeAlarms.set(&r.uptimeAlarm, min(plan.uptimeAlarm, r.parkedDeadline()))
 		m.wallAlarms.set(&r.wallAlarm, plan.wallAlarm)
@@ -83,12 +89,21 @@ func (m *Machine) plan(now Now, r *room) plan {
 			p.uptimeAlarm = min(p.uptimeAlarm, since+r.timeout)
 		}
 	}
-	if p.slot != lastStamp && m.isComplete(r, p.slot, values) {
+	// For a slot of the time before the start, a newer value may be on its way.
+	catchingUp := values == nil && now.Uptime+p.slot.sub(now.Wall) < r.resumed
+	if p.slot != lastStamp && !catchingUp && m.isComplete(r, p.slot, values) {
 		p.ready = now.Wall >= p.slot
 		p.wallAlarm = time.Duration(p.slot)
 	}
-	p.ready = p.ready || now.Uptime >= p.uptimeAlarm
+	p.ready = p.ready || now.Uptime >= p.uptimeAlarm || m.isCrowding(r)
 	return p
+}
+
+// isCrowding reports whether too much waits, and the room is to blame.
+func (m *Machine) isCrowding(r *room) bool {
+	most := m.config.MaxWaiting
+	return most > 0 && m.buffer.inMemory+m.buffer.onShelf > most && r.due != nil &&
+		(r.evicted+len(r.buffered))*max(len(r.sensors), 1) > most/len(m.listed)
 }
 
 // isComplete reports whether no sensor is awaited for the slot, nor for any
@@ -116,42 +131,33 @@ func (m *Machine) release(now Now, r *room, p plan) Transaction {
 	for _, v := range w.Values {
 		r.countUsed(v)
 	}
-	m.applyHolds(r, &w)
 	m.countMissed(r, p.slot)
-	sortValues(w.Values)
-	tx := Transaction{
-		Room: r.id, Slot: p.slot, Values: w.Values, Passed: now.Uptime,
-		Wait:     max(now.Uptime-min(w.Since, p.standingSince), 0),
-		AfterGap: r.last == never || p.slot.sub(r.last) != r.interval,
-	}
-	r.last = p.slot
+	afterGap := r.last == never || p.slot.sub(r.last) != r.interval
+	r.last, r.highest = p.slot, max(r.highest, p.slot)
 	r.deadlines.pass(p.slot)
+	m.applyHolds(now, r, &w)
 	m.markChanged(r)
-	return tx
+	sortValues(w.Values)
+	return Transaction{
+		Room: r.id, Slot: p.slot, Values: w.Values, Passed: now.Uptime, AfterGap: afterGap,
+		Wait: max(now.Uptime-min(w.Since, p.standingSince), 0),
+	}
 }
 
-// countMissed charges the slots that go to the sensors that are not in them.
-// One with a reading further on has plainly not fallen silent.
+// countMissed charges the slots that go to the sensors that were awaited in
+// vain. One with a reading further on has plainly not fallen silent.
 func (m *Machine) countMissed(r *room, slot Stamp) {
-	passed := 1
-	if r.last != never {
-		passed = int(min(max(slot.sub(r.last)/r.interval, 1), time.Duration(m.config.SilentAfter)))
-	}
 	for i := range r.sensors {
-		if s := &r.sensors[i]; s.hold == 0 && s.latest < slot {
-			s.Missed = min(s.Missed+passed, m.config.SilentAfter)
+		s := &r.sensors[i]
+		if s.hold > 0 || s.latest >= slot || s.excused >= slot {
+			continue
 		}
-	}
-}
-
-func (r *room) parkedDeadline() time.Duration {
-	at := forever
-	for i := range r.sensors {
-		if parked := r.sensors[i].Parked; parked != nil {
-			at = min(at, parked.Since+r.timeout)
+		passed := time.Duration(1)
+		if r.last != never {
+			passed = max(slot.sub(r.floor(max(r.last, s.excused)))/r.interval, 1)
 		}
+		s.Missed = int(min(time.Duration(s.Missed)+passed, time.Duration(m.config.SilentAfter)))
 	}
-	return at
 }
 
 func sortValues(values []Value) {

@@ -16,8 +16,9 @@ type room struct {
 	index int
 	// resumed is the uptime at which the room was added.
 	resumed time.Duration
-	// last is the latest slot to have gone, or never.
-	last Stamp
+	// last is the latest slot to have gone, or never. highest differs from it
+	// after the clock has been set back.
+	last, highest Stamp
 
 	// due is the earliest waiting slot: its readings have weight 1 and stay
 	// in memory. The slots ahead of it have weight 0, and are either buffered
@@ -41,6 +42,8 @@ type sensor struct {
 	latest Stamp
 	// excused is the latest slot that it can no longer deliver.
 	excused Stamp
+	// lateUntil is the uptime at which it has earned back the holes it filled.
+	lateUntil time.Duration
 }
 
 func (r *room) sensor(q Quantity) *sensor {
@@ -70,7 +73,7 @@ func (r *room) floor(stamp Stamp) Stamp {
 // countUsed counts a value that goes out. Its sensor may have been removed
 // from the configuration while it waited.
 func (r *room) countUsed(v Value) {
-	if s := r.sensor(v.Quantity); s != nil {
+	if s := r.sensor(v.Quantity); s != nil && !v.Held {
 		s.Counters.Used++
 	}
 }
@@ -79,23 +82,14 @@ func (s *sensor) standsIn(slot Stamp) bool {
 	return s.Standing != nil && slot.sub(s.Standing.Stamp) <= s.hold
 }
 
-// contest decides between two readings of one sensor in one slot, and counts
-// the loser. The outcome does not depend on which came first, unless both have
-// the same stamp.
-func (s *sensor) contest(kept *Value, rival Value, slot Stamp) (replaced bool) {
-	if s.countRepeat(*kept, rival); rival.Stamp == kept.Stamp {
-		return false
+// contest keeps the nearer of two readings of one sensor in one slot, or of two
+// as near the earlier, and returns the other.
+func contest(kept *Value, rival Value, slot Stamp) (loser Value) {
+	near, far := rival.Stamp.sub(slot).Abs(), kept.Stamp.sub(slot).Abs()
+	if near < far || near == far && rival.Stamp < kept.Stamp {
+		*kept, rival = rival, *kept
 	}
-	if s.hold > 0 {
-		replaced = rival.Stamp > kept.Stamp
-	} else {
-		near, far := rival.Stamp.sub(slot).Abs(), kept.Stamp.sub(slot).Abs()
-		replaced = near < far || near == far && rival.Stamp < kept.Stamp
-	}
-	if replaced {
-		*kept = rival
-	}
-	return replaced
+	return rival
 }
 
 func (s *sensor) countRepeat(kept, repeat Value) {
@@ -106,9 +100,10 @@ func (s *sensor) countRepeat(kept, repeat Value) {
 	}
 }
 
+// find returns the value that was measured for a slot.
 func find(values []Value, q Quantity) *Value {
 	for i := range values {
-		if values[i].Quantity == q {
+		if values[i].Quantity == q && !values[i].Held {
 			return &values[i]
 		}
 	}

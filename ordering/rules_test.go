@@ -29,7 +29,7 @@ func storyRoom(sensors string) Room {
 // play acts out a story. "a10@12" is a reading of sensor a, measured at second
 // 10, that arrives at uptime 12; "=7" gives it a number. "!a10@12" excuses a
 // up to slot 10, "down600@12" restarts after 600 s, "sync600@12" steps the
-// clock by 600 s and trusts it.
+// clock by 600 s, trusts it and re-stamps. The gateway stamps for p and h.
 func play(t *testing.T, r *rig, story string) {
 	t.Helper()
 	seconds := func(text string) time.Duration {
@@ -46,14 +46,20 @@ func play(t *testing.T, r *rig, story string) {
 			r.drain()
 			r.restart(seconds(down))
 		} else if step, ok := strings.CutPrefix(what, "sync"); ok {
+			r.drain()
 			r.now.Wall, r.now.Trusted = r.now.Wall.add(seconds(step)), true
+			r.Restamp(r.now, func(s Stamp) (Stamp, bool) { return s.add(seconds(step)), true })
 		} else if what[0] == '!' {
 			r.Excuse("lab", Quantity(what[1:2]), origin.add(seconds(what[2:])))
 		} else {
 			stamp, digits, _ := strings.Cut(what[1:], "=")
 			number, _ := strconv.ParseFloat(digits, 64)
 			value := Value{Quantity: Quantity(what[:1]), Stamp: origin.add(seconds(stamp)), Number: number}
-			r.Add(r.now, Reading{"lab", value, DeviceID(what[:1])})
+			reading := Reading{"lab", value, DeviceID(what[:1])}
+			if what[0] == 'p' || what[0] == 'h' {
+				reading.StampedBy, reading.Unsynced = "", !r.now.Trusted
+			}
+			r.Add(r.now, reading)
 		}
 	}
 	r.runTo(r.now.Uptime + time.Hour)
@@ -69,6 +75,9 @@ func told(out []released) string {
 			format := "%s%g"
 			if v.Held {
 				format = "(%s%g)"
+			}
+			if v.Unsynced {
+				format += "?"
 			}
 			values = append(values, fmt.Sprintf(format, v.Quantity, v.Stamp.sub(origin).Seconds()))
 		}
@@ -144,6 +153,16 @@ func TestRules(t *testing.T) {
 			"a standing value waits no longer than others", "ah", "a0@0 h0@0",
 			"0:a0,h0@0 10:(h0)@35 20:(h0)@45 30:(h0)@55", Counters{Used: 2},
 		},
+		{"the nearest has the slot, and the newest stands", "ah", "h0@0 h3@3 h2@4 a0@5 a10@10", "0:a0,h0@5 10:a10,(h3)@10 20:(h3)@45 30:(h3)@55", Counters{Used: 4, Surplus: 1}},
+		{
+			"after a restart, standing values wait for the backlog", "h", "h0@0 down30@1 h10@2 h20@2",
+			"0:h0@0 10:h10@2 20:h20@2 30:(h20)@27 40:(h20)@27 50:(h20)@27", Counters{Used: 3},
+		},
+		{
+			"a backlog of values revises those that stood", "h", "h0@0 h10@25 h20@25",
+			"0:h0@0 10:(h0)@10 20:(h0)@20 10':h10@25 30:(h20)@30 40:(h20)@40 50:(h20)@50", Counters{Used: 3},
+		},
+		{"downtime makes no polled sensor silent", "ab", "a0@0 b0@0 down600@1 !a600@1 !b600@1 b600@2 b610@10 a610@11", "0:a0,b0@0 600:b600@2 610:a610,b610@11", Counters{Used: 5}},
 		{"duplicate and surplus", "ab", "a0=1@0 a0=1@1 a0=2@2 b0@3 a0=1@4 a1=1@5", "0:a0,b0@3", Counters{Used: 2, Duplicate: 2, Surplus: 2}},
 		{"future and invalid", "a", "a61@0 a0=NaN@0 a0=Inf@0 a-3601@0 a0@0", "0:a0@0", Counters{Used: 1, Future: 1, Invalid: 3}},
 		{"a trusted clock is moved by no stamps", "ab", "a9000@0 b9000@0", "", Counters{Future: 2}},
@@ -158,11 +177,78 @@ func TestClockThatRunsBehind(t *testing.T) {
 		{"one sensor moves nothing", "ab", "a9000@0 b0@0 a9010@10 b10@10", "0:b0@25 10:b10@35", Counters{Used: 2, Future: 2}},
 		{"nor do two that disagree", "ab", "a9000@0 b19000@0", "", Counters{Future: 2}},
 		{"nor two against three", "abcde", "a0@0 b0@0 c0@0 d9000@0 e9000@0", "0:a0,b0,c0@25", Counters{Used: 3, Future: 2}},
-		{"the clock is set in time", "a", "a9000@0 sync9000@5", "9000:a9000@5", Counters{Used: 1}},
+		{"old stamps have no vote", "abcd", "a-900@0 b-900@0 c9000@1 d9000@1", "-900:a-900,b-900@25 9000:c9000,d9000@26", Counters{Used: 4}},
+		{"a backlog carries the time forward", "ab", "a300@0 b600@0 a900@0 b1200@0 a1200@0", "300:a300@25 600:b600@25 900:a900@25 1200:a1200,b1200@25", Counters{Used: 5}},
+		{"the clock is set in time", "a", "a8990@0 a9000@0 sync9000@5", "8990:a8990@5 9000:a9000@5", Counters{Used: 2}},
 		{"the clock was right after all", "a", "a9000@0 sync0@5", "", Counters{Future: 1}},
+		{"what waits is re-stamped", "ap", "p0@0 sync9000@5 a9000@6", "9000:a9000,p9000@6", Counters{Used: 2}},
+		{"also backwards", "ap", "p0@0 sync-9000@5", "-9000:p-9000@25", Counters{Used: 1}},
+		{"and what stands", "h", "h0@0 sync20@5", "0:h0?@0 20:h20@5 30:(h20)@10 40:(h20)@20 50:(h20)@30", Counters{Used: 2}},
+		{
+			"a sound stamp replaces an unsynced one", "p", "p0@0 p10@10 sync-100@11 p-80@20 !p-10@100 p0@100 p10@110 p20@120",
+			"0:p0?@0 10:p10?@10 -80:p-80@45 0':p0@100 10':p10@110 20:p20@145", Counters{Used: 6},
+		},
 		{"a parked reading survives a restart", "ab", "a9000@0 down0@1 b9000@2 a9010@10", "9000:a9000,b9000@10 9010:a9010@37", Counters{Used: 3}},
 	} {
 		s.check(t, false)
+	}
+}
+
+func TestClockThatIsSet(t *testing.T) {
+	for _, s := range []story{
+		{"forward", "p", "p0@0 sync9000@5 !p9000@5 p9010@10", "0:p0@0 9010:p9010@10", Counters{Used: 2}},
+		{"far back", "p", "p0@0 sync-9000@1 p-9000@1 p-8990@10", "0:p0@0 -9000:p-9000@1 -8990:p-8990@10", Counters{Used: 3}},
+		{"a little back", "p", "p0@0 p10@10 sync-15@11 p0@15 p10=1@25 p20@35", "0:p0@0 10:p10@10 20:p20@35", Counters{Used: 3, Duplicate: 1, Surplus: 1}},
+		{
+			"back over slots that have been sent", "ph", "p0@0 sync-100@1 p-10@90 h-10@90 p0=1@100 p10@110",
+			"0:p0@0 -10:h-10,p-10@115 10:(h-10),p10@125 20:(h-10)@145", Counters{Used: 4, Surplus: 1},
+		},
+	} {
+		s.check(t, true)
+	}
+}
+
+func TestTimeDoesNotRunBackOverARestart(t *testing.T) {
+	r := newRig(storyConfig, storyRoom("p"))
+	r.now.Trusted = false
+	r.NotBefore(r.now, origin.add(time.Hour))
+	r.runTo(time.Minute)
+	if got := r.Time(r.now).sub(origin); got != 61*time.Minute {
+		t.Errorf("it is %v, want 1h1m", got)
+	}
+	r.now.Wall = origin.add(10 * time.Minute)
+	if got := r.Time(r.now).sub(origin); got != 10*time.Minute {
+		t.Errorf("after someone has set the clock it is %v, want 10m", got)
+	}
+}
+
+func TestFloodsAreBounded(t *testing.T) {
+	config := storyConfig
+	config.MaxWaiting, config.LateBurst = 20, 5
+	hall := storyRoom("ab")
+	hall.ID = "hall"
+	r := newRig(config, storyRoom("ab"), hall)
+	add := func(room RoomID, q Quantity, slot int) Verdict {
+		defer r.drain()
+		return r.Add(r.now, Reading{Room: room, Value: Value{Quantity: q, Stamp: origin.add(time.Duration(slot) * 10 * time.Second)}})
+	}
+	add("hall", "a", -1)
+	for slot := range 100 {
+		add("lab", "a", 2*slot-300)
+		if inMemory, onShelf := r.Waiting(); inMemory+onShelf > config.MaxWaiting {
+			t.Fatalf("%d readings wait", inMemory+onShelf)
+		}
+	}
+	if slices.ContainsFunc(r.out, func(tx released) bool { return tx.Room == "hall" }) {
+		t.Error("another room was hurried")
+	}
+	for i, want := range []Verdict{Accepted, Accepted, Accepted, Accepted, Accepted, TooLate} {
+		if got := add("lab", "b", i-300); got != want {
+			t.Errorf("late reading %d: verdict %d, want %d", i, got, want)
+		}
+	}
+	if r.runTo(5 * time.Second); add("lab", "b", -290) != Accepted || add("lab", "b", -289) != TooLate {
+		t.Error("half an interval earns one late reading")
 	}
 }
 

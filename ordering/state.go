@@ -1,19 +1,21 @@
 package ordering
 
+import "slices"
+
 // AddRoom adds a room, which goes on from its saved state and the slots on the
 // shelf. Its interval and sensors may differ from those that it was saved with.
 func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	r := &room{
 		id: config.ID, interval: config.Interval, timeout: config.Timeout,
-		index: len(m.listed), resumed: now.Uptime, last: never,
+		index: len(m.listed), resumed: now.Uptime, last: never, highest: never,
 		buffered: map[Stamp]*slot{}, ahead: newAheadHeap(),
 	}
 	r.uptimeAlarm.room, r.wallAlarm.room = r, r
 	if saved.Started {
-		r.last = saved.Last
+		r.last, r.highest = saved.Last, max(saved.Last, saved.Highest)
 	}
 	for _, s := range config.Sensors {
-		r.sensors = append(r.sensors, sensor{SensorState{Quantity: s.Quantity}, s.Hold, never, never})
+		r.sensors = append(r.sensors, sensor{SensorState: SensorState{Quantity: s.Quantity}, hold: s.Hold, latest: never, excused: never})
 	}
 	m.rooms[r.id] = r
 	m.listed = append(m.listed, r)
@@ -29,9 +31,7 @@ func (m *Machine) restoreSensors(r *room, saved []SensorState) {
 			continue
 		}
 		s.SensorState = state.clone()
-		if s.Parked != nil {
-			m.kept++
-		}
+		m.kept += len(s.Parked)
 		if s.Standing != nil && !s.Standing.Counted {
 			m.kept++
 			if !s.standsIn(r.following()) { // Its hold has been shortened.
@@ -46,7 +46,8 @@ func (m *Machine) restoreWaiting(r *room) {
 	for w, ok := shelf.Shelved(r.id, 0); ok; w, ok = shelf.Shelved(r.id, w.Slot+1) {
 		r.evicted++
 		m.buffer.onShelf += len(w.Values)
-		r.deadlines.add(deadline{w.Slot, w.Since + r.timeout})
+		// The bound holds unless the uptime was lost with a damaged store.
+		r.deadlines.add(deadline{w.Slot, min(w.Since, r.resumed+m.config.MaxAhead+r.interval) + r.timeout})
 		for _, v := range w.Values {
 			if s := r.sensor(v.Quantity); s != nil {
 				s.latest = w.Slot
@@ -59,8 +60,12 @@ func (m *Machine) restoreWaiting(r *room) {
 // Succeed takes over what a machine with another configuration has learned but
 // does not save: the time that the sensors agree on, and their excuses.
 func (m *Machine) Succeed(old *Machine) {
-	m.witnesses.claims, m.witnesses.agreed = old.witnesses.claims, old.witnesses.agreed
+	old.witnesses.tolerance = m.witnesses.tolerance
+	m.witnesses = old.witnesses
 	for _, r := range old.listed {
+		if same := m.rooms[r.id]; same != nil {
+			same.resumed = r.resumed
+		}
 		for _, s := range r.sensors {
 			m.Excuse(r.id, s.Quantity, s.excused)
 		}
@@ -88,7 +93,7 @@ func (m *Machine) State(id RoomID) RoomState {
 }
 
 func (r *room) state() RoomState {
-	state := RoomState{Started: r.last != never, Last: r.last, Sensors: make([]SensorState, len(r.sensors))}
+	state := RoomState{Started: r.last != never, Last: r.last, Highest: r.highest, Sensors: make([]SensorState, len(r.sensors))}
 	for i := range r.sensors {
 		state.Sensors[i] = r.sensors[i].clone()
 	}
@@ -99,8 +104,6 @@ func (s SensorState) clone() SensorState {
 	if s.Standing != nil {
 		s.Standing = new(*s.Standing)
 	}
-	if s.Parked != nil {
-		s.Parked = new(*s.Parked)
-	}
+	s.Parked = slices.Clone(s.Parked)
 	return s
 }

@@ -63,6 +63,15 @@ type Config struct {
 	MaxAhead time.Duration
 	// MaxAge is how far in the past a stamp may lie; zero is any age.
 	MaxAge time.Duration
+
+	// The limits below stop a flood; zero is no limit.
+
+	// MaxWaiting is how many readings may wait. Beyond it, a room with more
+	// than its share of slots releases them without waiting.
+	MaxWaiting int
+	// LateBurst is how many holes a sensor may fill in one go. It earns back
+	// two in each interval; a reading beyond that is too late.
+	LateBurst int
 }
 
 // Room is what is joined, and how.
@@ -88,7 +97,8 @@ type Value struct {
 	Number   float64
 	// Unsynced is set when the stamp is from a gateway clock that was not trusted.
 	Unsynced bool
-	// Held is set in a transaction when the value stands from an earlier slot.
+	// Held is set in a transaction when the value stands from an earlier slot,
+	// and in a waiting slot when it is to stand from the next one.
 	Held bool
 }
 
@@ -167,10 +177,11 @@ type Shelf interface {
 
 // RoomState is what a room needs, besides its shelf, to go on after a restart.
 type RoomState struct {
-	// Started is set once a slot has gone out, and Last is that slot.
-	Started bool
-	Last    Stamp
-	Sensors []SensorState
+	// Started is set once a slot has gone out, and Last is that slot. Highest
+	// is later than Last only after the clock has been set back.
+	Started       bool
+	Last, Highest Stamp
+	Sensors       []SensorState
 }
 
 // SensorState is what the machine knows of one sensor.
@@ -181,9 +192,9 @@ type SensorState struct {
 	Missed int
 	// Standing is the last value of a sensor with Hold.
 	Standing *Kept
-	// Parked is a reading from the future of a clock that is not trusted. It
-	// waits one timeout for other sensors to confirm the time.
-	Parked *Kept
+	// Parked are readings from the future of a clock that is not trusted. Each
+	// waits one timeout for the clock or other sensors to bear it out.
+	Parked []Kept
 }
 
 // Kept is a reading that a sensor keeps outside any slot.

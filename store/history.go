@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -49,9 +50,29 @@ func (w *Writer) Recall(room Room, slot Slot) (Past, bool) {
 // Forget deletes the oldest transactions, up to limit, for as long as expired
 // agrees, and returns how many.
 func (w *Writer) Forget(limit int, expired func(Past) bool) int {
-	keys := w.dropWhile(historyBucket, limit, func(key, value []byte) bool {
-		return value == nil || expired(pastOf(key, value))
-	})
+	return w.forget(limit, func(key, value []byte) bool { return value == nil || expired(pastOf(key, value)) })
+}
+
+// DropHistory deletes and counts the oldest transactions, to free about so much
+// space, but spares a number of the newest. It returns how many went.
+func (w *Writer) DropHistory(space Bytes, spare int) int {
+	in := w.open(historyBucket)
+	if in == nil {
+		return 0
+	}
+	cursor := in.Cursor()
+	newest, _ := cursor.Last()
+	for ; spare > 0 && newest != nil; spare-- {
+		newest, _ = cursor.Prev()
+	}
+	wanted := untilFreed(space)
+	dropped := w.forget(math.MaxInt, func(key, value []byte) bool { return bytes.Compare(key, newest) <= 0 && wanted(key, value) })
+	w.count(droppedHistoryKey, uint64(dropped))
+	return dropped
+}
+
+func (w *Writer) forget(limit int, drop func(key, value []byte) bool) int {
+	keys := w.dropWhile(historyBucket, limit, drop)
 	var forgotten Slot
 	for _, key := range keys {
 		if len(key) < 8 {
@@ -76,7 +97,7 @@ func (w *Writer) Forget(limit int, expired func(Past) bool) int {
 func (s *Store) History(room Room, from, before Slot, visit func(Past) error) error {
 	for next := numberKey(from); next != nil; {
 		var step []Past
-		err := s.db.View(func(tx *bolt.Tx) error {
+		err := s.view(func(tx *bolt.Tx) {
 			entries, seen := s.scan(historyBucket, historyBucket.in(tx), next), 0
 			next = nil
 			for key, value := range entries {
@@ -93,7 +114,6 @@ func (s *Store) History(room Room, from, before Slot, visit func(Past) error) er
 					step = append(step, past)
 				}
 			}
-			return nil
 		})
 		for i := 0; err == nil && i < len(step); i++ {
 			err = visit(step[i])

@@ -26,11 +26,10 @@ func (w *Writer) ForgetLabels(expired func(label []byte) bool) {
 
 // Labels returns the committed labels in the order they were added.
 func (s *Store) Labels() (labels [][]byte, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) {
 		for _, label := range s.scan(labelsBucket, labelsBucket.in(tx), nil) {
 			labels = append(labels, bytes.Clone(label))
 		}
-		return nil
 	})
 	return labels, err
 }

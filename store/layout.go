@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -17,7 +18,8 @@ type Slot int64
 
 type bucket int
 
-// The buckets, with their keys. Numbers in keys are big-endian.
+// The buckets, with their keys. Numbers in keys are big-endian. The order is
+// part of the format.
 const (
 	metaBucket    bucket = iota // a name below
 	roomsBucket                 // room
@@ -36,10 +38,29 @@ const (
 	formatKey    = "format"
 	lastSeqKey   = "seq"
 	uptimeKey    = "uptime"
+	timeKey      = "time"
+	dequeuedKey  = "dequeued"  // the outbox is empty up to this seq
 	forgottenKey = "forgotten" // history is unknown before this slot
+
+	droppedRecordsKey = "dropped_records"
+	droppedHistoryKey = "dropped_history"
+	lostKey           = "lost_records"
 )
 
 func (b bucket) in(tx *bolt.Tx) *bolt.Bucket { return tx.Bucket([]byte(bucketNames[b])) }
+
+func bucketNamed(name string) (bucket, bool) {
+	i := slices.Index(bucketNames[:], name)
+	return bucket(i), i >= 0
+}
+
+// numberIn undoes numberKey; anything else is zero.
+func numberIn(value []byte) uint64 {
+	if len(value) != 8 {
+		return 0
+	}
+	return binary.BigEndian.Uint64(value)
+}
 
 func numberKey[N Slot | Seq | uint64](n N) []byte {
 	return binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(n))
@@ -64,20 +85,21 @@ func historyKey(room Room, slot Slot) []byte {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// checksum covers the key too, so that a value cannot turn up under another.
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.Checksum(key, castagnoli), castagnoli, value)
+// checksum covers the bucket and the key too, so that a value cannot turn up
+// in another place, and one found on a stray page tells where it belongs.
+func (b bucket) checksum(key, value []byte) uint32 {
+	return crc32.Update(crc32.Update(uint32(b)+1, castagnoli, key), castagnoli, value)
 }
 
 // seal returns a copy of value with its checksum.
-func seal(key, value []byte) []byte {
+func (b bucket) seal(key, value []byte) []byte {
 	sealed := append(make([]byte, 0, len(value)+crc32.Size), value...)
-	return binary.BigEndian.AppendUint32(sealed, checksum(key, value))
+	return binary.BigEndian.AppendUint32(sealed, b.checksum(key, value))
 }
 
-func unseal(key, sealed []byte) ([]byte, bool) {
+func (b bucket) unseal(key, sealed []byte) ([]byte, bool) {
 	end := len(sealed) - crc32.Size
-	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != checksum(key, sealed[:end]) {
+	if end < 0 || binary.BigEndian.Uint32(sealed[end:]) != b.checksum(key, sealed[:end]) {
 		return nil, false
 	}
 	return sealed[:end], true
@@ -85,9 +107,9 @@ func unseal(key, sealed []byte) ([]byte, bool) {
 
 // verify unseals a value, and reports it if it is damaged.
 func (s *Store) verify(b bucket, key, sealed []byte) ([]byte, bool) {
-	value, ok := unseal(key, sealed)
+	value, ok := b.unseal(key, sealed)
 	if !ok {
-		s.onDamage(fmt.Errorf("%s: the %s entry %q fails its checksum", s.db.Path(), bucketNames[b], key))
+		s.onDamage(fmt.Errorf("%s: the %s entry %q fails its checksum", s.path, bucketNames[b], key))
 	}
 	return value, ok
 }

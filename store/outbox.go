@@ -36,23 +36,22 @@ func (w *Writer) Enqueue(seq Seq, record []byte) {
 }
 
 // SetReaders says who reads the outbox, and returns the last record that each
-// has been through. A new reader starts with the oldest that is there. The
-// start is where one would start now, also if there is no reader.
-func (w *Writer) SetReaders(readers []Reader) (places map[Reader]Seq, start Seq) {
-	start = w.LastSeq()
-	for key := range w.scan(outboxBucket, nil) {
-		start = Seq(binary.BigEndian.Uint64(key)) - 1
-		break
-	}
+// has been through. A new reader starts with the oldest that is there, which
+// follows dequeued.
+func (w *Writer) SetReaders(readers []Reader) (places map[Reader]Seq, dequeued Seq) {
+	dequeued = Seq(w.number(metaBucket, dequeuedKey))
 	places = map[Reader]Seq{}
 	for _, reader := range readers {
-		places[reader] = max(start, Seq(w.number(cursorsBucket, string(reader))))
+		places[reader] = dequeued
+		if place, _, sound := w.get(cursorsBucket, []byte(reader)); sound {
+			places[reader] = Seq(numberIn(place))
+		}
 	}
 	w.dropWhile(cursorsBucket, math.MaxInt, func(_, _ []byte) bool { return true })
 	for reader, place := range places {
 		w.SetPlace(reader, place)
 	}
-	return places, start
+	return places, dequeued
 }
 
 // SetPlace stores that a reader is through with every record up to seq.
@@ -64,18 +63,38 @@ func (w *Writer) SetPlace(reader Reader, seq Seq) {
 func (w *Writer) Dequeue(through Seq) {
 	last := numberKey(through)
 	w.dropWhile(outboxBucket, math.MaxInt, func(key, _ []byte) bool { return bytes.Compare(key, last) <= 0 })
+	w.setNumber(metaBucket, dequeuedKey, uint64(through))
+}
+
+// DropRecords deletes and counts the oldest records, to free about so much
+// space. It returns the seq that they are gone through, and how many they were.
+func (w *Writer) DropRecords(space Bytes) (through Seq, dropped int) {
+	keys := w.dropWhile(outboxBucket, math.MaxInt, untilFreed(space))
+	if len(keys) > 0 {
+		through = Seq(numberIn(keys[len(keys)-1]))
+		w.setNumber(metaBucket, dequeuedKey, uint64(through))
+		w.count(droppedRecordsKey, uint64(len(keys)))
+	}
+	return through, len(keys)
+}
+
+func untilFreed(space Bytes) func(key, value []byte) bool {
+	return func(key, value []byte) bool {
+		more := space > 0
+		space -= Bytes(len(key) + len(value) + entryOverhead)
+		return more
+	}
 }
 
 // Outbox returns up to limit committed records after seq.
 func (s *Store) Outbox(after Seq, limit int) (records []Queued, err error) {
-	err = s.db.View(func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) {
 		for key, value := range s.scan(outboxBucket, outboxBucket.in(tx), numberKey(after+1)) {
 			records = append(records, Queued{Seq(binary.BigEndian.Uint64(key)), bytes.Clone(value)})
 			if len(records) >= limit {
 				break
 			}
 		}
-		return nil
 	})
 	return records, err
 }

@@ -4,20 +4,24 @@
 // One goroutine owns the [Writer]. What it changes between two commits reaches
 // the disk together or not at all, and other goroutines see it only then.
 // Values are opaque bytes, each stored with a checksum; one that fails it is
-// reported and skipped, never returned.
+// reported and skipped, never returned. A file that is damaged when it is
+// opened is set aside, and what can be read of it goes into a new one.
 package store
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"roomgate/store/internal/pages"
 )
 
 // format is the version of the file's layout, and of the values in it.
@@ -28,126 +32,153 @@ var (
 	ErrLocked = errors.New("is in use by another process")
 	// ErrNewerFormat is returned for a file that a later release has written.
 	ErrNewerFormat = errors.New("was written by a newer roomgate")
+	// ErrFailed is returned once a write has failed or the open file has turned
+	// out damaged. Close the store; opening it again goes on from the last commit.
+	ErrFailed = errors.New("the store has failed")
 )
 
 // Mode is how a store is opened.
 type Mode int
 
 const (
-	// Durable creates the file if need be, and syncs each commit.
+	// Durable creates or salvages the file if need be, and syncs each commit.
 	Durable Mode = iota
 	// Scratch never syncs, for a file that is thrown away afterwards.
 	Scratch
-	// ReadOnly has no Writer.
+	// ReadOnly has no Writer, and refuses a damaged file.
 	ReadOnly
 )
 
 // Store is an open file. Its methods are safe for concurrent use.
 type Store struct {
-	db       *bolt.DB
+	path     string
+	mode     Mode
 	onDamage func(error)
 	writer   *Writer
+	salvage  *Salvage
+
+	// swap is held to read through db, and exclusively to replace it.
+	swap sync.RWMutex
+	db   *bolt.DB
+	// file is the one that db has open.
+	file *os.File
 }
 
 // Open opens the store at path. It calls onDamage, from any goroutine, for
-// each value that fails its checksum.
+// each value that later fails its checksum.
 func Open(path string, mode Mode, onDamage func(error)) (*Store, error) {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && mode != ReadOnly {
-		if err := create(path, mode); err != nil {
-			return nil, fmt.Errorf("create %s: %w", path, err)
-		}
-	}
-	db, err := openBolt(path, mode)
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("%s %w", path, ErrLocked)
-	} else if err != nil {
+	s := &Store{path: path, mode: mode, onDamage: onDamage}
+	s.writer = &Writer{store: s}
+	// bbolt's own lock comes too late for creating and inspecting the file.
+	unlock, err := lockFolder(path)
+	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	s := &Store{db: db, onDamage: onDamage}
-	if err := db.View(checkFormat); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s %w", path, err), db.Close())
+	defer unlock()
+	if err = s.prepare(); err == nil {
+		s.db, s.file, err = openBolt(path, mode)
 	}
-	s.writer = &Writer{store: s}
+	switch {
+	case errors.Is(err, ErrLocked), errors.Is(err, ErrNewerFormat):
+		return nil, fmt.Errorf("%s %w", path, err)
+	case err != nil:
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
 	return s, nil
 }
+
+// prepare leaves a sound file at the store's path.
+func (s *Store) prepare() error {
+	file, err := os.Open(s.path)
+	if errors.Is(err, fs.ErrNotExist) && s.mode != ReadOnly {
+		return s.build(func(*bolt.DB) error { return nil })
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !tryLock(file, s.mode != ReadOnly) {
+		return ErrLocked
+	}
+	found, err := inspect(file)
+	switch {
+	case err != nil || found.damage == nil:
+		return err
+	case s.mode == ReadOnly:
+		return fmt.Errorf("it is damaged (%w); start the gateway, which salvages it", found.damage)
+	}
+	s.salvage, err = s.rescue(found)
+	return err
+}
+
+// Salvaged returns what Open did about a damaged file, or nil.
+func (s *Store) Salvaged() *Salvage { return s.salvage }
 
 // Writer returns the store's one writer.
 func (s *Store) Writer() *Writer { return s.writer }
 
 // Close drops what has not been committed. The writer must be idle.
 func (s *Store) Close() error {
-	s.writer.rollback()
-	return s.db.Close()
+	closed := make(chan error, 1)
+	go func() {
+		closed <- Guard(func() error {
+			s.writer.rollback()
+			return s.db.Close()
+		})
+	}()
+	select {
+	case err := <-closed:
+		if err == nil {
+			return nil
+		}
+	case <-time.After(3 * time.Second): // A fault can leave bbolt's locks held.
+	}
+	_ = syscall.Flock(int(s.file.Fd()), syscall.LOCK_UN)
+	return fmt.Errorf("%w: %s cannot be closed", ErrFailed, s.path)
 }
 
-func openBolt(path string, mode Mode) (*bolt.DB, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
+// Guard runs f, which uses a store. If the file is cut or scribbled on while it
+// is open, it returns ErrFailed where bbolt would end the process.
+func Guard(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrFailed, cause)
+		}
+	}()
+	return f()
+}
+
+// view reads what has been committed.
+func (s *Store) view(read func(*bolt.Tx)) error {
+	s.swap.RLock()
+	defer s.swap.RUnlock()
+	return Guard(func() error {
+		return s.db.View(func(tx *bolt.Tx) error {
+			read(tx)
+			return nil
+		})
+	})
+}
+
+func openBolt(path string, mode Mode) (db *bolt.DB, file *os.File, err error) {
+	db, err = bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:  time.Second,
 		ReadOnly: mode == ReadOnly,
 		NoSync:   mode == Scratch, NoGrowSync: mode == Scratch,
 		// A synced freelist would tax every commit after a backlog has drained.
 		NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
 		// The Pi 5's 16 KiB pages would quadruple the smallest commit.
-		PageSize: 4096,
+		PageSize: pages.Size,
+		OpenFile: func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
+			file, err = os.OpenFile(name, flag, perm)
+			return file, err
+		},
 	})
-	if err == nil {
-		db.AllocSize = 1 << 20
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, nil, ErrLocked
+	} else if err != nil {
+		return nil, nil, err
 	}
-	return db, err
-}
-
-// create builds the file under another name, because bbolt's own first write
-// does not survive a power cut.
-func create(path string, mode Mode) error {
-	dir := filepath.Dir(path)
-	unfinished := path + ".new"
-	if err := os.Remove(unfinished); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	db, err := openBolt(unfinished, mode)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(db.Update(layOut), db.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(unfinished, path); err != nil || mode == Scratch {
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
-}
-
-func layOut(tx *bolt.Tx) error {
-	for _, name := range bucketNames {
-		if _, err := tx.CreateBucket([]byte(name)); err != nil {
-			return err
-		}
-	}
-	key := []byte(formatKey)
-	return metaBucket.in(tx).Put(key, seal(key, binary.BigEndian.AppendUint64(nil, format)))
-}
-
-func checkFormat(tx *bolt.Tx) error {
-	errForeign := errors.New("is damaged, or no roomgate store; move it aside to start afresh")
-	meta := metaBucket.in(tx)
-	if meta == nil {
-		return errForeign
-	}
-	value, ok := unseal([]byte(formatKey), meta.Get([]byte(formatKey)))
-	if !ok || len(value) != 8 {
-		return errForeign
-	}
-	if found := binary.BigEndian.Uint64(value); found > format {
-		return fmt.Errorf("%w (format %d; this one reads %d): upgrade roomgate again, or move the file aside", ErrNewerFormat, found, format)
-	}
-	for b := range bucket(len(bucketNames)) {
-		if b.in(tx) == nil {
-			return errForeign
-		}
-	}
-	return nil
+	db.AllocSize = 64 << 10
+	return db, file, nil
 }

@@ -9,11 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 type fixture struct {
@@ -72,8 +69,9 @@ func (f *fixture) outbox(after Seq) (records []string) {
 func (f *fixture) summary() string {
 	w := f.Writer()
 	_, pending, _ := w.Pending("lab", 0)
+	uptime, _ := w.Clocks()
 	return fmt.Sprintf("pending=%s state=%s outbox=%s seq=%d uptime=%v",
-		pending, maps.Collect(w.Rooms())["lab"], f.outbox(0), w.LastSeq(), w.Uptime())
+		pending, maps.Collect(w.Rooms())["lab"], f.outbox(0), w.LastSeq(), uptime)
 }
 
 func TestReleaseIsOneCommit(t *testing.T) {
@@ -86,7 +84,7 @@ func TestReleaseIsOneCommit(t *testing.T) {
 		w.DeletePending("lab", 10)
 		w.SetRoom("lab", []byte("new"))
 		w.Enqueue(1, []byte("record"))
-		w.SetUptime(time.Minute)
+		w.SetClocks(time.Minute, 0)
 	}
 
 	release()
@@ -226,12 +224,10 @@ func TestChangedByteIsNeverReturned(t *testing.T) {
 	w.Remember(Past{"lab", 1, []byte("hit-me")}, true)
 	w.Remember(Past{"lab", 5, []byte("sound")}, true)
 	f.commit()
-	f.close()
 	file, _ := os.ReadFile(f.path)
-	if err := os.WriteFile(f.path, bytes.ReplaceAll(file, []byte("hit-me"), []byte("hat-me")), 0o600); err != nil {
+	if _, err := f.file.WriteAt(bytes.ReplaceAll(file, []byte("hit-me"), []byte("hat-me")), 0); err != nil {
 		t.Fatal(err)
 	}
-	f.open()
 
 	if got, want := f.summary(), "pending=sound state= outbox=[2:sound] seq=2 uptime=0s"; got != want {
 		t.Errorf("%s, want %s", got, want)
@@ -257,15 +253,6 @@ func TestOpenRefuses(t *testing.T) {
 	f.close()
 	if _, err := Open(f.path, Durable, nil); !errors.Is(err, ErrNewerFormat) {
 		t.Errorf("a newer format gave %v", err)
-	}
-
-	foreign := filepath.Join(t.TempDir(), "other.db")
-	db, err := bolt.Open(foreign, 0o600, nil)
-	if err != nil || db.Close() != nil {
-		t.Fatal(err)
-	}
-	if _, err := Open(foreign, Durable, nil); err == nil || !strings.Contains(err.Error(), "move it aside") {
-		t.Errorf("another program's file gave %v", err)
 	}
 }
 

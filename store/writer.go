@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"time"
@@ -22,6 +21,7 @@ type Writer struct {
 	// lastSeq is the latest record of this commit, if it has one.
 	lastSeq Seq
 	err     error
+	space   space
 }
 
 // Changes returns how many entries the next commit writes or deletes.
@@ -32,21 +32,31 @@ func (w *Writer) Commit() error {
 	if w.lastSeq > 0 {
 		w.setNumber(metaBucket, lastSeqKey, uint64(w.lastSeq))
 	}
-	if w.err == nil && w.changes > 0 {
+	writes := w.err == nil && w.changes > 0
+	if writes {
+		w.reserve()
 		w.err = w.tx.Commit()
 	}
-	w.rollback()
-	if w.err != nil {
-		return fmt.Errorf("write %s: %w", w.store.db.Path(), w.err)
+	if w.rollback(); w.err != nil {
+		return fmt.Errorf("%w: write %s: %w", ErrFailed, w.store.path, w.err)
+	}
+	if writes && w.space.quota > 0 {
+		w.measure()
+		w.reserve()
 	}
 	return nil
 }
 
-// Uptime returns what SetUptime stored.
-func (w *Writer) Uptime() time.Duration { return time.Duration(w.number(metaBucket, uptimeKey)) }
+// Clocks returns what SetClocks stored.
+func (w *Writer) Clocks() (uptime time.Duration, now Slot) {
+	return time.Duration(w.number(metaBucket, uptimeKey)), Slot(w.number(metaBucket, timeKey))
+}
 
-// SetUptime stores how long the gateway has run in all.
-func (w *Writer) SetUptime(uptime time.Duration) { w.setNumber(metaBucket, uptimeKey, uint64(uptime)) }
+// SetClocks stores how long the gateway has run in all, and what time it is.
+func (w *Writer) SetClocks(uptime time.Duration, now Slot) {
+	w.setNumber(metaBucket, uptimeKey, uint64(uptime))
+	w.setNumber(metaBucket, timeKey, uint64(now))
+}
 
 func (w *Writer) rollback() {
 	if w.tx != nil {
@@ -75,7 +85,7 @@ func (w *Writer) open(b bucket) *bolt.Bucket {
 
 func (w *Writer) put(b bucket, key, value []byte) {
 	if in := w.open(b); in != nil {
-		w.err = in.Put(key, seal(key, value))
+		w.err = in.Put(key, b.seal(key, value))
 		w.changes++
 	}
 }
@@ -115,7 +125,7 @@ func (w *Writer) dropWhile(b bucket, limit int, drop func(key, value []byte) boo
 	var keys [][]byte // Deleting through the cursor would skip entries.
 	cursor := in.Cursor()
 	for key, sealed := cursor.First(); key != nil && len(keys) < limit; key, sealed = cursor.Next() {
-		if value, _ := unseal(key, sealed); !drop(key, value) {
+		if value, _ := b.unseal(key, sealed); !drop(key, value) {
 			break
 		}
 		keys = append(keys, bytes.Clone(key))
@@ -127,12 +137,16 @@ func (w *Writer) dropWhile(b bucket, limit int, drop func(key, value []byte) boo
 }
 
 func (w *Writer) number(b bucket, key string) uint64 {
-	if value, _, sound := w.get(b, []byte(key)); sound && len(value) == 8 {
-		return binary.BigEndian.Uint64(value)
-	}
-	return 0
+	value, _, _ := w.get(b, []byte(key))
+	return numberIn(value)
 }
 
 func (w *Writer) setNumber(b bucket, key string, n uint64) {
 	w.put(b, []byte(key), numberKey(n))
+}
+
+func (w *Writer) count(key string, more uint64) {
+	if more > 0 {
+		w.setNumber(metaBucket, key, w.number(metaBucket, key)+more)
+	}
 }

@@ -88,7 +88,7 @@ func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
 		if err := r.play(ctx, p); err != nil {
 			return err
 		}
-		r.warnOfInvalid(o, p.Snapshot())
+		r.warnOfRefused(o, p.Snapshot())
 		for _, slot := range slices.SortedFunc(maps.Keys(final), time.Time.Compare) {
 			d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[slot]})
 		}

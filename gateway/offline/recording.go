@@ -40,7 +40,7 @@ func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 	}
 	r := &recording{data: data}
 	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering}
-	derived.Gateway.ID, derived.Gateway.History, derived.Ordering.MaxAge = "replay", 0, 0
+	derived.Gateway.ID, derived.Gateway.History, derived.Gateway.Quota, derived.Ordering.MaxAge = "replay", 0, 0, 0
 	for i, series := range data.Series {
 		if i == 0 || data.Series[i-1].Room != series.Room {
 			derived.Rooms = append(derived.Rooms, s.room(cfg, series.Room))
@@ -117,12 +117,18 @@ func (r *recording) play(ctx context.Context, p *pipeline.Pipeline) error {
 	})
 }
 
-// warnOfInvalid names the series that lost readings to their plausible range.
-func (r *recording) warnOfInvalid(o Options, snapshot pipeline.Snapshot) {
+// warnOfRefused names the series that lost readings to their range or their stamps.
+func (r *recording) warnOfRefused(o Options, snapshot pipeline.Snapshot) {
 	for i, series := range r.data.Series {
-		if n := snapshot.Rooms[series.Room].Sensors[series.Quantity].Counters.Invalid; n > 0 {
-			fmt.Fprintf(o.Stderr, "warning: %s: %d of the %s readings are outside the plausible %g to %g%s and were left out; if the unit is wrong, name it with --map\n",
-				series.Room, n, series.Quantity, r.plausible[i].Min, r.plausible[i].Max, quantity.Suffix(series.Quantity))
+		counters := snapshot.Rooms[series.Room].Sensors[series.Quantity].Counters
+		warn := func(n uint64, why string) {
+			if n > 0 {
+				fmt.Fprintf(o.Stderr, "warning: %s: %d of the %s readings were left out: %s\n", series.Room, n, series.Quantity, why)
+			}
 		}
+		warn(counters.Invalid, fmt.Sprintf("they are outside the plausible %g to %g%s; if the unit is wrong, name it with --map",
+			r.plausible[i].Min, r.plausible[i].Max, quantity.Suffix(series.Quantity)))
+		warn(counters.Future, fmt.Sprintf("they are stamped over max_ahead (%v) after their arrival; check the zones of the two columns", r.setup.Ordering.MaxAhead))
+		warn(counters.TooLate, fmt.Sprintf("they arrive over revise_for (%v) after their slots have gone; raise that with --config", r.setup.Ordering.ReviseFor))
 	}
 }

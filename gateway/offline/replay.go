@@ -121,7 +121,7 @@ func (r *recording) print(ctx context.Context, o Options, run func(context.Conte
 			return err
 		}
 		snapshot := p.Snapshot()
-		r.warnOfInvalid(o, snapshot)
+		r.warnOfRefused(o, snapshot)
 		sum.Counters = cli.Counters(snapshot.Counters())
 		if sum.Counters.Surplus > sum.Counters.Used {
 			fmt.Fprintln(o.Stderr, "note: most readings share a slot with a nearer one; a shorter --interval would use them")

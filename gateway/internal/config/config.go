@@ -44,6 +44,8 @@ type Gateway struct {
 	TrustClock bool
 	// History is how long transactions are kept for training and export.
 	History time.Duration
+	// Quota is the most bytes in the store's file.
+	Quota int64
 }
 
 // ModelDir returns the folder that the names of model files are relative to.

@@ -29,6 +29,7 @@ func (l *loader) readGateway(t *table) {
 		Timezone:   readTimezone(t),
 		TrustClock: t.Bool("trust_clock", false),
 		History:    t.Duration("history", 60*day),
+		Quota:      readQuota(t),
 	}
 	if t.Has("trust_clock") {
 		l.trustClockAt = t.placeOf("trust_clock")

@@ -41,7 +41,7 @@ func folderOf(t *testing.T, namesAndTexts ...string) string {
 func TestDefaults(t *testing.T) {
 	t.Setenv("STATE_DIRECTORY", "")
 	c := mustParse(t, "")
-	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * day})
+	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * day, Quota: 256 << 20})
 	equal(t, c.Ordering, Ordering{Buffer: 10_000, ReviseFor: day, SilentAfter: 3, MaxAhead: 5 * time.Minute, MaxAge: 30 * day})
 
 	c = mustParse(t, room)

@@ -8,16 +8,34 @@ import (
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// The limits that stop a flood. Readings that wait get a quarter of the quota.
+const (
+	waitingSize = 100
+	mostWaiting = 500_000
+	lateBurst   = 20_000
 )
 
 // Configure returns the pipeline of a gateway. A room whose model cannot be
 // used gets the untrained estimator, and the reason is among the problems.
 func Configure(cfg *config.Config, log *slog.Logger) (Config, config.Problems) {
-	c := Config{Gateway: cfg.Gateway.ID, Ordering: ordering.Config(cfg.Ordering), History: cfg.Gateway.History, Log: log}
+	o := cfg.Ordering
+	c := Config{
+		Gateway: cfg.Gateway.ID, History: cfg.Gateway.History, Quota: store.Bytes(cfg.Gateway.Quota), Log: log,
+		Ordering: ordering.Config{Buffer: o.Buffer, ReviseFor: o.ReviseFor, SilentAfter: o.SilentAfter, MaxAhead: o.MaxAhead, MaxAge: o.MaxAge},
+	}
+	if c.Quota > 0 {
+		c.Ordering.MaxWaiting, c.Ordering.LateBurst = int(min(c.Quota/4/waitingSize, mostWaiting)), lateBurst
+	}
 	for _, uplink := range cfg.Uplinks {
-		c.Uplinks = append(c.Uplinks, uplink.Name)
+		if c.Uplinks = append(c.Uplinks, uplink.Name); uplink.Confirm == wire.ByReceipt {
+			c.Receipted = append(c.Receipted, uplink.Name)
+		}
 	}
 	sensors := map[record.ID][]ordering.Sensor{}
 	for _, sensor := range cfg.Sensors {

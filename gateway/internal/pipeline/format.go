@@ -100,13 +100,20 @@ func counterFields(c *ordering.Counters) [6]*uint64 {
 
 func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) []byte {
 	b = appendText(appendText(b, building), floor)
-	b = appendInt(appendInt(appendFlags(b, state.Started), state.Last), len(state.Sensors))
+	b = appendInt(appendInt(appendFlags(b, state.Started), state.Last), state.Highest-state.Last)
+	b = appendInt(b, len(state.Sensors))
 	for _, s := range state.Sensors {
 		b = appendInt(appendQuantity(b, s.Quantity), s.Missed)
 		for _, counter := range counterFields(&s.Counters) {
 			b = appendInt(b, *counter)
 		}
-		b = appendKept(appendKept(b, s.Standing, state.Last), s.Parked, state.Last)
+		if b = appendFlags(b, s.Standing != nil); s.Standing != nil {
+			b = appendKept(b, *s.Standing, state.Last)
+		}
+		b = appendInt(b, len(s.Parked))
+		for _, parked := range s.Parked {
+			b = appendKept(b, parked, state.Last)
+		}
 	}
 	return b
 }
@@ -116,32 +123,34 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 	room := savedRoom{building: record.ID(d.text()), floor: record.ID(d.text())}
 	state := &room.ordering
 	d.flags(&state.Started)
-	state.Last, state.Sensors = ordering.Stamp(d.int()), make([]ordering.SensorState, d.count())
+	state.Last = ordering.Stamp(d.int())
+	state.Highest, state.Sensors = state.Last+ordering.Stamp(d.int()), make([]ordering.SensorState, d.count())
 	for i := range state.Sensors {
 		s := &state.Sensors[i]
 		s.Quantity, s.Missed = ordering.Quantity(d.quantity()), int(d.int())
 		for _, counter := range counterFields(&s.Counters) {
 			*counter = uint64(d.int())
 		}
-		s.Standing, s.Parked = d.kept(state.Last), d.kept(state.Last)
+		var stands bool
+		if d.flags(&stands); stands {
+			s.Standing = new(d.kept(state.Last))
+		}
+		for range d.count() {
+			s.Parked = append(s.Parked, d.kept(state.Last))
+		}
 	}
 	room.estimator = bytes.Clone(d.rest)
 	return room, !d.bad
 }
 
-func appendKept(b []byte, kept *ordering.Kept, base ordering.Stamp) []byte {
-	if kept == nil {
-		return appendFlags(b, false)
-	}
-	return appendValue(appendInt(appendFlags(b, true, kept.Counted), kept.Since), kept.Value, base)
+func appendKept(b []byte, kept ordering.Kept, base ordering.Stamp) []byte {
+	return appendValue(appendInt(appendFlags(b, kept.Counted), kept.Since), kept.Value, base)
 }
 
-func (d *decoder) kept(base ordering.Stamp) *ordering.Kept {
-	var present, counted bool
-	if d.flags(&present, &counted); !present {
-		return nil
-	}
-	return &ordering.Kept{Counted: counted, Since: time.Duration(d.int()), Value: d.value(base)}
+func (d *decoder) kept(base ordering.Stamp) (kept ordering.Kept) {
+	d.flags(&kept.Counted)
+	kept.Since, kept.Value = time.Duration(d.int()), d.value(base)
+	return kept
 }
 
 // A record in the outbox: its place, so that a topic needs no parsing, then

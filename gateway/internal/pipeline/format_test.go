@@ -21,9 +21,9 @@ var (
 	someWaiting  = ordering.Waiting{Slot: someSlot, Since: time.Hour, Values: someValues}
 	somePast     = ordering.Transaction{Room: "lab", Slot: someSlot, Values: someValues, Rev: 2, Wait: time.Second, Passed: time.Hour, AfterGap: true}
 	someEstimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(8, 0.81, record.Forest), Imputed: record.Values{{Quantity: "damper", Number: 3}}}
-	someRoom     = savedRoom{"cp", "1", ordering.RoomState{Started: true, Last: someSlot, Sensors: []ordering.SensorState{
+	someRoom     = savedRoom{"cp", "1", ordering.RoomState{Started: true, Last: someSlot, Highest: someSlot + 5, Sensors: []ordering.SensorState{
 		{Quantity: "co2", Missed: 2, Counters: ordering.Counters{Used: 1, Duplicate: 2, Surplus: 3, TooLate: 4, Future: 5, Invalid: 1 << 40}},
-		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: &ordering.Kept{Value: someValues[0]}},
+		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: []ordering.Kept{{Value: someValues[0]}}},
 	}}, []byte("estimator")}
 	someLabel = Label{"lab", someSlot.Time(), someSlot.Time().Add(time.Hour), 12}
 )

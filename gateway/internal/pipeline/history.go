@@ -12,6 +12,9 @@ import (
 // pruneEvery spares most commits the pages at the history's old end.
 const pruneEvery = 10 * time.Minute
 
+// maxDeletes bounds the work that rides on one commit.
+const maxDeletes = 4000
+
 // Label is a head count that holds for a room from Start until End.
 type Label struct {
 	Room       record.ID
@@ -25,7 +28,7 @@ func (p *Pipeline) prune(now ordering.Now) {
 		return
 	}
 	oldest := p.machine.Time(now).Time().Add(-p.config.History)
-	forgotten := p.writer.Forget(maxChanges, func(past store.Past) bool {
+	forgotten := p.writer.Forget(maxDeletes, func(past store.Past) bool {
 		tx, _, ok := decodePast(past)
 		return !ok || tx.Slot.Time().Before(oldest) && now.Uptime-tx.Passed > p.config.Ordering.ReviseFor
 	})
@@ -33,7 +36,7 @@ func (p *Pipeline) prune(now ordering.Now) {
 		label, ok := decodeLabel(data)
 		return !ok || label.End.Before(oldest)
 	})
-	if forgotten < maxChanges {
+	if forgotten < maxDeletes {
 		p.nextPrune = now.Uptime + pruneEvery
 	}
 }

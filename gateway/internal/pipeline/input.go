@@ -35,11 +35,12 @@ type Event struct {
 
 // Source is where an event comes from.
 type Source interface {
-	// Refused is told of a reading that will not be used, and why.
+	// Refused is told of a reading whose stamp is of no use, and why.
 	Refused(Event, ordering.Verdict)
 }
 
-func (p *Pipeline) apply(now ordering.Now, e Event) ordering.Verdict {
+// apply reports whether the event gave a slot a value that it lacked.
+func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 	room, q, stamp := ordering.RoomID(e.Room), ordering.Quantity(e.Quantity), ordering.StampOf(e.Stamp)
 	switch e.Kind {
 	case Rejected:
@@ -47,11 +48,16 @@ func (p *Pipeline) apply(now ordering.Now, e Event) ordering.Verdict {
 	case Excused:
 		p.machine.Excuse(room, q, stamp)
 	case Measured:
-		if e.Stamp.IsZero() && e.StampedBy == "" {
-			stamp = p.machine.Time(now)
+		if e.StampedBy == "" {
+			stamp = p.ownStamp(now, e.Stamp)
 		}
 		value := ordering.Value{Quantity: q, Stamp: stamp, Number: e.Number, Unsynced: !now.Trusted && e.StampedBy == ""}
-		return p.machine.Add(now, ordering.Reading{Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy)})
+		verdict := p.machine.Add(now, ordering.Reading{Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy)})
+		if verdict > ordering.Repeat && e.Source != nil {
+			e.Stamp = stamp.Time()
+			e.Source.Refused(e, verdict)
+		}
+		return verdict == ordering.Accepted
 	}
-	return ordering.Accepted
+	return false
 }

@@ -9,6 +9,7 @@ import (
 
 	"roomgate/gateway/internal/clock"
 	"roomgate/ordering"
+	"roomgate/store"
 )
 
 // A commit wears the card, so one is made only when something waits for it:
@@ -18,13 +19,19 @@ const (
 	// sending: RabbitMQ's default, and half of mosquitto's.
 	ackWindow = 10
 	ackDelay  = 250 * time.Millisecond
-	// repeatWindow bounds the records that an uplink repeats after a crash.
-	repeatWindow = 100
-	idleDelay    = 30 * time.Second
+	idleDelay = 30 * time.Second
+	// floodRate is the messages a second without a new value beyond which the
+	// rest of those are acknowledged without a commit. At a card's pace, they
+	// would fill the broker's queue, and it would drop those of other sensors.
+	floodRate = 100
 )
 
-// inboxSize bounds the inputs that wait, and that share one commit.
-const inboxSize = 1024
+const (
+	// inboxSize bounds the inputs that wait, and that share one commit.
+	inboxSize = 1024
+	// largeInput is the most events of an input that may wait.
+	largeInput = 64
+)
 
 const never = time.Duration(math.MaxInt64)
 
@@ -38,10 +45,17 @@ type Input struct {
 	Ack func()
 }
 
+// Clock is the time that a live pipeline runs on.
+type Clock interface {
+	Read() clock.Reading
+	Real(d time.Duration) time.Duration
+	Sleep(ctx context.Context, d time.Duration) error
+}
+
 // Live drives a pipeline in real time. Its methods are safe for concurrent use.
 type Live struct {
 	pipeline *Pipeline
-	clock    *clock.Clock
+	clock    Clock
 	// resumed is the uptime at which the clock began to run.
 	resumed time.Duration
 	// commits counts them, as a sign of life.
@@ -49,25 +63,41 @@ type Live struct {
 	inbox   chan Input
 	calls   chan func() error
 	stopped chan struct{}
-	// agreedStart is the stamp at uptime zero that the sensors agree on, or zero.
+	// agreedStart is the stamp at uptime zero of a time that is ahead of the
+	// clock, or else zero.
 	agreedStart atomic.Int64
 
 	acks []func()
 	// commitBy is the uptime by which to commit.
 	commitBy time.Duration
+	// repeats counts the messages without a new value since repeatsFrom.
+	repeats     int
+	repeatsFrom time.Duration
 }
 
 // NewLive takes over a pipeline.
-func NewLive(p *Pipeline, c *clock.Clock) *Live {
-	return &Live{
+func NewLive(p *Pipeline, c Clock) *Live {
+	l := &Live{
 		pipeline: p, clock: c, resumed: p.resumed, commits: p.commits, commitBy: never,
 		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}),
 	}
+	now := l.now()
+	if !now.Trusted && p.passed > now.Wall+ordering.Stamp(time.Second) {
+		p.config.Log.Warn("the clock is behind the store's latest time, so the gateway counts on from " +
+			p.passed.Time().Format(time.RFC3339) + " until the clock is synchronised or set")
+		p.machine.NotBefore(now, p.passed)
+	}
+	l.shareTime(now)
+	return l
 }
 
-// Submit queues an input, and waits if too many are queued. After Run has
-// returned it drops the input, unacknowledged.
+// Submit queues an input, and waits if too many are queued, or if it is large.
+// After Run has returned it drops the input, unacknowledged.
 func (l *Live) Submit(input Input) {
+	if len(input.Events) > largeInput {
+		_ = l.call(context.Background(), func() error { return errors.Join(l.takeQueued(), l.take(input)) }) // Run returns it.
+		return
+	}
 	select {
 	case l.inbox <- input:
 	case <-l.stopped:
@@ -75,13 +105,21 @@ func (l *Live) Submit(input Input) {
 }
 
 // Now returns the time to stamp readings with: that of the clock, unless it
-// is not trusted and the sensors agree on a later one.
+// is not trusted and the store or the sensors know a later one.
 func (l *Live) Now() time.Time {
 	now := l.now()
 	if start := l.agreedStart.Load(); start != 0 && !now.Trusted {
 		now.Wall = max(now.Wall, ordering.Stamp(start)+ordering.Stamp(now.Uptime))
 	}
 	return now.Wall.Time()
+}
+
+func (l *Live) shareTime(now ordering.Now) {
+	var start int64
+	if present := l.pipeline.machine.Time(now); present != now.Wall {
+		start = int64(present) - int64(now.Uptime)
+	}
+	l.agreedStart.Store(start)
 }
 
 // Sleep waits for d of the pipeline's clock, or returns ctx's error.
@@ -115,7 +153,7 @@ func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, 
 		config.Epoch = old.config.Epoch
 		if next, err = Open(config, old.outbox.store); err == nil {
 			next.machine.Succeed(old.machine)
-			next.commits, l.pipeline = l.commits, next
+			next.commits, next.eras, next.space.pressure, l.pipeline = l.commits, old.eras, old.space.pressure, next
 		}
 		return err
 	})
@@ -129,7 +167,7 @@ func (l *Live) Commits() uint64 { return l.commits.Load() }
 func (l *Live) call(ctx context.Context, f func() error) error {
 	done := make(chan error, 1)
 	select {
-	case l.calls <- func() error { err := f(); done <- err; return err }:
+	case l.calls <- func() error { err := store.Guard(f); done <- err; return err }:
 		return <-done
 	case <-l.stopped:
 		return ErrStopped
@@ -142,6 +180,10 @@ func (l *Live) call(ctx context.Context, f func() error) error {
 // and acknowledges all that has been queued.
 func (l *Live) Run(ctx context.Context) error {
 	defer close(l.stopped)
+	return store.Guard(func() error { return l.loop(ctx) })
+}
+
+func (l *Live) loop(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -152,6 +194,9 @@ func (l *Live) Run(ctx context.Context) error {
 		case call := <-l.calls:
 			err = call()
 		case <-l.pipeline.outbox.progress:
+			if failure := l.pipeline.outbox.failure.Load(); failure != nil {
+				err = *failure
+			}
 		case <-timer.C:
 		case <-ctx.Done():
 			if err := l.takeQueued(); err != nil {
@@ -176,8 +221,10 @@ func (l *Live) Run(ctx context.Context) error {
 // Close commits once more, with the uptime. After Run it saves what the
 // uplinks have delivered since.
 func (l *Live) Close() error {
-	l.pipeline.writer.SetUptime(l.now().Uptime)
-	return l.commit()
+	return store.Guard(func() error {
+		l.pipeline.saveClocks(l.now())
+		return l.commit()
+	})
 }
 
 func (l *Live) now() ordering.Now {
@@ -192,11 +239,11 @@ func (l *Live) work() error {
 		return err
 	}
 	now := l.now()
-	if err := l.advance(now); err != nil {
+	if err := errors.Join(l.followClock(now), l.advance(now)); err != nil {
 		return err
 	}
 	switch unsaved := l.pipeline.outbox.unsaved(); {
-	case unsaved >= repeatWindow:
+	case unsaved >= sendWindow/2:
 		l.commitWithin(now, 0)
 	case unsaved > 0:
 		l.commitWithin(now, idleDelay)
@@ -217,25 +264,45 @@ func (l *Live) takeQueued() error {
 }
 
 func (l *Live) take(input Input) error {
-	now := l.now()
+	now, isNews := l.now(), false
+	if err := l.followClock(now); err != nil {
+		return err
+	}
 	for _, event := range input.Events {
-		if verdict := l.pipeline.apply(now, event); verdict != ordering.Accepted && event.Source != nil {
-			event.Source.Refused(event, verdict)
-		}
-		if event.Kind != Excused {
+		if isNews = l.pipeline.apply(now, event) || isNews; event.Kind != Excused {
 			l.commitWithin(now, idleDelay)
 		}
+		if err := l.pipeline.commitIfFull(now); err != nil {
+			return err
+		}
 	}
-	if agreed := l.pipeline.machine.Time(now); agreed != now.Wall {
-		l.agreedStart.Store(int64(agreed) - int64(now.Uptime))
-	}
-	if input.Ack != nil {
+	switch {
+	case input.Ack == nil:
+	case !isNews && l.isFlood(now) && len(l.acks) == 0:
+		input.Ack()
+	default:
 		l.commitWithin(now, ackDelay)
 		if l.acks = append(l.acks, input.Ack); len(l.acks) >= ackWindow {
 			l.commitWithin(now, 0)
 		}
 	}
 	return l.advance(now)
+}
+
+func (l *Live) isFlood(now ordering.Now) bool {
+	if now.Uptime-l.repeatsFrom >= time.Second {
+		l.repeats, l.repeatsFrom = 0, now.Uptime
+	}
+	l.repeats++
+	return l.repeats > floodRate
+}
+
+func (l *Live) followClock(now ordering.Now) error {
+	restamped, err := l.pipeline.followClock(now)
+	if l.shareTime(now); restamped {
+		l.commitWithin(now, 0)
+	}
+	return err
 }
 
 func (l *Live) advance(now ordering.Now) error {

@@ -2,12 +2,17 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"roomgate/gateway/record"
 	"roomgate/store"
 )
+
+// sendWindow is the most records that an uplink may send beyond the place that
+// the store has for it, and so the most that it repeats after a crash.
+const sendWindow = 128
 
 // Queued is a record on its way to an uplink.
 type Queued struct {
@@ -23,12 +28,15 @@ type outbox struct {
 	readers map[record.ID]*Outbox
 	// The records after dequeued and up to last are in the store.
 	dequeued, last uint64
-	// progress is signalled when an uplink has delivered something.
+	// progress is signalled when an uplink has delivered something, or has met
+	// a failure of the store.
 	progress chan struct{}
+	failure  atomic.Pointer[error]
 
-	mu        sync.Mutex
-	committed uint64
-	// grown is closed when committed rises.
+	mu sync.Mutex
+	// The records after gone and up to committed can be read.
+	gone, committed uint64
+	// grown is closed when a reader's limit rises.
 	grown chan struct{}
 }
 
@@ -36,13 +44,17 @@ type outbox struct {
 type Outbox struct {
 	shared    *outbox
 	delivered atomic.Uint64
-	// saved is the place that the store has. Only the pipeline uses it.
+	// saved is the place that the writer has. Only the pipeline uses it.
 	saved uint64
+	// paced is set if the uplink is kept within sendWindow.
+	paced bool
+	// limit is the last record that it may read. It needs shared.mu.
+	limit uint64
 }
 
-func newOutbox(st *store.Store, uplinks []record.ID) *outbox {
+func newOutbox(st *store.Store, config Config) *outbox {
 	var names []store.Reader
-	for _, name := range uplinks {
+	for _, name := range config.Uplinks {
 		names = append(names, store.Reader(name))
 	}
 	places, start := st.Writer().SetReaders(names)
@@ -52,10 +64,11 @@ func newOutbox(st *store.Store, uplinks []record.ID) *outbox {
 		progress: make(chan struct{}, 1), grown: make(chan struct{}),
 	}
 	for name, place := range places {
-		reader := &Outbox{shared: o, saved: uint64(place)}
+		reader := &Outbox{shared: o, saved: uint64(place), paced: config.Quota > 0 && !slices.Contains(config.Receipted, record.ID(name))}
 		reader.delivered.Store(uint64(place))
 		o.readers[record.ID(name)] = reader
 	}
+	o.announce()
 	return o
 }
 
@@ -76,7 +89,7 @@ func (o *outbox) slowest() uint64 {
 	for _, reader := range o.readers {
 		through = min(through, reader.Place())
 	}
-	return through
+	return max(through, o.dequeued)
 }
 
 // unsaved returns how many records a crash would now make an uplink send
@@ -90,7 +103,7 @@ func (o *outbox) unsaved() uint64 {
 }
 
 func (o *outbox) savePlaces() {
-	w, through := o.store.Writer(), min(o.slowest(), o.dequeued+maxChanges)
+	w, through := o.store.Writer(), min(o.slowest(), o.dequeued+maxDeletes)
 	for name, reader := range o.readers {
 		if place := reader.Place(); place != reader.saved {
 			w.SetPlace(store.Reader(name), store.Seq(place))
@@ -107,25 +120,30 @@ func (o *outbox) savePlaces() {
 func (o *outbox) announce() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.committed != o.last {
-		o.committed = o.last
+	o.gone, o.committed = o.dequeued, o.last
+	grown := false
+	for _, reader := range o.readers {
+		limit := o.last
+		if reader.paced {
+			limit = min(limit, max(reader.saved, o.dequeued)+sendWindow)
+		}
+		grown, reader.limit = grown || limit > reader.limit, limit
+	}
+	if grown {
 		close(o.grown)
 		o.grown = make(chan struct{})
 	}
 }
 
-func (o *outbox) end() (committed uint64, grown <-chan struct{}) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.committed, o.grown
-}
-
-// Read returns up to limit records after a seq, and waits until there is one.
-func (o *Outbox) Read(ctx context.Context, after uint64, limit int) ([]Queued, error) {
+// Read returns up to most records after a seq, and waits until there is one.
+// A jump in their seqs is records that have been dropped or damaged.
+func (o *Outbox) Read(ctx context.Context, after uint64, most int) ([]Queued, error) {
 	for {
-		committed, grown := o.shared.end()
-		if after < committed {
-			if records, err := o.read(after, limit); err != nil || len(records) > 0 {
+		o.shared.mu.Lock()
+		from, limit, grown := max(after, o.shared.gone), o.limit, o.shared.grown
+		o.shared.mu.Unlock()
+		if from < limit {
+			if records, err := o.read(from, int(min(uint64(most), limit-from))); err != nil || len(records) > 0 {
 				return records, err
 			}
 		}
@@ -139,6 +157,10 @@ func (o *Outbox) Read(ctx context.Context, after uint64, limit int) ([]Queued, e
 
 func (o *Outbox) read(after uint64, limit int) ([]Queued, error) {
 	stored, err := o.shared.store.Outbox(store.Seq(after), limit)
+	if err != nil {
+		o.shared.failure.Store(&err)
+		o.shared.signal()
+	}
 	records := make([]Queued, 0, len(stored))
 	for _, queued := range stored {
 		if rec, ok := decodeQueued(queued); ok {
@@ -155,8 +177,12 @@ func (o *Outbox) Delivered(seq uint64) {
 	if seq > o.Place() {
 		o.delivered.Store(seq)
 	}
+	o.shared.signal()
+}
+
+func (o *outbox) signal() {
 	select {
-	case o.shared.progress <- struct{}{}:
+	case o.progress <- struct{}{}:
 	default:
 	}
 }
@@ -166,6 +192,7 @@ func (o *Outbox) Place() uint64 { return o.delivered.Load() }
 
 // Backlog returns how many records the uplink has yet to deliver.
 func (o *Outbox) Backlog() uint64 {
-	committed, _ := o.shared.end()
-	return committed - min(committed, o.Place())
+	o.shared.mu.Lock()
+	defer o.shared.mu.Unlock()
+	return o.shared.committed - min(o.shared.committed, max(o.Place(), o.shared.gone))
 }

@@ -22,9 +22,6 @@ import (
 	"roomgate/store"
 )
 
-// maxChanges bounds the memory that one commit takes.
-const maxChanges = 4000
-
 // Config is what a pipeline joins and where the records go.
 type Config struct {
 	Gateway record.ID
@@ -36,6 +33,11 @@ type Config struct {
 	Rooms   []Room
 	// Uplinks each get a place in the outbox.
 	Uplinks []record.ID
+	// Receipted are those of them that await a collector's receipt, and so set
+	// their own pace.
+	Receipted []record.ID
+	// Quota bounds the store's file; zero is no bound.
+	Quota store.Bytes
 	// NoOutbox is for a run whose records go to OnRecord alone.
 	NoOutbox bool
 	// OnRecord, if set, sees each record, which it must not keep.
@@ -64,10 +66,16 @@ type Pipeline struct {
 	machine *ordering.Machine
 	rooms   map[ordering.RoomID]*Room
 	outbox  *outbox
+	// virtual is set for a replay, which nobody will resume.
+	virtual bool
 	// resumed is the uptime at which this run began.
 	resumed   time.Duration
 	nextPrune time.Duration
-	commits   *atomic.Uint64
+	space     spaceState
+	// passed is the latest time that the store knew of at the start.
+	passed  ordering.Stamp
+	eras    *eras
+	commits *atomic.Uint64
 
 	// These are reused for each record.
 	record  record.Transaction
@@ -82,11 +90,13 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 		config.Epoch = randomEpoch()
 	}
 	w := st.Writer()
+	w.SetQuota(config.Quota)
+	uptime, passed := w.Clocks()
 	p := &Pipeline{
-		config: config, writer: w, resumed: w.Uptime(), commits: new(atomic.Uint64),
+		config: config, writer: w, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, commits: new(atomic.Uint64),
 		machine: ordering.New(config.Ordering, &shelf{writer: w}),
 		rooms:   map[ordering.RoomID]*Room{},
-		outbox:  newOutbox(st, config.Uplinks),
+		outbox:  newOutbox(st, config),
 	}
 	saved := p.loadRooms()
 	for _, room := range config.Rooms {
@@ -139,10 +149,8 @@ func (p *Pipeline) addRoom(room Room, saved savedRoom) {
 // advance publishes all that can go out now, and returns how many records.
 func (p *Pipeline) advance(now ordering.Now) (int, error) {
 	for released := 0; ; released++ {
-		if p.writer.Changes() >= maxChanges {
-			if err := p.commit(now); err != nil {
-				return released, err
-			}
+		if err := p.commitIfFull(now); err != nil {
+			return released, err
 		}
 		tx, ok := p.machine.Next(now)
 		if !ok {
@@ -152,20 +160,34 @@ func (p *Pipeline) advance(now ordering.Now) (int, error) {
 	}
 }
 
+// commitIfFull keeps a burst from taking much memory, or more space than is left.
+func (p *Pipeline) commitIfFull(now ordering.Now) error {
+	if p.writer.IsFull() {
+		return p.commit(now)
+	}
+	return nil
+}
+
 // commit makes everything durable, and then shows the records to the uplinks.
 func (p *Pipeline) commit(now ordering.Now) error {
-	p.machine.Save(p.saveRoom)
+	if !p.virtual {
+		p.machine.Save(p.saveRoom)
+	}
 	p.outbox.savePlaces()
 	p.prune(now)
 	if p.writer.Changes() > 0 {
-		p.writer.SetUptime(now.Uptime)
+		p.saveClocks(now)
 	}
 	if err := p.writer.Commit(); err != nil {
 		return err
 	}
 	p.commits.Add(1)
 	p.outbox.announce()
-	return nil
+	return p.manageSpace(now)
+}
+
+func (p *Pipeline) saveClocks(now ordering.Now) {
+	p.writer.SetClocks(now.Uptime, store.Slot(p.machine.OwnTime(now)))
 }
 
 func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -45,7 +44,7 @@ type gateway struct {
 	stop  func()
 }
 
-func startGateway(t *testing.T, path string, config Config, c *clock.Clock) *gateway {
+func startGateway(t *testing.T, path string, config Config, c Clock) *gateway {
 	st, err := store.Open(path, store.Scratch, func(err error) { t.Error(err) })
 	if err != nil {
 		t.Fatal(err)
@@ -76,11 +75,8 @@ func newGateway(t *testing.T, config Config) *gateway {
 
 // copyOfDisk returns the store as a power cut at this instant would leave it.
 func (g *gateway) copyOfDisk() string {
-	data, err := os.ReadFile(g.path)
 	path := filepath.Join(g.t.TempDir(), "db")
-	if err != nil || os.WriteFile(path, data, 0o600) != nil {
-		g.t.Fatal(err)
-	}
+	copyFile(g.t, g.path, path)
 	return path
 }
 

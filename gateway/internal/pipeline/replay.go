@@ -14,6 +14,7 @@ import (
 func (p *Pipeline) Replay(ctx context.Context, events iter.Seq2[time.Time, Event]) error {
 	now := ordering.Now{Trusted: true, Uptime: p.resumed}
 	first := true
+	p.virtual = true
 	for arrival, event := range events {
 		at := max(ordering.StampOf(arrival), 0)
 		if first {
@@ -25,6 +26,9 @@ func (p *Pipeline) Replay(ctx context.Context, events iter.Seq2[time.Time, Event
 			}
 		}
 		p.apply(now, event)
+		if err := p.commitIfFull(now); err != nil {
+			return err
+		}
 	}
 	for {
 		if _, err := p.advance(now); err != nil {

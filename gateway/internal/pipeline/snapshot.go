@@ -3,6 +3,7 @@ package pipeline
 import (
 	"roomgate/gateway/record"
 	"roomgate/ordering"
+	"roomgate/store"
 )
 
 // Snapshot is the pipeline at one instant.
@@ -13,6 +14,11 @@ type Snapshot struct {
 	// Backlog counts the records that some uplink has yet to deliver.
 	Backlog uint64
 	Rooms   map[record.ID]RoomSnapshot
+
+	Space  store.Space
+	Counts store.Counts
+	// SpaceProblem is the cause and fix of a shortage of space, or empty.
+	SpaceProblem string
 }
 
 // RoomSnapshot is one room at one instant.
@@ -31,6 +37,7 @@ type SensorSnapshot struct {
 // Snapshot returns the state of the configured rooms.
 func (p *Pipeline) Snapshot() Snapshot {
 	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.last - p.outbox.slowest(), Rooms: map[record.ID]RoomSnapshot{}}
+	s.Space, s.Counts, s.SpaceProblem = p.writer.Space(), p.writer.Counts(), p.spaceProblem(p.space.pressure)
 	s.InMemory, s.OnDisk = p.machine.Waiting()
 	for _, room := range p.config.Rooms {
 		id := ordering.RoomID(room.ID)

@@ -10,6 +10,7 @@ import (
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/record"
 	"roomgate/ordering"
 )
 
@@ -63,15 +64,16 @@ func convert(read *config.Read, v drivers.Value) (float64, error) {
 }
 
 // events appends what a sample means for each of the sensor's rooms.
-func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample) []pipeline.Event {
+// stampedBy is the sensor whose clock a stamp is from, if not the gateway's.
+func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedBy record.ID) []pipeline.Event {
 	measured := s.measure(sample.Values)
 	if warm := s.heard(measured); !warm {
 		return events
 	}
 	e := pipeline.Event{Stamp: sample.Stamp, Source: s}
 	_, polled := s.Device.(drivers.Polled)
-	if _, subscribed := s.Device.(drivers.Subscribed); subscribed && !sample.Stamp.IsZero() {
-		e.StampedBy = s.ID
+	if !sample.Stamp.IsZero() {
+		e.StampedBy = stampedBy
 	}
 	for _, m := range measured {
 		e.Kind, e.Quantity, e.Number = pipeline.Measured, s.Reads[m.Read].Quantity, m.Number
@@ -97,17 +99,20 @@ func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Even
 
 // Refused logs why the pipeline had no use for a reading's stamp.
 func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
-	var why string
+	what, why := "cannot use", ""
 	switch verdict {
-	case ordering.Future:
+	case ordering.Future, ordering.Parked:
 		why = fmt.Sprintf("is more than max_ahead (%v) after the gateway's time, %s; set the clock or the time zone that is wrong",
 			s.ordering.MaxAhead, s.sink.Now().Format(time.RFC3339))
+		if verdict == ordering.Parked {
+			what = "waits for NTP or another sensor to bear out"
+		}
 	case ordering.TooLate:
-		why = fmt.Sprintf("is for a slot that can no longer be revised; check the sensor's clock, or raise revise_for (%v)", s.ordering.ReviseFor)
+		why = fmt.Sprintf("is for a slot that can no longer be revised; check the clock that gave it, or raise revise_for (%v)", s.ordering.ReviseFor)
 	default:
 		why = fmt.Sprintf("is older than max_age (%v); check the sensor's clock, or raise max_age", s.ordering.MaxAge)
 	}
 	err := fmt.Errorf("its stamp %s %s", e.Stamp.UTC().Format(time.RFC3339), why)
-	s.badStamps.Warn(s.log, "cannot use a "+string(e.Quantity)+" reading", err)
+	s.badStamps.Warn(s.log, fmt.Sprintf("%s a reading of %s", what, e.Quantity), err)
 	s.garbled(err)
 }

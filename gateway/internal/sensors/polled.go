@@ -51,7 +51,7 @@ func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
 // no room goes on waiting for a slot that has gone by.
 func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 	after := s.sink.Now()
-	if due := s.state.due; !due.IsZero() {
+	if due := s.state.due; !due.IsZero() && !due.After(after) {
 		after = due.Add(-1) // Its predecessor has not delivered that one.
 	}
 	for ctx.Err() == nil {
@@ -61,8 +61,10 @@ func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 		if s.sink.Sleep(ctx, slot.Sub(s.sink.Now())) != nil {
 			return
 		}
-		// A clock that was stepped meanwhile is on no slot.
-		if s.sink.Now().Sub(slot).Abs() < s.tolerance() && s.awaitStart(ctx) {
+		if now := s.sink.Now(); now.Sub(slot).Abs() >= s.tolerance() { // The clock has been stepped.
+			slot = s.slotAfter(now.Add(-slices.Min(s.intervals) / 2))
+		}
+		if s.awaitStart(ctx) {
 			s.readSlot(ctx, device, slot)
 		}
 		if after = s.sink.Now(); after.Before(slot) && slot.Sub(after) < s.tolerance() {
@@ -94,7 +96,7 @@ func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.
 		default:
 		}
 	default:
-		s.sink.Submit(pipeline.Input{Events: s.events(nil, drivers.Sample{Stamp: slot, Values: values})})
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, drivers.Sample{Stamp: slot, Values: values}, "")})
 	}
 }
 

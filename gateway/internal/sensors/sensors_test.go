@@ -266,6 +266,13 @@ func TestReloadCostsNoSlotAndNoWarmup(t *testing.T) {
 		b.runTo(6)
 		b.expect("lab", 3, 4, 5, 6)
 		b.expect("hall", 6)
+
+		// Nor does it wait out the slot of a longer interval.
+		reload(sensor("air", "'slow'", ""))
+		b.runTo(6)
+		reload(air)
+		b.runTo(8)
+		b.expect("lab", 3, 4, 5, 6, 7, 8)
 	})
 }
 
@@ -279,7 +286,7 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 		b := newBench(t, sensor("air", "'lab'", ""))
 		s := b.set.All()[0]
 		s.Device = struct{ drivers.Subscribed }{&radio{}}
-		speak := func() { s.events(nil, drivers.Sample{Values: []drivers.Value{{Channel: "co2", Number: 600}}}) }
+		speak := func() { s.events(nil, drivers.Sample{Values: []drivers.Value{{Channel: "co2", Number: 600}}}, "") }
 		b.runTo(1)
 		speak()
 		b.runTo(4)

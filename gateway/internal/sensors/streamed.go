@@ -37,6 +37,6 @@ func (s *Sensor) hear(sample drivers.Sample, err error) {
 	if err != nil {
 		s.sink.Submit(pipeline.Input{Events: s.rejectInput(nil, err)})
 	} else {
-		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample)})
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample, "")})
 	}
 }

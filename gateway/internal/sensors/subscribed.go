@@ -35,19 +35,20 @@ func (set *Set) On(name record.ID) Subscribers {
 func (subs Subscribers) Deliver(message ingest.Message) {
 	input := pipeline.Input{Ack: message.Ack}
 	for _, filter := range message.Filters {
-		input.Events = subs.sensors[filter].decode(input.Events, message)
+		// However many sensors read it, one message comes from one clock.
+		input.Events = subs.sensors[filter].decode(input.Events, message, subs.sensors[message.Filters[0]].ID)
 	}
 	subs.sink.Submit(input)
 }
 
-func (s *Sensor) decode(events []pipeline.Event, message ingest.Message) []pipeline.Event {
+func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stampedBy record.ID) []pipeline.Event {
 	s.trace(drivers.Received, message.Payload)
 	if len(message.Payload) > ingest.MaxPayload {
 		return s.rejectInput(events, errOversized)
 	}
 	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
 	for _, sample := range samples {
-		events = s.events(events, sample)
+		events = s.events(events, sample, stampedBy)
 	}
 	if err != nil {
 		events = s.rejectInput(events, err)

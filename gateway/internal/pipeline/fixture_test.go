@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"flag"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"roomgate/gateway/internal/clock"
+	"roomgate/gateway/record"
+	"roomgate/ordering"
+)
+
+var writeFixture = flag.String("write-fixture", "", "write a store of the present format to this file, for a new format's fixture")
+
+func fixtureConfig(log *strings.Builder) Config {
+	config := testConfig("lab")
+	config.Uplinks, config.Log = []record.ID{"ahead", "behind"}, slog.New(slog.NewTextHandler(log, nil))
+	config.Rooms[0].Sensors = append(config.Rooms[0].Sensors, ordering.Sensor{Quantity: "light", Hold: time.Hour})
+	return config
+}
+
+// fillFixture leaves something in every part of the store, at 00:11.
+func fillFixture(t *testing.T) (path string) {
+	g := newGateway(t, fixtureConfig(&strings.Builder{}))
+	g.measure("lab", "light", 300)
+	g.measure("lab", "co2", 700)
+	g.measure("lab", "temperature", 21)
+	sleep(interval)
+	g.measure("lab", "co2", 800)
+	sleep(interval)
+	g.measure("lab", "co2", 900)
+	g.measure("lab", "co2", 900)
+	g.pipeline.Outbox("ahead").Delivered(1)
+	if err := g.AddLabel(t.Context(), Label{"lab", time.Now(), time.Now().Add(time.Hour), 12}); err != nil {
+		t.Fatal(err)
+	}
+	sleep(time.Minute)
+	g.stop()
+	return g.path
+}
+
+// Users have stores like those in testdata. Never change one: add the next.
+func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
+	fixtures, _ := filepath.Glob("testdata/format-*.db")
+	if *writeFixture != "" {
+		synctest.Test(t, func(t *testing.T) { copyFile(t, fillFixture(t), *writeFixture) })
+		fixtures = append(fixtures, *writeFixture)
+	}
+	if len(fixtures) == 0 {
+		t.Fatal("there is no fixture")
+	}
+	for _, fixture := range fixtures {
+		synctest.Test(t, func(t *testing.T) {
+			var log strings.Builder
+			path := filepath.Join(t.TempDir(), "db")
+			copyFile(t, fixture, path)
+			sleep(11 * time.Minute)
+			g := startGateway(t, path, fixtureConfig(&log), clock.System(true))
+			for _, minute := range []time.Duration{5, 10} {
+				g.Submit(Input{Events: []Event{{Room: "lab", Quantity: "temperature", Stamp: time.Now().Add((minute - 11) * time.Minute), Number: 22}}})
+			}
+			synctest.Wait()
+			g.expect(
+				"1 cp/lab 00:00 rev 0 [{co2 700} {light 300} {temperature 21}] 0 ms",
+				"2 cp/lab 00:05 rev 0 [{co2 800} {light 300}] 300000 ms",
+				"3 cp/lab 00:05 rev 1 [{co2 800} {light 300} {temperature 22}] 0 ms",
+				"4 cp/lab 00:10 rev 0 [{co2 900} {light 300} {temperature 22}] 60000 ms")
+			s, _ := g.Snapshot(t.Context())
+			labels, _ := Labels(g.store)
+			if s.Counters() != (ordering.Counters{Used: 7, Duplicate: 1}) || len(labels) != 1 || labels[0].People != 12 ||
+				g.pipeline.Outbox("ahead").Place() != 1 || g.pipeline.Outbox("behind").Place() != 0 || g.store.Salvaged() != nil || log.Len() > 0 {
+				t.Errorf("%s: counters %+v, labels %v, salvage %v, log %q", fixture, s.Counters(), labels, g.store.Salvaged(), &log)
+			}
+		})
+	}
+}
+
+func copyFile(t *testing.T, from, to string) {
+	data, err := os.ReadFile(from)
+	if err == nil {
+		err = os.WriteFile(to, data, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}

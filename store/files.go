@@ -1,0 +1,109 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// build puts a new file in the store's place. It is filled under another name,
+// so that a power cut leaves the old one or the new, and never a part.
+func (s *Store) build(fill func(*bolt.DB) error) error {
+	db, _, err := s.draft(func(db *bolt.DB) error {
+		if err := db.Update(layOut); err != nil {
+			return err
+		}
+		return fill(db)
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.install(), db.Close())
+}
+
+func (s *Store) draftPath() string { return s.path + ".new" }
+
+// draft returns a new file, filled and synced and still open.
+func (s *Store) draft(fill func(*bolt.DB) error) (*bolt.DB, *os.File, error) {
+	if err := os.Remove(s.draftPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	db, file, err := openBolt(s.draftPath(), Scratch)
+	if err == nil {
+		if err = fill(db); err == nil && s.mode == Durable {
+			db.NoSync, db.NoGrowSync, err = false, false, file.Sync()
+		}
+		if err != nil {
+			_ = db.Close() // It is thrown away.
+		}
+	}
+	if err != nil {
+		_ = os.Remove(s.draftPath()) // It may be what fills the disk.
+		return nil, nil, err
+	}
+	return db, file, nil
+}
+
+// install gives the draft the store's name.
+func (s *Store) install() error {
+	if err := os.Rename(s.draftPath(), s.path); err != nil || s.mode == Scratch {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(s.path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+func layOut(tx *bolt.Tx) error {
+	for _, name := range bucketNames {
+		if _, err := tx.CreateBucket([]byte(name)); err != nil {
+			return err
+		}
+	}
+	key := []byte(formatKey)
+	return metaBucket.in(tx).Put(key, metaBucket.seal(key, numberKey(uint64(format))))
+}
+
+// lockFolder makes those who open a store at path take turns.
+func lockFolder(path string) (unlock func(), err error) {
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
+	}
+	return func() { _ = folder.Close() }, nil // Where folders take no lock, bbolt's must do.
+}
+
+// tryLock takes bbolt's lock on a file until that is closed. It waits a moment,
+// for a daemon that has just been killed or a command that is about to end.
+func tryLock(file *os.File, exclusive bool) bool {
+	how := syscall.LOCK_SH
+	if exclusive {
+		how = syscall.LOCK_EX
+	}
+	for range 20 {
+		if err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return true
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return false
+}
+
+// extend is allocate for a file system that has no call for it.
+func extend(file *os.File, size int64) error {
+	info, err := file.Stat()
+	if err == nil && info.Size() < size {
+		_, err = file.WriteAt(make([]byte, size-info.Size()), info.Size())
+	}
+	return err
+}

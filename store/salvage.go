@@ -1,0 +1,236 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
+
+	"roomgate/store/internal/pages"
+)
+
+const (
+	// keptAside is how many damaged files are kept, for someone to look into.
+	keptAside   = 2
+	asideSuffix = ".damaged-"
+)
+
+// Salvage is what became of a damaged file.
+type Salvage struct {
+	// Damage is the first fault that was found.
+	Damage error
+	// SetAside is where the file is now.
+	SetAside string
+	// Incomplete names the parts that may have lost entries, such as "outbox".
+	Incomplete []string
+	// Records, Waiting and History count what was kept: undelivered records,
+	// waiting slots and past transactions.
+	Records, Waiting, History int
+	// LostRecords counts the undelivered records that are known to be gone.
+	LostRecords uint64
+}
+
+// inspection is what is wrong with a file.
+type inspection struct {
+	file   *os.File
+	size   int64
+	damage error
+	// incomplete marks the buckets that may lack entries.
+	incomplete [len(bucketNames)]bool
+}
+
+// inspect reads every page and value that bbolt might touch.
+func inspect(file *os.File) (*inspection, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	in := &inspection{file: file, size: info.Size()}
+	var present [len(bucketNames)]bool
+	var version uint64
+	pages.Walk(file, in.size, pages.Visitor{
+		Damage: in.note,
+		Bucket: func(name string) {
+			if b, ok := bucketNamed(name); ok {
+				present[b] = true
+			}
+		},
+		Entry: func(name string, key, sealed []byte) {
+			b, known := bucketNamed(name)
+			if value, sound := b.unseal(key, sealed); known && !sound {
+				in.note(name, fmt.Errorf("an entry of %s fails its checksum", name))
+			} else if known && b == metaBucket && string(key) == formatKey {
+				version = numberIn(value)
+			}
+		},
+	})
+	if version > format {
+		return nil, fmt.Errorf("%w (format %d; this one reads %d): upgrade roomgate again, or move the file aside", ErrNewerFormat, version, format)
+	}
+	if version == 0 || slices.Contains(present[:], false) {
+		in.note("", errors.New("a part of it is missing"))
+	}
+	return in, nil
+}
+
+func (in *inspection) note(name string, err error) {
+	in.damage = cmp.Or(in.damage, err)
+	for b := range in.incomplete {
+		in.incomplete[b] = in.incomplete[b] || name == "" || name == bucketNames[b]
+	}
+}
+
+// rescue sets a damaged file aside, and replaces it with what can be read of
+// it. Short of space, it gives up the history first, and then the rest.
+func (s *Store) rescue(in *inspection) (*Salvage, error) {
+	report := &Salvage{Damage: in.damage}
+	var err error
+	if report.SetAside, err = s.setAside(in.file); err != nil {
+		return nil, err
+	}
+	for _, attempt := range []func(bucket) bool{
+		func(bucket) bool { return true },
+		func(b bucket) bool { return b != historyBucket && b != gapsBucket },
+		func(b bucket) bool { return b == metaBucket || b == cursorsBucket },
+	} {
+		report.Incomplete = nil
+		for b, name := range bucketNames {
+			if in.incomplete[b] || !attempt(bucket(b)) {
+				report.Incomplete = append(report.Incomplete, name)
+			}
+		}
+		err = s.build(func(db *bolt.DB) error { return in.copyInto(&Store{db: db, onDamage: s.onDamage}, attempt, report) })
+		if err == nil {
+			break
+		}
+		s.trimAside(1)
+	}
+	return report, err
+}
+
+// setAside gives the file a second name, so that it keeps its first until the
+// new one is whole. A salvage that was cut short has done that already.
+func (s *Store) setAside(file *os.File) (string, error) {
+	number := 0
+	if aside := s.aside(); len(aside) > 0 {
+		number = aside[len(aside)-1]
+	}
+	damaged, _ := file.Stat()
+	if last, err := os.Stat(s.asidePath(number)); err == nil && os.SameFile(last, damaged) {
+		return s.asidePath(number), nil
+	}
+	s.trimAside(keptAside - 1)
+	path := s.asidePath(number + 1)
+	if os.Link(s.path, path) == nil {
+		return path, nil
+	}
+	return path, os.Rename(s.path, path) // FAT has no links.
+}
+
+func (s *Store) asidePath(number int) string { return s.path + asideSuffix + strconv.Itoa(number) }
+
+// aside returns the numbers of the set-aside files, rising. A date would not
+// do, as the clock may be wrong.
+func (s *Store) aside() (numbers []int) {
+	entries, _ := os.ReadDir(filepath.Dir(s.path))
+	for _, entry := range entries {
+		if digits, ok := strings.CutPrefix(entry.Name(), filepath.Base(s.path)+asideSuffix); ok {
+			if number, err := strconv.Atoi(digits); err == nil {
+				numbers = append(numbers, number)
+			}
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+func (s *Store) trimAside(keep int) {
+	aside := s.aside()
+	for _, number := range aside[:max(len(aside)-keep, 0)] {
+		_ = os.Remove(s.asidePath(number)) // If it stays, it only takes space.
+	}
+}
+
+func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *Salvage) error {
+	w := &Writer{store: fresh}
+	keep := func(b bucket, key, sealed []byte) {
+		if value, sound := b.unseal(key, sealed); sound && wanted(b) && w.isNewer(b, key, value) {
+			if w.put(b, bytes.Clone(key), value); w.changes >= maxChanges {
+				_ = w.Commit() // A failure sticks.
+			}
+		}
+	}
+	pages.Walk(in.file, in.size, pages.Visitor{
+		Damage: func(string, error) {}, Bucket: func(string) {},
+		Entry: func(name string, key, sealed []byte) {
+			if b, known := bucketNamed(name); known {
+				keep(b, key, sealed)
+			}
+		},
+	})
+	// The checksum tells an entry's bucket. An outdated room state is worse than none.
+	pages.Carve(in.file, in.size, func(key, sealed []byte) {
+		for b, incomplete := range in.incomplete {
+			if incomplete && bucket(b) != roomsBucket {
+				keep(bucket(b), key, sealed)
+			}
+		}
+	})
+	w.tidySalvage(report)
+	return w.Commit()
+}
+
+// isNewer picks between copies of an entry: numbers only rise, and waiting
+// slots and transactions only gain values.
+func (w *Writer) isNewer(b bucket, key, value []byte) bool {
+	kept, exists, _ := w.get(b, key)
+	return !exists || len(value) > len(kept) || (b == metaBucket || b == cursorsBucket) && bytes.Compare(value, kept) > 0
+}
+
+// tidySalvage drops what had already been deleted, and counts the rest.
+func (w *Writer) tidySalvage(report *Salvage) {
+	var released [][]byte
+	report.Records, report.Waiting, report.History = 0, 0, 0
+	for key := range w.scan(pendingBucket, nil) {
+		room := Room(key[:max(len(key)-9, 0)])
+		slot, _ := slotInKey(key, room)
+		if _, sent, _ := w.get(historyBucket, historyKey(room, slot)); sent {
+			released = append(released, bytes.Clone(key))
+		} else {
+			report.Waiting++
+		}
+	}
+	for _, key := range released {
+		w.delete(pendingBucket, key)
+	}
+	for range w.scan(historyBucket, nil) {
+		report.History++
+	}
+
+	dequeued, last := Seq(w.number(metaBucket, dequeuedKey)), w.LastSeq()
+	for _, place := range w.scan(cursorsBucket, nil) {
+		last = max(last, Seq(numberIn(place)))
+	}
+	last = max(last, dequeued)
+	w.Dequeue(dequeued)
+	for range w.scan(outboxBucket, nil) {
+		report.Records++
+	}
+	report.LostRecords = uint64(last-dequeued) - uint64(report.Records)
+	w.setNumber(metaBucket, lastSeqKey, uint64(last))
+	w.setNumber(metaBucket, formatKey, format)
+	w.count(lostKey, report.LostRecords)
+	if in := w.open(labelsBucket); in != nil {
+		if key, _ := in.Cursor().Last(); len(key) == 8 {
+			w.err = in.SetSequence(binary.BigEndian.Uint64(key))
+		}
+	}
+}

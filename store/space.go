@@ -1,0 +1,146 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	bolt "go.etcd.io/bbolt"
+
+	"roomgate/store/internal/pages"
+)
+
+// maxChanges bounds the memory that one commit takes.
+const maxChanges = 4000
+
+// entryOverhead is what bbolt adds to a key and its value.
+const entryOverhead = 16
+
+// Bytes is an amount of space.
+type Bytes int64
+
+func (b Bytes) String() string { return fmt.Sprintf("%.4g MiB", float64(b)/(1<<20)) }
+
+// Space is how full a store is.
+type Space struct {
+	// Used is what the entries take of the File.
+	Used, File Bytes
+	// Limit is the most that they may take. It lies a reserve below the quota
+	// or, if the disk is full, below what the file has.
+	Limit    Bytes
+	DiskFull bool
+}
+
+// space keeps a reserve allocated at the end of the file. Even deleting takes
+// new pages, and another program may fill the disk at any moment.
+type space struct {
+	Space
+	quota Bytes
+	// reached is how far into the file there are pages.
+	reached Bytes
+}
+
+// SetQuota limits the file's size. It is for the caller to make room: the
+// store only says, through Space, when that is needed.
+func (w *Writer) SetQuota(quota Bytes) {
+	w.space.quota = quota
+	w.measure()
+	w.allocate(w.space.File) // bbolt leaves holes where it has grown the file itself.
+	w.reserve()
+}
+
+// Space returns how full the store was after the last commit.
+func (w *Writer) Space() Space { return w.space.Space }
+
+// IsFull reports whether the changes should be committed before any more come.
+// The tighter the space, the sooner that is.
+func (w *Writer) IsFull() bool {
+	s := &w.space
+	spare := s.Limit + s.reserve() - s.Used
+	return w.changes >= maxChanges || s.quota > 0 && w.changes >= 32 && Bytes(w.changes)*pages.Size > spare
+}
+
+func (s *space) reserve() Bytes { return min(s.quota/8, 1<<20) }
+
+func (w *Writer) measure() {
+	s, db := &w.space, w.store.db
+	_ = db.View(func(tx *bolt.Tx) error { s.reached = Bytes(tx.Size()); return nil }) // It fails only when closed.
+	stats := db.Stats()
+	s.Used = s.reached - Bytes(stats.FreePageN+stats.PendingPageN)*pages.Size
+	if s.File < s.reached {
+		if info, err := w.store.file.Stat(); err == nil {
+			s.File = Bytes(info.Size())
+		}
+	}
+}
+
+// reserve grows the file ahead of the next commit, as far as quota and disk allow.
+func (w *Writer) reserve() {
+	s := &w.space
+	if s.quota == 0 {
+		return
+	}
+	needed := min(s.Used+s.reserve()+Bytes(w.changes)*pages.Size/8, s.quota)
+	switch {
+	case needed > s.File:
+		s.DiskFull = !w.allocate(min(needed+s.reserve(), s.quota)) && !w.allocate(needed)
+	case s.DiskFull:
+		s.DiskFull = s.File < s.quota && !w.allocate(min(s.File+s.reserve(), s.quota))
+	}
+	if s.Limit = s.quota - s.reserve(); s.DiskFull {
+		s.Limit = min(s.Limit, max(s.File-s.reserve(), s.File/2))
+	}
+}
+
+func (w *Writer) allocate(size Bytes) bool {
+	if err := allocate(w.store.file, int64(size)); err != nil {
+		return false
+	}
+	w.space.File = max(w.space.File, size)
+	return true
+}
+
+// Counts are what a store has had to give up, over its life.
+type Counts struct {
+	// DroppedRecords and DroppedHistory gave way for lack of space.
+	DroppedRecords, DroppedHistory uint64
+	// LostRecords were in a damaged part of the file.
+	LostRecords uint64
+}
+
+// Counts returns what the store has had to give up.
+func (w *Writer) Counts() Counts {
+	return Counts{w.number(metaBucket, droppedRecordsKey), w.number(metaBucket, droppedHistoryKey), w.number(metaBucket, lostKey)}
+}
+
+// IsBloated reports whether Shrink would be worth its work.
+func (w *Writer) IsBloated() bool {
+	s := &w.space
+	slack := s.File - s.Used
+	return s.quota > 0 && (slack > s.File/2 && slack > 3*s.reserve() || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
+}
+
+// Shrink replaces the file, which bbolt never shortens, by a tight copy. It
+// commits first. Unless the error is ErrFailed, the old file is still in use.
+func (w *Writer) Shrink() error {
+	if err := w.Commit(); err != nil {
+		return err
+	}
+	s := w.store
+	db, file, err := s.draft(func(db *bolt.DB) error { return bolt.Compact(db, s.db, 1<<20) })
+	if err != nil {
+		return err
+	}
+	if err := s.install(); err != nil {
+		w.err = errors.Join(err, db.Close(), os.RemoveAll(s.draftPath()))
+		return fmt.Errorf("%w: %w", ErrFailed, w.err)
+	}
+	s.swap.Lock()
+	old := s.db
+	s.db, s.file = db, file
+	s.swap.Unlock()
+	err = old.Close()
+	w.space.File, w.space.DiskFull = 0, false
+	w.SetQuota(w.space.quota)
+	return err
+}
