@@ -68,6 +68,9 @@ func TestTrainFromFiles(t *testing.T) {
 		t.Error("the same data and seed gave two files")
 	}
 
+	run("train", "--out", again, "--inputs", "co2").expect(0, "Inputs:      co2\n")
+	run("train", "--out", again, "--inputs", "co2,light").expect(2, `"light"`)
+
 	if s := parseJSON[scores](run("evaluate", "--json", "--ablate")); s.Method != "forward" || s.Accuracy < 0.85 || !s.BeatsBaselines || len(s.Ablation) < 2 {
 		t.Errorf("forward: %+v", s)
 	}

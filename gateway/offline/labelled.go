@@ -15,6 +15,7 @@ import (
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/occupancy/score"
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/trend"
 	"roomgate/gateway/record"
@@ -27,12 +28,19 @@ type Labelled struct {
 
 	timetable string
 	seed      uint64
+	inputs    []record.Quantity
 }
 
 // Flags registers those of the source, and those for labels and training.
 func (l *Labelled) Flags(flags *flag.FlagSet) {
 	l.Source.Flags(flags)
 	flags.StringVar(&l.timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
+	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			l.inputs = append(l.inputs, record.Quantity(strings.TrimSpace(name)))
+		}
+		return nil
+	})
 	flags.Uint64Var(&l.seed, "seed", 0, "the `number` that the forest's random choices follow")
 }
 
@@ -66,7 +74,26 @@ func (l *Labelled) load(ctx context.Context, o Options) (*dataset, error) {
 	if err == nil && l.timetable != "" {
 		err = d.applyTimetable(o, bookings)
 	}
+	if err == nil && l.inputs != nil {
+		err = d.keepOnly(l.inputs)
+	}
 	return d, err
+}
+
+// keepOnly is for an export that has more points than the gateway has sensors.
+func (d *dataset) keepOnly(inputs []record.Quantity) error {
+	for _, q := range inputs {
+		if q == record.People || !slices.Contains(d.room.Quantities, q) {
+			return cli.Usagef("--inputs: %q is no input of %s, which has: %s", q, d.id, score.List(d.room.Quantities))
+		}
+	}
+	d.room.Quantities = inputs
+	for i, row := range d.rows {
+		d.rows[i].Values = slices.DeleteFunc(row.Values, func(v record.Value) bool {
+			return v.Quantity != record.People && !slices.Contains(inputs, v.Quantity)
+		})
+	}
+	return nil
 }
 
 func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
