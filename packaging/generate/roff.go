@@ -24,9 +24,7 @@ func newPage(name string, section int, summary string) *page {
 	return p
 }
 
-// reference is how other pages name this one.
-func (p *page) reference() string { return reference(p.name, p.section) }
-
+// reference is how one page names another.
 func reference(name string, section int) string {
 	return fmt.Sprintf("%s(%d)", bold(escape(name)), section)
 }
