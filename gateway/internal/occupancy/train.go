@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -23,7 +24,7 @@ type Training struct {
 
 const (
 	// maxSamples bounds training time; more labelled rows are thinned evenly.
-	maxSamples = 20_000
+	maxSamples = 12_000
 	// leafSpan is the least labelled time in a leaf. Rows that close together
 	// are one observation, however many there are.
 	leafSpan = 25 * time.Minute
@@ -75,11 +76,10 @@ func (t *trainer) fit(quantities []record.Quantity, labelled []int) *Model {
 	for _, q := range quantities {
 		info.Inputs = append(info.Inputs, Input{q, t.median(q, sampled)})
 	}
-	sampleSpan := t.room.Interval.Hours() * float64(len(labelled)) / float64(len(sampled))
 	return &Model{info, forest.Grow(t.samples(info.Inputs, sampled), forest.Options{
 		Seed:    t.seed,
-		MinLeaf: min(max(int(leafSpan.Hours()/sampleSpan+0.5), 2), len(sampled)/50),
-		Allowed: allowedSources(quantities),
+		MinLeaf: min(max(int(leafSpan.Hours()/t.spacing(sampled).Hours()+0.5), 2), len(sampled)/50),
+		Allowed: allowedSources(quantities, t.stuck(quantities, sampled)),
 		Grown:   t.treeGrown,
 	})}
 }
@@ -93,6 +93,33 @@ func thin(rows []int, most int) []int {
 		kept[i] = rows[int64(i)*int64(len(rows))/int64(most)]
 	}
 	return kept
+}
+
+// spacing is the usual time from one of the rows to the next. Head counts may
+// be much rarer than readings.
+func (d *dataset) spacing(rows []int) time.Duration {
+	var gaps []time.Duration
+	for i := 1; i < len(rows); i++ {
+		gaps = append(gaps, d.rows[rows[i]].Time.Sub(d.rows[rows[i-1]].Time))
+	}
+	if len(gaps) == 0 {
+		return d.room.Interval
+	}
+	slices.Sort(gaps)
+	return max(gaps[len(gaps)/2], d.room.Interval)
+}
+
+// stuck returns the quantities that never change in the rows.
+func (d *dataset) stuck(quantities []record.Quantity, rows []int) []record.Quantity {
+	return slices.DeleteFunc(slices.Clone(quantities), func(q record.Quantity) bool {
+		low, high := maxMagnitude, -maxMagnitude
+		for _, row := range rows {
+			if value, ok := reading(d.rows[row].Values, q); ok {
+				low, high = min(low, value), max(high, value)
+			}
+		}
+		return low < high
+	})
 }
 
 func (d *dataset) median(q record.Quantity, rows []int) float64 {
@@ -133,9 +160,13 @@ func (d *dataset) samples(inputs []Input, wanted []int) forest.Samples {
 }
 
 // allowedSources hides inputs from some trees, so that there are always trees
-// to go on with when a sensor fails.
-func allowedSources(inputs []record.Quantity) func(int, *rand.Rand) forest.Sources {
+// to go on with when a sensor fails. It hides stuck inputs from all: a tree that
+// tries only those stops growing, and votes for the commonest class.
+func allowedSources(inputs, stuck []record.Quantity) func(int, *rand.Rand) forest.Sources {
 	co2 := slices.Index(inputs, record.CO2)
+	if slices.Contains(stuck, record.CO2) {
+		co2 = -1
+	}
 	return func(tree int, random *rand.Rand) forest.Sources {
 		allowed := clockSource
 		switch {
@@ -146,12 +177,12 @@ func allowedSources(inputs []record.Quantity) func(int, *rand.Rand) forest.Sourc
 		case tree%4 == 1:
 			allowed = 0 // Without the clock, a holiday does not mislead it.
 		}
-		for i := range inputs {
-			if i == co2 || random.Float64() < 0.8 {
+		for i, q := range inputs {
+			if i == co2 || !slices.Contains(stuck, q) && random.Float64() < 0.8 {
 				allowed |= inputSource(i)
 			}
 		}
-		return allowed
+		return cmp.Or(allowed, clockSource)
 	}
 }
 
@@ -164,5 +195,8 @@ func (t *trainer) forward(inputs []record.Quantity) *score.Report {
 	r := s.report(score.Forward, record.Forest, inputs)
 	r.Trained = m.info.Trained
 	t.warnOfThinLabels(r)
+	if stuck := t.stuck(inputs, t.labelled); len(stuck) > 0 {
+		r.Warn("the readings of %s never change, so the model ignores them; check the sensor, or the column", score.List(stuck))
+	}
 	return r
 }

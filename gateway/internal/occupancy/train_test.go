@@ -78,6 +78,37 @@ func TestForestCarriesARecentReading(t *testing.T) {
 	}
 }
 
+func TestStuckSensorsLeaveTheTimeOfDay(t *testing.T) {
+	rows := office.with(func(s *simulation) { s.days = 3 }).rows()
+	for _, row := range rows {
+		for i, v := range row.Values {
+			if v.Quantity != record.People {
+				row.Values[i].Number = 500
+			}
+		}
+	}
+	r, err := Evaluate(rows, Evaluation{Training: Training{Room: office.room()}})
+	check(t, err)
+	if clock := r.Baselines.TimeOfDay.Accuracy; r.Accuracy < clock-0.05 {
+		t.Errorf("accuracy %.2f, and %.2f from the time of day alone", r.Accuracy, clock)
+	}
+	if warnings := strings.Join(r.Warnings, "\n"); !strings.Contains(warnings, "co2, temperature never change") {
+		t.Errorf("warnings: %s", warnings)
+	}
+}
+
+func TestLeavesGoByTheSpacingOfTheHeadCounts(t *testing.T) {
+	rows := office.with(func(s *simulation) { s.interval = 30 * time.Minute }).rows()
+	train := func(interval time.Duration) *Model {
+		m, err := Train(rows, Training{Room: Room{Interval: interval}})
+		check(t, err)
+		return m
+	}
+	if !reflect.DeepEqual(train(time.Minute).forest, train(15*time.Minute).forest) {
+		t.Error("the same half-hourly rows grow other trees at a shorter interval")
+	}
+}
+
 func TestTrainingIsRepeatable(t *testing.T) {
 	rows := office.rows()[:288]
 	train := func(seed uint64, cores int) *Model {
