@@ -20,6 +20,9 @@ type Driver struct {
 	// Setup.Settings. Even then it returns a device, which is never started:
 	// a [Polled], [Streamed] or [Subscribed].
 	Configure func(Setup) Device
+	// ConfigureOutput does the same for an [[output]] table, and is given only
+	// Settings and Buses. It is nil in a driver that cannot write.
+	ConfigureOutput func(Setup) Output
 }
 
 // Setup is one [[sensor]] table and what a driver may borrow.

@@ -22,15 +22,7 @@ const (
 
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
-	d := &device{}
-	if settings.Has("host") {
-		d.client = tcpClient(setup)
-	} else {
-		d.client = rtuClient(setup)
-	}
-	d.client.Timeout = durationIn(settings, "reply_timeout", d.client.Timeout, 10*time.Millisecond)
-	d.client.Pause = durationIn(settings, "pause", 0, 0)
-
+	d := &device{client: newClient(setup)}
 	if len(setup.Reads) == 0 {
 		settings.Reject("read", `is missing, and a Modbus device does not say what it measures; add a line such as read.co2 = { from = "input:0", type = "uint16" }`)
 	}
@@ -59,6 +51,17 @@ func readFields(reads []drivers.Read) []field {
 		fields = append(fields, f)
 	}
 	return fields
+}
+
+func newClient(setup drivers.Setup) (client modbuswire.Client) {
+	if setup.Settings.Has("host") {
+		client = tcpClient(setup)
+	} else {
+		client = rtuClient(setup)
+	}
+	client.Timeout = durationIn(setup.Settings, "reply_timeout", client.Timeout, 10*time.Millisecond)
+	client.Pause = durationIn(setup.Settings, "pause", 0, 0)
+	return client
 }
 
 func rtuClient(setup drivers.Setup) modbuswire.Client {

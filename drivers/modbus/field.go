@@ -31,6 +31,9 @@ type byteOrder string
 
 var orders = []byteOrder{"ABCD", "CDAB", "BADC", "DCBA"}
 
+// wordOrders are the short names that a value of one register may use.
+var wordOrders = map[byteOrder]byteOrder{"AB": "ABCD", "BA": "BADC"}
+
 func (o byteOrder) withWordsSwapped() byteOrder { return o[2:] + o[:2] }
 
 // field is one value in a device's registers.
@@ -61,7 +64,7 @@ func readField(read drivers.Read) (f field, ok bool) {
 		reject("type", `%q is not a type; use "uint16", "int16", "uint32", "int32" or "float32"`, f.dataType)
 	}
 	if widths[f.dataType] == 1 && (f.order == "AB" || f.order == "BA") {
-		f.order = map[byteOrder]byteOrder{"AB": "ABCD", "BA": "BADC"}[f.order]
+		f.order = wordOrders[f.order]
 	}
 	if !slices.Contains(orders, f.order) {
 		reject("order", `%q is not a byte order; use "ABCD" (high word first), "CDAB" (low word first), "BADC" or "DCBA"`, f.order)

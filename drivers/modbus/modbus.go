@@ -1,4 +1,5 @@
-// Package modbus reads holding and input registers over Modbus RTU and TCP.
+// Package modbus reads holding and input registers over Modbus RTU and TCP,
+// and writes single holding registers.
 //
 // Neighbouring registers go in one request, and one that the device refuses
 // costs only its own value. The protocol knows nothing but 16-bit words, so a
@@ -20,7 +21,7 @@ import (
 )
 
 // Driver is `driver = "modbus"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, ConfigureOutput: configureOutput}
 
 const name = "modbus"
 

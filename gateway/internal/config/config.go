@@ -28,12 +28,23 @@ type Config struct {
 	Uplinks  []Uplink
 	Rooms    []Room
 	Sensors  []Sensor
+	Outputs  []Output
+	// Changes have been applied to the sensors and rooms.
+	Changes Changes
 	// DefaultRoom is a room that sets nothing itself, not even its id.
 	DefaultRoom Room
 	// Buses are borrowed by the sensors' devices; none is open yet.
 	Buses *drivers.Buses
 	// Warnings do not stop the gateway.
 	Warnings []Problem
+
+	// These let With do without reading the files again.
+	sources   []source
+	available []drivers.Driver
+	// changesErr is why the saved changes are unknown, if they are.
+	changesErr error
+	// leftOut holds what is wrong with the deployed sensors that do not run.
+	leftOut map[record.ID]Problems
 }
 
 // Gateway is the [gateway] table.
@@ -46,6 +57,8 @@ type Gateway struct {
 	History time.Duration
 	// Quota is the most bytes in the store's file.
 	Quota int64
+	// AllowCommands are the kinds of command that may change something.
+	AllowCommands []wire.Verb
 }
 
 // ModelDir returns the folder that the names of model files are relative to.
@@ -135,6 +148,8 @@ type Room struct {
 	Model string
 	// ModelAt is where the file was named, for reporting one that does not fit.
 	ModelAt Place
+	// modelKey is the model key as written, whatever has been installed since.
+	modelKey string
 }
 
 // Sensor is a [[sensor]] table.
@@ -155,6 +170,8 @@ type Sensor struct {
 	Definition string
 	// Wired is set if the device has borrowed from Config.Buses.
 	Wired bool
+	// Paused is set by a command.
+	Paused bool
 	// Reads is never empty.
 	Reads []Read
 }

@@ -31,6 +31,7 @@ func (l *loader) readGateway(t *table) {
 		History:    t.Duration("history", 60*day),
 		Quota:      readQuota(t),
 	}
+	l.config.Gateway.AllowCommands = readAllowed(t)
 	if t.Has("trust_clock") {
 		l.trustClockAt = t.placeOf("trust_clock")
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"roomgate/drivers"
+	"roomgate/gateway/record"
 )
 
 // DefaultPath is where the package installs the configuration.
@@ -20,21 +21,21 @@ const (
 // maxKeys bounds the search for typos in one table.
 const maxKeys = 1000
 
-// Load reads the file at path, then conf.d/*.toml beside it. Its error is
-// always of type [Problems].
+// Load reads the file at path, then conf.d/*.toml beside it, then the
+// [Changes] in the state folder. Its error is always of type [Problems].
 func Load(path string, available []drivers.Driver) (*Config, error) {
 	r := &report{}
 	sources := readSources(path, r)
 	if err := r.err(); err != nil {
 		return nil, err
 	}
-	return load(sources, available)
+	return load(sources, available, savedChanges)
 }
 
 // Parse is [Load] for one file's text. Relative paths in it resolve against
 // the folder of name.
 func Parse(name string, text []byte, available []drivers.Driver) (*Config, error) {
-	return load([]source{{name, text}}, available)
+	return load([]source{{name, text}}, available, noChanges)
 }
 
 // StateDir returns the state folder of the configuration at path, whatever
@@ -66,22 +67,22 @@ type loader struct {
 	// trustClockAt is where [gateway] set the key that [ordering] accepts too.
 	trustClockAt Place
 
-	ingests, uplinks, rooms, sensors, profiles names
-	profileTables                              map[string]*node
-	roomsByID                                  map[string]Room
-	sessions                                   map[claim]Place
-	prefixes                                   map[claim]Place
-	sources                                    map[roomQuantity]Place
+	ingests, uplinks, rooms, sensors, outputs, profiles names
+	profileTables                                       map[string]*node
+	roomsByID                                           map[string]Room
+	sessions                                            map[claim]Place
+	prefixes                                            map[claim]Place
+	sources                                             map[roomQuantity]Place
 	// toldOfNoIngest keeps one missing table from being reported for every sensor.
 	toldOfNoIngest bool
 }
 
 func newLoader(sources []source, available []drivers.Driver) *loader {
 	l := &loader{
-		report: &report{}, config: &Config{File: sources[0].name, Buses: &drivers.Buses{}}, available: available,
+		report: &report{}, config: &Config{File: sources[0].name, Buses: &drivers.Buses{}, sources: sources, available: available}, available: available,
 		folder:  filepath.Dir(sources[0].name),
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"},
-		rooms: names{section: "room"}, sensors: names{section: "sensor"}, profiles: names{section: "profile"},
+		rooms: names{section: "room"}, sensors: names{section: "sensor"}, outputs: names{section: "output"}, profiles: names{section: "profile"},
 		profileTables: map[string]*node{}, roomsByID: map[string]Room{},
 		sessions: map[claim]Place{}, prefixes: map[claim]Place{}, sources: map[roomQuantity]Place{},
 	}
@@ -91,16 +92,25 @@ func newLoader(sources []source, available []drivers.Driver) *loader {
 	return l
 }
 
-func load(sources []source, available []drivers.Driver) (*Config, error) {
-	l := newLoader(sources, available)
-	if root := l.parse(sources); root != nil {
-		l.readAll(root)
+// load starts over without each deployed sensor that it finds wrong.
+func load(sources []source, available []drivers.Driver, changes changesSource) (*Config, error) {
+	leftOut := map[record.ID]Problems{}
+	for {
+		l := newLoader(sources, available)
+		if root := l.parse(sources); root != nil {
+			l.readAll(root)
+		}
+		if err := l.err(); err != nil {
+			return nil, err
+		}
+		if culprit := l.applyChanges(changes, leftOut); len(l.problems) > 0 {
+			leftOut[culprit] = l.inFileOrder(l.problems)
+			continue
+		}
+		l.warnOfIdleRooms()
+		l.config.Warnings = l.inFileOrder(l.warnings)
+		return l.config, nil
 	}
-	if err := l.err(); err != nil {
-		return nil, err
-	}
-	l.config.Warnings = l.inFileOrder(l.warnings)
-	return l.config, nil
 }
 
 // parse returns one tree for all files, or nil if they are too large.
@@ -136,6 +146,7 @@ func (l *loader) readAll(root *table) {
 	gateway, ordering, profiles := l.single(root, "gateway"), l.single(root, "ordering"), l.single(root, "profile")
 	ingests, uplinks := l.listed(root, "ingest", maxBrokers), l.listed(root, "uplink", maxBrokers)
 	rooms, sensors := l.listed(root, "room", maxRooms), l.listed(root, "sensor", maxSensors)
+	outputs := l.listed(root, "output", maxOutputs)
 	l.doubt(root.finish())
 
 	l.readGateway(gateway)
@@ -155,7 +166,9 @@ func (l *loader) readAll(root *table) {
 			l.readSensor(t)
 		}
 	}
-	l.warnOfIdleRooms()
+	for _, t := range outputs {
+		l.readOutput(t)
+	}
 	if len(uplinks) == 0 {
 		l.warn(root.at, `there is no [[uplink]], so transactions stay on this gateway; add one with brokers = ["tcp://HOST:1883"]`)
 	}

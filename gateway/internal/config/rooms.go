@@ -17,7 +17,7 @@ func (l *loader) readRoom(t *table) {
 		Model:    t.path("model", l.config.Gateway.ModelDir()),
 	}
 	if room.Model != "" {
-		room.ModelAt = t.placeOf("model")
+		room.ModelAt, room.modelKey = t.placeOf("model"), t.String("model", "")
 	}
 	if l.rooms.declare(t, "id", room.ID) {
 		l.config.Rooms = append(l.config.Rooms, room)

@@ -78,7 +78,7 @@ func (n *node) crowded() *node {
 // The tables that a file may hold.
 var (
 	singleSections = []string{"gateway", "ordering", "profile"}
-	listedSections = []string{"ingest", "uplink", "room", "sensor"}
+	listedSections = []string{"ingest", "uplink", "room", "sensor", "output"}
 )
 
 // nameSections fills in the table and key of every place in a file.

@@ -31,6 +31,8 @@ const (
 	Flat Health = "flat"
 	// Silent has sent nothing for several slots.
 	Silent Health = "silent"
+	// Paused is neither read nor awaited, by command.
+	Paused Health = "paused"
 )
 
 // Status is how a sensor is doing.
@@ -43,6 +45,8 @@ type Status struct {
 	Values record.Values
 	// Errors counts the failed starts and reads of this run.
 	Errors uint64
+	// Ignored counts the messages that have come while it is paused, in this run.
+	Ignored uint64
 }
 
 type state struct {
@@ -58,6 +62,7 @@ type state struct {
 	warming      bool
 	problem      error
 	errors       uint64
+	ignored      uint64
 	last         time.Time
 	// spoke is when it last delivered anything, and quiet is set once that is too long ago.
 	spoke time.Time
@@ -173,6 +178,9 @@ func (s *Sensor) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := &s.state
+	if s.Paused {
+		return Status{Health: Paused, Problem: errPaused.Error(), Ignored: st.ignored}
+	}
 	status := Status{Health: OK, Last: st.last, Errors: st.errors}
 	for i, channel := range st.channels {
 		q := s.Reads[i].Quantity

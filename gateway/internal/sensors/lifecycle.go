@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/gateway/record"
@@ -28,14 +29,14 @@ func (set *Set) Stop() {
 
 // Succeed takes over from the set of an earlier configuration, before Start.
 // Sensors that have not changed run on undisturbed. Devices on buses do so only
-// if none of them has changed, as they share what has been opened and claimed;
-// otherwise they start again, but keep their warm-up and their next slot.
+// if none of them and no output has changed, as they share what has been opened
+// and claimed; otherwise they start again, but keep their warm-up and their next slot.
 func (set *Set) Succeed(old *Set) {
 	earlier := map[record.ID]*Sensor{}
 	for _, s := range old.sensors {
 		earlier[s.ID] = s
 	}
-	keepBuses := slices.EqualFunc(set.wired(), old.wired(), (*Sensor).isLike)
+	keepBuses := slices.EqualFunc(set.wired(), old.wired(), (*Sensor).isLike) && slices.EqualFunc(set.outputs, old.outputs, sameOutput)
 	for i, s := range set.sensors {
 		before := earlier[s.ID]
 		if before == nil {
@@ -43,8 +44,11 @@ func (set *Set) Succeed(old *Set) {
 		}
 		delete(earlier, s.ID)
 		if s.isLike(before) && (keepBuses || !s.Wired) {
-			set.sensors[i] = before
-			continue
+			if s.Paused == before.Paused {
+				set.sensors[i] = before
+				continue
+			}
+			s.Device, s.turn = before.Device, before.turn // That one is on the buses that stay.
 		}
 		if before.halt(); s.Driver == before.Driver {
 			s.inherit(before)
@@ -54,7 +58,7 @@ func (set *Set) Succeed(old *Set) {
 		removed.halt()
 	}
 	if keepBuses {
-		set.buses = old.buses
+		set.buses, set.outputs = old.buses, old.outputs
 	} else {
 		old.buses.Close()
 	}
@@ -75,11 +79,19 @@ func (s *Sensor) inherit(before *Sensor) {
 	defer before.mu.Unlock()
 	s.state.present, s.state.due, s.state.last = before.state.present, before.state.due, before.state.last
 	s.state.warmFrom = before.state.warmFrom.Add(s.Warmup - before.Warmup)
+	if s.Paused {
+		s.state.due = time.Time{} // It owes no slot when it resumes.
+	}
 }
 
 func (s *Sensor) run() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
+	if s.Paused {
+		running.Go(func() { s.standAside(ctx) })
+		s.stop = func() { cancel(); running.Wait() }
+		return
+	}
 	switch device := s.Device.(type) {
 	case drivers.Polled:
 		running.Go(func() { s.keep(ctx, device) })

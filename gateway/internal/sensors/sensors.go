@@ -28,6 +28,7 @@ type Sink interface {
 // Set is all sensors of a gateway.
 type Set struct {
 	sensors []*Sensor
+	outputs []config.Output
 	sink    Sink
 	buses   *drivers.Buses
 }
@@ -65,7 +66,7 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 	for _, room := range cfg.Rooms {
 		rooms[room.ID] = room
 	}
-	set := &Set{sink: sink, buses: cfg.Buses}
+	set := &Set{sink: sink, buses: cfg.Buses, outputs: cfg.Outputs}
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),

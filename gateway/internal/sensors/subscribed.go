@@ -43,6 +43,10 @@ func (subs Subscribers) Deliver(message ingest.Message) {
 
 func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stampedBy record.ID) []pipeline.Event {
 	s.trace(drivers.Received, message.Payload)
+	if s.Paused {
+		s.ignore()
+		return events
+	}
 	if len(message.Payload) > ingest.MaxPayload {
 		return s.rejectInput(events, errOversized)
 	}

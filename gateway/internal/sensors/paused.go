@@ -1,0 +1,28 @@
+package sensors
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// standAside keeps the rooms from waiting for a paused sensor, until ctx ends.
+// It says so again and again, as a step of the clock voids an excuse.
+func (s *Sensor) standAside(ctx context.Context) {
+	for ctx.Err() == nil {
+		s.excuse(s.sink.Now().AddDate(100, 0, 0))
+		_ = s.sink.Sleep(ctx, max(slices.Min(s.intervals), time.Second))
+	}
+	s.excuse(s.sink.Now())
+}
+
+// ignore counts a message to a paused sensor.
+func (s *Sensor) ignore() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.ignored++
+	s.tell(news{err: errPaused})
+}
+
+var errPaused = errors.New("a command has paused it; the command resume_sensor ends that")
