@@ -16,6 +16,7 @@ import (
 	"roomgate/gateway/internal/archive"
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/clock"
+	"roomgate/gateway/internal/commands"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/control"
 	"roomgate/gateway/internal/logs"
@@ -64,7 +65,11 @@ type daemon struct {
 	hangups <-chan os.Signal
 
 	live *pipeline.Live
+	desk *commands.Desk
 
+	// changing is held for a whole reload, and by a command that must not meet
+	// one. It is taken before mu.
+	changing sync.Mutex
 	// mu is held while the parts are replaced or stopped.
 	mu    sync.Mutex
 	parts parts
@@ -90,6 +95,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	d.live = pipeline.NewLive(p, d.clock)
+	d.desk = commands.NewDesk(commanded{d}, cfg.Gateway.StateDir, d.log)
 	statusMethod.Handle(server, d.answerStatus)
 	reloadMethod.Handle(server, d.answerReload)
 	archive.Serve(server, st, d.live)
@@ -114,6 +120,7 @@ func (d *daemon) serve(ctx context.Context, server *control.Server) error {
 	err := d.live.Run(ctx)
 	notify(systemd.SdNotifyStopping)
 	stopServices()
+	d.desk.Close()
 	running.Wait()
 	d.parts.stop()
 	if err != nil {

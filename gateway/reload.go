@@ -11,6 +11,7 @@ import (
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/control"
+	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/sensors"
 )
 
@@ -59,11 +60,10 @@ func (d *daemon) reloadOnHangup(ctx context.Context) {
 }
 
 func (d *daemon) reload(ctx context.Context) (reloaded, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	old := d.parts
+	d.changing.Lock()
+	defer d.changing.Unlock()
 	cfg, err := d.load()
-	if err == nil && cfg.Gateway.StateDir != old.config.Gateway.StateDir {
+	if err == nil && cfg.Gateway.StateDir != d.current().config.Gateway.StateDir {
 		err = config.Problems{{Place: config.Place{File: cfg.File, Table: "[gateway]", Key: "state_dir"},
 			Message: "cannot change while the gateway runs; stop it, move the folder, and start it again"}}
 	}
@@ -74,8 +74,19 @@ func (d *daemon) reload(ctx context.Context) (reloaded, error) {
 		return reloaded{Refusal: err.Error()}, nil
 	}
 	setup, warnings := d.prepare(cfg)
+	if err := d.apply(ctx, cfg, setup); err != nil {
+		return reloaded{}, err
+	}
+	d.log.Info("reloaded the configuration: " + size(cfg))
+	return reloaded{Warnings: warnings, Size: size(cfg)}, nil
+}
 
-	// From here on nothing may be left half done, even if the caller hangs up.
+// apply goes on with another configuration, and needs d.changing held. It
+// leaves nothing half done, even if ctx ends.
+func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.Config) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	old := d.parts
 	end(old.uplinkTasks()...)
 	for _, in := range old.ingests {
 		in.Pause()
@@ -88,10 +99,9 @@ func (d *daemon) reload(ctx context.Context) (reloaded, error) {
 			in.Drop()
 		}
 		d.parts.sensors = next.sensors
-		return reloaded{}, err
+		return err
 	}
 	next.start(pipe, old.ingests, d.log)
 	d.parts = next
-	d.log.Info("reloaded the configuration: " + size(cfg))
-	return reloaded{Warnings: warnings, Size: size(cfg)}, nil
+	return nil
 }

@@ -92,6 +92,7 @@ type sensorStatus struct {
 	LastReading time.Time      `json:"last_reading,omitzero"`
 	Values      record.Values  `json:"values,omitempty"`
 	Errors      uint64         `json:"errors"`
+	Ignored     uint64         `json:"ignored_while_paused,omitempty"`
 	Counters    cli.Counters   `json:"counters"`
 }
 
@@ -161,7 +162,7 @@ func statusOfSensor(sensor *sensors.Sensor, snapshot pipeline.Snapshot) sensorSt
 	own := sensor.Status()
 	s := sensorStatus{
 		ID: sensor.ID, Driver: sensor.Driver, Rooms: sensor.Rooms, Health: own.Health, Problem: own.Problem,
-		LastReading: forReport(own.Last), Values: own.Values, Errors: own.Errors,
+		LastReading: forReport(own.Last), Values: own.Values, Errors: own.Errors, Ignored: own.Ignored,
 	}
 	var sum ordering.Counters
 	for _, room := range sensor.Rooms {

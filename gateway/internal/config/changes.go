@@ -52,8 +52,7 @@ func (c Changes) Deploys(id record.ID) bool {
 	return slices.ContainsFunc(c.Sensors, func(d Deployed) bool { return d.ID == id })
 }
 
-// WithoutSensor drops a deployed sensor.
-func (c Changes) WithoutSensor(id record.ID) Changes {
+func (c Changes) withoutSensor(id record.ID) Changes {
 	c.Sensors = slices.DeleteFunc(slices.Clone(c.Sensors), func(d Deployed) bool { return d.ID == id })
 	return c
 }

@@ -23,7 +23,7 @@ func (c *Config) WithSensor(toml string) (*Config, record.ID, error) {
 		return nil, "", err
 	}
 	// It goes last, so that it gets the blame for any conflict.
-	changes := c.Changes.WithoutSensor(id)
+	changes := c.Changes.withoutSensor(id)
 	changes.Sensors = append(changes.Sensors, Deployed{id, toml})
 	next, err := c.With(changes)
 	if err == nil && next.leftOut[id] != nil {
@@ -58,4 +58,19 @@ func (l *loader) readDeployed(d Deployed) {
 	if t := parseDeployed(source{deployedName(d.ID), []byte(d.TOML)}, l.report); t != nil {
 		l.readSensor(t)
 	}
+}
+
+// WithoutSensor is With for one deployed sensor less. Its pause goes with it,
+// unless the files have a sensor of that id.
+func (c *Config) WithoutSensor(id record.ID) (*Config, error) {
+	changes := c.Changes.withoutSensor(id)
+	if inFiles := c.leftOut[id] != nil && c.HasSensor(id); !inFiles {
+		changes = changes.WithPause(id, false)
+	}
+	return c.With(changes)
+}
+
+// HasSensor reports whether a sensor of this id runs, or is paused.
+func (c *Config) HasSensor(id record.ID) bool {
+	return slices.ContainsFunc(c.Sensors, func(s Sensor) bool { return s.ID == id })
 }

@@ -179,7 +179,7 @@ func (s *Sensor) Status() Status {
 	defer s.mu.Unlock()
 	st := &s.state
 	if s.Paused {
-		return Status{Health: Paused, Problem: errPaused.Error(), Ignored: st.ignored}
+		return s.pausedStatus()
 	}
 	status := Status{Health: OK, Last: st.last, Errors: st.errors}
 	for i, channel := range st.channels {

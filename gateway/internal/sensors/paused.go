@@ -3,6 +3,7 @@ package sensors
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -23,6 +24,15 @@ func (s *Sensor) ignore() {
 	defer s.mu.Unlock()
 	s.state.ignored++
 	s.tell(news{err: errPaused})
+}
+
+// pausedStatus needs s.mu held.
+func (s *Sensor) pausedStatus() Status {
+	status := Status{Health: Paused, Problem: errPaused.Error(), Ignored: s.state.ignored}
+	if status.Ignored > 0 {
+		status.Problem += fmt.Sprintf(" (messages ignored: %d)", status.Ignored)
+	}
+	return status
 }
 
 var errPaused = errors.New("a command has paused it; the command resume_sensor ends that")

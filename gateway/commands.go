@@ -1,0 +1,50 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/record"
+)
+
+// commanded is the daemon as commands see it.
+type commanded struct{ *daemon }
+
+func (d commanded) Time() (now time.Time, trusted bool) { return d.live.Now(), d.clock.Read().Trusted }
+
+func (d commanded) Config() *config.Config { return d.current().config }
+
+func (d commanded) PlanResend(ctx context.Context, room record.ID, from, before time.Time) (*pipeline.Resend, error) {
+	return d.live.PlanResend(ctx, room, from, before)
+}
+
+// SetOutput keeps a reload from closing the bus under it.
+func (d commanded) SetOutput(ctx context.Context, output record.ID, value float64) error {
+	d.changing.Lock()
+	defer d.changing.Unlock()
+	return d.current().sensors.SetOutput(ctx, output, value)
+}
+
+// Change does not log again the warnings that the old configuration had.
+func (d commanded) Change(ctx context.Context, derive func(*config.Config) (*config.Config, error)) (warnings []string, err error) {
+	d.changing.Lock()
+	defer d.changing.Unlock()
+	old := d.Config()
+	cfg, err := derive(old)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range cfg.Warnings {
+		if !slices.Contains(old.Warnings, warning) {
+			warnings = append(warnings, warning.String())
+		}
+	}
+	setup, badModels := pipeline.Configure(cfg, d.log)
+	for _, problem := range badModels {
+		warnings = append(warnings, problem.String()+"; the untrained estimator stands in")
+	}
+	return warnings, d.apply(ctx, cfg, setup)
+}

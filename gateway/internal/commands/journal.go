@@ -1,0 +1,78 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"roomgate/gateway/internal/wire"
+)
+
+// allowance lets a burst of events through, and then one every so often.
+type allowance struct {
+	burst int
+	every time.Duration
+	// restored is when the whole burst is there again.
+	restored time.Time
+}
+
+func (a *allowance) take(now time.Time) bool {
+	if a.restored.Before(now) {
+		a.restored = now
+	}
+	if a.restored.Sub(now) > time.Duration(a.burst-1)*a.every {
+		return false
+	}
+	a.restored = a.restored.Add(a.every)
+	return true
+}
+
+// journal logs a command that got to act. None of those is ever left out.
+func (d *Desk) journal(c wire.Command, reply wire.Reply) {
+	if reply.OK {
+		d.logOf(c).Info(brief(c) + " is done: " + string(reply.Result))
+		return
+	}
+	firstLine, _, _ := strings.Cut(reply.Error, "\n")
+	d.logOf(c).Warn(brief(c)+" has failed", "error", errors.New(firstLine))
+}
+
+// mention logs a command that did nothing, unless there are too many.
+func (d *Desk) mention(c wire.Command, outcome string, err error) {
+	if !d.mentions.take(time.Now()) {
+		d.unlogged++
+		return
+	}
+	log := d.logOf(c)
+	if d.unlogged > 0 {
+		log, d.unlogged = log.With("others_not_logged", d.unlogged), 0
+	}
+	if err != nil {
+		log.Warn(brief(c)+" "+outcome, "error", err)
+	} else {
+		log.Info(brief(c) + " " + outcome)
+	}
+}
+
+func (d *Desk) logOf(c wire.Command) *slog.Logger { return d.log.With("uplink", c.Uplink) }
+
+// brief names a command and its arguments. It leaves out a table's text.
+func brief(c wire.Command) string {
+	arguments := string(c.Sensor)
+	switch c.Command {
+	case wire.Resend:
+		arguments = c.From.UTC().Format(time.RFC3339) + " to " + c.To.UTC().Format(time.RFC3339)
+		if c.Room != "" {
+			arguments += " of " + string(c.Room)
+		}
+	case wire.DeploySensor:
+		arguments = fmt.Sprintf("%d bytes", len(c.TOML))
+	case wire.InstallModel:
+		arguments = fmt.Sprintf("%s for %s", modelName(c.Model), c.Room)
+	case wire.SetOutput:
+		arguments = fmt.Sprintf("%s = %g", c.Output, *c.Value)
+	}
+	return fmt.Sprintf("command %s (%s %s)", c.ID, c.Command, arguments)
+}
