@@ -1,0 +1,70 @@
+//go:build system
+
+package torture
+
+import (
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// process is a child, with any children of its own, that ends with the test.
+type process struct {
+	cmd   *exec.Cmd
+	ended chan struct{}
+
+	mu     sync.Mutex
+	output strings.Builder
+}
+
+// startProcess calls prepare, if set, on the thread that the child inherits
+// from. That thread is used for nothing else.
+func startProcess(t *testing.T, prepare func() error, program string, args ...string) *process {
+	p := &process{cmd: exec.Command(program, args...), ended: make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr = p, p
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		defer close(p.ended)
+		var err error
+		if prepare != nil {
+			err = prepare()
+		}
+		if err == nil {
+			err = p.cmd.Start()
+		}
+		if started <- err; err == nil {
+			_ = p.cmd.Wait() // Callers look at ProcessState.
+		}
+	}()
+	must(t, <-started)
+	t.Cleanup(p.kill)
+	return p
+}
+
+func (p *process) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.Write(data)
+}
+
+func (p *process) log() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.output.String()
+}
+
+func (p *process) hasEnded() bool { return isClosed(p.ended) }
+
+func (p *process) signal(s syscall.Signal) { _ = p.cmd.Process.Signal(s) }
+
+func (p *process) kill() {
+	if !p.hasEnded() {
+		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	}
+	<-p.ended
+}

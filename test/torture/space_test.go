@@ -1,0 +1,152 @@
+//go:build system
+
+package torture
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+	// step is the slots of a room that are sent at once, far fewer than fit.
+	step = 250
+	// sparedHistory is the transactions that the daemon keeps for revisions.
+	sparedHistory = 1000
+)
+
+// outage is a gateway with one uplink dead and one live, which fills its store.
+type outage struct {
+	*gateway
+	live, dead uplink
+	slots      int
+	// largest is the most bytes that the file has had.
+	largest int
+}
+
+func newOutage(t *testing.T, s setup) *outage {
+	s.rooms, s.quantities, s.uplinks = []string{"a", "b"}, []string{"co2"}, 2
+	g := newGateway(t, s)
+	g.uplinks[1].unplug()
+	return &outage{gateway: g, live: g.uplinks[0], dead: g.uplinks[1]}
+}
+
+func quota(t *testing.T, rounds int, f *figures) {
+	o := newOutage(t, setup{quota: "4 MiB"})
+	o.overfill(rounds, f)
+	if s := o.status(); s.Store.Quota != 4*mib || o.largest > 4*mib || s.Store.Used > s.Store.File || s.Store.File != o.fileSize() {
+		t.Errorf("with a quota of 4 MiB the file grew to %d bytes, has %d, and the status is %+v", o.largest, o.fileSize(), s.Store)
+	}
+	o.drain(f)
+}
+
+func fullDisk(t *testing.T, rounds int, f *figures) {
+	disk := mountSmallDisk(t, 8*mib)
+	o := newOutage(t, setup{stateDir: filepath.Join(disk, "state")})
+	ballast := filepath.Join(disk, "ballast")
+	must(t, os.WriteFile(ballast, make([]byte, 3*mib), 0o600))
+	o.overfill(rounds, f)
+
+	// Another program takes the last byte, and the daemon must still start and work.
+	o.crash()
+	if err := os.WriteFile(ballast+"-2", make([]byte, 8*mib), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk is not full: %v", err)
+	}
+	o.start()
+	for range rounds {
+		o.feed()
+	}
+	f.add("starts on a disk without a free byte", 1)
+	must(t, errors.Join(os.Remove(ballast), os.Remove(ballast+"-2")))
+	o.drain(f)
+}
+
+// mountSmallDisk returns the path of a tmpfs in a mount namespace of its own,
+// or skips the test. The path leads through the child that holds the namespace.
+func mountSmallDisk(t *testing.T, size int) string {
+	const script = `mount -t tmpfs -o size="$1" tmpfs "$2" && cd "$2" && echo mounted && exec sleep 3600`
+	holder := startProcess(t, nil, "unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", fmt.Sprint(size), t.TempDir())
+	for !strings.HasSuffix(holder.log(), "mounted\n") {
+		if time.Sleep(time.Millisecond); holder.hasEnded() {
+			t.Skipf("this machine allows no private tmpfs: %s", holder.log())
+		}
+	}
+	return fmt.Sprintf("/proc/%d/cwd", holder.cmd.Process.Pid)
+}
+
+// feed returns once the live uplink has delivered one more step.
+func (o *outage) feed() {
+	o.sendSlots(o.slots, step)
+	o.until("records on the live uplink", func() bool { return o.delivered(o.live, o.slots, step) == step*len(o.rooms) })
+	o.slots += step
+	o.largest = max(o.largest, o.fileSize())
+}
+
+// overfill feeds until records are dropped, and then for more steps.
+func (o *outage) overfill(more int, f *figures) {
+	warned := false
+	for o.status().Store.Dropped == 0 {
+		if o.slots+(2*more+2)*step > monthOfSlots {
+			o.t.Fatalf("nothing is dropped after %d slots: %+v", o.slots, o.status().Store)
+		}
+		warned = o.status().Store.Problem != ""
+		o.feed()
+	}
+	if !warned || o.status().Store.Problem == "" {
+		o.t.Errorf("the status names no problem before and after the first drop: %+v", o.status().Store)
+	}
+	csv, err := o.command("export")
+	must(o.t, err)
+	history := bytes.Count(csv, []byte("\n")) - 1
+	held := o.status().Uplinks[1].Backlog
+	f.add("records held at the first drop", held)
+	f.add("lines of history left by then", history)
+	if history > sparedHistory+step*len(o.rooms) { // Some may have come since the drop.
+		o.t.Errorf("records are dropped while %d lines of history are left", history)
+	}
+	for range more {
+		o.feed()
+	}
+}
+
+// drain brings the dead uplink back, and checks the accounts.
+func (o *outage) drain(f *figures) {
+	o.dead.plug()
+	o.statusUntil("the drain", func(s status) bool { return s.Backlog == 0 })
+	o.settle()
+	s := o.statusUntil("a smaller file and no problem", func(s status) bool { return s.Store.Problem == "" && o.fileSize() <= o.largest/2 })
+	f.add("KiB of file at the most", o.largest/kib)
+	f.add("KiB of file after the drain", o.fileSize()/kib)
+	o.feed()
+	o.settle()
+
+	accepted := o.sensors.accepted()
+	made, delivered := o.live.tally().records, o.dead.tally().records
+	f.add("records made", made)
+	f.add("delivered by the uplink that was dead", delivered)
+	f.add("counted as dropped", s.Store.Dropped)
+	if now := o.status().Store.Dropped; delivered+now != made || now != s.Store.Dropped {
+		o.t.Errorf("of %d records, %d were delivered and %d dropped (%d before the recovery)", made, delivered, now, s.Store.Dropped)
+	}
+	if oldest := o.dead.oldest(); oldest != s.Store.Dropped+1 {
+		o.t.Errorf("%d records were dropped, but not the oldest: seq %d is left", s.Store.Dropped, oldest)
+	}
+	f.add("readings lost, or other breaches, on the live uplink", o.live.audit(accepted).count(o.t, allBreaches...))
+	found := o.dead.audit(accepted)
+	f.add("other breaches on the uplink that was dead", found.count(o.t, invented, reused, unreadable, disordered, renumbered, tied))
+	f.add("dropped without a notice on the gap topic", len(found[skipped]))
+}
+
+func (g *gateway) fileSize() int {
+	info, err := os.Stat(filepath.Join(g.stateDir, "roomgate.db"))
+	must(g.t, err)
+	return int(info.Size())
+}
