@@ -2,8 +2,9 @@
 // Instruments ADS1115 analogue-to-digital converter.
 //
 // Inputs are measured against ground, one single-shot conversion at a time, so
-// no input is given another's result. The chip has no checksum, and nothing
-// here can protect it from a voltage above its supply.
+// no input is given another's result. Sensors that share a chip take turns. The
+// chip has no checksum, and nothing here can protect it from a voltage above
+// its supply.
 package ads1115
 
 import (
@@ -40,12 +41,13 @@ const (
 )
 
 type device struct {
-	chip   i2cbus.Device
+	chip   *converter
 	inputs []input
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	return device{i2cbus.Configure(setup, name, 0x48, 0x49, 0x4A, 0x4B), readInputs(setup)}
+	chip := borrowConverter(setup)
+	return device{chip, readInputs(setup, chip)}
 }
 
 func (d device) Channels() []drivers.Channel {
@@ -57,11 +59,21 @@ func (d device) Channels() []drivers.Channel {
 }
 
 // Start ends continuous mode, and any conversion that is under way.
-func (d device) Start(ctx context.Context) error { return d.command(ctx, singleShot) }
+func (d device) Start(ctx context.Context) error {
+	if err := d.chip.take(ctx); err != nil {
+		return err
+	}
+	defer d.chip.release()
+	return d.command(ctx, singleShot)
+}
 
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
+	if err := d.chip.take(ctx); err != nil {
+		return nil, err
+	}
+	defer d.chip.release()
 	// The chip ignores a start while it is busy, as after a cancelled Read.
-	if err := d.Start(ctx); err != nil {
+	if err := d.command(ctx, singleShot); err != nil {
 		return nil, err
 	}
 	var values []drivers.Value

@@ -1,9 +1,11 @@
 package ads1115
 
 import (
+	"context"
 	"maps"
 	"math"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -112,6 +114,66 @@ func TestOneBadInputSparesTheOthers(t *testing.T) {
 			t.Errorf("channels = %v; only a plain voltage has a known unit", channels)
 		}
 	})
+}
+
+func TestSensorsOnOneChipTakeTurns(t *testing.T) {
+	i2cmodel.Run(t, i2cmodel.Chips{0x48: newChip()}, func(t *testing.T, rig *i2cmodel.Rig) {
+		var devices []drivers.Polled
+		for _, pin := range pins {
+			devices = append(devices, rig.Configure(Driver, nil, read(pin, nil)))
+		}
+		// One is cut off in mid-conversion, and must still hand the chip on.
+		brief, cancel := context.WithTimeout(t.Context(), 15*time.Millisecond)
+		defer cancel()
+		if _, err := devices[3].Read(brief); err == nil {
+			t.Fatal("the read outlasted its deadline")
+		}
+		var rooms sync.WaitGroup
+		for pin, want := range []float64{0.5, 1, 2, 3} {
+			rooms.Go(func() {
+				time.Sleep(time.Duration(pin) * 13 * time.Millisecond)
+				for range 3 {
+					startErr := devices[pin].Start(rig.Context())
+					values, err := devices[pin].Read(rig.Context())
+					if startErr != nil || err != nil || len(values) != 1 || values[0].Number != want {
+						t.Errorf("ain%d = %v, %v, %v; want %v", pin, values, startErr, err, want)
+					}
+				}
+			})
+		}
+		rooms.Wait()
+	})
+}
+
+func TestConflictsOnOneChip(t *testing.T) {
+	reads := func(pin drivers.ChannelName) []drivers.Read { return []drivers.Read{read(pin, nil)} }
+	for _, tc := range []struct {
+		name          string
+		first, second []drivers.Read
+		secondKeys    keys
+		want          string
+	}{
+		{"two inputs", reads("ain0"), reads("ain1"), nil, ""},
+		{"two chips", reads("ain0"), reads("ain0"), keys{"address": 0x49, "supply_volts": 5.0}, ""},
+		{"one input", reads("ain0"), reads("ain0"), nil, `from: sensor "lab" already reads ain0 of 0x48`},
+		{"all, then one", nil, reads("ain2"), nil, `from: sensor "lab" already reads ain2`},
+		{"one, then all", reads("ain2"), nil, nil, `read: is missing, which means all inputs, but sensor "lab" already reads ain2`},
+		{"two supplies", reads("ain0"), reads("ain1"), keys{"supply_volts": 5.0}, "supply_volts: is 5 here, but 3.3"},
+		{"a bad key is told alone", reads("ain0"), reads("ain0"), keys{"mux": 0, "mux_channel": 0}, "mux: give"},
+	} {
+		setup := settingstest.Setup(t, &settingstest.Table{Keys: keys{"id": "lab"}}, tc.first...)
+		Driver.Configure(setup)
+		table := &settingstest.Table{Keys: tc.secondKeys}
+		setup.Settings, setup.Reads = table, tc.second
+		Driver.Configure(setup)
+		got := table.Rejected
+		for _, r := range tc.second {
+			got = append(got, r.Settings.(*settingstest.Table).Rejected...)
+		}
+		if len(got) != min(len(tc.want), 1) || !strings.HasPrefix(strings.Join(got, ""), tc.want) {
+			t.Errorf("%s: rejected %q, want %q", tc.name, got, tc.want)
+		}
+	}
 }
 
 func TestRejected(t *testing.T) {

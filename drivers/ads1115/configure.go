@@ -1,6 +1,8 @@
 package ads1115
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -11,17 +13,22 @@ import (
 
 var pins = []drivers.ChannelName{"ain0", "ain1", "ain2", "ain3"}
 
-// readInputs returns the configured inputs, or all four as plain voltages.
-func readInputs(setup drivers.Setup) []input {
-	supply := setup.Settings.Float("supply_volts", 3.3)
-	if !(supply >= 2 && supply <= 5.5) {
-		setup.Settings.Reject("supply_volts", "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
-		supply = 5.5
+// readInputs claims the configured inputs, or all four as plain voltages.
+func readInputs(setup drivers.Setup, chip *converter) []input {
+	supply := readSupply(setup.Settings, chip)
+	reader := "another sensor"
+	if id := setup.Settings.String("id", ""); id != "" {
+		reader = fmt.Sprintf("sensor %q", id)
 	}
 	var inputs []input
 	if len(setup.Reads) == 0 {
 		for pin := range pins {
 			inputs = append(inputs, input{pin: pin, gain: gainFor(supply), supply: supply, perVolt: 1})
+		}
+		if pin := slices.IndexFunc(chip.readers[:], func(other string) bool { return other != "" }); pin >= 0 {
+			setup.Settings.Reject("read", `is missing, which means all inputs, but %s already reads %s of this chip; `+
+				`name this sensor's own, as in read.co2 = { from = "ain1" }`, chip.readers[pin], pins[pin])
+			return inputs
 		}
 	}
 	for _, read := range setup.Reads {
@@ -30,13 +37,33 @@ func readInputs(setup drivers.Setup) []input {
 		switch {
 		case in.pin < 0:
 			read.Settings.Reject("from", `%q is not an input; set from = "ain0", "ain1", "ain2" or "ain3"`, read.From)
+			continue
 		case slices.ContainsFunc(inputs, func(other input) bool { return other.pin == in.pin }):
 			read.Settings.Reject("from", "another quantity already reads %s; give each its own input", read.From)
-		default:
-			inputs = append(inputs, in)
+			continue
+		case chip.readers[in.pin] != "":
+			read.Settings.Reject("from", "%s already reads %s of %s; give each its own input, or list both rooms in one sensor",
+				chip.readers[in.pin], read.From, chip.Device)
 		}
+		inputs = append(inputs, in)
+	}
+	for _, in := range inputs {
+		chip.readers[in.pin] = cmp.Or(chip.readers[in.pin], reader)
 	}
 	return inputs
+}
+
+func readSupply(settings drivers.Settings, chip *converter) float64 {
+	const key = "supply_volts"
+	supply := settings.Float(key, 3.3)
+	if !(supply >= 2 && supply <= 5.5) {
+		settings.Reject(key, "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
+		return 5.5
+	}
+	if chip.supply = cmp.Or(chip.supply, supply); supply != chip.supply {
+		settings.Reject(key, "is %v here, but %v for another sensor on %s; give all of them the chip's VDD", supply, chip.supply, chip.Device)
+	}
+	return max(supply, chip.supply)
 }
 
 func readInput(settings drivers.Settings, supply float64) input {

@@ -12,28 +12,43 @@ import (
 type claim struct {
 	at     Location
 	driver string
+	// shared admits further sensors of the same driver.
+	shared bool
 }
 
 // Configure reads the keys bus, address, mux and mux_channel, and claims that
 // location for a driver whose chip can have the given addresses, the default
 // first. It reports bad keys and conflicts to the settings and touches no bus.
 func Configure(setup drivers.Setup, driver string, addresses ...Address) Device {
+	device, _ := configure(setup, claim{driver: driver}, addresses)
+	return device
+}
+
+// Share is Configure for a chip that several sensors of one driver may use.
+// Unless placed, a key was rejected and the location means nothing.
+func Share(setup drivers.Setup, driver string, addresses ...Address) (device Device, placed bool) {
+	return configure(setup, claim{driver: driver, shared: true}, addresses)
+}
+
+func configure(setup drivers.Setup, c claim, addresses []Address) (device Device, placed bool) {
 	settings := setup.Settings
 	path, err := ParsePath(settings.String("bus", DefaultPath.String()))
 	if err != nil {
 		settings.Reject("bus", "%v", err)
 	}
-	address, addressOK := readAddress(settings, driver, addresses)
+	address, addressOK := readAddress(settings, c.driver, addresses)
 	at, muxOK := readMux(settings)
 	at.Address = address
+	c.at = at
 
 	bus := Borrow(setup.Buses, path)
 	if err == nil && addressOK && muxOK {
-		if key, problem := bus.claim(claim{at, driver}); problem != "" {
+		key, problem := bus.claim(c)
+		if placed = problem == ""; !placed {
 			settings.Reject(key, "on %s, %s", path, problem)
 		}
 	}
-	return bus.Device(at)
+	return bus.Device(at), placed
 }
 
 func readAddress(settings drivers.Settings, driver string, addresses []Address) (Address, bool) {
@@ -76,6 +91,8 @@ func (b *Bus) claim(c claim) (key, problem string) {
 	}
 	for _, other := range b.claims {
 		switch {
+		case c == other && c.shared:
+			return "", ""
 		case c.at == other.at:
 			return "address", fmt.Sprintf("another sensor (%s) already has %s; "+
 				"give one of them another address, bus or multiplexer channel", other.driver, c.at)
