@@ -2,7 +2,8 @@
 //
 // The B and C have no ready flag, and their warm-up values carry good
 // checksums. Only time tells those from real ones, so a sensor that loses power
-// between two reads, and is back for the second, is not warmed up again.
+// between two reads, and is back for the second, is warmed up again only if it
+// gives itself away by a 0.
 package mhz19
 
 import (
@@ -30,6 +31,9 @@ const (
 
 	// One bad frame must not cost a restart, and with it minutes of warm-up.
 	attempts = 3
+
+	// defaultWarmup is the B's. The C needs one minute, but cannot be told from it.
+	defaultWarmup = 3 * time.Minute
 )
 
 var ranges = []int{2000, 5000, 10000}
@@ -39,12 +43,15 @@ type device struct {
 	wantTemperature bool
 	autoCalibration *bool  // nil leaves the sensor as it is
 	pendingRange    uint16 // zero if there is none to send
+	warmup          time.Duration
+	warmFrom        time.Time // after the start-up that a reply last gave away
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{
 		port:            serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true, FixedMode: true}),
+		warmup:          settings.Duration("warmup", defaultWarmup),
 		wantTemperature: slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == internalTemperature }),
 	}
 	if on := settings.Bool("auto_calibration", true); settings.Has("auto_calibration") {
@@ -66,8 +73,7 @@ func (d *device) Channels() []drivers.Channel {
 	return channels
 }
 
-// Warmup is the B's. The C needs one minute, but cannot be told from it.
-func (d *device) Warmup() time.Duration { return 3 * time.Minute }
+func (d *device) Warmup() time.Duration { return defaultWarmup }
 
 // Start sends only the settings that the user chose, since none can be read back.
 func (d *device) Start(ctx context.Context) error {
@@ -115,7 +121,15 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 
 func (d *device) measureReady(ctx context.Context) (winsen.Measurement, error) {
 	m, err := d.measure(ctx)
-	if err == nil && (m.Booting || m.PPM == 0) {
+	if err != nil {
+		return m, err
+	}
+	// The gateway has not seen a short loss of power, and so applies no warm-up.
+	booting, warming := m.Booting || m.PPM == 0, time.Now().Before(d.warmFrom)
+	if booting && !warming {
+		d.warmFrom = time.Now().Add(d.warmup)
+	}
+	if booting || warming {
 		err = fmt.Errorf("%w: the %s is starting up; if this lasts, check its 5 V supply", drivers.ErrNotReady, model)
 	}
 	return m, err

@@ -71,6 +71,24 @@ func TestRepliesThatAreNoReading(t *testing.T) {
 	}
 }
 
+func TestAZeroBeginsTheWarmUpAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sensor := &serialtest.MHZ19{}
+		device, _ := attach(t, keys{"warmup": time.Minute}, sensor)
+		for _, sensor.PPM = range []int{0, 0, 410} {
+			if values, err := device.Read(t.Context()); !errors.Is(err, drivers.ErrNotReady) {
+				t.Errorf("at %d ppm, Read = %v, %v", sensor.PPM, values, err)
+			}
+			if _, err := device.Calibrate(t.Context(), 400); !errors.Is(err, drivers.ErrNotReady) || sensor.Settings != 0 {
+				t.Errorf("at %d ppm, Calibrate = %v", sensor.PPM, err)
+			}
+			time.Sleep(25 * time.Second)
+		}
+		sensor.PPM = 612
+		serialtest.WantValues(t, device, "co2=612")
+	})
+}
+
 func TestOneBadFrameCostsNoReading(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		device, wire := attach(t, keys{}, &serialtest.MHZ19{PPM: 612})
