@@ -4,3 +4,6 @@
 // sensors that are running on the bus. It cannot tell which room a device is
 // in, nor what a Modbus device's registers mean.
 package scan
+
+// OptionError is a scan that was asked for wrongly, and so touched nothing.
+type OptionError struct{ error }

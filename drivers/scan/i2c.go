@@ -24,7 +24,7 @@ func I2C(ctx context.Context, buses *drivers.Buses, paths []string, muxes ...int
 	var named []i2cbus.Address
 	for _, mux := range muxes {
 		if mux < int(i2cbus.FirstMux) || mux > int(i2cbus.LastMux) {
-			return nil, fmt.Errorf("%#x is not the address of a TCA9548A; use %s to %s", mux, i2cbus.FirstMux, i2cbus.LastMux)
+			return nil, OptionError{fmt.Errorf("%#x is not the address of a TCA9548A; use %s to %s", mux, i2cbus.FirstMux, i2cbus.LastMux)}
 		}
 		named = append(named, i2cbus.Address(mux))
 	}
@@ -58,7 +58,7 @@ func i2cPaths(texts []string) ([]i2cbus.Path, error) {
 	for _, text := range texts {
 		path, err := i2cbus.ParsePath(text)
 		if err != nil {
-			return nil, err
+			return nil, OptionError{err}
 		}
 		paths = append(paths, path)
 	}

@@ -79,7 +79,10 @@ func serialNewScan(buses *drivers.Buses, name string, options SerialOptions) (*s
 	if s.first < int(modbuswire.FirstUnit) || s.last > int(modbuswire.LastUnit) || s.first > s.last {
 		problems = append(problems, fmt.Errorf("%d to %d is not a range of Modbus addresses; they go from 1 to 247", s.first, s.last))
 	}
-	return s, errors.Join(problems...)
+	if problems != nil {
+		return nil, OptionError{errors.Join(problems...)}
+	}
+	return s, nil
 }
 
 func (s *serialScan) run(ctx context.Context) ([]drivers.Finding, error) {
@@ -142,9 +145,9 @@ func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) ([]drivers
 		case modbuswire.Answered(err):
 			findings = append(findings, drivers.Finding{
 				Driver: "modbus",
-				Note:   fmt.Sprintf("a Modbus device at address %d; take its registers from its manual", address),
+				Note:   fmt.Sprintf("a Modbus device at address %d; replace the read with the registers in its manual", address),
 				Keys: s.keys(append(port.Mode().Keys(),
-					fmt.Sprintf("address = %d", address), `# read.co2 = { from = "input:0", type = "uint16" }`)...),
+					fmt.Sprintf("address = %d", address), `read.register = { from = "holding:0" }`)...),
 			})
 		case errors.Is(err, modbuswire.ErrGarbled):
 			findings = append(findings, drivers.Finding{Note: err.Error()})

@@ -123,8 +123,11 @@ func serialColumnKeys(header, cells []string) []string {
 func serialReadKeys(pairs []textline.Pair) []string {
 	var keys, quantities []string
 	for _, pair := range pairs {
-		quantity := strings.Trim(strings.Map(serialQuantityLetter, strings.ToLower(pair.Name)), "_")
-		if textline.IsName(quantity) && textline.IsNumeric(pair.Value) && !slices.Contains(quantities, quantity) {
+		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(serialQuantityLetter, strings.ToLower(pair.Name)), "_"))
+		if quantity == "occupancy" { // That is the gateway's name for its own estimate.
+			quantity = "motion"
+		}
+		if textline.IsName(quantity) && textline.IsText(pair.Name) && textline.IsNumeric(pair.Value) && !slices.Contains(quantities, quantity) {
 			quantities = append(quantities, quantity)
 			keys = append(keys, fmt.Sprintf("read.%s = { from = %q }", quantity, pair.Name))
 		}

@@ -1,10 +1,13 @@
 package commission
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +32,9 @@ type ReadOptions struct {
 
 // Read shows live values. It fails if a sensor does.
 func Read(ctx context.Context, o ReadOptions) error {
+	if o.Wait <= 0 {
+		return cli.Usagef("--wait must be more than 0, such as --wait 1m")
+	}
 	stateDir, err := cli.StateDir(o.Config)
 	if err != nil {
 		return err
@@ -39,13 +45,15 @@ func Read(ctx context.Context, o ReadOptions) error {
 		if len(r.Errors) > 0 {
 			failures++
 		}
+		// They come sorted from the daemon, so sort them when they do not.
+		slices.SortFunc(r.Values, func(a, b record.Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
 		if o.JSON {
 			return json.NewEncoder(o.Stdout).Encode(r)
 		}
 		return writeReadout(o.Stdout, r)
 	})
 	switch {
-	case o.Watch && ctx.Err() != nil:
+	case o.Watch && errors.Is(err, context.Canceled): // That is how a watch ends.
 		return nil
 	case err == nil && failures > 0:
 		return fmt.Errorf("%s failed", cli.Count(failures, "sensor"))

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
+	"path/filepath"
 
-	"roomgate/drivers"
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/logs"
@@ -35,19 +33,15 @@ type ScanOptions struct {
 	FirstAddress, LastAddress int
 }
 
-// found is an item of the JSON of `roomgate scan`: fields may be added, never changed.
-type found struct {
-	Driver string `json:"driver,omitempty"`
-	Note   string `json:"note"`
-	TOML   string `json:"toml,omitempty"`
-}
-
 // Scan identifies devices, and prints their [[sensor]] tables.
 func Scan(ctx context.Context, o ScanOptions) error {
 	if err := o.check(); err != nil {
 		return err
 	}
 	cfg, stateDir, err := o.surroundings()
+	if err == nil && o.Port != "" {
+		o.Port, err = filepath.Abs(o.Port) // The daemon is in another folder.
+	}
 	if err != nil {
 		return err
 	}
@@ -55,22 +49,29 @@ func Scan(ctx context.Context, o ScanOptions) error {
 		Buses: o.Buses, Muxes: o.Muxes, Port: o.Port, Baud: o.Baud, StopBits: o.StopBits, Parity: o.Parity,
 		FirstAddress: o.FirstAddress, LastAddress: o.LastAddress,
 	}
-	tables, list := newTables(cfg, record.ID(o.Room)), []found{}
+	tables := newTables(cfg, record.ID(o.Room))
 	progress := cli.Progress(o.Stderr, "Sweeping")
 	err = probe.Scan.Do(ctx, stateDir, func() (*config.Config, error) { return cfg, nil }, request, func(news probe.ScanNews) error {
 		if progress(news.Done, news.Total); news.Finding != nil {
-			list = append(list, found{news.Finding.Driver, news.Finding.Note, tables.of(*news.Finding)})
+			tables.add(*news.Finding)
 		}
 		return nil
 	})
 	progress(1, 1)
 	if o.JSON {
-		return errors.Join(err, cli.WriteJSON(o.Stdout, list))
+		return errors.Join(err, cli.WriteJSON(o.Stdout, tables.list))
 	}
-	if writeFindings(o.Stdout, list); err == nil && len(list) == 0 {
-		fmt.Fprintln(o.Stderr, "Nothing answered. Check power and wiring; for a serial device, give --port, and --baud and --parity if they are not 9600 and none.")
+	if writeFindings(o.Stdout, tables.list); err == nil && len(tables.list) == 0 {
+		fmt.Fprintln(o.Stderr, "Nothing answered.", o.advice())
 	}
 	return err
+}
+
+func (o ScanOptions) advice() string {
+	if o.Port == "" {
+		return "Check power and wiring; for a serial device, give --port."
+	}
+	return "Check power and wiring, try swapping TX and RX or A and B, and give --baud and --parity if they are not 9600 and none."
 }
 
 func (o ScanOptions) check() error {
@@ -93,44 +94,13 @@ func (o ScanOptions) surroundings() (cfg *config.Config, stateDir string, err er
 	if cfg, err = config.Parse("defaults", nil, nil); err != nil {
 		return nil, "", err
 	}
-	if _, missing := os.Stat(config.DefaultPath); o.Config == "" && missing != nil {
+	if _, err := os.Stat(config.DefaultPath); o.Config == "" && errors.Is(err, os.ErrNotExist) {
 		return cfg, cfg.Gateway.StateDir, nil
 	}
-	stateDir, err = cli.StateDir(o.Config)
+	if stateDir, err = cli.StateDir(o.Config); err == nil {
+		fmt.Fprintln(o.Stderr, "The configuration has mistakes (see `roomgate check`), so these tables may repeat its rooms, ids and sensors.")
+	}
 	return cfg, stateDir, err
-}
-
-// tables writes [[sensor]] tables with ids that are not taken.
-type tables struct {
-	room  record.ID
-	taken []record.ID
-}
-
-func newTables(cfg *config.Config, room record.ID) *tables {
-	t := &tables{room: room}
-	if room == "" {
-		if t.room = "room-1"; len(cfg.Rooms) > 0 {
-			t.room = cfg.Rooms[0].ID
-		}
-	}
-	for _, sensor := range cfg.Sensors {
-		t.taken = append(t.taken, sensor.ID)
-	}
-	return t
-}
-
-func (t *tables) of(finding drivers.Finding) string {
-	if finding.Driver == "" {
-		return ""
-	}
-	stem := record.ID(fmt.Sprintf("%.40s-%s", t.room, finding.Driver))
-	id := stem
-	for n := 2; slices.Contains(t.taken, id); n++ {
-		id = record.ID(fmt.Sprintf("%s-%d", stem, n))
-	}
-	t.taken = append(t.taken, id)
-	head := fmt.Sprintf("[[sensor]]\nid = %q\nroom = %q\ndriver = %q", id, t.room, finding.Driver)
-	return strings.Join(append([]string{head}, finding.Keys...), "\n") + "\n"
 }
 
 func writeFindings(w io.Writer, list []found) {

@@ -3,9 +3,11 @@ package probe
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/internal/sensors"
 	"roomgate/gateway/record"
 )
 
@@ -36,7 +38,7 @@ func calibrate(ctx context.Context, b bench, request CalibrateRequest, send func
 	waiting, cancel := context.WithTimeout(ctx, calibrationPatience)
 	defer cancel()
 	for attempt := 0; ; attempt++ {
-		outcome, err := s.Calibrate(ctx, request.PPM)
+		outcome, err := b.calibrateIfWarm(ctx, s, request.PPM)
 		if err == nil {
 			return send(CalibrateNews{Outcome: outcome})
 		}
@@ -52,4 +54,13 @@ func calibrate(ctx context.Context, b bench, request CalibrateRequest, send func
 			return errors.Join(ctx.Err(), err)
 		}
 	}
+}
+
+// calibrateIfWarm keeps a warm-up value from becoming the baseline. Only the
+// daemon knows since when a sensor has been there.
+func (b bench) calibrateIfWarm(ctx context.Context, s *sensors.Sensor, ppm int) (outcome string, err error) {
+	if left := s.WarmupLeft(); left > 0 && b.alone == nil {
+		return "", fmt.Errorf("%w: the sensor is warming up for another %v", drivers.ErrNotReady, left.Round(time.Second))
+	}
+	return s.Calibrate(ctx, ppm)
 }

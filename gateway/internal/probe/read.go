@@ -16,11 +16,14 @@ import (
 	"roomgate/gateway/record"
 )
 
-// The most transfers, and bytes of each, in one trace.
 const (
-	maxTransfers     = 200
-	maxTransferBytes = 1024
+	// watchEvery is the pause between two reads of a watched sensor.
+	watchEvery = 2 * time.Second
+	// burstTime lets the rest arrive from a sensor that sends each value by itself.
+	burstTime = 200 * time.Millisecond
 )
+
+var errReloaded = errors.New("the gateway has loaded a new configuration; run the command again")
 
 // ReadRequest asks for the values of one sensor, or of all.
 type ReadRequest struct {
@@ -32,27 +35,7 @@ type ReadRequest struct {
 	Wait time.Duration
 }
 
-// Readout is what one sensor gave. It is the JSON of `roomgate read`: fields
-// may be added, never changed.
-type Readout struct {
-	Sensor record.ID     `json:"sensor"`
-	Driver string        `json:"driver"`
-	Time   time.Time     `json:"time"`
-	Values record.Values `json:"values,omitempty"`
-	Errors []string      `json:"errors,omitempty"`
-	Note   string        `json:"note,omitempty"`
-	Trace  []Transfer    `json:"trace,omitempty"`
-}
-
-// Transfer is bytes on a bus.
-type Transfer struct {
-	Direction drivers.Direction `json:"direction"`
-	Hex       string            `json:"hex"`
-	// Text is set if the bytes are all printable.
-	Text string `json:"text,omitempty"`
-}
-
-func read(ctx context.Context, b bench, request ReadRequest, send func(Readout) error) error {
+func read(parent context.Context, b bench, request ReadRequest, send func(Readout) error) error {
 	chosen := b.All()
 	if request.Sensor != "" {
 		s, err := b.find(request.Sensor)
@@ -64,10 +47,17 @@ func read(ctx context.Context, b bench, request ReadRequest, send func(Readout) 
 	if len(chosen) == 0 {
 		return errors.New("no sensor is configured; `roomgate scan` finds wired ones")
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancelCause(parent)
 	var listeners, readers sync.WaitGroup
 	defer listeners.Wait()
-	defer cancel()
+	defer cancel(nil)
+	listeners.Go(func() { // Replaced sensors would keep silent, or fail, for ever.
+		for pause(ctx, time.Second) {
+			if b.replaced() {
+				cancel(errReloaded)
+			}
+		}
+	})
 	r := reading{request: request, alone: b.alone != nil, visitors: map[record.ID]*ingest.Ingest{}}
 	for _, listen := range r.listeners(b, chosen) {
 		listeners.Go(func() { listen(ctx) })
@@ -77,16 +67,15 @@ func read(ctx context.Context, b bench, request ReadRequest, send func(Readout) 
 		readers.Go(func() { r.follow(ctx, s, readouts) })
 	}
 	go func() { readers.Wait(); close(readouts) }()
-	var failed error
 	for readout := range readouts {
-		if failed == nil && ctx.Err() == nil {
-			failed = send(readout)
+		if ctx.Err() != nil {
+			continue
 		}
-		if failed != nil {
-			cancel()
+		if err := send(readout); err != nil {
+			cancel(err)
 		}
 	}
-	return cmp.Or(failed, ctx.Err())
+	return cmp.Or(parent.Err(), context.Cause(ctx))
 }
 
 // reading is one read job under way.
@@ -116,76 +105,89 @@ func (r reading) listeners(b bench, chosen []*sensors.Sensor) (listeners []func(
 
 func (r reading) follow(ctx context.Context, s *sensors.Sensor, readouts chan<- Readout) {
 	_, polled := s.Device.(drivers.Polled)
-	if last := s.Status(); !polled && !r.request.Trace && !r.request.Watch && !last.Last.IsZero() {
+	if !polled && !r.request.Trace && !r.request.Watch && !s.Status().Last.IsZero() {
 		readouts <- lastHeard(s)
 		return
 	}
-	for {
-		if readouts <- r.sample(ctx, s, polled); !r.request.Watch || polled && !pause(ctx, 2*time.Second) || ctx.Err() != nil {
-			return
+	for first := true; ctx.Err() == nil && (first || r.request.Watch); first = false {
+		var trace tracer
+		var onBytes drivers.Tracer
+		if r.request.Trace {
+			onBytes = trace.add
+		}
+		var readout Readout
+		if polled {
+			readout = r.ask(ctx, s, onBytes)
+		} else {
+			readout = r.hear(ctx, s, onBytes, first)
+		}
+		readout.Trace = trace.transfers()
+		if readouts <- readout; polled && r.request.Watch {
+			pause(ctx, watchEvery)
 		}
 	}
 }
 
-func lastHeard(s *sensors.Sensor) Readout {
-	last := s.Status()
-	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: last.Last.UTC(), Values: last.Values, Note: last.Problem}
-	if age := time.Since(last.Last).Round(time.Second); age > 0 && last.Problem == "" {
-		readout.Note = fmt.Sprintf("heard %v ago", age)
-	}
-	return readout
-}
-
-func (r reading) sample(ctx context.Context, s *sensors.Sensor, polled bool) Readout {
-	var trace tracer
-	var onBytes drivers.Tracer
-	if r.request.Trace {
-		onBytes = trace.add
-	}
+// ask reads a polled sensor.
+func (r reading) ask(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer) Readout {
 	waiting, cancel := context.WithTimeout(ctx, r.request.Wait)
 	defer cancel()
-	if !polled && !r.request.Watch {
-		ctx = waiting
-	}
 	measured, err := s.Sample(ctx, onBytes)
 	for errors.Is(err, drivers.ErrNotReady) && pause(waiting, time.Second) {
 		measured, err = s.Sample(ctx, onBytes)
 	}
-	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: time.Now().UTC()}
-	switch last := s.Status(); {
-	case !polled && errors.Is(err, context.DeadlineExceeded) && !last.Last.IsZero():
-		readout = lastHeard(s)
-	case !polled && errors.Is(err, context.DeadlineExceeded):
-		readout.Errors = []string{r.whyNothing(s)}
-	case err != nil:
-		readout.Errors = []string{err.Error()}
-	default:
-		r.describe(&readout, s, measured)
-	}
-	readout.Trace = trace.transfers()
-	return readout
+	return r.describe(s, measured, err)
 }
 
-func (r reading) describe(readout *Readout, s *sensors.Sensor, measured []sensors.Measurement) {
-	for _, m := range measured {
-		if q := s.Reads[m.Read].Quantity; m.Err != nil {
-			readout.Errors = append(readout.Errors, fmt.Sprintf("%s: %v", q, m.Err))
-		} else {
-			readout.Values = append(readout.Values, record.Value{Quantity: q, Number: m.Number})
+// hear waits for a sensor that speaks when it likes. Its silence is news only
+// the first time.
+func (r reading) hear(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer, first bool) Readout {
+	waiting := ctx
+	if first {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithTimeout(ctx, r.request.Wait)
+		defer cancel()
+	}
+	measured, err := s.Sample(waiting, onBytes)
+	switch silent := errors.Is(err, context.DeadlineExceeded) && waiting.Err() != nil; {
+	case silent && !s.Status().Last.IsZero():
+		return lastHeard(s)
+	case silent:
+		return r.describe(s, nil, errors.New(r.whyNothing(s)))
+	case err == nil && len(measured) < len(s.Reads):
+		pause(ctx, burstTime)
+		measured = withLatest(s, measured)
+	}
+	return r.describe(s, measured, err)
+}
+
+// withLatest adds the last known value of each quantity that measured lacks.
+func withLatest(s *sensors.Sensor, measured []sensors.Measurement) (whole []sensors.Measurement) {
+	latest := s.Status().Values
+	for i, read := range s.Reads {
+		if j := slices.IndexFunc(measured, func(m sensors.Measurement) bool { return m.Read == i }); j >= 0 {
+			whole = append(whole, measured[j])
+		} else if number, ok := latest.Get(read.Quantity); ok {
+			whole = append(whole, sensors.Measurement{Read: i, Number: number})
 		}
 	}
-	if left := s.WarmupLeft().Round(time.Second); left > 0 && r.alone {
-		readout.Note = fmt.Sprintf("not real within %v of power-on", s.Warmup)
-	} else if left > 0 {
-		readout.Note = fmt.Sprintf("warming up: ignored for another %v", left)
-	}
+	return whole
 }
 
 func (r reading) whyNothing(s *sensors.Sensor) string {
 	if visitor := r.visitors[s.Ingest]; visitor != nil && visitor.Status().Problem != "" {
 		return visitor.Status().Problem
 	}
-	return cmp.Or(s.Status().Problem, fmt.Sprintf("nothing came within %v; wait longer with --wait or --watch", r.request.Wait))
+	var advice string
+	switch device, subscribed := s.Device.(drivers.Subscribed); {
+	case subscribed && r.alone:
+		advice = fmt.Sprintf("check that it publishes on %q, or ", device.Topic())
+	case subscribed:
+		advice = fmt.Sprintf("check that it publishes on %q and that `roomgate status` shows the ingest as connected, or ", device.Topic())
+	case s.Wired:
+		advice = "check its wiring and baud, or "
+	}
+	return cmp.Or(s.Status().Problem, fmt.Sprintf("nothing came within %v; %swait longer with --wait or --watch", r.request.Wait, advice))
 }
 
 // pause reports false if ctx ends first.
@@ -196,28 +198,4 @@ func pause(ctx context.Context, d time.Duration) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-// tracer collects transfers from any goroutine.
-type tracer struct {
-	mu   sync.Mutex
-	list []Transfer
-}
-
-func (t *tracer) add(direction drivers.Direction, data []byte) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if data = data[:min(len(data), maxTransferBytes)]; len(t.list) < maxTransfers {
-		transfer := Transfer{Direction: direction, Hex: fmt.Sprintf("% X", data)}
-		if len(data) > 3 && !slices.ContainsFunc(data, func(b byte) bool { return b > '~' || b < ' ' && b != '\r' && b != '\n' }) {
-			transfer.Text = string(data)
-		}
-		t.list = append(t.list, transfer)
-	}
-}
-
-func (t *tracer) transfers() []Transfer {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Clone(t.list)
 }

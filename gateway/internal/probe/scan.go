@@ -2,9 +2,11 @@ package probe
 
 import (
 	"context"
+	"errors"
 
 	"roomgate/drivers"
 	busscan "roomgate/drivers/scan"
+	"roomgate/gateway/internal/cli"
 )
 
 // ScanRequest names a serial port, or else I2C buses; none is all of those.
@@ -34,6 +36,9 @@ func scan(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error
 			// A caller that has gone also ends ctx.
 			Progress: func(done, total int) { _ = send(ScanNews{Done: done, Total: total}) },
 		})
+	}
+	if errors.As(err, new(busscan.OptionError)) {
+		return cli.Usagef("%w", err)
 	}
 	for _, finding := range findings {
 		if err := send(ScanNews{Finding: &finding}); err != nil {
