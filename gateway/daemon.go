@@ -118,7 +118,9 @@ func (d *daemon) serve(ctx context.Context, server *control.Server) error {
 	notify(systemd.SdNotifyReady)
 
 	err := d.live.Run(ctx)
-	notify(systemd.SdNotifyStopping)
+	if ctx.Err() != nil { // After a failure of the store, it goes on.
+		notify(systemd.SdNotifyStopping)
+	}
 	stopServices()
 	d.desk.Close()
 	running.Wait()

@@ -32,8 +32,12 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 		return nil, err
 	}
 	if s := st.Salvaged(); s != nil {
-		log.Error(fmt.Sprintf("the store was damaged and is set aside as %s; salvaged %s, %s and %s of history; lost %s, and maybe parts of: %s. The card may be failing",
-			s.SetAside, cli.Count(s.Records, "undelivered record"), cli.Count(s.Waiting, "waiting slot"), cli.Count(s.History, "transaction"),
+		fate := "is set aside as " + s.SetAside
+		if s.SetAside == "" {
+			fate = "could not be kept on the full disk"
+		}
+		log.Error(fmt.Sprintf("the store was damaged and %s; salvaged %s, %s and %s of history; lost %s, and maybe parts of: %s. The card may be failing",
+			fate, cli.Count(s.Records, "undelivered record"), cli.Count(s.Waiting, "waiting slot"), cli.Count(s.History, "transaction"),
 			cli.Count(s.LostRecords, "record"), strings.Join(s.Incomplete, ", ")), "error", s.Damage)
 	}
 	return st, nil

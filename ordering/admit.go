@@ -95,7 +95,11 @@ func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Durat
 		return m.placeLate(now, r, s, v)
 	}
 	s.latest = max(s.latest, at)
-	slot := m.buffer.open(r, at, max(arrived, now.Uptime+at.sub(now.Wall)))
+	since := arrived
+	if !m.isAstray(now, r, at) {
+		since = max(since, now.Uptime+at.sub(now.Wall))
+	}
+	slot := m.buffer.open(r, at, since)
 	defer m.buffer.trim()
 	kept := find(slot.Values, v.Quantity)
 	if kept == nil {

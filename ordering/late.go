@@ -60,7 +60,11 @@ func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
 }
 
 func (m *Machine) reopen(now Now, r *room, v Value) *revision {
-	return m.revisions.reopen(r, r.nearest(v.Stamp), now.Uptime-m.config.ReviseFor)
+	at, passedSince := r.nearest(v.Stamp), now.Uptime-m.config.ReviseFor
+	if at > r.last {
+		passedSince = 0 // It went out under a wrong clock, and its time is only now.
+	}
+	return m.revisions.reopen(r, at, passedSince)
 }
 
 // mayFillHole keeps stamps scattered over the past from filling the store.

@@ -76,6 +76,10 @@ func (m *Machine) plan(now Now, r *room) plan {
 			p.uptimeAlarm = min(p.uptimeAlarm, r.deadlines[0].at)
 		}
 	}
+	if r.due != nil && m.isAstray(now, r, p.slot) && now.Uptime >= p.uptimeAlarm {
+		p.ready = true // Standing values must not fill the way there.
+		return p
+	}
 	// A standing value waits like a reading that arrives on every slot.
 	following := min(p.slot, r.following())
 	if since := r.standingSince(following); since != forever {

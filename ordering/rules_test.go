@@ -188,6 +188,7 @@ func TestClockThatRunsBehind(t *testing.T) {
 			"a sound stamp replaces an unsynced one", "p", "p0@0 p10@10 sync-100@11 p-80@20 !p-10@100 p0@100 p10@110 p20@120",
 			"0:p0?@0 10:p10?@10 -80:p-80@45 0':p0@100 10':p10@110 20:p20@145", Counters{Used: 6},
 		},
+		{"even past revise_for", "p", "p0@0 sync-1000@1 p0@1000", "0:p0?@0 0':p0@1000", Counters{Used: 2}},
 		{"a parked reading survives a restart", "ab", "a9000@0 down0@1 b9000@2 a9010@10", "9000:a9000,b9000@10 9010:a9010@37", Counters{Used: 3}},
 	} {
 		s.check(t, false)
@@ -199,6 +200,10 @@ func TestClockThatIsSet(t *testing.T) {
 		{"forward", "p", "p0@0 sync9000@5 !p9000@5 p9010@10", "0:p0@0 9010:p9010@10", Counters{Used: 2}},
 		{"far back", "p", "p0@0 sync-9000@1 p-9000@1 p-8990@10", "0:p0@0 -9000:p-9000@1 -8990:p-8990@10", Counters{Used: 3}},
 		{"a little back", "p", "p0@0 p10@10 sync-15@11 p0@15 p10=1@25 p20@35", "0:p0@0 10:p10@10 20:p20@35", Counters{Used: 3, Duplicate: 1, Surplus: 1}},
+		{
+			"back under a slot that waits", "aph", "a0@0 sync-9000@1 a-9000@2 p-9000@2 h-9000@2 a-8990@10 p-8990@10 a-8980@20 p-8980@20 a-8970@30 p-8970@30",
+			"-9000:a-9000,h-9000,p-9000@2 -8990:a-8990,(h-9000),p-8990@10 -8980:a-8980,(h-9000),p-8980@20 0:a0@25 -8970:a-8970,(h-9000),p-8970@45", Counters{Used: 10},
+		},
 		{
 			"back over slots that have been sent", "ph", "p0@0 sync-100@1 p-10@90 h-10@90 p0=1@100 p10@110",
 			"0:p0@0 -10:h-10,p-10@115 10:(h-10),p10@125 20:(h-10)@145", Counters{Used: 4, Surplus: 1},
@@ -277,9 +282,9 @@ func TestFullBufferShelvesWhatHasMostTimeLeft(t *testing.T) {
 	config.Buffer = 2
 	r := newRig(config, storyRoom("ab"))
 	r.runTo(40 * time.Second)
-	add := func(q Quantity, second time.Duration, wantShelved ...time.Duration) {
+	add := func(q Quantity, second int, wantShelved ...time.Duration) {
 		t.Helper()
-		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: q, Stamp: origin.add(second * time.Second)}})
+		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: q, Stamp: origin.add(time.Duration(second) * time.Second)}})
 		r.runTo(r.now.Uptime + time.Second)
 		var shelved []time.Duration
 		for key := range r.shelf.waiting {
@@ -337,8 +342,8 @@ func TestDelaysDoNotAddUp(t *testing.T) {
 				}
 				whole[tx.Slot] = len(tx.Values) == 2
 			}
-			for i := range time.Duration(readings) {
-				if !whole[origin.add(i*spacing)] {
+			for i := range readings {
+				if !whole[origin.add(time.Duration(i)*spacing)] {
 					t.Errorf("%d delayed, seed %d: slot %d did not join", delayed, seed, i)
 				}
 			}

@@ -2,10 +2,15 @@ package ordering
 
 // This file is what happens when the gateway's clock is set.
 
+// isAstray reports whether a slot is further ahead than any reading can be.
+func (m *Machine) isAstray(now Now, r *room, slot Stamp) bool {
+	return slot.sub(now.Wall)-r.interval > m.config.MaxAhead
+}
+
 // rewind brings back a room whose last slot has turned out to lie in the
 // future. Left there, it would take every reading for a late one.
 func (m *Machine) rewind(now Now, r *room) {
-	if r.last.sub(now.Wall) <= m.config.MaxAhead+r.interval {
+	if !m.isAstray(now, r, r.last) {
 		return
 	}
 	r.last = max(r.floor(now.Wall).add(-r.interval), 0)

@@ -95,6 +95,8 @@ type Value struct {
 	Quantity Quantity
 	Stamp    Stamp
 	Number   float64
+	// Delay is how long after its stamp it arrived. The machine only passes it on.
+	Delay time.Duration
 	// Unsynced is set when the stamp is from a gateway clock that was not trusted.
 	Unsynced bool
 	// Held is set in a transaction when the value stands from an earlier slot,

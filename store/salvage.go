@@ -6,11 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -21,13 +23,15 @@ const (
 	// keptAside is how many damaged files are kept, for someone to look into.
 	keptAside   = 2
 	asideSuffix = ".damaged-"
+	// mostInMemory is how much of a damaged file is salvaged on a full disk.
+	mostInMemory = 32 << 20
 )
 
 // Salvage is what became of a damaged file.
 type Salvage struct {
 	// Damage is the first fault that was found.
 	Damage error
-	// SetAside is where the file is now.
+	// SetAside is where the file is now, or empty if the disk had no room for it.
 	SetAside string
 	// Incomplete names the parts that may have lost entries, such as "outbox".
 	Incomplete []string
@@ -40,7 +44,7 @@ type Salvage struct {
 
 // inspection is what is wrong with a file.
 type inspection struct {
-	file   *os.File
+	file   io.ReaderAt
 	size   int64
 	damage error
 	// incomplete marks the buckets that may lack entries.
@@ -89,31 +93,51 @@ func (in *inspection) note(name string, err error) {
 }
 
 // rescue sets a damaged file aside, and replaces it with what can be read of
-// it. Short of space, it gives up the history first, and then the rest.
-func (s *Store) rescue(in *inspection) (*Salvage, error) {
-	report := &Salvage{Damage: in.damage}
-	var err error
-	if report.SetAside, err = s.setAside(in.file); err != nil {
-		return nil, err
+// it. On a full disk, the damaged file has to make way.
+func (s *Store) rescue(file *os.File, in *inspection) (report *Salvage, err error) {
+	report = &Salvage{Damage: in.damage}
+	if report.SetAside, err = s.setAside(file); err == nil {
+		err = s.rebuild(in, report, keepAll, keepAllButHistory)
 	}
-	for _, attempt := range []func(bucket) bool{
-		func(bucket) bool { return true },
-		func(b bucket) bool { return b != historyBucket && b != gapsBucket },
-		func(b bucket) bool { return b == metaBucket || b == cursorsBucket },
-	} {
+	if !errors.Is(err, syscall.ENOSPC) {
+		return report, err
+	}
+	if in.size > mostInMemory && report.SetAside != "" && s.rebuild(in, report, keepNumbers) == nil {
+		return report, nil // It is too large to hold, so it is worth keeping.
+	}
+	image := make([]byte, min(in.size, mostInMemory))
+	if _, err := file.ReadAt(image, 0); err != nil || in.size > mostInMemory {
+		in.note("", in.damage)
+	}
+	in.file, in.size = bytes.NewReader(image), int64(len(image))
+	for _, path := range []string{s.path, report.SetAside} {
+		_ = os.Truncate(path, 0) // One of them exists, and both are the file.
+	}
+	s.trimAside(0)
+	report.SetAside = ""
+	return report, s.rebuild(in, report, keepAll, keepAllButHistory, keepNumbers)
+}
+
+func keepAll(bucket) bool             { return true }
+func keepAllButHistory(b bucket) bool { return b != historyBucket && b != gapsBucket }
+func keepNumbers(b bucket) bool       { return b == metaBucket || b == cursorsBucket }
+
+// rebuild tries to keep less and less, until that fits.
+func (s *Store) rebuild(in *inspection, report *Salvage, attempts ...func(bucket) bool) (err error) {
+	for _, wanted := range attempts {
 		report.Incomplete = nil
 		for b, name := range bucketNames {
-			if in.incomplete[b] || !attempt(bucket(b)) {
+			if in.incomplete[b] || !wanted(bucket(b)) {
 				report.Incomplete = append(report.Incomplete, name)
 			}
 		}
-		err = s.build(func(db *bolt.DB) error { return in.copyInto(&Store{db: db, onDamage: s.onDamage}, attempt, report) })
+		err = s.build(func(db *bolt.DB) error { return in.copyInto(&Store{db: db, onDamage: s.onDamage}, wanted, report) })
 		if err == nil {
 			break
 		}
 		s.trimAside(1)
 	}
-	return report, err
+	return err
 }
 
 // setAside gives the file a second name, so that it keeps its first until the
@@ -161,38 +185,38 @@ func (s *Store) trimAside(keep int) {
 
 func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *Salvage) error {
 	w := &Writer{store: fresh}
-	keep := func(b bucket, key, sealed []byte) {
-		if value, sound := b.unseal(key, sealed); sound && wanted(b) && w.isNewer(b, key, value) {
+	keep := func(b bucket, key, sealed []byte, current bool) {
+		if value, sound := b.unseal(key, sealed); sound && wanted(b) && (current && b == historyBucket || w.isNewer(b, key, value)) {
 			if w.put(b, bytes.Clone(key), value); w.changes >= maxChanges {
 				_ = w.Commit() // A failure sticks.
 			}
 		}
 	}
-	pages.Walk(in.file, in.size, pages.Visitor{
-		Damage: func(string, error) {}, Bucket: func(string) {},
-		Entry: func(name string, key, sealed []byte) {
-			if b, known := bucketNamed(name); known {
-				keep(b, key, sealed)
-			}
-		},
-	})
 	// The checksum tells an entry's bucket. An outdated room state is worse than none.
 	pages.Carve(in.file, in.size, func(key, sealed []byte) {
 		for b, incomplete := range in.incomplete {
 			if incomplete && bucket(b) != roomsBucket {
-				keep(bucket(b), key, sealed)
+				keep(bucket(b), key, sealed, false)
 			}
 		}
+	})
+	pages.Walk(in.file, in.size, pages.Visitor{
+		Damage: func(string, error) {}, Bucket: func(string) {},
+		Entry: func(name string, key, sealed []byte) {
+			if b, known := bucketNamed(name); known {
+				keep(b, key, sealed, true)
+			}
+		},
 	})
 	w.tidySalvage(report)
 	return w.Commit()
 }
 
 // isNewer picks between copies of an entry: numbers only rise, and waiting
-// slots and transactions only gain values.
+// slots and transactions as a rule gain values.
 func (w *Writer) isNewer(b bucket, key, value []byte) bool {
 	kept, exists, _ := w.get(b, key)
-	return !exists || len(value) > len(kept) || (b == metaBucket || b == cursorsBucket) && bytes.Compare(value, kept) > 0
+	return !exists || len(value) > len(kept) || keepNumbers(b) && bytes.Compare(value, kept) > 0
 }
 
 // tidySalvage drops what had already been deleted, and counts the rest.

@@ -121,6 +121,35 @@ func TestSalvage(t *testing.T) {
 	}
 }
 
+func TestFileWithOneCommitIsSound(t *testing.T) {
+	f := newFixture(t)
+	if f.reopen(); f.Salvaged() != nil {
+		t.Errorf("a new file: %v", f.Salvaged().Damage)
+	}
+	if err := f.Writer().Shrink(); err != nil {
+		t.Fatal(err)
+	}
+	if f.reopen(); f.Salvaged() != nil {
+		t.Errorf("a shrunk file: %v", f.Salvaged().Damage)
+	}
+}
+
+func TestSalvagePrefersTheCurrentTransaction(t *testing.T) {
+	f := newFixture(t)
+	for _, version := range []string{"long and old", "new", "new"} {
+		f.Writer().Remember(Past{"lab", 1, []byte(version)}, false)
+		f.Writer().Remember(Past{"lab", 2, bytes.Repeat([]byte(version), 200)}, false)
+		f.commit()
+	}
+	if _, err := f.file.WriteAt(make([]byte, pages.Size), 0); err != nil {
+		t.Fatal(err)
+	}
+	f.reopen()
+	if past, _ := f.Writer().Recall("lab", 1); f.Salvaged() == nil || string(past.Transaction) != "new" {
+		t.Errorf("salvaged %q", past.Transaction)
+	}
+}
+
 func TestRandomDamage(t *testing.T) {
 	whole, path := usedFile(t), filepath.Join(t.TempDir(), "db")
 	random := rand.New(rand.NewPCG(1, 2))

@@ -106,7 +106,7 @@ func (s *Store) prepare() error {
 	case s.mode == ReadOnly:
 		return fmt.Errorf("it is damaged (%w); start the gateway, which salvages it", found.damage)
 	}
-	s.salvage, err = s.rescue(found)
+	s.salvage, err = s.rescue(file, found)
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/record"
+	"roomgate/ordering"
 	"roomgate/store"
 )
 
@@ -35,8 +36,9 @@ type Row struct {
 }
 
 const (
-	rowsMethod  control.Method[Query, Row]               = "history"
-	labelMethod control.Method[pipeline.Label, struct{}] = "label"
+	rowsMethod   control.Method[Query, Row]                  = "history"
+	joinedMethod control.Method[Query, ordering.Transaction] = "joined"
+	labelMethod  control.Method[pipeline.Label, struct{}]    = "label"
 )
 
 // OpenStore opens the store of a state folder, and logs damage as it is found.
@@ -54,6 +56,9 @@ func Serve(server *control.Server, st *store.Store, live *pipeline.Live) {
 	rowsMethod.Handle(server, func(ctx context.Context, query Query, send func(Row) error) error {
 		return readRows(ctx, st, query, send)
 	})
+	joinedMethod.Handle(server, func(_ context.Context, query Query, send func(ordering.Transaction) error) error {
+		return pipeline.Joined(st, query.Room, query.From, query.Before, send)
+	})
 	labelMethod.Handle(server, func(ctx context.Context, label pipeline.Label, _ func(struct{}) error) error {
 		return live.AddLabel(ctx, label)
 	})
@@ -65,6 +70,16 @@ func Rows(ctx context.Context, stateDir string, query Query, log *slog.Logger, v
 		return err
 	}
 	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error { return readRows(ctx, st, query, visit) })
+}
+
+// Joined is like Rows, for the values' stamps and delays.
+func Joined(ctx context.Context, stateDir string, query Query, log *slog.Logger, visit func(ordering.Transaction) error) error {
+	if err := joinedMethod.Call(ctx, stateDir, query, visit); !errors.Is(err, control.ErrNotRunning) {
+		return err
+	}
+	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error {
+		return pipeline.Joined(st, query.Room, query.From, query.Before, visit)
+	})
 }
 
 // AddLabel returns once the label is on disk.

@@ -13,7 +13,7 @@ type Clock struct {
 	started time.Time
 	// origin and speed are set for a clock that runs fast.
 	origin time.Time
-	speed  time.Duration
+	speed  int64
 
 	alwaysTrusted atomic.Bool
 	synced        atomic.Bool
@@ -41,7 +41,7 @@ func System(alwaysTrusted bool) *Clock {
 // fast as the real one.
 func Fast(origin time.Time, speed int) *Clock {
 	c := System(true)
-	c.origin, c.speed = origin, time.Duration(speed)
+	c.origin, c.speed = origin, int64(speed)
 	return c
 }
 
@@ -51,7 +51,7 @@ func (c *Clock) Trust(always bool) { c.alwaysTrusted.Store(always) }
 // Read returns the time.
 func (c *Clock) Read() Reading {
 	now := time.Now()
-	r := Reading{Wall: now.Round(0), Running: now.Sub(c.started) * c.speed, Trusted: c.alwaysTrusted.Load()}
+	r := Reading{Wall: now.Round(0), Running: now.Sub(c.started) * time.Duration(c.speed), Trusted: c.alwaysTrusted.Load()}
 	if !c.origin.IsZero() {
 		r.Wall = c.origin.Add(r.Running)
 	}
@@ -69,7 +69,9 @@ func (c *Clock) Read() Reading {
 func (c *Clock) Now() time.Time { return c.Read().Wall }
 
 // Real returns how long d of this clock really takes.
-func (c *Clock) Real(d time.Duration) time.Duration { return (d + c.speed - 1) / c.speed }
+func (c *Clock) Real(d time.Duration) time.Duration {
+	return time.Duration((int64(d) + c.speed - 1) / c.speed)
+}
 
 // Sleep waits for d of this clock, or returns ctx's error.
 func (c *Clock) Sleep(ctx context.Context, d time.Duration) error {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"roomgate/gateway/internal/clock"
+	"roomgate/gateway/record"
 )
 
 // piClock is wrong by some time until NTP answers.
@@ -110,4 +112,71 @@ func TestReadUnderWayTakesTheStepToo(t *testing.T) {
 		sleep(interval)
 		g.expectTimes("00:00'0=1")
 	})
+}
+
+func TestBacklogDoesNotCrowdOutTheBootTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, co2 := newPiClock(-10*time.Hour), 0.0
+		g := startGateway(t, filepath.Join(t.TempDir(), "db"), testConfig("lab", "wireless"), c)
+		g.poll(1, &co2)
+		for from, i := g.Now(), 1; i < 2*maxEras; i++ {
+			for _, q := range []record.Quantity{"co2", "temperature"} {
+				g.Submit(Input{Events: []Event{{Room: "wireless", Quantity: q, StampedBy: record.ID(q), Stamp: from.Add(time.Duration(i) * interval)}}})
+			}
+		}
+		synctest.Wait()
+		c.synchronise()
+		g.poll(1, &co2)
+		if !slices.ContainsFunc(g.records(), func(rec record.Transaction) bool {
+			return rec.Room == "lab" && rec.Time.Format("15:04") == "00:00" && rec.Clock == ""
+		}) {
+			t.Error("the first reading was not re-stamped")
+		}
+	})
+}
+
+func TestParkedReadingsAreNoFlood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, acked := startGateway(t, filepath.Join(t.TempDir(), "db"), testConfig("lab"), newPiClock(-100*time.Hour)), 0
+		for i := range 3 * floodRate {
+			stamp := time.Now().Add(-time.Duration(i) * interval)
+			g.Submit(Input{Events: []Event{{Room: "lab", Quantity: "co2", StampedBy: "one", Stamp: stamp}}, Ack: func() { acked++ }})
+			synctest.Wait()
+		}
+		after := startGateway(t, g.copyOfDisk(), testConfig("lab"), newPiClock(-100*time.Hour))
+		if s, _ := after.Snapshot(t.Context()); acked == 0 || s.InMemory < acked {
+			t.Errorf("%d were acknowledged, and %d are on disk", acked, s.InMemory)
+		}
+	})
+}
+
+func TestStartingOverKeepsTheUptime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := clock.System(true)
+		g := startGateway(t, filepath.Join(t.TempDir(), "db"), testConfig("lab"), c)
+		sleep(time.Hour)
+		g.measure("lab", "co2", 1)
+		g.stop()
+		g = startGateway(t, g.path, testConfig("lab"), c)
+		g.expectTimes()
+	})
+}
+
+func TestSalvageRepeatsNoFirstVersion(t *testing.T) {
+	for header := range int64(2) {
+		synctest.Test(t, func(t *testing.T) {
+			g := newGateway(t, testConfig("lab"))
+			g.measure("lab", "co2", 1)
+			sleep(interval)
+			disk := g.copyOfDisk()
+			file, _ := os.OpenFile(disk, os.O_WRONLY, 0)
+			if _, err := file.WriteAt(make([]byte, 100), header*4096); err != nil || file.Close() != nil {
+				t.Fatal(err)
+			}
+			g = startGateway(t, disk, testConfig("lab"), clock.System(true))
+			g.Submit(Input{Events: []Event{{Room: "lab", Quantity: "temperature", Stamp: time.Now().Add(-interval), Number: 21}}})
+			sleep(2 * interval)
+			g.expectTimes("00:00'0=1", "00:00'1=1")
+		})
+	}
 }

@@ -61,8 +61,8 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 			copyFile(t, fixture, path)
 			sleep(11 * time.Minute)
 			g := startGateway(t, path, fixtureConfig(&log), clock.System(true))
-			for _, minute := range []time.Duration{5, 10} {
-				g.Submit(Input{Events: []Event{{Room: "lab", Quantity: "temperature", Stamp: time.Now().Add((minute - 11) * time.Minute), Number: 22}}})
+			for _, ago := range []time.Duration{6 * time.Minute, time.Minute} {
+				g.Submit(Input{Events: []Event{{Room: "lab", Quantity: "temperature", Stamp: time.Now().Add(-ago), Number: 22}}})
 			}
 			synctest.Wait()
 			g.expect(

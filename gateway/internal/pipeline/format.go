@@ -16,11 +16,13 @@ import (
 // appendValue stores the stamp relative to base, which makes it short.
 func appendValue(b []byte, v ordering.Value, base ordering.Stamp) []byte {
 	b = appendInt(appendQuantity(b, v.Quantity), v.Stamp-base)
+	b = appendInt(b, v.Delay.Milliseconds())
 	return appendFlags(appendFloat(b, v.Number), v.Unsynced, v.Held)
 }
 
 func (d *decoder) value(base ordering.Stamp) ordering.Value {
-	v := ordering.Value{Quantity: ordering.Quantity(d.quantity()), Stamp: base + ordering.Stamp(d.int()), Number: d.float()}
+	v := ordering.Value{Quantity: ordering.Quantity(d.quantity()), Stamp: base + ordering.Stamp(d.int())}
+	v.Delay, v.Number = time.Duration(d.int())*time.Millisecond, d.float()
 	d.flags(&v.Unsynced, &v.Held)
 	return v
 }

@@ -15,7 +15,7 @@ const someSlot ordering.Stamp = 1772442900e9
 
 var (
 	someValues = []ordering.Value{
-		{Quantity: "co2", Stamp: someSlot - 3, Number: 742.5, Unsynced: true},
+		{Quantity: "co2", Stamp: someSlot - 3, Number: 742.5, Delay: -1500 * time.Millisecond, Unsynced: true},
 		{Quantity: "light", Stamp: someSlot - 9e11, Number: -1e-9, Held: true},
 	}
 	someWaiting  = ordering.Waiting{Slot: someSlot, Since: time.Hour, Values: someValues}

@@ -39,7 +39,7 @@ type Source interface {
 	Refused(Event, ordering.Verdict)
 }
 
-// apply reports whether the event gave a slot a value that it lacked.
+// apply reports whether the event brought a value that its slot lacks.
 func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 	room, q, stamp := ordering.RoomID(e.Room), ordering.Quantity(e.Quantity), ordering.StampOf(e.Stamp)
 	switch e.Kind {
@@ -52,12 +52,13 @@ func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 			stamp = p.ownStamp(now, e.Stamp)
 		}
 		value := ordering.Value{Quantity: q, Stamp: stamp, Number: e.Number, Unsynced: !now.Trusted && e.StampedBy == ""}
+		value.Delay = time.Duration(p.machine.Time(now) - stamp)
 		verdict := p.machine.Add(now, ordering.Reading{Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy)})
 		if verdict > ordering.Repeat && e.Source != nil {
 			e.Stamp = stamp.Time()
 			e.Source.Refused(e, verdict)
 		}
-		return verdict == ordering.Accepted
+		return verdict == ordering.Accepted || verdict == ordering.Parked
 	}
 	return false
 }

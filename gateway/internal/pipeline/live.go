@@ -78,7 +78,7 @@ type Live struct {
 // NewLive takes over a pipeline.
 func NewLive(p *Pipeline, c Clock) *Live {
 	l := &Live{
-		pipeline: p, clock: c, resumed: p.resumed, commits: p.commits, commitBy: never,
+		pipeline: p, clock: c, resumed: p.resumed - c.Read().Running, commits: p.commits, commitBy: never,
 		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}),
 	}
 	now := l.now()
@@ -184,6 +184,9 @@ func (l *Live) Run(ctx context.Context) error {
 }
 
 func (l *Live) loop(ctx context.Context) error {
+	if err := l.pipeline.manageSpace(l.now()); err != nil {
+		return err
+	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {

@@ -36,7 +36,7 @@ type outbox struct {
 	mu sync.Mutex
 	// The records after gone and up to committed can be read.
 	gone, committed uint64
-	// grown is closed when a reader's limit rises.
+	// grown is closed when committed or a reader's limit rises.
 	grown chan struct{}
 }
 
@@ -120,8 +120,8 @@ func (o *outbox) savePlaces() {
 func (o *outbox) announce() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	grown := o.last > o.committed
 	o.gone, o.committed = o.dequeued, o.last
-	grown := false
 	for _, reader := range o.readers {
 		limit := o.last
 		if reader.paced {

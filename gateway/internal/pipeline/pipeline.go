@@ -8,10 +8,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -42,7 +44,9 @@ type Config struct {
 	NoOutbox bool
 	// OnRecord, if set, sees each record, which it must not keep.
 	OnRecord func(*record.Transaction)
-	Log      *slog.Logger
+	// OnJoin, if set, sees each transaction with its values' stamps and delays.
+	OnJoin func(ordering.Transaction)
+	Log    *slog.Logger
 }
 
 // Room is one room.
@@ -99,6 +103,11 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 		outbox:  newOutbox(st, config),
 	}
 	saved := p.loadRooms()
+	if st.Salvaged() != nil {
+		if err := catchUp(st, saved); err != nil {
+			return nil, err
+		}
+	}
 	for _, room := range config.Rooms {
 		if room.Model != nil {
 			room.estimator = room.Model.NewEstimator(room.Space)
@@ -110,7 +119,7 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(saved)) {
 		if _, _, waits := w.Pending(store.Room(id), 0); waits {
-			p.addRoom(Room{ID: id, Building: saved[id].building, Floor: saved[id].floor, Interval: time.Millisecond}, saved[id])
+			p.addRoom(Room{ID: id, Building: cmp.Or(saved[id].building, "main"), Floor: cmp.Or(saved[id].floor, "0"), Interval: time.Millisecond}, saved[id])
 		}
 	}
 	return p, w.Commit()
@@ -132,6 +141,19 @@ func (p *Pipeline) loadRooms() map[record.ID]savedRoom {
 		}
 	}
 	return saved
+}
+
+// catchUp keeps rooms whose state a salvage has set back, or lost, from sending
+// the slots in their history as first versions again.
+func catchUp(st *store.Store, saved map[record.ID]savedRoom) error {
+	return st.History("", 0, math.MaxInt64, func(past store.Past) error {
+		room, slot := saved[record.ID(past.Room)], ordering.Stamp(past.Slot)
+		if state := &room.ordering; !state.Started || slot > state.Highest {
+			state.Started, state.Last, state.Highest = true, slot, slot
+			saved[record.ID(past.Room)] = room
+		}
+		return nil
+	})
 }
 
 func (p *Pipeline) addRoom(room Room, saved savedRoom) {

@@ -25,6 +25,9 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 	}
 	p.scratch = appendPast(p.scratch[:0], tx, estimate)
 	p.writer.Remember(store.Past{Room: store.Room(tx.Room), Slot: store.Slot(tx.Slot), Transaction: p.scratch}, tx.AfterGap)
+	if p.config.OnJoin != nil {
+		p.config.OnJoin(tx)
+	}
 	if p.config.OnRecord != nil {
 		p.config.OnRecord(rec)
 	}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -19,7 +20,7 @@ const (
 
 // era is a stretch of this run in which the time went evenly.
 type era struct {
-	from time.Duration
+	from, to time.Duration
 	// start is the stamp that its clock would have shown at uptime zero.
 	start   ordering.Stamp
 	trusted bool
@@ -36,7 +37,7 @@ type eras struct {
 // corrects what was stamped before. It reports whether it has.
 func (p *Pipeline) followClock(now ordering.Now) (restamped bool, err error) {
 	e := p.eras
-	present := era{now.Uptime, p.machine.Time(now) - ordering.Stamp(now.Uptime), now.Trusted}
+	present := era{now.Uptime, now.Uptime, p.machine.Time(now) - ordering.Stamp(now.Uptime), now.Trusted}
 	if len(e.list) == 0 {
 		e.list = append(e.list, present)
 		return false, nil
@@ -47,7 +48,12 @@ func (p *Pipeline) followClock(now ordering.Now) (restamped bool, err error) {
 		return false, nil
 	}
 	e.step, e.stepAt = step, now.Uptime
-	e.list = append(e.list[max(len(e.list)-maxEras, 0):], present)
+	e.list[len(e.list)-1].to = now.Uptime
+	if len(e.list) >= maxEras { // A backlog moves the time in many steps, of which none lasts.
+		shortest := slices.Index(e.list, slices.MinFunc(e.list, func(a, b era) int { return cmp.Compare(a.to-a.from, b.to-b.from) }))
+		e.list = slices.Delete(e.list, shortest, shortest+1)
+	}
+	e.list = append(e.list, present)
 	if !present.trusted {
 		return false, nil
 	}
@@ -65,7 +71,7 @@ func (p *Pipeline) followClock(now ordering.Now) (restamped bool, err error) {
 func (e *eras) correct(stamp ordering.Stamp) (ordering.Stamp, bool) {
 	for i := len(e.list) - 2; i >= 0; i-- {
 		uptime := time.Duration(stamp - e.list[i].start)
-		if !e.list[i].trusted && e.list[i].from-time.Second <= uptime && uptime <= e.list[i+1].from+time.Second {
+		if !e.list[i].trusted && e.list[i].from-time.Second <= uptime && uptime <= e.list[i].to+time.Second {
 			return e.list[len(e.list)-1].start + ordering.Stamp(uptime), true
 		}
 	}
@@ -92,18 +98,18 @@ func (p *Pipeline) restamp(now ordering.Now) (count int, err error) {
 func (p *Pipeline) misdated(now ordering.Now) (readings []ordering.Reading, err error) {
 	list := p.eras.list
 	oldest := now.Uptime - p.config.Ordering.ReviseFor
-	for i, e := range list[:len(list)-1] {
-		if e.trusted || list[i+1].from < oldest {
+	for _, e := range list[:len(list)-1] {
+		if e.trusted || e.to < oldest {
 			continue
 		}
 		const margin = ordering.Stamp(12 * time.Hour) // A slot lies up to half an interval from a stamp.
-		from, to := e.start+ordering.Stamp(max(e.from, oldest))-margin, e.start+ordering.Stamp(list[i+1].from)+margin
+		from, to := e.start+ordering.Stamp(max(e.from, oldest))-margin, e.start+ordering.Stamp(e.to)+margin
 		err = p.outbox.store.History("", store.Slot(max(from, 0)), store.Slot(to), func(past store.Past) error {
 			tx, _, ok := decodePast(past)
 			if ok && tx.Passed >= list[0].from {
 				readings = p.appendMisdated(readings, tx, func(s ordering.Stamp) bool {
 					uptime := time.Duration(s - e.start)
-					return e.from-time.Second <= uptime && uptime < list[i+1].from
+					return e.from-time.Second <= uptime && uptime < e.to
 				})
 			}
 			if len(readings) > maxRestamped {

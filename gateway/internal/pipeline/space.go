@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -141,4 +142,10 @@ func (p *Pipeline) spaceProblem(level pressure) string {
 		return fmt.Sprintf("the store is at %s, so the oldest records are being dropped; %s, or %s", bound, uplinkFix, fix)
 	}
 	return ""
+}
+
+// QueuedSize returns about how much of the quota a record takes in the outbox.
+func QueuedSize(rec *record.Transaction) store.Bytes {
+	const overhead, pageFill = 28, 0.85 // Its key, checksum and place in a page.
+	return store.Bytes(float64(len(appendQueued(nil, rec))+overhead) / pageFill)
 }

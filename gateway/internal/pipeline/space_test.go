@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -211,4 +212,28 @@ func BenchmarkOutage(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := testConfig("lab")
+		config.Quota = 8 << 20
+		path := filepath.Join(t.TempDir(), "db")
+		st, err := store.Open(path, store.Scratch, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		st.Writer().SetReaders([]store.Reader{"fog"})
+		st.Writer().Enqueue(2*sendWindow, nil) // It cannot be read, and those before it are lost.
+		if err := errors.Join(st.Writer().Commit(), st.Close()); err != nil {
+			t.Fatal(err)
+		}
+		g, co2 := startGateway(t, path, config, clock.System(true)), 500.0
+		var read []Queued
+		go func() { read, _ = g.pipeline.Outbox("fog").Read(t.Context(), 0, 10) }()
+		synctest.Wait()
+		if g.poll(1, &co2); len(read) != 1 || read[0].Seq != 2*sendWindow+1 {
+			t.Errorf("read %v", read)
+		}
+	})
 }

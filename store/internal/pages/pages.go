@@ -9,6 +9,7 @@ package pages
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io"
@@ -60,6 +61,9 @@ func Walk(file io.ReaderAt, size int64, v Visitor) {
 	if newest.root == 0 {
 		return
 	}
+	if newest.freelist != noFreelist {
+		v.Damage("", errors.New("it has a list of free pages, which the store never writes"))
+	}
 	if newest.pages > w.pages {
 		v.Damage("", fmt.Errorf("it is cut short: %d of %d pages are there", w.pages, newest.pages))
 	}
@@ -68,7 +72,7 @@ func Walk(file io.ReaderAt, size int64, v Visitor) {
 	w.descend("", newest.root, nil, nil, 0)
 }
 
-type meta struct{ root, pages, txid uint64 }
+type meta struct{ root, freelist, pages, txid uint64 }
 
 func (w *walker) readMeta(id uint64) (meta, error) {
 	var page [headerSize + 64]byte
@@ -78,10 +82,10 @@ func (w *walker) readMeta(id uint64) (meta, error) {
 	m, sum := page[headerSize:], fnv.New64a()
 	sum.Write(m[:56])
 	if le.Uint64(page[:]) != id || le.Uint16(page[8:]) != metaPage || le.Uint32(m) != magic || le.Uint32(m[4:]) != version ||
-		le.Uint32(m[8:]) != Size || le.Uint64(m[32:]) != noFreelist || le.Uint64(m[56:]) != sum.Sum64() || le.Uint64(m[16:]) < 2 {
+		le.Uint32(m[8:]) != Size || le.Uint64(m[56:]) != sum.Sum64() || le.Uint64(m[16:]) < 2 {
 		return meta{}, fmt.Errorf("header page %d is damaged", id)
 	}
-	return meta{root: le.Uint64(m[16:]), pages: le.Uint64(m[40:]), txid: le.Uint64(m[48:])}, nil
+	return meta{root: le.Uint64(m[16:]), freelist: le.Uint64(m[32:]), pages: le.Uint64(m[40:]), txid: le.Uint64(m[48:])}, nil
 }
 
 // read returns a page with its overflow, in the buffer of this depth.
