@@ -5,5 +5,6 @@ var commands = []command{
 	runCommand, checkCommand, statusCommand, reloadCommand,
 	scanCommand, readCommand, calibrateCommand,
 	replayCommand, trainCommand, evaluateCommand, labelCommand, exportCommand,
+	tuneCommand, planCommand,
 	demoCommand, versionCommand,
 }

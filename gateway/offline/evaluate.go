@@ -2,10 +2,12 @@ package offline
 
 import (
 	"context"
+	"fmt"
 
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/occupancy"
 	"roomgate/gateway/internal/occupancy/score"
+	"roomgate/gateway/internal/quantity"
 )
 
 // EvaluateOptions are what Evaluate takes. With neither Model nor Untrained,
@@ -41,6 +43,9 @@ func Evaluate(ctx context.Context, o EvaluateOptions) error {
 	from, err := parseTime("--from", o.From, d.room.Timezone)
 	if err != nil {
 		return err
+	}
+	if o.Untrained && o.volume == 0 && d.room.Volume == quantity.DefaultVolume {
+		fmt.Fprintf(o.Stderr, "note: the room is taken to hold %g m3; give its own with --volume\n", quantity.DefaultVolume)
 	}
 	report, err := interruptible(ctx, func() (*score.Report, error) {
 		switch {

@@ -74,6 +74,9 @@ func (l *Labelled) load(ctx context.Context, o Options) (*dataset, error) {
 	if err == nil && l.timetable != "" {
 		err = d.applyTimetable(o, bookings)
 	}
+	if err == nil && !slices.ContainsFunc(d.rows, func(row occupancy.Row) bool { _, counted := row.Values.Get(record.People); return counted }) {
+		err = fmt.Errorf("there is no head count for %s; name its column with --map people=COLUMN, give a --timetable, or use `roomgate label`", d.id)
+	}
 	if err == nil && l.inputs != nil {
 		err = d.keepOnly(l.inputs)
 	}
@@ -106,7 +109,7 @@ func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
 	}
 	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0].Space
 	r.setup.Rooms[0].Model = nil
-	if l.reader.Timezone == nil && slices.ContainsFunc(r.data.Report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
+	if l.reader.Timezone == nil && slices.ContainsFunc(r.report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
 		fmt.Fprintln(o.Stderr, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
 	final := map[time.Time]record.Values{}

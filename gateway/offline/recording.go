@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"os"
 	"slices"
@@ -20,34 +21,49 @@ import (
 	"roomgate/store"
 )
 
-// recording is files that have been read, and the pipeline to run them through.
+// recording is readings with their arrivals, and the pipeline to run them through.
 type recording struct {
-	data  *trend.Data
+	series []trend.Series
+	// readings are in order of arrival.
+	readings iter.Seq[trend.Reading]
+	count    int
+	// report is empty unless the readings are from files.
+	report     trend.Report
+	hasArrival bool
+
 	setup pipeline.Config
-	// plausible is indexed like data.Series.
-	plausible []quantity.Range
+	// sources is indexed like series.
+	sources []source
 }
 
-// read reads the files, and says on Stderr what it took for what. Rooms and
-// quantities come from the files, and all else from flags and configuration.
+// source is what the configuration says of a series, if it knows it.
+type source struct {
+	config.Read
+	sensor record.ID
+}
+
+// read reads the files, and says on Stderr what it took for what.
 func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 	data, err := trend.Read(s.Files, s.reader)
 	if err != nil {
 		return nil, err
 	}
-	if err := data.Report.WriteText(o.Stderr); err != nil {
-		return nil, err
-	}
-	r := &recording{data: data}
+	r := &recording{series: data.Series, readings: data.All(), count: data.Len(), report: data.Report, hasArrival: data.HasArrival}
+	s.arrange(o, cfg, r)
+	return r, data.Report.WriteText(o.Stderr)
+}
+
+// arrange takes rooms and quantities from the readings, and all else from the
+// flags and the configuration.
+func (s *Source) arrange(o Options, cfg *config.Config, r *recording) {
 	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering}
 	derived.Gateway.ID, derived.Gateway.History, derived.Gateway.Quota, derived.Ordering.MaxAge = "replay", 0, 0, 0
-	for i, series := range data.Series {
-		if i == 0 || data.Series[i-1].Room != series.Room {
+	for i, series := range r.series {
+		if i == 0 || r.series[i-1].Room != series.Room {
 			derived.Rooms = append(derived.Rooms, s.room(cfg, series.Room))
 		}
-		read := configuredRead(cfg, series)
-		derived.Sensors = append(derived.Sensors, config.Sensor{Rooms: []record.ID{series.Room}, Reads: []config.Read{read}})
-		r.plausible = append(r.plausible, read.Plausible)
+		r.sources = append(r.sources, sourceOf(cfg, series))
+		derived.Sensors = append(derived.Sensors, config.Sensor{Rooms: []record.ID{series.Room}, Reads: []config.Read{r.sources[i].Read}})
 	}
 	var badModels config.Problems
 	r.setup, badModels = pipeline.Configure(&derived, logs.New(o.Stderr))
@@ -55,18 +71,17 @@ func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 		fmt.Fprintf(o.Stderr, "warning: %s; the untrained estimator stands in\n", problem)
 	}
 	r.setup.NoOutbox = true
-	return r, nil
 }
 
-func configuredRead(cfg *config.Config, series trend.Series) config.Read {
+func sourceOf(cfg *config.Config, series trend.Series) source {
 	for _, sensor := range cfg.Sensors {
 		for _, read := range sensor.Reads {
 			if read.Quantity == series.Quantity && slices.Contains(sensor.Rooms, series.Room) {
-				return read
+				return source{read, sensor.ID}
 			}
 		}
 	}
-	return config.Read{Quantity: series.Quantity, Plausible: quantity.Plausible(series.Quantity)}
+	return source{Read: config.Read{Quantity: series.Quantity, Plausible: quantity.Plausible(series.Quantity)}}
 }
 
 // epoch is a hash of the input in place of a random number, so that two
@@ -78,7 +93,7 @@ func (r *recording) epoch() record.Epoch {
 		mix(uint64(room.Interval))
 		mix(uint64(room.Timeout))
 	}
-	for reading := range r.data.All() {
+	for reading := range r.readings {
 		mix(uint64(reading.Time.UnixNano()) + uint64(reading.Series))
 		mix(math.Float64bits(reading.Value))
 	}
@@ -104,10 +119,10 @@ func (r *recording) withPipeline(use func(*pipeline.Pipeline) error) error {
 
 func (r *recording) play(ctx context.Context, p *pipeline.Pipeline) error {
 	return p.Replay(ctx, func(yield func(time.Time, pipeline.Event) bool) {
-		for reading := range r.data.All() {
-			series := r.data.Series[reading.Series]
+		for reading := range r.readings {
+			series := r.series[reading.Series]
 			event := pipeline.Event{Room: series.Room, Quantity: series.Quantity, Stamp: reading.Time, Number: reading.Value}
-			if !r.plausible[reading.Series].Contains(reading.Value) {
+			if !r.sources[reading.Series].Plausible.Contains(reading.Value) {
 				event.Kind = pipeline.Rejected
 			}
 			if !yield(reading.Arrival, event) {
@@ -119,7 +134,10 @@ func (r *recording) play(ctx context.Context, p *pipeline.Pipeline) error {
 
 // warnOfRefused names the series that lost readings to their range or their stamps.
 func (r *recording) warnOfRefused(o Options, snapshot pipeline.Snapshot) {
-	for i, series := range r.data.Series {
+	if all := snapshot.Counters(); all.Surplus > all.Used {
+		fmt.Fprintf(o.Stderr, "note: most readings share a slot of %v with a nearer one; a shorter --interval would use them\n", r.setup.Rooms[0].Interval)
+	}
+	for i, series := range r.series {
 		counters := snapshot.Rooms[series.Room].Sensors[series.Quantity].Counters
 		warn := func(n uint64, why string) {
 			if n > 0 {
@@ -127,7 +145,7 @@ func (r *recording) warnOfRefused(o Options, snapshot pipeline.Snapshot) {
 			}
 		}
 		warn(counters.Invalid, fmt.Sprintf("they are outside the plausible %g to %g%s; if the unit is wrong, name it with --map",
-			r.plausible[i].Min, r.plausible[i].Max, quantity.Suffix(series.Quantity)))
+			r.sources[i].Plausible.Min, r.sources[i].Plausible.Max, quantity.Suffix(series.Quantity)))
 		warn(counters.Future, fmt.Sprintf("they are stamped over max_ahead (%v) after their arrival; check the zones of the two columns", r.setup.Ordering.MaxAhead))
 		warn(counters.TooLate, fmt.Sprintf("they arrive over revise_for (%v) after their slots have gone; raise that with --config", r.setup.Ordering.ReviseFor))
 	}

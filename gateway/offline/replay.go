@@ -46,12 +46,7 @@ func Replay(ctx context.Context, o ReplayOptions) error {
 		return err
 	}
 	r.setup.Ordering.Buffer = cmp.Or(o.Buffer, r.setup.Ordering.Buffer)
-	if model != nil {
-		for i := range r.setup.Rooms {
-			warnOfMisfit(o.Options, model, r.setup.Rooms[i].ID, r.setup.Rooms[i].Space)
-			r.setup.Rooms[i].Model = model
-		}
-	}
+	r.useModel(o.Options, model)
 	run := r.play
 	if o.Publish {
 		run = r.publishTo(cfg)
@@ -73,9 +68,14 @@ func (s *Source) loadModel(path string) (*occupancy.Model, error) {
 	return model, err
 }
 
-func warnOfMisfit(o Options, model *occupancy.Model, id record.ID, room occupancy.Room) {
-	if err := model.Fits(room); err != nil {
-		fmt.Fprintf(o.Stderr, "warning: %s: %v; it is used all the same, and what it lacks is imputed\n", id, err)
+// useModel gives every room the model, unless that is nil.
+func (r *recording) useModel(o Options, model *occupancy.Model) {
+	for i := 0; model != nil && i < len(r.setup.Rooms); i++ {
+		room := &r.setup.Rooms[i]
+		if err := model.Fits(room.Space); err != nil {
+			fmt.Fprintf(o.Stderr, "warning: %s: %v; it is used all the same, and what it lacks is imputed\n", room.ID, err)
+		}
+		room.Model = model
 	}
 }
 
@@ -108,7 +108,7 @@ func (r *recording) print(ctx context.Context, o Options, run func(context.Conte
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := bufio.NewWriterSize(o.Stdout, 64<<10)
-	sum := summary{BadRows: r.data.Report.BadRows}
+	sum := summary{BadRows: r.report.BadRows}
 	r.setup.OnRecord = func(rec *record.Transaction) {
 		sum.add(rec)
 		if _, err := out.Write(append(rec.AppendJSON(out.AvailableBuffer()), '\n')); err != nil {
@@ -123,14 +123,11 @@ func (r *recording) print(ctx context.Context, o Options, run func(context.Conte
 		snapshot := p.Snapshot()
 		r.warnOfRefused(o, snapshot)
 		sum.Counters = cli.Counters(snapshot.Counters())
-		if sum.Counters.Surplus > sum.Counters.Used {
-			fmt.Fprintln(o.Stderr, "note: most readings share a slot with a nearer one; a shorter --interval would use them")
-		}
 		if o.JSON {
 			return json.NewEncoder(o.Stderr).Encode(sum)
 		}
 		_, err := fmt.Fprintf(o.Stderr, "%s (%d whole, %d late) and %s from %s: %s\n", cli.Count(sum.Transactions, "transaction"),
-			sum.Whole, sum.Late, cli.Count(sum.Revisions, "revision"), cli.Count(r.data.Len(), "reading"), sum.Counters)
+			sum.Whole, sum.Late, cli.Count(sum.Revisions, "revision"), cli.Count(r.count, "reading"), sum.Counters)
 		return err
 	})
 }

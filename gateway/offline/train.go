@@ -88,7 +88,7 @@ func writeAtomically(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o644) // Such as /dev/null, which must stay what it is.
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".model-")
+	file, err := os.CreateTemp(filepath.Dir(path), ".roomgate-")
 	if err != nil {
 		return err
 	}

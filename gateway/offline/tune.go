@@ -1,0 +1,206 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"roomgate/gateway/internal/chart"
+	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/internal/queueing"
+	"roomgate/gateway/internal/trend"
+	"roomgate/gateway/record"
+)
+
+// TuneOptions are what Tune takes.
+type TuneOptions struct {
+	Options
+	Delays
+	// Model is the path of a model whose estimates are compared too.
+	Model string
+	// Target is a share of whole transactions, such as "99%", or empty.
+	Target string
+	// SVG, unless empty, is the file for the chart.
+	SVG string
+}
+
+// tuning is the JSON of `roomgate tune`: fields may be added, never changed.
+type tuning struct {
+	Curve []point `json:"curve"`
+	// Attainable is the share that is whole in the end.
+	Attainable float64   `json:"attainable"`
+	Sensors    []culprit `json:"sensors"`
+	Target     *advice   `json:"target,omitempty"`
+}
+
+type advice struct {
+	point
+	TOML string `json:"toml"`
+}
+
+// culprit is how much one sensor keeps its room waiting.
+type culprit struct {
+	Room     record.ID       `json:"room"`
+	Quantity record.Quantity `json:"quantity"`
+	Sensor   record.ID       `json:"sensor,omitempty"`
+	// Last and Absent are the shares of the room's slots in which it came last, or never.
+	Last   float64 `json:"last"`
+	Absent float64 `json:"absent"`
+	// Added is the mean wait, at the room's timeout, that is for it alone.
+	Added    queueing.Seconds `json:"added_wait_s"`
+	P99Delay queueing.Seconds `json:"p99_delay_s"`
+}
+
+// Tune shows how many transactions each timeout makes whole, and at what wait.
+// It changes nothing.
+func Tune(ctx context.Context, o TuneOptions) error {
+	target, err := parseTarget(o.Target)
+	if err != nil {
+		return err
+	}
+	cfg, err := o.settings(o.Options, len(o.Files) == 0)
+	if err != nil {
+		return err
+	}
+	model, err := o.loadModel(o.Model)
+	if err != nil {
+		return err
+	}
+	r, err := o.load(ctx, o.Options, cfg)
+	if err != nil {
+		return err
+	}
+	r.useModel(o.Options, model)
+	t, err := r.tune(ctx, o, target)
+	if err != nil {
+		return err
+	}
+	if err := present(o.Options, o.SVG, t, t.chart(), t.writeText); err != nil || target == 0 || t.Target != nil {
+		return err
+	}
+	return fmt.Errorf("no timeout makes %s whole, as some readings never come; the most is %s", formatPercent(target), formatPercent(t.Curve[len(t.Curve)-1].Complete))
+}
+
+func parseTarget(text string) (float64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	digits, percent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if percent || share > 1 {
+		share /= 100
+	}
+	if err != nil || !(0 < share && share <= 1) {
+		return 0, cli.Usagef("--target %q is no share of the transactions; write it as 99%%", text)
+	}
+	return share, nil
+}
+
+func (r *recording) tune(ctx context.Context, o TuneOptions, target float64) (t tuning, err error) {
+	withEstimates := o.Model != ""
+	if t.Curve, err = r.curve(ctx, withEstimates, cli.Progress(o.Stderr, "Replaying")); err != nil {
+		return t, err
+	}
+	t.Attainable = t.Curve[len(t.Curve)-1].eventually
+	if target > 0 {
+		p, err := r.shortestFor(ctx, t.Curve, target, withEstimates)
+		if err != nil {
+			return t, err
+		} else if p != nil {
+			t.Target = &advice{*p, fmt.Sprintf("timeout = %q", p.timeout)}
+		}
+	}
+	if o.timeout != nil && !slices.ContainsFunc(t.Curve, func(p point) bool { return p.timeout == *o.timeout }) {
+		p, err := r.try(ctx, *o.timeout, withEstimates)
+		if err != nil {
+			return t, err
+		}
+		t.Curve = slices.SortedFunc(slices.Values(append(t.Curve, p)), func(a, b point) int { return cmp.Compare(a.timeout, b.timeout) })
+	}
+	observed, err := r.observe(ctx)
+	t.Sensors = []culprit{}
+	for _, a := range observed {
+		for i := range a.awaited {
+			t.Sensors = append(t.Sensors, r.blame(a, i))
+		}
+	}
+	slices.SortStableFunc(t.Sensors, func(a, b culprit) int { return cmp.Compare(b.Added, a.Added) })
+	return t, err
+}
+
+func (r *recording) blame(a arrivals, sensor int) culprit {
+	c := culprit{Room: a.room.ID, Quantity: record.Quantity(a.awaited[sensor])}
+	c.Sensor = r.sources[slices.Index(r.series, trend.Series{Room: c.Room, Quantity: c.Quantity})].sensor
+	var delays []queueing.Seconds
+	each, timeout := 1/float64(max(len(a.slots), 1)), queueing.Seconds(a.room.Timeout.Seconds())
+	for _, came := range a.slots {
+		own, sorted := came[sensor], slices.Sorted(slices.Values(came))
+		absent := math.IsInf(float64(own), 1)
+		if absent {
+			c.Absent += each
+		} else {
+			delays = append(delays, own)
+		}
+		if n := len(sorted); n > 1 && own > sorted[n-2] {
+			deadline := sorted[0] + timeout
+			c.Added += (min(own, deadline) - min(sorted[n-2], deadline)) * queueing.Seconds(each)
+			if !absent {
+				c.Last += each
+			}
+		}
+	}
+	slices.Sort(delays)
+	c.P99Delay = percentile(delays, 0.99)
+	return c
+}
+
+func (t tuning) chart() chart.Chart {
+	whole, changed := chart.Line{Name: "whole at first"}, chart.Line{Name: "estimate changed"}
+	for _, p := range t.Curve {
+		if whole.Points = append(whole.Points, chart.Point{X: p.Timeout, Y: p.Complete}); p.Changed != nil {
+			changed.Points = append(changed.Points, chart.Point{X: p.Timeout, Y: *p.Changed})
+		}
+	}
+	return chart.Chart{
+		Title: "Whole transactions against timeout", Top: 1,
+		X: chart.Axis{Name: "timeout", Format: formatSeconds[float64]}, Y: chart.Axis{Name: "transactions", Format: formatPercent},
+		Lines: slices.DeleteFunc([]chart.Line{whole, changed}, func(l chart.Line) bool { return l.Points == nil }),
+	}
+}
+
+func (t tuning) writeText(w io.Writer) error {
+	const barWidth, shownSensors = 30, 8
+	curve := [][]string{{"TIMEOUT", "WHOLE", "", "MEAN WAIT", "P99 WAIT"}}
+	if t.Curve[0].Changed != nil {
+		curve[0] = append(curve[0], "ESTIMATE CHANGED")
+	}
+	for _, p := range t.Curve {
+		filled := int(p.Complete * barWidth)
+		row := []string{formatSeconds(p.Timeout), formatPercent(p.Complete), strings.Repeat("█", filled) + strings.Repeat("·", barWidth-filled), formatSeconds(p.MeanWait), formatSeconds(p.P99Wait)}
+		if p.Changed != nil {
+			row = append(row, formatPercent(*p.Changed))
+		}
+		curve = append(curve, row)
+	}
+	err := cli.WriteTable(w, curve)
+	if t.Attainable < 1 {
+		fmt.Fprintf(w, "\nOnly %s are whole in the end: the others lack a reading that never came.\n", formatPercent(t.Attainable))
+	}
+	sensors := [][]string{{"WAITED FOR", "SENSOR", "ADDS", "COMES LAST", "NEVER COMES", "P99 DELAY"}}
+	for _, c := range t.Sensors[:min(len(t.Sensors), shownSensors)] {
+		sensors = append(sensors, []string{
+			fmt.Sprint(c.Room, " ", c.Quantity), string(cmp.Or(c.Sensor, "-")), formatSeconds(c.Added), formatPercent(c.Last), formatPercent(c.Absent), formatSeconds(c.P99Delay),
+		})
+	}
+	fmt.Fprintln(w)
+	if err = errors.Join(err, cli.WriteTable(w, sensors)); t.Target != nil {
+		fmt.Fprintf(w, "\nThis makes %s whole, at a mean wait of %s:\n\n[ordering]\n%s\n", formatPercent(t.Target.Complete), formatSeconds(t.Target.MeanWait), t.Target.TOML)
+	}
+	return err
+}
