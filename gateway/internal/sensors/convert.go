@@ -99,7 +99,8 @@ func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Even
 
 // Refused logs why the pipeline had no use for a reading's stamp.
 func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
-	what, why := "cannot use", ""
+	var why string
+	what := "cannot use"
 	switch verdict {
 	case ordering.Future, ordering.Parked:
 		why = fmt.Sprintf("is more than max_ahead (%v) after the gateway's time, %s; set the clock or the time zone that is wrong",

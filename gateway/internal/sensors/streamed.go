@@ -23,7 +23,7 @@ func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 			}
 		case <-ctx.Done():
 			select { // A device that does let go must not speak after its successor.
-			case <-lost:
+			case <-lost: //nolint:errcheck // It was told to end.
 			case <-time.After(100 * time.Millisecond):
 			}
 		}
