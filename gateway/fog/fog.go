@@ -1,64 +1,128 @@
-// Package fog receives the transactions of any number of gateways, and prints
-// each once.
+// Package fog receives the transactions of any number of gateways, keeps the
+// live view of their rooms, and writes each record to its sinks.
 //
-// A record is acknowledged only after it is printed, so a crash can repeat one
-// but not skip it. Repeats are known only within one run. The package links
-// nats-server, and so must stay out of the gateway's program.
+// A record gets its receipt and acknowledgement only once it is durable, so a
+// crash can repeat one but not skip it. The package links nats-server, and so
+// must stay out of the gateway's program.
 package fog
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
-	"time"
+	"sync"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"roomgate/gateway/fog/internal/broker"
+	"roomgate/gateway/fog/internal/collector"
+	"roomgate/gateway/fog/internal/feed"
+	"roomgate/gateway/fog/internal/settings"
+	"roomgate/gateway/fog/internal/sink"
+	"roomgate/gateway/fog/internal/state"
 	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/ingest"
+	"roomgate/gateway/internal/control"
 	"roomgate/gateway/internal/logs"
 )
 
-// Run prints records to out until ctx ends, which is not an error.
+// daemon is the running parts.
+type daemon struct {
+	*settings.Settings
+	log       *slog.Logger
+	embedded  *broker.Broker
+	feed      *feed.Feed
+	collector *collector.Collector
+}
+
+// Run collects until ctx ends, which is not an error. Records go to out unless
+// another sink is configured.
 func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
-	log := logs.New(logTo)
-	settings, err := options.parse()
+	s, err := options.load()
 	if err != nil {
 		return err
 	}
-	source := config.Ingest{Name: "fog", Broker: settings.join, Login: config.Login{ClientID: options.clientID()}}
-	var embedded *broker.Broker
-	if options.Broker == "" {
-		if embedded, err = broker.Start(settings.listen, options.StateDir, log); err != nil {
+	d := &daemon{Settings: s, log: logs.New(logTo)}
+	for _, warning := range s.Warnings {
+		d.log.Warn(warning.String())
+	}
+	file, err := state.Open(s.StateDir)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	source := sourceOf(s)
+	if s.Brokers == nil {
+		if d.embedded, err = broker.Start(s.Embedded, d.log); err != nil {
 			return err
 		}
-		defer embedded.Stop()
-		source.Broker, source.Login = embedded.Address(), embedded.Owner()
+		defer d.embedded.Stop()
+		source.Brokers = make([]config.Broker, 1)
+		source.Brokers[0], source.Login = d.embedded.Owner()
 	}
+	d.feed = feed.Start(source, d.log)
+	defer d.feed.Stop()
 
+	sinks := sinksOf(s, out)
+	for _, sink := range sinks {
+		defer sink.Close()
+	}
+	d.collector, err = collector.New(collector.Options{
+		Feed: d.feed, Sinks: sinks, State: file, StateDir: s.StateDir, Prefix: s.Prefix, Shard: s.Shard,
+		Gateways: s.Gateways, StaleAfter: s.StaleAfter, GapAfter: s.GapAfter, Log: d.log,
+	})
+	if err != nil {
+		return err
+	}
+	return d.serve(ctx)
+}
+
+func sourceOf(s *settings.Settings) feed.Options {
+	return feed.Options{Brokers: s.Brokers, Login: s.Login, Prefix: s.Prefix, Shard: s.Shard}
+}
+
+// sinksOf puts lines last: a crash between two sinks repeats the batch in the
+// first, which PostgreSQL does not mind.
+func sinksOf(s *settings.Settings, out io.Writer) (sinks []sink.Sink) {
+	if s.Postgres != nil {
+		sinks = append(sinks, sink.NewPostgres(*s.Postgres))
+	}
+	if s.Kafka != nil {
+		sinks = append(sinks, sink.NewKafka(*s.Kafka))
+	}
+	if s.Lines != nil {
+		sinks = append(sinks, sink.NewLines(*s.Lines, out))
+	}
+	return sinks
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	printer := newPrinter(options.Format, out, log, stop)
-	subscriber := ingest.New(source, []string{options.Prefix + "/+/tx/#"}, printer.receive, log)
-	if embedded != nil {
-		go openOnceSubscribed(ctx, embedded, subscriber, log)
+	if d.StateDir != "" {
+		server, err := control.Listen(d.StateDir)
+		if err != nil {
+			return err
+		}
+		statusMethod.Handle(server, d.status)
+		sendMethod.Handle(server, d.send)
+		helpers.Go(func() { server.Serve(ctx) })
 	}
-	subscriber.Run(ctx)
-	if err := printer.failure(); err != nil {
-		return fmt.Errorf("cannot print; the records stay with the broker: %w", err)
+	if d.embedded != nil {
+		helpers.Go(func() { d.openOnceSubscribed(ctx) })
 	}
-	return nil
+	_, _ = systemd.SdNotify(false, systemd.SdNotifyReady) // It does nothing without systemd.
+	return d.collector.Run(ctx)
 }
 
 // openOnceSubscribed lets the gateways in, which takes a few milliseconds.
-func openOnceSubscribed(ctx context.Context, embedded *broker.Broker, subscriber *ingest.Ingest, log *slog.Logger) {
-	for !subscriber.Status().Connected {
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-ctx.Done():
-			return
-		}
+func (d *daemon) openOnceSubscribed(ctx context.Context) {
+	select {
+	case <-d.feed.Subscribed():
+		d.embedded.Open()
+		d.log.Info("listening", "broker", d.embedded.Address().String())
+	case <-ctx.Done():
 	}
-	embedded.Open()
-	log.Info("listening", "broker", embedded.Address().String())
 }

@@ -2,9 +2,14 @@ package fog
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,12 +18,13 @@ import (
 	"roomgate/gateway/internal/brokertest"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
 )
 
 const topic = "roomgate/gw/tx/cp/1/lab"
 
 func payload(epoch string, seq int) string {
-	return fmt.Sprintf(`{"v":1, "gateway":"gw","epoch":%q,"seq":%d,"time":"2026-03-02T09:15:00Z","room":"lab","new":1.0}`, epoch, seq)
+	return fmt.Sprintf(`{"v":1, "gateway":"gw","epoch":%q,"seq":%d,"time":"2026-03-02T09:15:00Z","building":"cp","floor":"1","room":"lab","new":1.0}`, epoch, seq)
 }
 
 func start(t *testing.T, options Options, out io.Writer) (log *brokertest.Lines, stop func()) {
@@ -54,7 +60,7 @@ func TestPrintsEachRecordOnce(t *testing.T) {
 		}
 		conn.Close()
 		stop()
-		if log.Count("not a record") != 1 || log.Count("\x1b") > 0 || len(log.All()) != 3 {
+		if log.Count("refused a message") != 3 || log.Count("\x1b") > 0 || len(log.All()) != 5 {
 			t.Errorf("log: %q", log.All())
 		}
 	}
@@ -85,7 +91,10 @@ func TestValidate(t *testing.T) {
 		{StateDir: "d", Listen: "[::1]:0"}:         "",
 		{StateDir: "d", Listen: "localhost:1884"}:  "",
 		{Broker: "tls://fog"}:                      "",
-		{}:                                         "--state-dir is missing",
+		{Listen: "127.0.0.1:1", Config: "absent"}:  "no such file",
+		{Broker: "tcp://a", Shard: "1/2"}:          "--state-dir is missing",
+		{StateDir: "d", Shard: "1/2"}:              "join one",
+		{StateDir: "d", Shard: "3/2"}:              "is no share",
 		{StateDir: "d", Listen: ":1883"}:           "no credentials",
 		{StateDir: "d", Listen: "0.0.0.0:1883"}:    "no credentials",
 		{Broker: "tcp://a", Listen: "127.0.0.1:1"}: "only one",
@@ -97,6 +106,128 @@ func TestValidate(t *testing.T) {
 		err := options.Validate()
 		if got := fmt.Sprint(err); (err == nil) != (want == "") || !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
+		}
+	}
+}
+
+func writeFiles(t *testing.T, files map[string]string) (dir string) {
+	dir = t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+// attend connects as a gateway, and passes on what comes on one of its topics.
+func attend(t *testing.T, broker config.Broker, login config.Login, filter string, receive func(link.Message)) *link.Conn {
+	conn, err := link.Connect(t.Context(), broker, login, link.Session{Receive: func(m link.Message) {
+		if receive(m); m.Ack != nil {
+			m.Ack()
+		}
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
+	if refused, err := conn.Subscribe(t.Context(), []string{filter}); err != nil || refused != nil {
+		t.Fatal(refused, err)
+	}
+	return conn
+}
+
+func TestShardsDivideMoreGatewaysThanOneClientMayFollow(t *testing.T) {
+	const gateways = 80
+	broker := brokertest.Start(t, brokertest.Options{TLS: true, Username: "fog", Password: "hunter2", Redeliver: time.Second})
+	ca, _, _ := broker.Authority.Files("unused")
+	dir := writeFiles(t, map[string]string{
+		"password": "hunter2",
+		"fog.toml": fmt.Sprintf("[join]\nbrokers = [%q]\nusername = 'fog'\npassword_file = 'password'\nca_file = %q\n", broker.Address(), ca),
+	})
+	prompts := brokertest.NewLines(t)
+	attend(t, broker.Address(), broker.Login("gateways"), "roomgate/+/receipt", func(m link.Message) {
+		if string(m.Payload) == "{}" {
+			prompts.Add(m.Topic)
+		}
+	})
+	for i := range gateways {
+		broker.Retain(fmt.Sprintf("roomgate/gw-%d/status", i), "online")
+	}
+	publishAll := func(seq int) {
+		for i := range gateways {
+			broker.Publish(fmt.Sprintf("roomgate/gw-%d/tx/cp", i), strings.Replace(payload("e", seq), `"gw"`, fmt.Sprintf(`"gw-%d"`, i), 1))
+		}
+	}
+	startBoth := func(out io.Writer) (stop func()) {
+		_, first := start(t, Options{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "1"), Shard: "1/2"}, out)
+		_, second := start(t, Options{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "2"), Shard: "2/2"}, out)
+		return func() { first(); second() }
+	}
+	out := brokertest.NewLines(t)
+	stop := startBoth(out)
+	prompts.Wait(gateways)
+	publishAll(1)
+	out.Wait(gateways)
+	stop()
+	publishAll(2) // These wait in the sessions.
+	stop = startBoth(out)
+	out.Wait(2 * gateways)
+	stop()
+	if lines := out.All(); len(lines) != 2*gateways || len(slices.Compact(slices.Sorted(slices.Values(lines)))) != len(lines) {
+		t.Errorf("%d lines, or some twice", len(lines))
+	}
+}
+
+func TestSendAndStatusOverTLS(t *testing.T) {
+	ca, cert, key := brokertest.NewAuthority(t).Files("127.0.0.1")
+	dir := writeFiles(t, map[string]string{
+		"password": "hunter2", "sensor.toml": "id = 'a'", "lab.model": strings.Repeat("m", 100<<10),
+		"fog.toml": fmt.Sprintf("[collector]\nstate_dir = 'state'\n[listen]\naddress = '127.0.0.1:0'\ncert_file = %q\nkey_file = %q\n"+
+			"[[gateway]]\nid = 'gw'\npassword_file = 'password'\n", cert, key),
+	})
+	options, out := Options{Config: filepath.Join(dir, "fog.toml")}, brokertest.NewLines(t)
+	log, _ := start(t, options, out)
+	broker := config.Broker{TLS: true, Address: regexp.MustCompile(`tls://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
+	authority, _ := os.ReadFile(ca)
+	login := config.Login{ClientID: "gw", Username: "gw", Password: "hunter2", TLS: &tls.Config{RootCAs: x509.NewCertPool()}}
+	login.TLS.RootCAs.AppendCertsFromPEM(authority)
+	replier := attend(t, broker, link.Visitor(login), "roomgate/gw/unused", func(link.Message) {})
+	attend(t, broker, login, "roomgate/gw/command", func(m link.Message) {
+		c, _ := wire.ParseCommand(m.Payload)
+		reply := c.Done(fmt.Appendf(nil, `"%s %s%s%s %d"`, c.Command, c.Room, c.Sensor, c.Output, len(c.Model)+len(c.TOML)+int(c.To.Sub(c.From).Hours())))
+		if c.Value != nil {
+			reply = c.Failed(fmt.Errorf("%v is too low", *c.Value))
+		}
+		replier.Publish("roomgate/gw/reply", wire.Marshal(reply))
+	})
+
+	t.Chdir(dir)
+	for words, want := range map[string]string{
+		"gw describe": "describe  0", "gw resend 6h now lab": "resend lab 6", "gw resend 2026-03-01 2026-03-02": "resend  24",
+		"gw deploy_sensor sensor.toml": "deploy_sensor  8", "gw install-model lab lab.model": "install_model lab 102400",
+		"gw remove_sensor a": "remove_sensor a", "gw pause_sensor a": "pause_sensor a", "gw resume_sensor a": "resume_sensor a",
+		"gw set_output fan -2.5": "gw refused: -2.5 is too low", "absent describe": "no reply from absent",
+	} {
+		order := Order{strings.Fields(words)[0], strings.Fields(words)[1:], brokertest.Patience}
+		if order.Gateway == "absent" {
+			order.Timeout = 2 * time.Second
+		}
+		var printed strings.Builder
+		if err := Send(t.Context(), options, order, &printed); !strings.Contains(fmt.Sprint(&printed, err), want) || IsUsage(err) {
+			t.Errorf("%s: %v\n%s", words, err, &printed)
+		}
+	}
+
+	replier.Publish("roomgate/gw/sensors/air", wire.Marshal(wire.Descriptor{Gateway: "gw", Sensor: "air", Health: "failing", Problem: "\x1b[2J"}))
+	replier.Publish(topic, []byte(strings.Replace(payload("e", 1), `"new"`, `"occupancy":{"count":8,"occupied":true},"new"`, 1)))
+	want := regexp.MustCompile(`(?s)floor 1 +8 +1 of 1 +rooms 1, people 8.*\nair +gw +failing: \\x1b`)
+	for deadline := time.Now().Add(brokertest.Patience); ; {
+		var printed strings.Builder
+		if err := Status(t.Context(), options, false, &printed); want.MatchString(printed.String()) {
+			return
+		} else if time.Now().After(deadline) {
+			t.Fatalf("%v\n%s", err, &printed)
 		}
 	}
 }

@@ -2,31 +2,26 @@ package fog
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/netip"
-	"os"
-	"path/filepath"
-	"slices"
+	"io"
 	"strings"
 
-	"roomgate/gateway/fog/internal/broker"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/record"
+	"roomgate/gateway/fog/internal/settings"
 )
 
-// Options are the flags of roomgate-fog.
+// Options are the flags. One that is not empty overrides the configuration.
 type Options struct {
-	// StateDir holds the embedded broker's queues. With Broker it is optional,
-	// and only tells two sessions on one machine apart.
+	// Config is the TOML file. If neither it nor StateDir nor Broker is given,
+	// the packaged one is read.
+	Config   string
 	StateDir string
-	// Listen is the embedded broker's address; empty is 127.0.0.1:1883.
-	Listen string
-	// Broker is the URL of a broker to join in place of the embedded one.
-	Broker string
-	// Prefix is the part of the topics before the gateway's id.
+	// Listen is the embedded broker's address, and Broker the URL of one to join.
+	Listen, Broker string
+	// Prefix comes before the gateway's id.
 	Prefix string
+	// Shard is this collector's share of the gateways, such as "2/4".
+	Shard  string
 	Format Format
 }
 
@@ -39,51 +34,47 @@ const (
 	Text Format = "text"
 )
 
-// Validate returns an error if the options are wrong in themselves.
+type usageError struct{ error }
+
+// IsUsage reports whether the fault is in the command line or the configuration.
+func IsUsage(err error) bool { return errors.As(err, new(usageError)) }
+
+// Validate returns all that is wrong with the options and the configuration.
 func (o Options) Validate() error {
-	_, err := o.parse()
+	_, err := o.load()
 	return err
 }
 
-// addresses holds one of the two.
-type addresses struct {
-	listen netip.AddrPort
-	join   config.Broker
+// load returns what it could read even with an error.
+func (o Options) load() (*settings.Settings, error) {
+	s, err := settings.Load(settings.Flags{
+		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: string(o.Format),
+	})
+	if err != nil {
+		return s, usageError{err}
+	}
+	return s, nil
 }
 
-func (o Options) parse() (a addresses, err error) {
-	invalid := func(level string) bool { return !record.ID(level).Valid() }
-	switch {
-	case o.Format != JSON && o.Format != Text:
-		err = fmt.Errorf("--format %q is unknown; use json or text", o.Format)
-	case slices.ContainsFunc(strings.Split(o.Prefix, "/"), invalid):
-		err = fmt.Errorf(`--prefix %q must be letters, digits, "-" and "_", with "/" between levels`, o.Prefix)
-	case o.Broker != "" && o.Listen != "":
-		err = errors.New("--listen runs a broker and --broker joins one; give only one of them")
-	case strings.Contains(o.Broker, "@"):
-		err = errors.New("--broker cannot take a user or password; let this machine read the topics without a login")
-	case o.Broker != "":
-		if a.join, err = config.ParseBroker(o.Broker); err != nil {
-			err = fmt.Errorf("--broker %w", err)
-		}
-	case o.StateDir == "":
-		err = errors.New("--state-dir is missing; name a folder for the broker's queues, or join a broker with --broker")
-	default:
-		if a.listen, err = broker.ParseListen(cmp.Or(o.Listen, "127.0.0.1:1883")); err != nil {
-			err = fmt.Errorf("--listen %w", err)
-		}
+// Check reports on the configuration, and touches no network.
+func Check(options Options, out io.Writer) error {
+	s, err := options.load()
+	if err != nil {
+		return err
 	}
-	return a, err
-}
-
-// clientID names the session on a joined broker. It is the same at each start,
-// so that what was queued meanwhile is found again.
-func (o Options) clientID() string {
-	host, _ := os.Hostname() // An empty name is as stable as any.
-	dir := o.StateDir
-	if absolute, err := filepath.Abs(dir); dir != "" && err == nil {
-		dir = absolute
+	var report strings.Builder
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(&report, "warning:", warning)
 	}
-	sum := sha256.Sum256([]byte(host + "\x00" + dir + "\x00" + o.Prefix))
-	return fmt.Sprintf("roomgate-fog-%x", sum[:4])
+	source := fmt.Sprintf("it runs a broker on %s (logins: %d)", s.Embedded.Address, len(s.Embedded.Accounts))
+	if s.Brokers != nil {
+		source = fmt.Sprintf("it joins %s as shard %s", s.Brokers[0], s.Shard)
+	}
+	var names []string
+	for _, sink := range sinksOf(s, io.Discard) {
+		names = append(names, sink.Name())
+	}
+	fmt.Fprintf(&report, "%s is sound: %s, and writes to %s.\n", cmp.Or(s.File, "The command line"), source, strings.Join(names, " and "))
+	_, err = io.WriteString(out, report.String())
+	return err
 }

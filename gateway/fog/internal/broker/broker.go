@@ -1,127 +1,122 @@
-// Package broker runs nats-server as an MQTT broker on one loopback port.
+// Package broker runs nats-server as an MQTT broker on one port.
 //
-// It has no credentials, so it refuses any other address.
+// With accounts it confines each to its topics. Without any it lets everyone
+// in, and so listens on loopback only. Its queues outlast a restart, but not a
+// power cut.
 package broker
 
 import (
+	"bytes"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/sys/unix"
 
 	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/wire"
 )
 
 const (
 	startTimeout = 10 * time.Second
 	// redeliverAfter also delays what was in flight at the last stop.
 	redeliverAfter = 5 * time.Second
+	// maxPacket leaves room for a topic beside the longest payload.
+	maxPacket = wire.MaxMessage + 64<<10
 )
 
 // Broker is a running broker.
 type Broker struct {
+	options Options
 	server  *server.Server
-	address netip.AddrPort
 	gate    *gate
-	lock    *os.File
 }
 
-// ParseListen reads a loopback address with a port; port 0 picks a free one.
-func ParseListen(listen string) (netip.AddrPort, error) {
-	text := listen
-	if port, ok := strings.CutPrefix(listen, "localhost:"); ok {
-		text = "127.0.0.1:" + port
-	}
-	address, err := netip.ParseAddrPort(text)
-	if err != nil || !address.Addr().IsLoopback() {
-		return address, fmt.Errorf("%q is not a loopback address with a port, such as 127.0.0.1:1883; "+
-			"the embedded broker has no credentials, so for gateways on other machines run a broker that has, and join it with --broker", listen)
-	}
-	return address, nil
-}
-
-// Start listens, but lets only the Owner log in until Open is called.
-func Start(address netip.AddrPort, stateDir string, log *slog.Logger) (*Broker, error) {
-	lock, err := lockState(stateDir)
-	if err != nil {
+// Start listens, but lets only the Owner log in until Open is called. The
+// caller must have the state folder to itself.
+func Start(options Options, log *slog.Logger) (*Broker, error) {
+	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	b := &Broker{gate: newGate(), lock: lock}
-	if err := b.serve(address, stateDir, log); err != nil {
+	b := &Broker{options: options, gate: newGate(options, log)}
+	if err := b.serve(log); err != nil {
 		b.Stop()
 		return nil, err
 	}
 	return b, nil
 }
 
-func (b *Broker) serve(address netip.AddrPort, stateDir string, log *slog.Logger) (err error) {
+func (b *Broker) serverOptions() *server.Options {
+	address := b.options.Address
 	options := &server.Options{
-		ServerName: "roomgate-fog", DontListen: true, NoSigs: true,
-		JetStream: true, StoreDir: stateDir, CustomClientAuthentication: b.gate,
+		ServerName: "roomgate-fog", DontListen: true, NoSigs: true, MaxPayload: maxPacket,
+		JetStream: true, StoreDir: b.options.StateDir, CustomClientAuthentication: b.gate,
 		MQTT: server.MQTTOpts{
 			Host: address.Addr().String(), Port: int(address.Port()),
-			AuthTimeout: startTimeout.Seconds(), AckWait: redeliverAfter,
+			AuthTimeout: startTimeout.Seconds(), TLSTimeout: startTimeout.Seconds(), AckWait: redeliverAfter,
 		},
 	}
 	if address.Port() == 0 {
 		options.MQTT.Port = server.RANDOM_PORT
 	}
+	if b.options.Certificates != nil {
+		options.MQTT.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: b.options.Certificates}
+	}
+	return options
+}
+
+func (b *Broker) serve(log *slog.Logger) (err error) {
+	options := b.serverOptions()
 	if b.server, err = server.NewServer(options); err != nil {
 		return fmt.Errorf("cannot set up the broker: %w", err)
 	}
+	b.gate.server = b.server
 	logger := &logger{log: log}
 	b.server.SetLogger(logger, false, false)
 	b.server.Start()
 	if err := logger.started(); errors.Is(err, unix.EADDRINUSE) {
-		return fmt.Errorf("%s is taken; if a broker runs there, join it with --broker tcp://%[1]s, or else choose another port with --listen", address)
+		return fmt.Errorf("%s is taken; if a broker runs there, join it with [join] or --broker, or else choose another port with [listen] or --listen", b.options.Address)
 	} else if err != nil {
 		return fmt.Errorf("cannot start the broker: %w", err)
 	}
 	if !b.server.ReadyForConnections(startTimeout) {
 		return fmt.Errorf("the broker did not start within %s", startTimeout)
 	}
-	b.address = netip.AddrPortFrom(address.Addr(), uint16(options.MQTT.Port))
+	b.options.Address = netip.AddrPortFrom(b.options.Address.Addr(), uint16(options.MQTT.Port))
 	return nil
-}
-
-// lockState keeps two brokers from writing the same files.
-func lockState(dir string) (*os.File, error) {
-	var lock *os.File
-	err := os.MkdirAll(dir, 0o700)
-	if err == nil {
-		lock, err = os.OpenFile(filepath.Join(dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w; give --state-dir a folder that this user can write", err)
-	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		lock.Close()
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			return nil, fmt.Errorf("another roomgate-fog is using %s; stop it, or choose another --state-dir", dir)
-		}
-		return nil, fmt.Errorf("cannot lock %s: %w; give --state-dir a folder on a local disk", dir, err)
-	}
-	return lock, nil
 }
 
 // Address is where the broker listens.
 func (b *Broker) Address() config.Broker {
-	return config.Broker{Address: b.address.String()}
+	return config.Broker{TLS: b.options.Certificates != nil, Address: b.options.Address.String()}
 }
 
-// Owner is the login that need not wait for Open.
-func (b *Broker) Owner() config.Login {
-	return config.Login{ClientID: "roomgate-fog", Username: "roomgate-fog", Password: config.Secret(b.gate.key)}
+// Owner is where and how the collector logs in. It may use every topic, and
+// need not wait for Open.
+func (b *Broker) Owner() (config.Broker, config.Login) {
+	local := b.Address()
+	if b.options.Address.Addr().IsUnspecified() {
+		local.Address = fmt.Sprint("127.0.0.1:", b.options.Address.Port())
+	}
+	login := config.Login{ClientID: string(OwnerName), Username: string(OwnerName), Password: b.gate.key}
+	if local.TLS {
+		// The certificate need not name the loopback address, so the owner
+		// demands that very certificate in place of a name and an authority.
+		login.TLS = &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+			if !bytes.Equal(state.PeerCertificates[0].Raw, b.options.Certificates[0].Certificate[0]) {
+				return errors.New("another server answers on the embedded broker's port")
+			}
+			return nil
+		}}
+	}
+	return local, login
 }
 
-// Open lets everyone in. Until the owner has subscribed, the broker would
+// Open lets the others in. Until the owner has subscribed, the broker would
 // acknowledge their messages and drop them.
 func (b *Broker) Open() { b.gate.decide(true) }
 
@@ -132,5 +127,4 @@ func (b *Broker) Stop() {
 		b.server.Shutdown()
 		b.server.WaitForShutdown()
 	}
-	b.lock.Close()
 }

@@ -3,13 +3,19 @@ package broker
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"roomgate/gateway/internal/logs"
 )
 
 // logger passes on the server's warnings and errors, and keeps the reason for a
 // failed start, which the server tells only its log.
 type logger struct {
 	log     *slog.Logger
+	faults  logs.Throttle
 	mu      sync.Mutex
 	running bool
 	fatal   error
@@ -39,12 +45,13 @@ func (l *logger) Fatalf(format string, args ...any) {
 }
 
 func (l *logger) Errorf(format string, args ...any) {
-	l.log.Error("embedded broker", "error", fmt.Sprintf(format, args...))
+	// The gate has told of a refused login, and in better words.
+	if text := fmt.Sprintf(format, args...); !strings.Contains(text, server.ErrAuthentication.Error()) {
+		l.faults.Warn(l.log, "embedded broker", fmt.Errorf("%.400s", text))
+	}
 }
 
-func (l *logger) Warnf(format string, args ...any) {
-	l.log.Warn("embedded broker", "error", fmt.Sprintf(format, args...))
-}
+func (l *logger) Warnf(format string, args ...any) { l.Errorf(format, args...) }
 
 func (*logger) Noticef(string, ...any) {}
 func (*logger) Debugf(string, ...any)  {}

@@ -1,0 +1,225 @@
+// Package collector takes the gateways' messages in batches. Of each it writes
+// the new records to the sinks, commits its state, and only then sends receipts
+// and acknowledgements.
+//
+// So a crash can repeat the last batch, but not skip it. While a sink is down
+// the collector takes nothing, and records wait in the broker and the gateways.
+package collector
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"roomgate/gateway/fog/internal/feed"
+	"roomgate/gateway/fog/internal/ledger"
+	"roomgate/gateway/fog/internal/sink"
+	"roomgate/gateway/fog/internal/state"
+	"roomgate/gateway/fog/internal/view"
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+// The most of one batch.
+const (
+	batchMessages = 512
+	batchBytes    = 4 << 20
+)
+
+// Feed is the collector's broker; see package feed.
+type Feed interface {
+	Messages() <-chan link.Message
+	Follow(record.ID, feed.Lane) feed.Lane
+	Forget(record.ID)
+	Prompt(record.ID)
+	Publish(record.ID, wire.Kind, []byte)
+	Fetch(topics []string)
+}
+
+// Options are what a collector works with. It closes none of them.
+type Options struct {
+	Feed  Feed
+	Sinks []sink.Sink
+	State *state.File
+	// StateDir is for refused messages; without one they are only counted.
+	StateDir             string
+	Prefix               string
+	Shard                feed.Shard
+	Gateways             []record.ID
+	StaleAfter, GapAfter time.Duration
+	Log                  *slog.Logger
+}
+
+// Collector is run by one goroutine; others may ask for its Status.
+type Collector struct {
+	Options
+	decoder              wire.Decoder
+	batch                batch
+	refusals, overflow   logs.Throttle
+	lastSweep, lastFetch time.Time
+
+	// mu guards the rest, and is never held during I/O on a sink or a file.
+	mu       sync.Mutex
+	gateways map[record.ID]*gateway
+	sensors  int
+	view     *view.View
+	waiting  waiting
+	counters Counters
+	// faults holds what keeps a sink, or the state, from being written.
+	faults map[string]string
+}
+
+// batch is what the messages since the last flush have led to.
+type batch struct {
+	records  []sink.Record
+	refused  []refusal
+	receipts map[stream]*ledger.Spans
+	acks     []func()
+}
+
+type stream struct {
+	gateway record.ID
+	epoch   record.Epoch
+}
+
+// New loads the state, and follows the gateways that it knows.
+func New(options Options) (*Collector, error) {
+	c := &Collector{
+		Options: options, gateways: map[record.ID]*gateway{}, view: view.New(options.StaleAfter),
+		waiting: waiting{groups: map[identity][]*held{}}, faults: map[string]string{}, lastSweep: time.Now(),
+	}
+	c.batch.receipts = map[stream]*ledger.Spans{}
+	return c, c.load()
+}
+
+// Run collects until ctx ends, which is not an error.
+func (c *Collector) Run(ctx context.Context) error {
+	ticker := time.NewTicker(min(tendEvery, c.GapAfter))
+	defer ticker.Stop()
+	err := c.write(ctx) // An empty batch shows a sink's fault before any record has come.
+	for err == nil {
+		select {
+		case m := <-c.Feed.Messages():
+			c.gather(m)
+		case <-ticker.C:
+			c.tend()
+		case <-ctx.Done():
+			return nil
+		}
+		err = c.flush(ctx)
+	}
+	if errors.Is(err, sink.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// gather takes a message and those that have queued behind it. A batch so
+// grows with the sink's delay, and a lone record waits for nothing.
+func (c *Collector) gather(m link.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for count, size := 1, len(m.Payload); ; count, size = count+1, size+len(m.Payload) {
+		if c.take(m); m.Ack != nil {
+			c.batch.acks = append(c.batch.acks, m.Ack)
+		}
+		if count == batchMessages || size >= batchBytes || len(c.Feed.Messages()) == 0 {
+			return
+		}
+		m = <-c.Feed.Messages()
+	}
+}
+
+func (c *Collector) flush(ctx context.Context) error {
+	if len(c.batch.records) > 0 {
+		if err := c.write(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.insist(ctx, "state", c.commit); err != nil {
+		return err
+	}
+	for s, seqs := range c.batch.receipts {
+		for ranges := range slices.Chunk(*seqs, wire.MaxRanges) {
+			c.Feed.Publish(s.gateway, wire.KindReceipt, wire.Marshal(wire.Receipt{Epoch: s.epoch, Ranges: ranges}))
+		}
+	}
+	for _, ack := range c.batch.acks {
+		ack()
+	}
+	c.batch = batch{receipts: map[stream]*ledger.Spans{}}
+	return nil
+}
+
+func (c *Collector) write(ctx context.Context) error {
+	for _, s := range c.Sinks {
+		var refused []sink.Refusal
+		err := c.insist(ctx, s.Name(), func() (err error) {
+			refused, err = s.Write(ctx, c.batch.records)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		c.refuseFor(s, refused)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range c.batch.records {
+		c.count(r.Gateway, func(n *Counters) { n.Records++ })
+	}
+	return nil
+}
+
+func (c *Collector) commit() error {
+	if err := c.keepRefused(); err != nil {
+		return err
+	}
+	return c.State.Commit()
+}
+
+// insist tries until it works, or ctx ends, or nothing can help.
+func (c *Collector) insist(ctx context.Context, name string, try func() error) error {
+	var backoff link.Backoff
+	var throttle logs.Throttle
+	err := try()
+	if err == nil {
+		return nil
+	}
+	for ; err != nil; err = try() {
+		if ctx.Err() != nil || errors.Is(err, sink.ErrClosed) {
+			return err
+		}
+		c.setFault(name, err.Error())
+		throttle.Warn(c.Log, name+" cannot be written; retrying, while records wait in the broker and the gateways", err)
+		if backoff.Wait(ctx); ctx.Err() != nil {
+			return err
+		}
+	}
+	c.setFault(name, "")
+	c.Log.Info(name + " works again")
+	// The broker's queue may have overflowed meanwhile.
+	for id := range c.gateways {
+		c.Feed.Prompt(id)
+	}
+	return nil
+}
+
+func (c *Collector) setFault(name, fault string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.faults[name] = fault
+}
+
+// confirm adds a seq to the batch's receipts.
+func (c *Collector) confirm(id identity) {
+	if c.batch.receipts[id.stream] == nil {
+		c.batch.receipts[id.stream] = new(ledger.Spans)
+	}
+	c.batch.receipts[id.stream].Add(ledger.One(id.seq))
+}

@@ -1,0 +1,204 @@
+package collector
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"roomgate/gateway/fog/internal/state"
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+const lab = "gw/tx/cp/1/lab"
+
+func TestRepeatGetsAReceiptButIsNotWrittenEvenAfterARestart(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.send(lab, text(sample(3)))
+		r.expect("write 3", receipt(3), "ack")
+		r.restart()
+		r.send("gw/tx/cp", string(wire.Avro.Append(nil, sample(3))))
+		r.expect(receipt(3), "ack")
+		if s := r.Status(); s.Site.People != 3 || s.Gateways[0].Counters != (Counters{Records: 1, Repeats: 1}) {
+			r.t.Errorf("%+v", s)
+		}
+	})
+}
+
+func TestNothingIsConfirmedWhileTheSinkIsDown(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.setDown(true)
+		r.send(lab, text(sample(1)))
+		r.send(lab, text(sample(2)))
+		r.expect("it is full")
+		if s := r.Status(); s.Sinks[0].Problem == "" || len(r.messages) != 1 {
+			r.t.Errorf("%d messages are left; %+v", len(r.messages), s)
+		}
+		r.restart() // The record must not count as seen.
+		r.expect("it is full")
+		r.send(lab, text(sample(1)))
+		r.setDown(false)
+		time.Sleep(time.Second)
+		r.expect("works again", "write 1", receipt(1), "ack")
+
+		r.setDown(true)
+		r.send(lab, text(sample(2)))
+		r.setDown(false)
+		time.Sleep(time.Second)
+		r.expect("it is full", "write 2", "works again", "prompt gw", receipt(2), "ack")
+	})
+}
+
+func TestPartsAreJoinedAcrossARestart(t *testing.T) {
+	withRig(t, func(r *rig) {
+		whole := sample(1)
+		parts := wire.Split(whole)
+		send := func(i int) {
+			r.send(lab+"/"+string(wire.PartName(&parts[i])), string(wire.Avro.Append(nil, &parts[i])))
+		}
+		send(2)
+		send(0)
+		send(0)
+		r.expect("ack", "ack", "ack")
+		r.restart()
+		send(1)
+		r.expect("write 1", receipt(1), "ack")
+		r.restart()
+		if r.written[0] != text(whole) || r.Status().Waiting != 0 {
+			r.t.Errorf("wrote %s; %+v", r.written, r.Status())
+		}
+	})
+}
+
+func TestNewerAvroWaitsForItsSchema(t *testing.T) {
+	withRig(t, func(r *rig) {
+		end := strings.LastIndex(wire.AvroSchema, "]")
+		schema := wire.AvroSchema[:end] + `,{"name":"newer","type":"long"}` + wire.AvroSchema[end:]
+		fingerprint, err := new(wire.Decoder).AddSchema([]byte(schema))
+		if err != nil {
+			r.t.Fatal(err)
+		}
+		payload := binary.AppendVarint(wire.Avro.Append(nil, sample(1)), 7)
+		copy(payload[2:], fingerprint[:])
+		r.send(lab, string(payload))
+		r.restart()
+		time.Sleep(tendEvery)
+		r.expect("ack", "fetch [p/gw/schema/"+fingerprint.String())
+		r.send("gw/schema/"+fingerprint.String(), schema)
+		r.expect("write 1", receipt(1), "ack")
+	})
+}
+
+func TestRefusedRecordIsKeptCountedAndConfirmed(t *testing.T) {
+	for name, spoil := range map[string]func(*record.Transaction) (topic, payload string){
+		"other gateway": func(tx *record.Transaction) (string, string) { tx.Gateway = "other"; return lab, text(tx) },
+		"other room":    func(tx *record.Transaction) (string, string) { return "gw/tx/cp/1/hall", text(tx) },
+		"two names": func(tx *record.Transaction) (string, string) {
+			return lab, strings.Replace(text(tx), `"gateway"`, `"gateway":"other","Gateway"`, 1)
+		},
+		"cut JSON": func(tx *record.Transaction) (string, string) { return lab, text(tx)[:70] },
+		"cut Avro": func(tx *record.Transaction) (string, string) { return lab, string(wire.Avro.Append(nil, tx)[:30]) },
+		"too long": func(tx *record.Transaction) (string, string) {
+			return lab, text(tx) + strings.Repeat(" ", wire.MaxRecord)
+		},
+		"by sink": func(tx *record.Transaction) (string, string) { tx.Room = "poison"; return "gw/tx/cp", text(tx) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, func(r *rig) {
+				r.send(lab, text(sample(1)))
+				r.send(spoil(sample(2)))
+				r.send(lab, text(sample(3)))
+				r.expect("write 1", receipt(1), "ack", "refused a message", receipt(2), "ack", "write 3", receipt(3), "ack")
+				kept, _ := os.ReadFile(filepath.Join(r.dir, refusedName))
+				if s := r.Status(); len(s.Gateways) != 1 || s.Gateways[0].Counters.Refused != 1 || s.Gateways[0].Missing != 0 || !strings.Contains(string(kept), `"payload`) {
+					t.Errorf("%+v; kept %.200s", s, kept)
+				}
+			})
+		})
+	}
+}
+
+func TestGapsAndHolesAreReportedOnce(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.send(lab, text(sample(1)))
+		r.send(lab, text(sample(9)))
+		r.drain()
+		for range 2 {
+			r.send("gw/gap", `{"gateway":"gw","epoch":"e","ranges":[[1,4]],"reason":"dropped"}`)
+		}
+		r.expect("it has dropped 3 (seq 2-4)", "ack", "ack")
+		time.Sleep(time.Minute)
+		r.expect()
+		time.Sleep(time.Minute)
+		r.expect("4 are missing (seq 5-8)")
+		r.restart()
+		time.Sleep(time.Hour)
+		r.expect()
+		if g := r.Status().Gateways[0]; g.Lost != 3 || g.Missing != 4 {
+			r.t.Errorf("%+v", g)
+		}
+	})
+}
+
+func TestSensorsComeFromDescriptorsOrFromAsking(t *testing.T) {
+	withRig(t, func(r *rig) {
+		sensors := func() (ids []record.ID) {
+			for _, s := range r.Status().Gateways[0].Sensors {
+				ids = append(ids, s.ID)
+			}
+			return ids
+		}
+		r.send("gw/status", "online")
+		time.Sleep(time.Minute)
+		questions := regexp.MustCompile(`"id":("fog-\w+"),"command":"describe"`).FindAllStringSubmatch(fmt.Sprint(r.drain()), -1)
+		if len(questions) != 1 {
+			r.t.Fatalf("it asked %q", questions)
+		}
+		r.send("gw/reply", `{"id":`+questions[0][1]+`,"ok":true,"result":{"sensors":[{"gateway":"gw","sensor":"a"},{"gateway":"gw","sensor":"b"}]}}`)
+		r.send("gw/sensors/c", `{"gateway":"gw","sensor":"c"}`)
+		r.send("gw/sensors/d", `{"gateway":"other","sensor":"d"}`)
+		r.send("gw/sensors/a", "")
+		r.restart()
+		if got := fmt.Sprint(sensors()); got != "[b c]" {
+			r.t.Error(got)
+		}
+	})
+}
+
+func TestFloodsAreBounded(t *testing.T) {
+	withRig(t, func(r *rig) {
+		for i := range maxGateways + 1 {
+			r.messages <- link.Message{Topic: fmt.Sprintf("p/gw-%d/sensors/s", i), Payload: fmt.Appendf(nil, `{"gateway":"gw-%d","sensor":"s"}`, i)}
+		}
+		padding := strings.Repeat("x", 200<<10)
+		for i := range 200 {
+			r.messages <- link.Message{Topic: "p/" + lab, Payload: fmt.Appendf(nil, "\xc3\x01unknown!%d%s", i, padding)}
+		}
+		synctest.Wait()
+		if s := r.Status(); len(s.Gateways) > maxGateways || r.waiting.bytes > maxWaitingBytes || s.Waiting+int(s.Counters.Refused) != 200 {
+			r.t.Errorf("%d gateways, %d bytes, %d waiting, %+v", len(s.Gateways), r.waiting.bytes, s.Waiting, s.Counters)
+		}
+	})
+}
+
+// Later versions must read this as it stands.
+func TestStateFormat(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.send("gw/status", "online")
+		r.send(lab, text(sample(2)))
+		const want = `{"presence":"online","heard":"2000-01-01T00:00:00Z","book":{"epochs":[{"epoch":"e","seen":[[2,2]]}],` +
+			`"count":{"had":[[2,2]],"newest":"2000-01-01T00:00:02Z"}},"counters":{"records":1,"repeats":0,"refused":0}}`
+		var got string
+		if err := state.Table[json.RawMessage]("gateways").Load(r.State, func(_ string, value *json.RawMessage) { got = string(*value) }); err != nil || got != want {
+			r.t.Errorf("%v: %s", err, got)
+		}
+	})
+}

@@ -1,0 +1,198 @@
+package collector
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"roomgate/gateway/fog/internal/feed"
+	"roomgate/gateway/fog/internal/ledger"
+	"roomgate/gateway/fog/internal/state"
+	"roomgate/gateway/fog/internal/view"
+	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+// The most that is kept in memory. Records beyond these still reach the sinks.
+const (
+	maxGateways = 5000
+	maxRooms    = 100_000
+	maxSensors  = 200_000
+	// maxListed is the most rooms, and quantities, that are kept of a sensor.
+	maxListed = 32
+)
+
+// The tables of the state file. Their JSON may gain fields, and no more.
+const (
+	gatewayTable state.Table[gateway]            = "gateways"
+	sensorTable  state.Table[Sensor]             = "sensors"
+	roomTable    state.Table[record.Transaction] = "rooms"
+	waitingTable state.Table[held]               = "waiting"
+)
+
+func key(gateway, id record.ID) string { return string(gateway + "/" + id) }
+
+type gateway struct {
+	Presence Presence    `json:"presence,omitempty"`
+	Heard    time.Time   `json:"heard"`
+	Lane     feed.Lane   `json:"lane,omitempty"`
+	Book     ledger.Book `json:"book"`
+	Counters Counters    `json:"counters"`
+
+	sensors map[record.ID]*Sensor
+	// described is set once a descriptor has come since the start.
+	described bool
+	// question is the id of the collector's describe, and asked its time.
+	question record.ID
+	asked    time.Time
+	losses   logs.Throttle
+}
+
+// load leaves out what belongs to another share by now.
+func (c *Collector) load() error {
+	err := gatewayTable.Load(c.State, func(id string, g *gateway) {
+		if c.Shard.Owns(record.ID(id)) {
+			c.add(record.ID(id), g)
+		} else {
+			gatewayTable.Delete(c.State, id)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, id := range c.Gateways {
+		if c.Shard.Owns(id) {
+			c.known(id)
+		}
+	}
+	return c.loadDetails()
+}
+
+func (c *Collector) loadDetails() error {
+	err := sensorTable.Load(c.State, func(key string, s *Sensor) {
+		id, _, _ := strings.Cut(key, "/")
+		if g := c.gateways[record.ID(id)]; g != nil {
+			g.sensors[s.ID] = s
+			c.sensors++
+		} else {
+			sensorTable.Delete(c.State, key)
+		}
+	})
+	if err == nil {
+		err = roomTable.Load(c.State, func(_ string, tx *record.Transaction) { c.view.Apply(*tx, time.Now()) })
+	}
+	var messages []*held
+	if err == nil {
+		err = waitingTable.Load(c.State, func(key string, m *held) {
+			waitingTable.Delete(c.State, key)
+			messages = append(messages, m)
+		})
+	}
+	c.trimRooms()
+	slices.SortFunc(messages, func(a, b *held) int { return a.Since.Compare(b.Since) })
+	for _, m := range messages {
+		c.takeHeld(m)
+	}
+	return err
+}
+
+func (c *Collector) add(id record.ID, g *gateway) {
+	g.sensors, g.Lane, g.asked = map[record.ID]*Sensor{}, c.Feed.Follow(id, g.Lane), time.Now()
+	c.gateways[id] = g
+	gatewayTable.Put(c.State, string(id), g)
+}
+
+// known returns a gateway, which it may have to add.
+func (c *Collector) known(id record.ID) *gateway {
+	if c.gateways[id] != nil {
+		return c.gateways[id]
+	}
+	if len(c.gateways) >= maxGateways {
+		c.overflow.Warn(c.Log, "forgetting the gateways that have been silent longest", fmt.Errorf("there are over %d; divide them with shard", maxGateways))
+		bySilence := func(a, b record.ID) int { return c.gateways[a].Heard.Compare(c.gateways[b].Heard) }
+		for _, silent := range slices.SortedFunc(maps.Keys(c.gateways), bySilence)[:maxGateways/10] {
+			c.forget(silent)
+		}
+	}
+	c.add(id, &gateway{})
+	return c.gateways[id]
+}
+
+// hear returns a gateway that has spoken, and has the next commit save it.
+func (c *Collector) hear(id record.ID) *gateway {
+	g := c.known(id)
+	g.Heard = time.Now().UTC()
+	gatewayTable.Put(c.State, string(id), g)
+	return g
+}
+
+func (c *Collector) forget(id record.ID) {
+	for sensor := range c.gateways[id].sensors {
+		c.removeSensor(id, sensor)
+	}
+	delete(c.gateways, id)
+	gatewayTable.Delete(c.State, string(id))
+	c.Feed.Forget(id)
+}
+
+// count changes the collector's counters, and the gateway's if it is known.
+func (c *Collector) count(id record.ID, change func(*Counters)) {
+	change(&c.counters)
+	if g := c.gateways[id]; g != nil {
+		change(&g.Counters)
+		gatewayTable.Put(c.State, string(id), g)
+	}
+}
+
+func (c *Collector) putSensor(d wire.Descriptor) {
+	g := c.known(d.Gateway)
+	g.described = true
+	if g.sensors[d.Sensor] == nil {
+		if c.sensors >= maxSensors {
+			c.overflow.Warn(c.Log, "the status leaves out further sensors", fmt.Errorf("there are over %d; divide the gateways with shard", maxSensors))
+			return
+		}
+		c.sensors++
+	}
+	g.sensors[d.Sensor] = sensorOf(d)
+	sensorTable.Put(c.State, key(d.Gateway, d.Sensor), g.sensors[d.Sensor])
+}
+
+func sensorOf(d wire.Descriptor) *Sensor {
+	s := &Sensor{
+		ID: d.Sensor, Driver: fmt.Sprintf("%.64s", d.Driver), Rooms: []record.ID{}, Quantities: []record.Quantity{},
+		Health: fmt.Sprintf("%.64s", d.Health), Problem: fmt.Sprintf("%.300s", d.Problem),
+	}
+	for _, room := range d.Rooms {
+		if room.ID.Valid() && len(s.Rooms) < maxListed {
+			s.Rooms = append(s.Rooms, room.ID)
+		}
+	}
+	for _, q := range d.Quantities {
+		if record.ID(q.Name).Valid() && len(s.Quantities) < maxListed {
+			s.Quantities = append(s.Quantities, q.Name)
+		}
+	}
+	return s
+}
+
+func (c *Collector) removeSensor(id, sensor record.ID) {
+	if g := c.gateways[id]; g != nil && g.sensors[sensor] != nil {
+		delete(g.sensors, sensor)
+		c.sensors--
+		sensorTable.Delete(c.State, key(id, sensor))
+	}
+}
+
+// trimRooms removes the rooms of forgotten gateways, and those long without a record.
+func (c *Collector) trimRooms() {
+	unwanted := func(room view.Key, newest time.Time) bool {
+		return c.gateways[room.Gateway] == nil || time.Since(newest) > forgetAfter
+	}
+	for _, room := range c.view.Trim(maxRooms, unwanted) {
+		roomTable.Delete(c.State, key(room.Gateway, room.Room))
+	}
+}

@@ -1,0 +1,76 @@
+package collector
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+const (
+	tendEvery  = 5 * time.Second
+	fetchEvery = 30 * time.Second
+	// askEvery is the pause before a gateway that gave no answer is asked again.
+	askEvery = time.Hour
+	// forgetAfter is how long a silent gateway or room stays in the status.
+	forgetAfter = 30 * 24 * time.Hour
+)
+
+// tend does what is due by the clock.
+func (c *Collector) tend() {
+	c.mu.Lock()
+	var unknown []record.ID
+	for id, g := range c.gateways {
+		if c.needsDescribing(id, g) {
+			g.question, g.asked = record.ID("fog-"+rand.Text()), time.Now()
+			unknown = append(unknown, id)
+		}
+	}
+	if topics := c.missingSchemas(); len(topics) > 0 && time.Since(c.lastFetch) >= fetchEvery {
+		c.lastFetch = time.Now()
+		c.Feed.Fetch(topics)
+	}
+	if time.Since(c.lastSweep) >= c.GapAfter {
+		c.lastSweep = time.Now()
+		c.sweep()
+	}
+	c.mu.Unlock()
+	for _, id := range unknown { // Publishing can block, and the status must not.
+		c.Feed.Publish(id, wire.KindCommand, wire.Marshal(wire.Command{
+			ID: c.gateways[id].question, Command: wire.Describe, Expires: time.Now().Add(5 * time.Minute).UTC(),
+		}))
+	}
+}
+
+// needsDescribing picks a gateway whose retained descriptors have not come, as
+// on RabbitMQ, where a wildcard gets none.
+func (c *Collector) needsDescribing(id record.ID, g *gateway) bool {
+	pause := askEvery
+	if g.question == "" {
+		pause = tendEvery
+	}
+	return !g.described && g.Presence != wire.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
+}
+
+// sweep reports the holes that have stayed open, and drops what is too old.
+func (c *Collector) sweep() {
+	for id, g := range c.gateways {
+		if overdue := g.Book.Overdue(); len(overdue) > 0 {
+			gatewayTable.Put(c.State, string(id), g)
+			g.losses.Warn(c.Log, "records of gateway "+string(id)+" have not come",
+				fmt.Errorf(`%d are missing (seq %s); ask for them with "roomgate-fog send %s resend", and set confirm = "receipt" on its uplink`, overdue.Count(), overdue, id))
+		}
+		if !g.Heard.IsZero() && time.Since(g.Heard) > forgetAfter && g.Presence != wire.Online && !slices.Contains(c.Gateways, id) {
+			c.forget(id)
+		}
+	}
+	for id, group := range c.waiting.groups {
+		if time.Since(group[0].Since) > longestWait {
+			c.abandon(id)
+		}
+	}
+	c.trimRooms()
+}

@@ -1,0 +1,119 @@
+package sink
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+//go:embed schema.sql
+var schemaSQL string
+
+const (
+	tableFormat = 1
+	// setupLock keeps collectors that start together from both making the tables.
+	setupLock = 0x726f6f6d67617465
+)
+
+// CheckPostgresURL never quotes the URL, which might hold a password.
+func CheckPostgresURL(text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
+		return errors.New(`is no PostgreSQL URL; write it like "postgres://USER@HOST:5432/DATABASE"`)
+	}
+	if _, set := u.User.Password(); set || u.Query().Has("password") || u.Query().Has("sslpassword") {
+		return errors.New("holds a password, which does not belong in this file; take it out, and name a file that holds it with password_file")
+	}
+	if _, err := pgx.ParseConfig(text); err != nil {
+		_, reason, _ := strings.Cut(err.Error(), "`: ")
+		return fmt.Errorf("is not understood: %s; correct the URL", reason)
+	}
+	return nil
+}
+
+func (p *postgres) connect(ctx context.Context) error {
+	settings, err := pgx.ParseConfig(p.URL)
+	if err != nil {
+		return err
+	}
+	if p.Password != "" {
+		settings.Password = string(p.Password)
+	}
+	if p.conn, err = pgx.ConnectConfig(ctx, settings); err != nil {
+		return err
+	}
+	// A receipt must not rest on a commit that the server has yet to flush.
+	_, err = p.conn.Exec(ctx, `SET search_path = `+p.schema()+`;
+		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	if err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, p.conn, func(tx pgx.Tx) error { return p.setUp(ctx, tx) })
+}
+
+func (p *postgres) schema() string { return pgx.Identifier{p.Schema}.Sanitize() }
+
+// setUp asks before it creates, so that a role which may only write rows will do.
+func (p *postgres) setUp(ctx context.Context, tx pgx.Tx) error {
+	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", int64(setupLock)); err != nil {
+		return err
+	}
+	var haveSchema, haveTables bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
+		EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format')`, p.Schema).Scan(&haveSchema, &haveTables)
+	if err == nil && !haveSchema {
+		_, err = tx.Exec(ctx, "CREATE SCHEMA "+p.schema())
+	}
+	if err == nil && !haveTables {
+		_, err = tx.Exec(ctx, schemaSQL)
+	}
+	if err != nil {
+		return err
+	}
+	var version int
+	if err := tx.QueryRow(ctx, "SELECT version FROM format").Scan(&version); err != nil {
+		return err
+	}
+	if version != tableFormat {
+		return formatError(version)
+	}
+	return nil
+}
+
+type formatError int
+
+func (e formatError) Error() string {
+	return fmt.Sprintf("the tables have format %d and this version writes format %d", int(e), tableFormat)
+}
+
+// sqlState returns the class and the code of a server's error, if it is one.
+func sqlState(err error) (class, code string) {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && len(e.Code) == 5 {
+		return e.Code[:2], e.Code
+	}
+	return "", ""
+}
+
+func postgresFix(err error) string {
+	switch class, code := sqlState(err); {
+	case errors.As(err, new(formatError)):
+		return "upgrade roomgate-fog, or name another schema"
+	case class == "28":
+		return "check the user in url, password_file and the server's pg_hba.conf"
+	case code == "3D000":
+		return "create the database, or correct url"
+	case code == "42501":
+		return "let this user create the schema, or write its tables"
+	case code == "42P07":
+		return "name a schema that nothing else uses"
+	case class == "":
+		return "see that the server runs, and that url names it"
+	}
+	return "look at the server's log"
+}

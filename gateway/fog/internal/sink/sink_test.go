@@ -1,0 +1,70 @@
+package sink
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/record"
+)
+
+func batchOf(documents ...string) (batch []Record) {
+	for _, document := range documents {
+		batch = append(batch, Record{record.Transaction{Gateway: "gw", Room: "lab"}, []byte(document)})
+	}
+	return batch
+}
+
+func TestFileSurvivesATornLineAndRotation(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "records", "all.jsonl")
+	s := NewLines(LinesOptions{File: path}, nil)
+	if _, err := s.Write(t.Context(), batchOf("1")); err == nil || errors.Is(err, ErrClosed) {
+		t.Fatalf("without its folder: %v", err)
+	}
+	err := errors.Join(os.Mkdir(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(`{"torn`), 0o600))
+	_, first := s.Write(t.Context(), batchOf("1", "2"))
+	renamed := os.Rename(path, path+".1")
+	_, second := s.Write(t.Context(), batchOf("3"))
+	old, _ := os.ReadFile(path + ".1")
+	fresh, _ := os.ReadFile(path)
+	if err := errors.Join(err, first, renamed, second); err != nil || string(old) != "{\"torn\n1\n2\n" || string(fresh) != "3\n" {
+		t.Errorf("%v, %q, %q", err, old, fresh)
+	}
+}
+
+func TestKafkaLogsInAndPassesOverARecordThatIsTooLarge(t *testing.T) {
+	cluster, err := kfake.NewCluster(kfake.SeedTopics(4, "rooms"), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "fog", "hunter2"),
+		kfake.BrokerConfigs(map[string]string{"message.max.bytes": "2000"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	options := KafkaOptions{cluster.ListenAddrs(), "rooms", config.Login{Username: "fog", Password: "hunter2"}, Scram512}
+	s := NewKafka(options).(*kafka)
+	defer s.Close()
+	large := fmt.Sprint(rand.New(rand.NewPCG(1, 1)).Perm(5000))
+	refused, err := s.Write(t.Context(), batchOf("1", large, "2"))
+	if err != nil || len(refused) != 1 || !errors.Is(refused[0].Reason, kerr.MessageTooLarge) {
+		t.Fatalf("%d refused: %v", len(refused), err)
+	}
+	if acks := s.client.OptValue(kgo.RequiredAcks); acks != kgo.AllISRAcks() {
+		t.Errorf("acks: %v", acks)
+	}
+	s.client.AddConsumeTopics("rooms")
+	var got []string
+	for len(got) < 2 {
+		s.client.PollFetches(t.Context()).EachRecord(func(r *kgo.Record) { got = append(got, fmt.Sprintf("%s=%.9s", r.Key, r.Value)) })
+	}
+	if strings.Join(got, " ") != "gw/lab=1 gw/lab=2" {
+		t.Errorf("the topic holds %q", got)
+	}
+}
