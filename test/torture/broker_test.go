@@ -4,6 +4,7 @@ package torture
 
 import (
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"os/user"
@@ -58,7 +59,7 @@ set_tcp_nodelay true
 // connect returns a client that reaches the broker past every proxy.
 func connect(t *testing.T, broker, id string) mqtt.Client {
 	client := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("tcp://" + broker).
-		SetClientID(id).SetAutoReconnect(false).SetKeepAlive(0))
+		SetClientID(id).SetAutoReconnect(false).SetKeepAlive(0).SetLogger(slog.New(slog.DiscardHandler)))
 	must(t, answer(client.Connect()))
 	t.Cleanup(func() { client.Disconnect(0) })
 	return client

@@ -63,24 +63,40 @@ func written(file []byte) int { return len(bytes.TrimRight(file, "\x00")) }
 
 var admitsDamage = regexp.MustCompile(`(WARN|ERROR).*damage`)
 
-// damage mangles the file of a stopped daemon that has a backlog, again and again.
-func damage(t *testing.T, rounds int, f *figures) {
+func damage(t *testing.T, rounds int, f *figures) { damageOften(t, rounds, f, "") }
+
+func damageOnFullDisk(t *testing.T, rounds int, f *figures) {
+	damageOften(t, rounds, f, mountSmallDisk(t, 16*mib))
+}
+
+// damageOften mangles the file of a stopped daemon that has a backlog, again
+// and again. If it is on a small disk, that is filled first each time.
+func damageOften(t *testing.T, rounds int, f *figures, smallDisk string) {
 	const slots = 150
-	g := newGateway(t, setup{rooms: []string{"a", "b"}, quantities: []string{"co2", "light"}})
-	up, path := g.uplinks[0], filepath.Join(g.stateDir, "roomgate.db")
+	s := setup{rooms: []string{"a", "b"}, quantities: []string{"co2", "light"}}
+	if smallDisk != "" {
+		s.stateDir = filepath.Join(smallDisk, "state")
+	}
+	g := newGateway(t, s)
+	up := g.uplinks[0]
 	for round := range rounds {
 		first, injury := round*(slots+1), injuries[round%len(injuries)]
 		up.unplug()
 		g.sendSlots(first, slots)
 		g.awaitRelease(first + slots - 1)
 		g.stop()
-		file, err := os.ReadFile(path)
+		if smallDisk != "" {
+			fill(t, smallDisk)
+		}
+		file, err := os.ReadFile(g.storePath())
 		must(t, err)
-		must(t, os.WriteFile(path, injury.mangle(g.dice, file), 0o600))
+		must(t, os.WriteFile(g.storePath(), injury.mangle(g.dice, file), 0o600))
 		before := g.setAside()
 
 		up.plug()
 		g.start()
+		// The uplink is to meet what is left before anything new can help it along.
+		g.statusUntil("the uplink", func(s status) bool { return s.Uplinks[0].Connected })
 		g.sendSlots(first+slots, 1)
 		g.settle()
 		if g.delivered(up, first+slots, 1) != len(g.rooms) {
@@ -89,6 +105,9 @@ func damage(t *testing.T, rounds int, f *figures) {
 		backlog, salvaged := slots*len(g.rooms), g.delivered(up, first, slots)
 		if salvaged < backlog && !admitsDamage.MatchString(g.log()) {
 			t.Errorf("round %d, %s: %d records are gone, and the log does not say so:\n%s", round, injury.name, backlog-salvaged, g.log())
+		}
+		if smallDisk != "" {
+			must(t, os.Remove(filepath.Join(smallDisk, ballastName)))
 		}
 		f.add("files damaged", 1)
 		f.count("files set aside", g.expectSetAsideNamed(before))
@@ -112,7 +131,7 @@ func (g *gateway) delivered(up uplink, first, count int) (n int) {
 }
 
 func (g *gateway) setAside() []string {
-	names, err := filepath.Glob(filepath.Join(g.stateDir, "roomgate.db.damaged-*"))
+	names, err := filepath.Glob(g.storePath() + ".damaged-*")
 	must(g.t, err)
 	return names
 }

@@ -56,7 +56,8 @@ func newGateway(t *testing.T, s setup) *gateway {
 	g.ingest = newProxy(t, g.broker)
 	for i := range max(s.uplinks, 1) {
 		up := uplink{newProxy(t, g.broker), newLedger()}
-		must(t, answer(connect(t, g.broker, fmt.Sprint("consumer-", i)).Subscribe(fmt.Sprintf("up%d/gw/#", i), 1, up.receive)))
+		// QoS 0 is cheaper, and loses nothing on a connection that is never cut.
+		must(t, answer(connect(t, g.broker, fmt.Sprint("consumer-", i)).Subscribe(fmt.Sprintf("up%d/gw/#", i), 0, up.receive)))
 		g.uplinks = append(g.uplinks, up)
 	}
 	must(t, os.WriteFile(g.config, []byte(g.toml()), 0o600))
@@ -149,7 +150,10 @@ func (g *gateway) until(what string, done func() bool) {
 type status struct {
 	Rooms   []struct{ Time time.Time }
 	Ingests []struct{ Connected bool }
-	Uplinks []struct{ Backlog int }
+	Uplinks []struct {
+		Connected bool
+		Backlog   int
+	}
 	Backlog int
 	Waiting struct {
 		InMemory int `json:"in_memory"`

@@ -4,7 +4,6 @@ package torture
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 )
@@ -23,7 +22,7 @@ func rewrites(t *testing.T, rounds int, f *figures) {
 	g.stop()
 
 	// Without its first two pages the file does not open, yet has every record.
-	file, err := os.OpenFile(filepath.Join(g.stateDir, "roomgate.db"), os.O_WRONLY, 0)
+	file, err := os.OpenFile(g.storePath(), os.O_WRONLY, 0)
 	must(t, err)
 	_, err = file.Write(make([]byte, 2*pageSize))
 	must(t, err)

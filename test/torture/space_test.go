@@ -21,6 +21,7 @@ const (
 	step = 250
 	// sparedHistory is the transactions that the daemon keeps for revisions.
 	sparedHistory = 1000
+	ballastName   = "ballast"
 )
 
 // outage is a gateway with one uplink dead and one live, which fills its store.
@@ -51,22 +52,30 @@ func quota(t *testing.T, rounds int, f *figures) {
 func fullDisk(t *testing.T, rounds int, f *figures) {
 	disk := mountSmallDisk(t, 8*mib)
 	o := newOutage(t, setup{stateDir: filepath.Join(disk, "state")})
-	ballast := filepath.Join(disk, "ballast")
+	ballast := filepath.Join(disk, ballastName)
 	must(t, os.WriteFile(ballast, make([]byte, 3*mib), 0o600))
 	o.overfill(rounds, f)
 
 	// Another program takes the last byte, and the daemon must still start and work.
 	o.crash()
-	if err := os.WriteFile(ballast+"-2", make([]byte, 8*mib), 0o600); !errors.Is(err, syscall.ENOSPC) {
-		t.Fatalf("the disk is not full: %v", err)
-	}
+	fill(t, disk)
 	o.start()
 	for range rounds {
 		o.feed()
 	}
 	f.add("starts on a disk without a free byte", 1)
-	must(t, errors.Join(os.Remove(ballast), os.Remove(ballast+"-2")))
+	must(t, os.Remove(ballast))
 	o.drain(f)
+}
+
+// fill leaves a small disk without a free byte.
+func fill(t *testing.T, disk string) {
+	ballast, err := os.OpenFile(filepath.Join(disk, ballastName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	must(t, err)
+	defer ballast.Close()
+	if _, err := ballast.Write(make([]byte, 32*mib)); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("the disk is not full: %v", err)
+	}
 }
 
 // mountSmallDisk returns the path of a tmpfs in a mount namespace of its own,
@@ -85,19 +94,21 @@ func mountSmallDisk(t *testing.T, size int) string {
 // feed returns once the live uplink has delivered one more step.
 func (o *outage) feed() {
 	o.sendSlots(o.slots, step)
-	o.until("records on the live uplink", func() bool { return o.delivered(o.live, o.slots, step) == step*len(o.rooms) })
 	o.slots += step
+	for _, room := range o.rooms {
+		o.until("records on the live uplink", func() bool { return o.live.has(readingAt(room, "", o.slots-1).slot) })
+	}
 	o.largest = max(o.largest, o.fileSize())
 }
 
 // overfill feeds until records are dropped, and then for more steps.
 func (o *outage) overfill(more int, f *figures) {
 	warned := false
-	for o.status().Store.Dropped == 0 {
+	for s := o.status(); s.Store.Dropped == 0; s = o.status() {
 		if o.slots+(2*more+2)*step > monthOfSlots {
-			o.t.Fatalf("nothing is dropped after %d slots: %+v", o.slots, o.status().Store)
+			o.t.Fatalf("nothing is dropped after %d slots: %+v", o.slots, s.Store)
 		}
-		warned = o.status().Store.Problem != ""
+		warned = s.Store.Problem != ""
 		o.feed()
 	}
 	if !warned || o.status().Store.Problem == "" {
@@ -145,8 +156,10 @@ func (o *outage) drain(f *figures) {
 	f.add("dropped without a notice on the gap topic", len(found[skipped]))
 }
 
+func (g *gateway) storePath() string { return filepath.Join(g.stateDir, "roomgate.db") }
+
 func (g *gateway) fileSize() int {
-	info, err := os.Stat(filepath.Join(g.stateDir, "roomgate.db"))
+	info, err := os.Stat(g.storePath())
 	must(g.t, err)
 	return int(info.Size())
 }

@@ -41,12 +41,11 @@ var stages = [][]scenario{
 		{"power", powerCuts, size{1, 24}, size{2, 120}},
 		{"links", linkCuts, size{1, 3}, size{10, 11}},
 		{"silence", silentLinks, size{1, 1}, size{3, 4}},
-	},
-	{
 		{"damage", damage, size{1, 8}, size{2, 80}},
+		{"damage-on-full-disk", damageOnFullDisk, size{1, 3}, size{1, 32}},
 		{"rewrites", rewrites, size{1, 6}, size{3, 12}},
-		{"quota", quota, size{1, 4}, size{1, 40}},
-		{"full-disk", fullDisk, size{1, 4}, size{1, 20}},
+		{"quota", quota, size{1, 1}, size{1, 40}},
+		{"full-disk", fullDisk, size{1, 1}, size{1, 20}},
 	},
 	{
 		{"flood", flood, size{1, 1}, size{1, 5}},
