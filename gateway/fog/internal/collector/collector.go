@@ -58,10 +58,10 @@ type Options struct {
 // Collector is run by one goroutine; others may ask for its Status.
 type Collector struct {
 	Options
-	decoder              wire.Decoder
-	batch                batch
-	refusals, overflow   logs.Throttle
-	lastSweep, lastFetch time.Time
+	decoder                        wire.Decoder
+	batch                          batch
+	refusals, overflow, schemaless logs.Throttle
+	lastSweep, lastFetch           time.Time
 
 	// mu guards the rest, and is never held during I/O on a sink or a file.
 	mu       sync.Mutex

@@ -92,6 +92,8 @@ func TestNewerAvroWaitsForItsSchema(t *testing.T) {
 		r.restart()
 		time.Sleep(tendEvery)
 		r.expect("ack", "fetch [p/gw/schema/"+fingerprint.String())
+		time.Sleep(fetchEvery)
+		r.expect("wait for their Avro schema", "fetch")
 		r.send("gw/schema/"+fingerprint.String(), schema)
 		r.expect("write 1", receipt(1), "ack")
 	})

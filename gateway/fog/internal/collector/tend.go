@@ -30,6 +30,9 @@ func (c *Collector) tend() {
 		}
 	}
 	if topics := c.missingSchemas(); len(topics) > 0 && time.Since(c.lastFetch) >= fetchEvery {
+		if time.Since(c.lastFetch) < 2*fetchEvery { // The last try was in vain.
+			c.schemaless.Warn(c.Log, "records wait for their Avro schema", fmt.Errorf("nothing usable is retained on %s; let the gateway write, and the collector read, that topic", topics[0]))
+		}
 		c.lastFetch = time.Now()
 		c.Feed.Fetch(topics)
 	}

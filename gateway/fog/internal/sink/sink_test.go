@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -66,5 +68,13 @@ func TestKafkaLogsInAndPassesOverARecordThatIsTooLarge(t *testing.T) {
 	}
 	if strings.Join(got, " ") != "gw/lab=1 gw/lab=2" {
 		t.Errorf("the topic holds %q", got)
+	}
+
+	// A cluster that is gone must not hold up a stop.
+	cluster.Close()
+	ctx, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer stop()
+	if _, err := s.Write(ctx, batchOf("3")); err == nil {
+		t.Error("a record without an answer counts as durable")
 	}
 }

@@ -1,0 +1,192 @@
+//go:build system
+
+package test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// The helpers here take a testing.TB, as the benchmarks use them too.
+
+// server is a program that runs until it is killed or the test ends.
+type server struct {
+	tb    testing.TB
+	log   string
+	pid   int
+	ended chan struct{}
+}
+
+func serveProgram(tb testing.TB, stdout *os.File, as *syscall.Credential, program string, args ...string) *server {
+	tb.Helper()
+	log, err := os.Create(filepath.Join(tb.TempDir(), "log"))
+	must(tb, err)
+	defer log.Close()
+	cmd := command(tb.Context(), program, args...)
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = "/", log, &syscall.SysProcAttr{Credential: as}
+	if stdout != nil {
+		cmd.Stdout = stdout
+	}
+	// SIGINT lets PostgreSQL take its children along.
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGINT) }, patience
+	must(tb, cmd.Start())
+	s := &server{tb, log.Name(), cmd.Process.Pid, make(chan struct{})}
+	go func() { _ = cmd.Wait(); close(s.ended) }()
+	tb.Cleanup(func() {
+		if <-s.ended; tb.Failed() || strings.Contains(s.said(), "DATA RACE") {
+			said := s.said()
+			tb.Errorf("%s said:\n%s", program, said[max(len(said)-3000, 0):])
+		}
+	})
+	return s
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func eventually(tb testing.TB, what string, done func() bool) {
+	tb.Helper()
+	for deadline, tick := time.Now().Add(patience), time.Tick(20*time.Millisecond); !done(); <-tick {
+		if time.Now().After(deadline) {
+			tb.Fatal("still waiting for ", what)
+		}
+	}
+}
+
+func (s *server) said() string {
+	text, _ := os.ReadFile(s.log)
+	return string(text)
+}
+
+func (s *server) await(text string) *server {
+	s.tb.Helper()
+	eventually(s.tb, text, func() bool { return strings.Contains(s.said(), text) })
+	return s
+}
+
+func (s *server) end(signal syscall.Signal) {
+	must(s.tb, syscall.Kill(s.pid, signal))
+	<-s.ended
+}
+
+func saveFile(tb testing.TB, dir, name, text string) string {
+	tb.Helper()
+	must(tb, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	return filepath.Join(dir, name)
+}
+
+func freePort(tb testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(tb, err)
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+const databasePassword = "it's a secret; --"
+
+// database is Debian's PostgreSQL in a folder of its own.
+type database struct {
+	*server
+	tb             testing.TB
+	bin, dir, port string
+	owner          *syscall.Credential
+	conn           *pgx.Conn
+}
+
+func startDatabase(tb testing.TB) *database {
+	tb.Helper()
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	if found == nil {
+		tb.Fatal("PostgreSQL is missing; install the package postgresql")
+	}
+	// The test's own folders are closed to other users.
+	dir, err := os.MkdirTemp("", "roomgate-postgres-")
+	must(tb, err)
+	tb.Cleanup(func() { os.RemoveAll(dir) })
+	d := &database{tb: tb, bin: filepath.Dir(found[len(found)-1]), dir: dir, port: freePort(tb)}
+	if os.Getuid() == 0 {
+		nobody, err := user.Lookup("nobody")
+		must(tb, err)
+		uid, _ := strconv.Atoi(nobody.Uid)
+		gid, _ := strconv.Atoi(nobody.Gid)
+		d.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+		must(tb, os.Chown(dir, uid, gid))
+	}
+	<-serveProgram(tb, nil, d.owner, d.bin+"/initdb", "-D", dir+"/data", "--no-sync", "--locale=C", "-E", "UTF8",
+		"-U", "fog", "-A", "scram-sha-256", "--pwfile", saveFile(tb, dir, "password", databasePassword)).ended
+	d.start()
+	return d
+}
+
+func (d *database) url() string { return "postgres://fog@127.0.0.1:" + d.port + "/postgres" }
+
+func (d *database) start() {
+	d.server = serveProgram(d.tb, nil, d.owner, d.bin+"/postgres", "-D", d.dir+"/data", "-h", "127.0.0.1", "-p", d.port, "-k", "")
+	d.await("ready to accept connections")
+	settings, err := pgx.ParseConfig(d.url() + "?search_path=roomgate")
+	must(d.tb, err)
+	settings.Password = databasePassword
+	d.conn, err = pgx.ConnectConfig(d.tb.Context(), settings)
+	must(d.tb, err)
+}
+
+// table returns the collector's [postgres] table.
+func (d *database) table() string {
+	return fmt.Sprintf("[postgres]\nurl = %q\npassword_file = %q\n", d.url(), d.dir+"/password")
+}
+
+// ask returns a query's rows, as in "(1,a) (2,b)", or else its error.
+func (d *database) ask(query string) string {
+	var answer string
+	if err := d.conn.QueryRow(d.tb.Context(), "SELECT coalesce(string_agg(q::text, ' '), '') FROM ("+query+") q").Scan(&answer); err != nil {
+		return err.Error()
+	}
+	return answer
+}
+
+// awaitAnswer repeats a query until it gives these rows.
+func (d *database) awaitAnswer(query, want string) {
+	d.tb.Helper()
+	var got string
+	defer func() {
+		if got != want {
+			d.tb.Logf("%s gives %s", query, got)
+		}
+	}()
+	eventually(d.tb, want, func() bool { got = d.ask(query); return got == want })
+}
+
+// collectorConfig writes a collector's configuration, with a state folder beside it.
+func collectorConfig(tb testing.TB, toml string) string {
+	return saveFile(tb, tb.TempDir(), "fog.toml", "[collector]\nstate_dir = 'state'\n"+toml)
+}
+
+func joinTable(url string) string { return fmt.Sprintf("[join]\nbrokers = [%q]\n", url) }
+
+func startCollector(tb testing.TB, config string, flags ...string) *server {
+	tb.Helper()
+	return serveProgram(tb, nil, nil, "roomgate-fog", append(flags, "--config", config)...).await("connected")
+}
+
+// recordJSON returns a record of gateway gw for some minutes ago.
+func recordJSON(epoch string, seq int, place string, minutesAgo, rev int, rest string) (topic, payload string) {
+	at := strings.Split(place, "/")
+	return "roomgate/gw/tx/" + place, fmt.Sprintf(`{"v":1,"gateway":"gw","epoch":%q,"seq":%d,"time":%q,"building":%q,"floor":%q,"room":%q,"rev":%d,%s}`,
+		epoch, seq, testsBegan.Add(-time.Duration(minutesAgo)*time.Minute).Format(time.RFC3339), at[0], at[1], at[2], rev, rest)
+}
+
+var testsBegan = time.Now().UTC()
