@@ -44,6 +44,9 @@ func (t *Transaction) AppendJSON(b []byte) []byte {
 	if t.Occupancy != nil {
 		b = t.Occupancy.appendJSON(append(b, `,"occupancy":`...))
 	}
+	if len(t.Queries) > 0 {
+		b = t.Queries.appendJSON(append(b, `,"queries":`...))
+	}
 	b = strconv.AppendInt(append(b, `,"wait_ms":`...), t.WaitMS, 10)
 	if t.Part != 0 {
 		b = strconv.AppendInt(append(b, `,"part":`...), int64(t.Part), 10)

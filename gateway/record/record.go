@@ -32,6 +32,7 @@ type Transaction struct {
 	// Imputed is what the model assumed for missing inputs.
 	Imputed   Values     `json:"imputed,omitempty"`
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
+	Queries   Queries    `json:"queries,omitempty"`
 	// WaitMS is how long the slot's first reading waited for the release.
 	WaitMS int64 `json:"wait_ms"`
 	// Part counts from 1 to Parts where a record is sent in pieces. Both are

@@ -23,6 +23,7 @@ func TestJSON(t *testing.T) {
 	most.Missing = []Quantity{AirFlow, SupplyTemperature}
 	most.Imputed = Values{{SupplyTemperature, 17.9}}
 	most.Occupancy = &occupancy
+	most.Queries = Queries{{"stale-air", 1250, true}, {"warmth", 21.5, false}}
 	most.Part, most.Parts = 1, 2
 
 	for want, tx := range map[string]Transaction{
@@ -33,6 +34,7 @@ func TestJSON(t *testing.T) {
 			`"values":{"co2":742,"say \"é\"":1e-09,"temperature":-21.4},"held":{"temperature":600},` +
 			`"missing":["air_flow","supply_temperature"],"imputed":{"supply_temperature":17.9},` +
 			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest"},` +
+			`"queries":{"stale-air":{"value":1250,"alert":true},"warmth":{"value":21.5}},` +
 			`"wait_ms":300000,"part":1,"parts":2}`: most,
 	} {
 		if got := string(tx.AppendJSON(nil)); got != want {

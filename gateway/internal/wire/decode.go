@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -84,25 +85,26 @@ func (d *Decoder) Decode(payload []byte) (tx record.Transaction, err error) {
 }
 
 type avroRecord struct {
-	Version   int                `avro:"v"`
-	Gateway   record.ID          `avro:"gateway"`
-	Epoch     record.Epoch       `avro:"epoch"`
-	Seq       uint64             `avro:"seq"`
-	Time      time.Time          `avro:"time"`
-	Building  record.ID          `avro:"building"`
-	Floor     record.ID          `avro:"floor"`
-	Room      record.ID          `avro:"room"`
-	Rev       int                `avro:"rev"`
-	Late      bool               `avro:"late"`
-	Clock     record.Clock       `avro:"clock"`
-	Values    map[string]float64 `avro:"values"`
-	Held      map[string]float64 `avro:"held"`
-	Missing   []record.Quantity  `avro:"missing"`
-	Imputed   map[string]float64 `avro:"imputed"`
-	Occupancy *avroOccupancy     `avro:"occupancy"`
-	WaitMS    int64              `avro:"wait_ms"`
-	Part      int                `avro:"part"`
-	Parts     int                `avro:"parts"`
+	Version   int                  `avro:"v"`
+	Gateway   record.ID            `avro:"gateway"`
+	Epoch     record.Epoch         `avro:"epoch"`
+	Seq       uint64               `avro:"seq"`
+	Time      time.Time            `avro:"time"`
+	Building  record.ID            `avro:"building"`
+	Floor     record.ID            `avro:"floor"`
+	Room      record.ID            `avro:"room"`
+	Rev       int                  `avro:"rev"`
+	Late      bool                 `avro:"late"`
+	Clock     record.Clock         `avro:"clock"`
+	Values    map[string]float64   `avro:"values"`
+	Held      map[string]float64   `avro:"held"`
+	Missing   []record.Quantity    `avro:"missing"`
+	Imputed   map[string]float64   `avro:"imputed"`
+	Occupancy *avroOccupancy       `avro:"occupancy"`
+	Queries   map[string]avroQuery `avro:"queries"`
+	WaitMS    int64                `avro:"wait_ms"`
+	Part      int                  `avro:"part"`
+	Parts     int                  `avro:"parts"`
 }
 
 type avroOccupancy struct {
@@ -112,6 +114,18 @@ type avroOccupancy struct {
 	Occupied   bool         `avro:"occupied"`
 	Confidence float64      `avro:"confidence"`
 	Model      record.Model `avro:"model"`
+}
+
+type avroQuery struct {
+	Value float64 `avro:"value"`
+	Alert bool    `avro:"alert"`
+}
+
+func queriesOf(results map[string]avroQuery) (queries record.Queries) {
+	for _, id := range slices.Sorted(maps.Keys(results)) {
+		queries = append(queries, record.QueryResult{ID: record.ID(id), Value: results[id].Value, Alert: results[id].Alert})
+	}
+	return queries
 }
 
 func (d *Decoder) decodeAvro(payload []byte) (record.Transaction, error) {
@@ -136,7 +150,7 @@ func (d *Decoder) decodeAvro(payload []byte) (record.Transaction, error) {
 		Building: r.Building, Floor: r.Floor, Room: r.Room, Rev: r.Rev, Late: r.Late, Clock: r.Clock,
 		Values: valuesOf(r.Values), Held: valuesOf(r.Held), Imputed: valuesOf(r.Imputed),
 		Missing: append([]record.Quantity(nil), r.Missing...), Occupancy: (*record.Occupancy)(r.Occupancy),
-		WaitMS: r.WaitMS, Part: r.Part, Parts: r.Parts,
+		Queries: queriesOf(r.Queries), WaitMS: r.WaitMS, Part: r.Part, Parts: r.Parts,
 	}, nil
 }
 
@@ -153,6 +167,9 @@ func check(tx *record.Transaction) error {
 	badValue := func(v record.Value) bool {
 		return badName(v.Quantity) || math.IsNaN(v.Number) || math.IsInf(v.Number, 0)
 	}
+	badQuery := func(q record.QueryResult) bool {
+		return badValue(record.Value{Quantity: record.Quantity(q.ID), Number: q.Value})
+	}
 	o := tx.Occupancy
 	switch {
 	case tx.Version < record.Version:
@@ -165,6 +182,8 @@ func check(tx *record.Transaction) error {
 		return errors.New(`"time" is missing or out of range`)
 	case slices.ContainsFunc(slices.Concat(tx.Values, tx.Held, tx.Imputed), badValue) || slices.ContainsFunc(tx.Missing, badName):
 		return errors.New("a quantity's name is no id, or its number is not finite")
+	case slices.ContainsFunc(tx.Queries, badQuery):
+		return errors.New("a query's id is none, or its value is not finite")
 	case o != nil && !(o.Count >= 0 && o.Count <= math.MaxInt32 && o.Confidence >= 0 && o.Confidence <= 1):
 		return errors.New(`"occupancy" is out of range`)
 	case tx.Part < 0 || tx.Part > tx.Parts || tx.Parts > MaxParts || tx.Parts > 0 && (tx.Part == 0 || len(tx.Values) > 1):

@@ -27,7 +27,7 @@ var AvroSchema string
 type Fingerprint [8]byte
 
 // AvroFingerprint is that of AvroSchema.
-var AvroFingerprint = Fingerprint{0xea, 0x84, 0x2b, 0x86, 0x70, 0xb6, 0xe9, 0x8b}
+var AvroFingerprint = Fingerprint{0xd5, 0xae, 0x24, 0x6c, 0x3b, 0x6b, 0x2a, 0x42}
 
 // String gives 16 hex digits, as in the schema's topic.
 func (f Fingerprint) String() string { return hex.EncodeToString(f[:]) }
@@ -63,6 +63,9 @@ func appendAvro(b []byte, tx *record.Transaction) []byte {
 		b = appendBoolean(appendLong(b, o.Count), o.Occupied)
 		b = appendString(appendDouble(b, o.Confidence), o.Model)
 	}
+	b = appendBlock(b, tx.Queries, func(b []byte, q record.QueryResult) []byte {
+		return appendBoolean(appendDouble(appendString(b, q.ID), q.Value), q.Alert)
+	})
 	return appendLong(appendLong(appendLong(b, tx.WaitMS), tx.Part), tx.Parts)
 }
 

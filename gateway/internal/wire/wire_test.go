@@ -26,6 +26,7 @@ func most() record.Transaction {
 	tx.Values = valuesOf(map[string]float64{"co2": 742, "occupancy": 1, "temperature": -21.4})
 	tx.Held, tx.Imputed = valuesOf(map[string]float64{"temperature": 600}), valuesOf(map[string]float64{"air_flow": 17.9})
 	tx.Missing = []record.Quantity{"air_flow", "damper"}
+	tx.Queries = record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}
 	return tx
 }
 
