@@ -139,7 +139,7 @@ func (w *Writer) Shrink() error {
 	old := s.db
 	s.db, s.file = db, file
 	s.swap.Unlock()
-	err = old.Close()
+	err, w.written = old.Close(), w.written+w.space.Used
 	w.space.File, w.space.DiskFull = 0, false
 	w.SetQuota(w.space.quota)
 	return err

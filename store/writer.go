@@ -7,6 +7,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+
+	"roomgate/store/internal/pages"
 )
 
 // Writer collects changes until Commit, and reads its own. The first failure
@@ -22,6 +24,7 @@ type Writer struct {
 	lastSeq Seq
 	err     error
 	space   space
+	written Bytes
 }
 
 // Changes returns how many entries the next commit writes or deletes.
@@ -36,6 +39,8 @@ func (w *Writer) Commit() error {
 	if writes {
 		w.reserve()
 		w.err = w.tx.Commit()
+		stats := w.tx.Stats()
+		w.written += Bytes(stats.GetPageAlloc()) + pages.Size // The last page is the header.
 	}
 	if w.rollback(); w.err != nil {
 		return fmt.Errorf("%w: write %s: %w", ErrFailed, w.store.path, w.err)
@@ -46,6 +51,9 @@ func (w *Writer) Commit() error {
 	}
 	return nil
 }
+
+// Written returns how much has been written since the store was opened.
+func (w *Writer) Written() Bytes { return w.written }
 
 // Clocks returns what SetClocks stored.
 func (w *Writer) Clocks() (uptime time.Duration, now Slot) {

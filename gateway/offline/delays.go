@@ -104,7 +104,7 @@ func (r *recording) withTimeout(timeout time.Duration) *recording {
 	changed := *r
 	changed.setup.Rooms = slices.Clone(r.setup.Rooms)
 	for i := range changed.setup.Rooms {
-		changed.setup.Rooms[i].Timeout = timeout
+		changed.setup.Rooms[i].Timeout, changed.setup.Rooms[i].Queries = timeout, nil
 	}
 	return &changed
 }
@@ -174,8 +174,10 @@ func formatSeconds[S ~float64](s S) string {
 	switch {
 	case math.IsInf(float64(s), 1):
 		return "endless"
-	case s == 0:
+	case s < 1e-7:
 		return "0"
+	case s < 0.0009995:
+		return fmt.Sprintf("%.3g µs", s*1e6)
 	case s < 0.9995:
 		return fmt.Sprintf("%.3g ms", s*1000)
 	case s < 99.95:

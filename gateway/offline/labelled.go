@@ -108,7 +108,7 @@ func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
 		return cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s", len(rooms), rooms[0].ID)
 	}
 	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0].Space
-	r.setup.Rooms[0].Model = nil
+	r.setup.Rooms[0].Model, r.setup.Rooms[0].Queries = nil, nil
 	if l.reader.Timezone == nil && slices.ContainsFunc(r.report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
 		fmt.Fprintln(o.Stderr, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}

@@ -56,7 +56,7 @@ func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 // arrange takes rooms and quantities from the readings, and all else from the
 // flags and the configuration.
 func (s *Source) arrange(o Options, cfg *config.Config, r *recording) {
-	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering}
+	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering, Queries: cfg.Queries}
 	derived.Gateway.ID, derived.Gateway.History, derived.Gateway.Quota, derived.Ordering.MaxAge = "replay", 0, 0, 0
 	for i, series := range r.series {
 		if i == 0 || r.series[i-1].Room != series.Room {

@@ -31,6 +31,8 @@ type Config struct {
 	Outputs  []Output
 	// Changes have been applied to the sensors and rooms.
 	Changes Changes
+	Queries []Query
+	HTTP    HTTP
 	// DefaultRoom is a room that sets nothing itself, not even its id.
 	DefaultRoom Room
 	// Buses are borrowed by the sensors' devices; none is open yet.

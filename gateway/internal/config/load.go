@@ -67,12 +67,12 @@ type loader struct {
 	// trustClockAt is where [gateway] set the key that [ordering] accepts too.
 	trustClockAt Place
 
-	ingests, uplinks, rooms, sensors, outputs, profiles names
-	profileTables                                       map[string]*node
-	roomsByID                                           map[string]Room
-	sessions                                            map[claim]Place
-	prefixes                                            map[claim]Place
-	sources                                             map[roomQuantity]Place
+	ingests, uplinks, rooms, sensors, outputs, queries, profiles names
+	profileTables                                                map[string]*node
+	roomsByID                                                    map[string]Room
+	sessions                                                     map[claim]Place
+	prefixes                                                     map[claim]Place
+	sources                                                      map[roomQuantity]Place
 	// toldOfNoIngest keeps one missing table from being reported for every sensor.
 	toldOfNoIngest bool
 }
@@ -83,6 +83,7 @@ func newLoader(sources []source, available []drivers.Driver) *loader {
 		folder:  filepath.Dir(sources[0].name),
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"},
 		rooms: names{section: "room"}, sensors: names{section: "sensor"}, outputs: names{section: "output"}, profiles: names{section: "profile"},
+		queries:       names{section: "query"},
 		profileTables: map[string]*node{}, roomsByID: map[string]Room{},
 		sessions: map[claim]Place{}, prefixes: map[claim]Place{}, sources: map[roomQuantity]Place{},
 	}
@@ -146,7 +147,7 @@ func (l *loader) readAll(root *table) {
 	gateway, ordering, profiles := l.single(root, "gateway"), l.single(root, "ordering"), l.single(root, "profile")
 	ingests, uplinks := l.listed(root, "ingest", maxBrokers), l.listed(root, "uplink", maxBrokers)
 	rooms, sensors := l.listed(root, "room", maxRooms), l.listed(root, "sensor", maxSensors)
-	outputs := l.listed(root, "output", maxOutputs)
+	outputs, queries, http := l.listed(root, "output", maxOutputs), l.listed(root, "query", maxQueries), l.single(root, "http")
 	l.doubt(root.finish())
 
 	l.readGateway(gateway)
@@ -169,6 +170,11 @@ func (l *loader) readAll(root *table) {
 	for _, t := range outputs {
 		l.readOutput(t)
 	}
+	for _, t := range queries {
+		l.readQuery(t)
+	}
+	l.config.HTTP = l.readHTTP(http)
+	http.finish()
 	if len(uplinks) == 0 {
 		l.warn(root.at, `there is no [[uplink]], so transactions stay on this gateway; add one with brokers = ["tcp://HOST:1883"]`)
 	}

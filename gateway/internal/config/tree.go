@@ -77,8 +77,8 @@ func (n *node) crowded() *node {
 
 // The tables that a file may hold.
 var (
-	singleSections = []string{"gateway", "ordering", "profile"}
-	listedSections = []string{"ingest", "uplink", "room", "sensor", "output"}
+	singleSections = []string{"gateway", "ordering", "profile", "http"}
+	listedSections = []string{"ingest", "uplink", "room", "sensor", "output", "query"}
 )
 
 // nameSections fills in the table and key of every place in a file.

@@ -8,7 +8,8 @@ import (
 
 // homes says where a key belongs, for one that is found elsewhere.
 var homes = []struct{ table, keys string }{
-	{"[gateway]", "state_dir timezone trust_clock history allow_commands"},
+	{"[gateway]", "state_dir timezone trust_clock history quota allow_commands"},
+	{"[http]", "listen"},
 	{"[ordering] or a [[room]]", "interval timeout"},
 	{"[ordering]", "buffer revise_for silent_after max_ahead max_age"},
 	{"an [[ingest]]", "broker"},

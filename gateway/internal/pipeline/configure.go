@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"slices"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/occupancy"
@@ -54,6 +55,11 @@ func Configure(cfg *config.Config, log *slog.Logger) (Config, config.Problems) {
 		}
 		for _, sensor := range room.Sensors {
 			room.Space.Quantities = append(room.Space.Quantities, record.Quantity(sensor.Quantity))
+		}
+		for _, q := range cfg.Queries {
+			if slices.Contains(q.Rooms, r.ID) {
+				room.Queries = append(room.Queries, q.Query)
+			}
 		}
 		if r.Model != "" {
 			if err := room.loadModel(r.Model, models); err != nil {

@@ -55,37 +55,46 @@ func decodeWaiting(slot ordering.Stamp, data []byte) (ordering.Waiting, bool) {
 	return w, !d.bad
 }
 
-// A transaction in the history, with its estimate if it had one.
+// A transaction in the history, with what was worked out from it.
 
-func appendPast(b []byte, tx ordering.Transaction, estimate *occupancy.Estimate) []byte {
-	b = appendFlags(b, tx.Late, tx.AfterGap, estimate != nil)
+func appendPast(b []byte, tx ordering.Transaction, f findings) []byte {
+	b = appendFlags(b, tx.Late, tx.AfterGap, f.estimate != nil)
 	b = appendInt(appendInt(appendInt(b, tx.Rev), tx.Passed), tx.Wait)
-	if b = appendValues(b, tx.Values, tx.Slot); estimate == nil {
+	b = appendInt(appendValues(b, tx.Values, tx.Slot), len(f.queries))
+	for _, q := range f.queries {
+		b = appendFlags(appendFloat(appendText(b, q.ID), q.Value), q.Alert)
+	}
+	if f.estimate == nil {
 		return b
 	}
-	o := estimate.Occupancy
+	o := f.estimate.Occupancy
 	b = appendText(appendFloat(appendInt(b, o.Count), o.Confidence), o.Model)
-	b = appendInt(b, len(estimate.Imputed))
-	for _, v := range estimate.Imputed {
+	b = appendInt(b, len(f.estimate.Imputed))
+	for _, v := range f.estimate.Imputed {
 		b = appendFloat(appendQuantity(b, v.Quantity), v.Number)
 	}
 	return b
 }
 
-func decodePast(past store.Past) (ordering.Transaction, *occupancy.Estimate, bool) {
+func decodePast(past store.Past) (tx ordering.Transaction, f findings, ok bool) {
 	d := decoder{rest: past.Transaction}
-	tx := ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
+	tx = ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
 	var estimated bool
 	d.flags(&tx.Late, &tx.AfterGap, &estimated)
 	tx.Rev, tx.Passed, tx.Wait = int(d.int()), time.Duration(d.int()), time.Duration(d.int())
-	if tx.Values = d.values(tx.Slot); !estimated {
-		return tx, nil, !d.bad
-	}
-	estimate := &occupancy.Estimate{Occupancy: record.NewOccupancy(int(d.int()), d.float(), record.Model(d.text()))}
+	tx.Values = d.values(tx.Slot)
 	for range d.count() {
-		estimate.Imputed = append(estimate.Imputed, record.Value{Quantity: d.quantity(), Number: d.float()})
+		q := record.QueryResult{ID: record.ID(d.text()), Value: d.float()}
+		d.flags(&q.Alert)
+		f.queries = append(f.queries, q)
 	}
-	return tx, estimate, !d.bad
+	if estimated {
+		f.estimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(int(d.int()), d.float(), record.Model(d.text()))}
+		for range d.count() {
+			f.estimate.Imputed = append(f.estimate.Imputed, record.Value{Quantity: d.quantity(), Number: d.float()})
+		}
+	}
+	return tx, f, !d.bad
 }
 
 // A room's state. The estimator's follows it, to the end of the value.

@@ -21,6 +21,7 @@ var (
 	someWaiting  = ordering.Waiting{Slot: someSlot, Since: time.Hour, Values: someValues}
 	somePast     = ordering.Transaction{Room: "lab", Slot: someSlot, Values: someValues, Rev: 2, Wait: time.Second, Passed: time.Hour, AfterGap: true}
 	someEstimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(8, 0.81, record.Forest), Imputed: record.Values{{Quantity: "damper", Number: 3}}}
+	someFindings = findings{someEstimate, record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}}
 	someRoom     = savedRoom{"cp", "1", ordering.RoomState{Started: true, Last: someSlot, Highest: someSlot + 5, Sensors: []ordering.SensorState{
 		{Quantity: "co2", Missed: 2, Counters: ordering.Counters{Used: 1, Duplicate: 2, Surplus: 3, TooLate: 4, Future: 5, Invalid: 1 << 40}},
 		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: []ordering.Kept{{Value: someValues[0]}}},
@@ -36,7 +37,7 @@ func TestValuesComeBackWhole(t *testing.T) {
 	if got, ok := decodeWaiting(someSlot, appendWaiting(nil, someWaiting)); !ok || !reflect.DeepEqual(got, someWaiting) {
 		t.Errorf("waiting: %+v", got)
 	}
-	for _, want := range []*occupancy.Estimate{someEstimate, nil} {
+	for _, want := range []findings{someFindings, {}} {
 		tx, estimate, ok := decodePast(store.Past{Room: "lab", Slot: store.Slot(someSlot), Transaction: appendPast(nil, somePast, want)})
 		if !ok || !reflect.DeepEqual(tx, somePast) || !reflect.DeepEqual(estimate, want) {
 			t.Errorf("past: %+v %+v", tx, estimate)
@@ -51,7 +52,7 @@ func TestValuesComeBackWhole(t *testing.T) {
 }
 
 func TestCutValueIsRefused(t *testing.T) {
-	whole := appendPast(nil, somePast, someEstimate)
+	whole := appendPast(nil, somePast, someFindings)
 	for end := range whole {
 		if _, _, ok := decodePast(store.Past{Transaction: whole[:end]}); ok {
 			t.Errorf("took the first %d of %d bytes", end, len(whole))
@@ -62,7 +63,7 @@ func TestCutValueIsRefused(t *testing.T) {
 // FuzzDecoders holds that what a decoder accepts, it encodes again no longer.
 func FuzzDecoders(f *testing.F) {
 	f.Add(appendWaiting(nil, someWaiting))
-	f.Add(appendPast(nil, somePast, someEstimate))
+	f.Add(appendPast(nil, somePast, someFindings))
 	f.Add(encodedRoom())
 	f.Add(appendLabel(nil, someLabel))
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"roomgate/gateway/internal/occupancy"
 	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -48,27 +47,26 @@ func (p *Pipeline) prune(now ordering.Now) {
 // must not keep them.
 func History(st *store.Store, room record.ID, from, before time.Time, visit func(*record.Transaction) error) error {
 	var rec record.Transaction
-	return visitPast(st, room, from, before, func(tx ordering.Transaction, estimate *occupancy.Estimate) error {
-		if describe(&rec, tx); estimate != nil {
-			rec.Occupancy, rec.Imputed = &estimate.Occupancy, estimate.Imputed
-		}
+	return visitPast(st, room, from, before, func(tx ordering.Transaction, f findings) error {
+		describe(&rec, tx)
+		f.addTo(&rec)
 		return visit(&rec)
 	})
 }
 
 // Joined is like History, for the values' stamps and delays.
 func Joined(st *store.Store, room record.ID, from, before time.Time, visit func(ordering.Transaction) error) error {
-	return visitPast(st, room, from, before, func(tx ordering.Transaction, _ *occupancy.Estimate) error { return visit(tx) })
+	return visitPast(st, room, from, before, func(tx ordering.Transaction, _ findings) error { return visit(tx) })
 }
 
-func visitPast(st *store.Store, room record.ID, from, before time.Time, visit func(ordering.Transaction, *occupancy.Estimate) error) error {
+func visitPast(st *store.Store, room record.ID, from, before time.Time, visit func(ordering.Transaction, findings) error) error {
 	end := store.Slot(math.MaxInt64)
 	if !before.IsZero() {
 		end = store.Slot(ordering.StampOf(before))
 	}
 	return st.History(store.Room(room), store.Slot(max(ordering.StampOf(from), 0)), end, func(past store.Past) error {
-		if tx, estimate, ok := decodePast(past); ok {
-			return visit(tx, estimate)
+		if tx, f, ok := decodePast(past); ok {
+			return visit(tx, f)
 		}
 		return nil
 	})

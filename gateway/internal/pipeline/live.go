@@ -153,7 +153,8 @@ func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, 
 		config.Epoch = old.config.Epoch
 		if next, err = Open(config, old.outbox.store); err == nil {
 			next.machine.Succeed(old.machine)
-			next.commits, next.eras, next.space.pressure, l.pipeline = l.commits, old.eras, old.space.pressure, next
+			next.commits, next.eras, next.timings, next.space.pressure = l.commits, old.eras, old.timings, old.space.pressure
+			l.pipeline = next
 		}
 		return err
 	})
@@ -197,6 +198,7 @@ func (l *Live) loop(ctx context.Context) error {
 		case call := <-l.calls:
 			err = call()
 		case <-l.pipeline.outbox.progress:
+			l.pipeline.timings.reach(0, l.pipeline.outbox.fastest())
 			if failure := l.pipeline.outbox.failure.Load(); failure != nil {
 				err = *failure
 			}

@@ -2,9 +2,11 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"roomgate/gateway/record"
 	"roomgate/store"
@@ -90,6 +92,25 @@ func (o *outbox) slowest() uint64 {
 		through = min(through, reader.Place())
 	}
 	return max(through, o.dequeued)
+}
+
+// fastest returns the last record that some uplink has delivered.
+func (o *outbox) fastest() (through uint64) {
+	for _, reader := range o.readers {
+		through = max(through, reader.Place())
+	}
+	return through
+}
+
+// oldest returns the slot of the first record that an uplink has yet to
+// deliver, or zero.
+func (o *outbox) oldest() time.Time {
+	var rec struct{ Time time.Time }
+	if stored, _ := o.store.Outbox(store.Seq(o.slowest()), 1); len(stored) > 0 {
+		queued, _ := decodeQueued(stored[0])
+		_ = json.Unmarshal(queued.JSON, &rec) // One that is damaged has no age.
+	}
+	return rec.Time
 }
 
 // unsaved returns how many records a crash would now make an uplink send

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/query"
 	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -57,10 +58,12 @@ type Room struct {
 	// Space is what its estimator is told.
 	Space occupancy.Room
 	// Model is nil for the untrained estimator.
-	Model *occupancy.Model
+	Model   *occupancy.Model
+	Queries []query.Query
 
 	// estimator is nil in a room that is no longer configured.
 	estimator occupancy.Estimator
+	windows   []*query.Window
 }
 
 // Pipeline is not safe for concurrent use, but for its Outboxes.
@@ -79,6 +82,7 @@ type Pipeline struct {
 	// passed is the latest time that the store knew of at the start.
 	passed  ordering.Stamp
 	eras    *eras
+	timings *timings
 	commits *atomic.Uint64
 
 	// These are reused for each record.
@@ -97,7 +101,7 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	w.SetQuota(config.Quota)
 	uptime, passed := w.Clocks()
 	p := &Pipeline{
-		config: config, writer: w, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, commits: new(atomic.Uint64),
+		config: config, writer: w, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, timings: &timings{}, commits: new(atomic.Uint64),
 		machine: ordering.New(config.Ordering, &shelf{writer: w}),
 		rooms:   map[ordering.RoomID]*Room{},
 		outbox:  newOutbox(st, config),
@@ -162,6 +166,7 @@ func (p *Pipeline) addRoom(room Room, saved savedRoom) {
 			p.config.Log.Warn("its occupancy estimate starts afresh", "room", room.ID, "error", err)
 		}
 	}
+	p.openWindows(&room, saved.ordering)
 	id := ordering.RoomID(room.ID)
 	p.rooms[id] = &room
 	p.machine.AddRoom(ordering.Now{Uptime: p.resumed},
@@ -205,6 +210,7 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	}
 	p.commits.Add(1)
 	p.outbox.announce()
+	p.timings.reach(p.outbox.last, 0)
 	return p.manageSpace(now)
 }
 

@@ -15,16 +15,17 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 	room := p.rooms[tx.Room]
 	rec := &p.record
 	describe(rec, tx)
-	estimate := p.estimate(room, tx, rec.Values)
-	p.complete(rec, room, estimate)
+	found := p.examine(room, tx, rec.Values)
+	p.complete(rec, room, found)
 
 	rec.Seq = p.outbox.nextSeq()
 	if !p.config.NoOutbox {
 		p.scratch = appendQueued(p.scratch[:0], rec)
 		p.writer.Enqueue(store.Seq(rec.Seq), p.scratch)
 	}
-	p.scratch = appendPast(p.scratch[:0], tx, estimate)
+	p.scratch = appendPast(p.scratch[:0], tx, found)
 	p.writer.Remember(store.Past{Room: store.Room(tx.Room), Slot: store.Slot(tx.Slot), Transaction: p.scratch}, tx.AfterGap)
+	p.timings.released(rec, tx.Wait, p.virtual)
 	if p.config.OnJoin != nil {
 		p.config.OnJoin(tx)
 	}
@@ -33,29 +34,42 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 	}
 }
 
-// estimate returns nil when there is nothing to estimate from.
-func (p *Pipeline) estimate(room *Room, tx ordering.Transaction, values record.Values) *occupancy.Estimate {
+// findings are what has been worked out from a transaction.
+type findings struct {
+	// estimate is nil when there is nothing to estimate from.
+	estimate *occupancy.Estimate
+	queries  record.Queries
+}
+
+func (f findings) addTo(rec *record.Transaction) {
+	if rec.Queries = f.queries; f.estimate != nil {
+		rec.Occupancy, rec.Imputed = &f.estimate.Occupancy, f.estimate.Imputed
+	}
+}
+
+func (p *Pipeline) examine(room *Room, tx ordering.Transaction, values record.Values) (f findings) {
 	if room.estimator == nil {
-		return nil
+		return f
 	}
-	estimator := room.estimator.Next
-	if tx.Rev > 0 || tx.Late {
-		estimator = room.estimator.Revise
-	}
-	if estimate, ok := estimator(tx.Slot.Time(), values); ok {
-		return &estimate
-	}
-	if tx.Rev > 0 {
-		// The estimator has forgotten the slot, but its first word still holds.
-		if _, earlier, ok := recall(p.writer, tx.Room, tx.Slot); ok && earlier != nil {
-			earlier.Imputed = slices.DeleteFunc(earlier.Imputed, func(v record.Value) bool {
+	inOrder, estimator := tx.Rev == 0 && !tx.Late, room.estimator.Revise
+	if inOrder {
+		estimator = room.estimator.Next
+	} else if tx.Rev > 0 {
+		// What was found at first holds, unless the estimator still knows the slot.
+		if _, f, _ = recall(p.writer, tx.Room, tx.Slot); f.estimate != nil {
+			f.estimate.Imputed = slices.DeleteFunc(f.estimate.Imputed, func(v record.Value) bool {
 				_, measured := values.Get(v.Quantity)
 				return measured
 			})
-			return earlier
 		}
 	}
-	return nil
+	if estimate, ok := estimator(tx.Slot.Time(), values); ok {
+		f.estimate = &estimate
+	}
+	if room.feedWindows(tx.Slot.Time(), values, f); inOrder {
+		f.queries = room.advanceWindows(tx.Slot.Time(), p.config.Log)
+	}
+	return f
 }
 
 // describe fills in what the transaction itself says, reusing rec's memory.
@@ -78,8 +92,8 @@ func describe(rec *record.Transaction, tx ordering.Transaction) {
 	}
 }
 
-// complete fills in what the gateway, the room and the estimate add.
-func (p *Pipeline) complete(rec *record.Transaction, room *Room, estimate *occupancy.Estimate) {
+// complete fills in what the gateway, the room and the findings add.
+func (p *Pipeline) complete(rec *record.Transaction, room *Room, found findings) {
 	rec.Gateway, rec.Epoch, rec.Building, rec.Floor = p.config.Gateway, p.config.Epoch, room.Building, room.Floor
 	for _, s := range room.Sensors {
 		if _, ok := rec.Values.Get(record.Quantity(s.Quantity)); !ok {
@@ -87,7 +101,5 @@ func (p *Pipeline) complete(rec *record.Transaction, room *Room, estimate *occup
 		}
 	}
 	slices.Sort(rec.Missing)
-	if estimate != nil {
-		rec.Occupancy, rec.Imputed = &estimate.Occupancy, estimate.Imputed
-	}
+	found.addTo(rec)
 }

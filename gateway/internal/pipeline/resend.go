@@ -129,7 +129,7 @@ func (p *Pipeline) isCrowded() bool {
 func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 	var former map[record.ID]savedRoom
 	for _, past := range batch {
-		tx, estimate, ok := decodePast(past)
+		tx, found, ok := decodePast(past)
 		if !ok {
 			continue
 		}
@@ -146,7 +146,7 @@ func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 		}
 		rec := &p.record
 		describe(rec, tx)
-		p.complete(rec, room, estimate)
+		p.complete(rec, room, found)
 		rec.Seq = p.outbox.nextSeq()
 		p.scratch = appendQueued(p.scratch[:0], rec)
 		p.writer.Enqueue(store.Seq(rec.Seq), p.scratch)

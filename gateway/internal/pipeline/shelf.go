@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"roomgate/gateway/internal/occupancy"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -34,10 +33,10 @@ func (s *shelf) Sent(room ordering.RoomID, slot ordering.Stamp) (ordering.Transa
 	return tx, ok
 }
 
-func recall(w *store.Writer, room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, *occupancy.Estimate, bool) {
+func recall(w *store.Writer, room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, findings, bool) {
 	past, ok := w.Recall(store.Room(room), store.Slot(slot))
 	if !ok {
-		return ordering.Transaction{}, nil, false
+		return ordering.Transaction{}, findings{}, false
 	}
 	return decodePast(past)
 }

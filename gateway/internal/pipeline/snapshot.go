@@ -1,10 +1,15 @@
 package pipeline
 
 import (
+	"slices"
+	"time"
+
 	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
+
+const shownTimings = 20
 
 // Snapshot is the pipeline at one instant.
 type Snapshot struct {
@@ -19,6 +24,17 @@ type Snapshot struct {
 	Counts store.Counts
 	// SpaceProblem is the cause and fix of a shortage of space, or empty.
 	SpaceProblem string
+	// Written is what this run has written to the store.
+	Written store.Bytes
+
+	// Records counts those of the store's life, and Oldest is the slot of the
+	// first in the backlog.
+	Records uint64
+	Oldest  time.Time
+
+	Latencies Latencies
+	// Timings are those of the latest transactions, the newest last.
+	Timings []Timing
 }
 
 // RoomSnapshot is one room at one instant.
@@ -38,6 +54,8 @@ type SensorSnapshot struct {
 func (p *Pipeline) Snapshot() Snapshot {
 	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.last - p.outbox.slowest(), Rooms: map[record.ID]RoomSnapshot{}}
 	s.Space, s.Counts, s.SpaceProblem = p.writer.Space(), p.writer.Counts(), p.spaceProblem(p.space.pressure)
+	s.Written, s.Records, s.Oldest = p.writer.Written(), p.outbox.last, p.outbox.oldest()
+	s.Latencies, s.Timings = p.timings.Latencies, slices.Clone(p.timings.recent[max(len(p.timings.recent)-shownTimings, 0):])
 	s.InMemory, s.OnDisk = p.machine.Waiting()
 	for _, room := range p.config.Rooms {
 		id := ordering.RoomID(room.ID)
@@ -47,10 +65,10 @@ func (p *Pipeline) Snapshot() Snapshot {
 			snapshot.Sensors[record.Quantity(sensor.Quantity)] = SensorSnapshot{sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter}
 		}
 		if state.Started {
-			if tx, estimate, ok := recall(p.writer, id, state.Last); ok {
+			if tx, found, ok := recall(p.writer, id, state.Last); ok {
 				snapshot.Last = &record.Transaction{}
 				describe(snapshot.Last, tx)
-				p.complete(snapshot.Last, &room, estimate)
+				p.complete(snapshot.Last, &room, found)
 			}
 		}
 		s.Rooms[room.ID] = snapshot
