@@ -61,6 +61,8 @@ type status struct {
 	Waiting      waiting        `json:"waiting"`
 	Counters     cli.Counters   `json:"counters"`
 	Store        storeStatus    `json:"store"`
+
+	snapshot pipeline.Snapshot
 }
 
 type storeStatus struct {
@@ -78,9 +80,11 @@ type roomStatus struct {
 	Building  record.ID         `json:"building"`
 	Floor     record.ID         `json:"floor"`
 	Time      time.Time         `json:"time,omitzero"`
+	Stale     bool              `json:"stale"`
 	Values    record.Values     `json:"values,omitempty"`
 	Missing   []record.Quantity `json:"missing,omitempty"`
 	Occupancy *record.Occupancy `json:"occupancy,omitempty"`
+	Queries   record.Queries    `json:"queries,omitempty"`
 }
 
 type sensorStatus struct {
@@ -135,6 +139,7 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{},
 		Backlog: snapshot.Backlog, Waiting: waiting{snapshot.InMemory, snapshot.OnDisk}, Counters: cli.Counters(snapshot.Counters()),
 	}
+	s.snapshot = snapshot
 	s.Store = storeStatus{
 		snapshot.Space.Used, snapshot.Space.File, store.Bytes(parts.config.Gateway.Quota),
 		snapshot.Counts.DroppedRecords, snapshot.Counts.DroppedHistory, snapshot.Counts.LostRecords, snapshot.SpaceProblem,
@@ -142,8 +147,9 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 	for _, room := range parts.config.Rooms {
 		r := roomStatus{ID: room.ID, Building: room.Building, Floor: room.Floor}
 		if last := snapshot.Rooms[room.ID].Last; last != nil {
-			r.Time, r.Values, r.Missing, r.Occupancy = last.Time, last.Values, last.Missing, last.Occupancy
+			r.Time, r.Values, r.Missing, r.Occupancy, r.Queries = last.Time, last.Values, last.Missing, last.Occupancy, last.Queries
 		}
+		r.Stale = s.Time.Sub(r.Time) > 2*room.Interval+room.Timeout
 		s.Rooms = append(s.Rooms, r)
 	}
 	for _, sensor := range parts.sensors.All() {

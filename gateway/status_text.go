@@ -46,6 +46,11 @@ func (s status) roomTable() [][]string {
 		for _, q := range room.Missing {
 			values += ", no " + string(q)
 		}
+		for _, q := range room.Queries {
+			if q.Alert {
+				values += ", ALERT " + string(q.ID)
+			}
+		}
 		table = append(table, []string{string(room.ID), string(room.Building + "/" + room.Floor), s.ago(room.Time), people, values})
 	}
 	return table

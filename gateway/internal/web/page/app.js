@@ -1,0 +1,124 @@
+import {drawDay} from './chart.js';
+import {clock, fill, html} from './dom.js';
+
+const refresh = 2000, shownTimings = 10, shownParts = 500;
+const units = {co2: 'ppm', temperature: '°C', supply_temperature: '°C', air_flow: 'm³/h', humidity: '%', damper: '%', pressure: 'hPa'};
+
+let overview, day = {points: []};
+
+const keyOf = room => `${room.gateway}/${room.id}`;
+const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
+const people = rooms => rooms.reduce((sum, room) => sum + (room.occupancy?.count ?? 0), 0);
+const number = n => n.toLocaleString('en', {maximumFractionDigits: Math.abs(n) < 100 ? 1 : 0});
+const quantity = (name, n) => `${number(n)} ${Object.hasOwn(units, name) ? units[name] : ''}`;
+const figure = (name, value) => html('div', {}, html('dt', {}, name), html('dd', {}, value));
+
+function duration(seconds) {
+  if (seconds < 1) return `${number(seconds * 1000)} ms`;
+  if (seconds < 100) return `${number(seconds)} s`;
+  return seconds < 6000 ? `${number(seconds / 60)} min` : `${number(seconds / 3600)} h`;
+}
+
+// groups returns [name, rooms] for each value of a field, in natural order.
+function groups(rooms, field) {
+  const byName = new Map();
+  for (const room of rooms) byName.set(room[field], [...byName.get(room[field]) ?? [], room]);
+  return [...byName].sort(([a], [b]) => a.localeCompare(b, 'en', {numeric: true}));
+}
+
+const chosen = () => overview.rooms.find(room => '#' + keyOf(room) === location.hash) ?? overview.rooms[0];
+
+function roomTile(room) {
+  const n = room.occupancy?.count, age = (Date.parse(overview.time) - Date.parse(room.time)) / 1000;
+  const tile = html('button', {class: `room ${n ? 'occupied' : ''} ${room.stale ? 'stale' : ''}`, 'aria-pressed': room === chosen(), 'data-key': keyOf(room)},
+    html('b', {}, room.id),
+    html('strong', {}, n ?? '–', html('span', {}, n === 1 ? 'person' : 'people')),
+    html('span', {}, ['co2', 'temperature'].filter(q => q in room.values).map(q => quantity(q, room.values[q])).join(' · ')),
+    html('span', {class: 'age'}, !room.time ? 'nothing yet' : room.stale ? `stale for ${duration(age)}` : ''),
+    ...Object.entries(room.queries).filter(([, result]) => result.alert).map(([id]) => html('span', {class: 'alert'}, `▲ ${id}`)));
+  tile.addEventListener('click', () => {
+    location.hash = keyOf(room);
+    document.getElementById('day').scrollIntoView({block: 'nearest', behavior: 'smooth'});
+  });
+  return tile;
+}
+
+function showRooms() {
+  const focused = document.activeElement?.dataset?.key;
+  const summary = rooms => html('small', {}, count(people(rooms), 'person', 'people'));
+  fill('buildings', ...groups(overview.rooms, 'building').map(([building, rooms]) =>
+    html('section', {class: 'card'}, html('h2', {}, `Building ${building}`, summary(rooms)),
+      ...groups(rooms, 'floor').flatMap(([floor, rooms]) => [
+        html('h3', {}, `Floor ${floor}`, summary(rooms)), html('div', {class: 'rooms'}, ...rooms.map(roomTile))]))));
+  if (!overview.rooms.length) fill('buildings', html('section', {class: 'card'}, 'There is no room yet.'));
+  [...document.querySelectorAll('.room')].find(tile => tile.dataset.key === focused)?.focus({preventScroll: true});
+}
+
+// showParts puts those with a fault first.
+function showParts(id, parts) {
+  fill(id, ...[...parts].sort((a, b) => a.ok - b.ok).slice(0, shownParts).map(part =>
+    html('li', {class: part.ok ? '' : 'bad'}, html('span', {}, part.name, html('small', {}, part.kind)),
+      html('b', {}, part.state.replaceAll('_', ' ')), html('p', {}, html('small', {}, part.detail)))));
+}
+
+function showOverview() {
+  const {rooms, sensors} = overview;
+  document.title = `${overview.name} · ${overview.program}`;
+  fill('name', overview.name);
+  fill('version', `${overview.program} ${overview.version}`);
+  fill('problems', ...overview.problems.map(problem => html('li', {}, problem)));
+  fill('figures', figure('People now', people(rooms)),
+    figure('Rooms occupied', `${rooms.filter(room => room.occupancy?.occupied).length} of ${rooms.length}`),
+    figure('Sensors healthy', `${sensors.filter(sensor => sensor.ok).length} of ${sensors.length}`),
+    figure('Backlog', overview.backlog.toLocaleString('en')));
+  showRooms();
+  showParts('sensors', sensors);
+  showParts('links', overview.links);
+  fill('timings', ...overview.timings.slice(-shownTimings).reverse().map(t => html('tr', {},
+    html('td', {}, t.room, html('small', {}, clock(t.time))),
+    ...[duration(t.wait_s), duration(t.service_s), t.response_s ? duration(t.response_s) : '…'].map(cell => html('td', {}, cell)))));
+}
+
+async function get(path) {
+  // A page opened as user:password@host may not fetch relative to that.
+  const response = await fetch(new URL(path, location.origin + location.pathname), {signal: AbortSignal.timeout(15000)});
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+// showDay asks again only for a new slot, and for a long day seldom.
+async function showDay() {
+  const room = chosen();
+  document.getElementById('day').hidden = !room;
+  if (!room) return;
+  const stale = day.time !== room.time ? day.points.length * 50 : 60000;
+  if (day.key !== keyOf(room) || Date.now() - day.fetched > stale) {
+    const points = await get(`api/day?${new URLSearchParams({gateway: room.gateway, room: room.id})}`);
+    if (keyOf(chosen()) !== keyOf(room)) return;
+    day = {key: keyOf(room), time: room.time, fetched: Date.now(), points};
+  }
+  fill('day-title', room.id, html('small', {}, room.occupancy ? `${room.occupancy.model.replace('_', ' ')}, ${Math.round(room.occupancy.confidence * 100)} % sure` : ''));
+  fill('chart', drawDay(day.points, document.getElementById('chart').clientWidth));
+  fill('values', ...Object.entries(room.values).map(([q, n]) => figure(q.replaceAll('_', ' '), quantity(q, n))),
+    ...Object.entries(room.queries).map(([id, result]) => figure(id, number(result.value))));
+}
+
+async function update() {
+  const live = document.getElementById('live');
+  try {
+    overview = await get('api/overview');
+    showOverview();
+    await showDay();
+    live.className = '';
+    live.textContent = `live, ${clock(overview.time)}`;
+  } catch {
+    live.className = 'lost';
+    live.textContent = 'no answer';
+  }
+}
+
+addEventListener('hashchange', update);
+for (let first = true; ; first = false) {
+  if (first || !document.hidden) await update();
+  await new Promise(resolve => setTimeout(resolve, refresh));
+}
