@@ -1,15 +1,20 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
+	"sync"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/ingest"
 	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/quantity"
 	"roomgate/gateway/internal/sensors"
 	"roomgate/gateway/internal/uplink"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
 )
 
 // parts are what runs around the pipeline under one configuration.
@@ -18,6 +23,8 @@ type parts struct {
 	sensors *sensors.Set
 	ingests []runningIngest
 	uplinks []runningUplink
+	// commands carries out what the uplinks receive; nil answers that commands are off.
+	commands func(context.Context, wire.Command) wire.Reply
 }
 
 type runningIngest struct {
@@ -79,9 +86,12 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 			p.ingests = append(p.ingests, runningIngest{in, launch(in.Run), cfg})
 		}
 	}
+	posts, described := p.posts(p.config.Uplinks, log), p.describeSensors()
 	for _, cfg := range p.config.Uplinks {
 		outbox := pipe.Outbox(cfg.Name)
-		up := uplink.New(cfg, outbox, outbox.Place(), log)
+		up := uplink.New(cfg, outbox, outbox.Place(), uplink.Options{
+			Gateway: p.config.Gateway.ID, Post: posts[cfg.Name], Sensors: described, Commands: p.commands,
+		}, log)
 		p.uplinks = append(p.uplinks, runningUplink{up, launch(up.Run), cfg, outbox})
 	}
 }
@@ -90,18 +100,67 @@ func (in runningIngest) serves(cfg config.Ingest) bool {
 	return in.config.Name == cfg.Name && in.config.Broker == cfg.Broker && in.config.Login.Equal(cfg.Login)
 }
 
+// openPosts holds each running gateway's posts by its state folder, so that
+// they pass from one configuration's parts to the next.
+var openPosts sync.Map
+
+// posts returns those of the uplinks given, and closes any other.
+func (p *parts) posts(uplinks []config.Uplink, log *slog.Logger) map[record.ID]*uplink.Post {
+	posts, dir := map[record.ID]*uplink.Post{}, p.config.Gateway.StateDir
+	stored, _ := openPosts.Swap(dir, posts)
+	before, _ := stored.(map[record.ID]*uplink.Post)
+	for _, cfg := range uplinks {
+		if posts[cfg.Name] = before[cfg.Name]; posts[cfg.Name] == nil {
+			posts[cfg.Name] = uplink.OpenPost(dir, cfg.Name, log)
+		}
+	}
+	for name, post := range before {
+		if posts[name] == nil {
+			post.Close()
+		}
+	}
+	return posts
+}
+
+func (p *parts) describeSensors() (described []uplink.Sensor) {
+	rooms := map[record.ID]wire.Room{}
+	for _, room := range p.config.Rooms {
+		rooms[room.ID] = wire.Room{ID: room.ID, Building: room.Building, Floor: room.Floor}
+	}
+	for _, sensor := range p.sensors.All() {
+		d := wire.Descriptor{Sensor: sensor.ID, Driver: sensor.Driver}
+		for _, room := range sensor.Rooms {
+			d.Rooms = append(d.Rooms, rooms[room])
+		}
+		for _, read := range sensor.Reads {
+			d.Quantities = append(d.Quantities, wire.Quantity{Name: read.Quantity, Unit: string(cmp.Or(quantity.Published(read.Quantity), read.Unit))})
+		}
+		described = append(described, uplink.Sensor{Descriptor: d, State: func() (health, problem string) {
+			status := sensor.Status()
+			return string(status.Health), status.Problem
+		}})
+	}
+	return described
+}
+
+// uplinkTasks are for a reload: ending them leaves their connections open for
+// the next parts.
 func (p *parts) uplinkTasks() (tasks []task) {
 	for _, up := range p.uplinks {
-		tasks = append(tasks, up.task)
+		tasks = append(tasks, task{func() { up.HandOver(); up.cancel() }, up.done})
 	}
 	return tasks
 }
 
 func (p *parts) stop() {
-	tasks := p.uplinkTasks()
+	var tasks []task
+	for _, up := range p.uplinks {
+		tasks = append(tasks, up.task)
+	}
 	for _, in := range p.ingests {
 		tasks = append(tasks, in.task)
 	}
 	end(tasks...)
+	p.posts(nil, nil)
 	p.sensors.Stop()
 }

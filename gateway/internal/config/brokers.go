@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 )
 
@@ -42,9 +43,9 @@ func (l *loader) readUplink(t *table, siblings int) {
 	name, unique := l.uplinks.declareLink(t, siblings)
 	uplink := Uplink{Name: name, Brokers: readBrokers(t), Prefix: readPrefix(t) + "/" + string(l.config.Gateway.ID)}
 	uplink.Login = l.readLogin(t, l.clientID("up", name), uplink.Brokers)
-	readOnlyChoice(t, "topology", "room", "building", "floor", "sensor")
-	readOnlyChoice(t, "encoding", "json", "avro")
-	readOnlyChoice(t, "confirm", "puback", "receipt")
+	uplink.Topology = readChoice(t, "topology", wire.ByRoom, wire.ByBuilding, wire.ByFloor, wire.BySensor)
+	uplink.Encoding = readChoice(t, "encoding", wire.JSON, wire.Avro)
+	uplink.Confirm = readChoice(t, "confirm", wire.ByPuback, wire.ByReceipt)
 	if meant := t.finish(); unique && !slices.Contains(meant, "prefix") {
 		l.claimSession(t, uplink.Login, uplink.Brokers)
 		if first, broker, taken := take(l.prefixes, uplink.Prefix, uplink.Brokers, t.at); taken {
@@ -141,7 +142,7 @@ func ParseBroker(text string) (Broker, error) {
 
 func readPrefix(t *table) string {
 	const maxLength = 200
-	prefix := strings.TrimSuffix(t.String("prefix", "roomgate"), "/")
+	prefix := strings.TrimSuffix(t.String("prefix", wire.DefaultPrefix), "/")
 	invalid := func(level string) bool { return !record.ID(level).Valid() }
 	if len(prefix) > maxLength || slices.ContainsFunc(strings.Split(prefix, "/"), invalid) {
 		t.Reject("prefix", `%.70q is not a plain topic; write levels of letters, digits, "-" and "_", without +, # or $, such as "campus/north" (the gateway's id is added)`, prefix)
@@ -149,12 +150,11 @@ func readPrefix(t *table) string {
 	return prefix
 }
 
-// readOnlyChoice checks a key of which one value works and others are reserved.
-func readOnlyChoice(t *table, key, supported string, reserved ...string) {
-	switch value := t.String(key, supported); {
-	case slices.Contains(reserved, value):
-		t.Reject(key, "%q is not supported by this version; write %q", value, supported)
-	case value != supported:
-		t.Reject(key, "%.70q is unknown; write %q", value, supported)
+// readChoice reads one of a few words, the first of which is the default.
+func readChoice[Word ~string](t *table, key string, words ...Word) Word {
+	word := Word(t.String(key, string(words[0])))
+	if !slices.Contains(words, word) {
+		t.Reject(key, "%.70q is unknown; write one of %q", word, words)
 	}
+	return word
 }

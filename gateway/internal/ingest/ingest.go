@@ -21,6 +21,10 @@ import (
 // cut to MaxPayload+1 bytes as it streams in.
 const MaxPayload = link.MaxPayload
 
+// longestPause is short because QoS 0 is lost, and the broker's queue fills,
+// for as long as the gateway is away.
+const longestPause = 2 * time.Second
+
 // resubscribeInterval is how often refused subscriptions are asked for again.
 const resubscribeInterval = time.Minute
 
@@ -83,7 +87,7 @@ func (in *Ingest) Status() link.Status { return in.health.Status() }
 // and returns within a second.
 func (in *Ingest) Run(ctx context.Context) {
 	defer in.health.Closed()
-	var backoff link.Backoff
+	backoff := link.Backoff{Longest: longestPause}
 	for {
 		began := time.Now()
 		err := in.listen(ctx)
@@ -91,7 +95,7 @@ func (in *Ingest) Run(ctx context.Context) {
 			return
 		}
 		in.health.Down(in.cfg.Broker, err)
-		if time.Since(began) >= link.Settled {
+		if time.Since(began) > longestPause { // A rival with the same id would have been back sooner.
 			backoff.Reset()
 		}
 		backoff.Wait(ctx)

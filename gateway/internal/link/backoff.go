@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"time"
@@ -12,12 +13,16 @@ const (
 )
 
 // Backoff paces retries. The zero value is ready.
-type Backoff struct{ pause time.Duration }
+type Backoff struct {
+	// Longest is 10 s if left out.
+	Longest time.Duration
+	pause   time.Duration
+}
 
-// Wait pauses about twice as long as last time, up to 10 s, or until ctx ends.
+// Wait pauses about twice as long as last time, up to Longest, or until ctx ends.
 // Jitter keeps a building's gateways from all returning at once.
 func (b *Backoff) Wait(ctx context.Context) {
-	b.pause = min(max(2*b.pause, firstPause), longestPause)
+	b.pause = min(max(2*b.pause, firstPause), cmp.Or(b.Longest, longestPause))
 	select {
 	case <-time.After(b.pause - rand.N(b.pause/3)):
 	case <-ctx.Done():

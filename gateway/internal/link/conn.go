@@ -6,11 +6,13 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"log/slog"
 	"net"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
@@ -21,9 +23,9 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	writeTimeout   = 10 * time.Second
-	keepAlive      = 30 * time.Second
-	pingTimeout    = 10 * time.Second
+	// patience is how long a write, or the answer to a ping, may take. A ping
+	// goes out after three times as much silence.
+	patience = 10 * time.Second
 	// answerTimeout is long because an answer may queue behind a backlog.
 	answerTimeout = time.Minute
 	closeTimeout  = 400 * time.Millisecond
@@ -36,7 +38,17 @@ type Session struct {
 	// Receive is called for one message at a time, in order, and maybe before
 	// Connect has returned.
 	Receive func(Message)
+	// MaxPayload replaces the constant of that name.
+	MaxPayload int
+	// Will, if it has a topic, is retained by the broker when the connection
+	// ends other than by Close.
+	Will Will
+	// Patience replaces the 10 s that tell a dead connection from a slow one.
+	Patience time.Duration
 }
+
+// Will is a client's last word.
+type Will struct{ Topic, Payload string }
 
 // Message is a message from the broker.
 type Message struct {
@@ -56,6 +68,8 @@ type Conn struct {
 	acks   *acks
 	lost   chan struct{}
 	err    error // set before lost is closed
+	// worked is set once the broker has acknowledged a message.
+	worked atomic.Bool
 }
 
 // Connect logs in to a broker. The context covers only that; the caller must
@@ -63,7 +77,8 @@ type Conn struct {
 func Connect(ctx context.Context, broker config.Broker, login config.Login, session Session) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	attempt := &attempt{broker: broker, login: login}
+	session.MaxPayload, session.Patience = cmp.Or(session.MaxPayload, MaxPayload), cmp.Or(session.Patience, patience)
+	attempt := &attempt{broker: broker, login: login, session: session}
 	w, err := attempt.dial(ctx)
 	if err != nil {
 		return nil, attempt.explain(err)
@@ -93,32 +108,36 @@ func Visitor(login config.Login) config.Login {
 }
 
 func (c *Conn) options(login config.Login, session Session) *mqtt.ClientOptions {
-	return mqtt.NewClientOptions().
+	options := mqtt.NewClientOptions().
 		AddBroker("tcp://dialled-already").
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return c.wire, nil }).
 		SetProtocolVersion(4).SetAutoReconnect(false).SetConnectRetry(false).
 		SetClientID(login.ClientID).SetUsername(login.Username).SetPassword(string(login.Password)).
 		SetCleanSession(!session.Persistent).SetStore(noStore{}).
-		SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout).SetWriteTimeout(writeTimeout).
+		SetKeepAlive(3 * session.Patience).SetPingTimeout(session.Patience).SetWriteTimeout(session.Patience).
 		SetLogger(slog.New(slog.DiscardHandler)).
 		SetOrderMatters(true).SetAutoAckDisabled(true).
-		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { c.receive(m, session.Receive) }).
+		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { c.receive(m, session) }).
 		SetConnectionLostHandler(func(_ mqtt.Client, err error) {
 			c.err = explainLoss(err)
 			close(c.lost)
 		})
+	if session.Will.Topic != "" {
+		options.SetWill(session.Will.Topic, session.Will.Payload, 1, true)
+	}
+	return options
 }
 
-func (c *Conn) receive(m mqtt.Message, receive func(Message)) {
-	if receive == nil || c.acks.closed() {
+func (c *Conn) receive(m mqtt.Message, session Session) {
+	if session.Receive == nil || c.acks.closed() {
 		return
 	}
 	payload := m.Payload()
-	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), MaxPayload+1)], Retained: m.Retained()}
+	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained()}
 	if m.Qos() > 0 {
 		message.Ack = c.acks.prepare(m.Qos(), m.MessageID())
 	}
-	receive(message)
+	session.Receive(message)
 }
 
 // Lost is closed once the connection has ended and Receive has returned.
@@ -142,6 +161,9 @@ func (c *Conn) Close() {
 	}
 	c.wire.Close()
 }
+
+// Abandon drops the connection at once, so that the broker publishes the will.
+func (c *Conn) Abandon() { c.wire.Close() }
 
 // noStore keeps paho from holding on to every message in flight: it would
 // only need them to reconnect.

@@ -10,8 +10,9 @@ import (
 
 // attempt is one try at connecting. How far it got tells what an error means.
 type attempt struct {
-	broker config.Broker
-	login  config.Login
+	broker  config.Broker
+	login   config.Login
+	session Session
 
 	reached             bool // the port is open
 	secured             bool // the TLS handshake is done
@@ -27,7 +28,7 @@ func (a *attempt) dial(ctx context.Context) (*wire, error) {
 	}
 	a.reached = true
 	if !a.broker.TLS {
-		return newWire(socket, socket), nil
+		return newWire(socket, socket, a.session), nil
 	}
 	conn := tls.Client(socket, a.tlsConfig())
 	if err := conn.HandshakeContext(ctx); err != nil {
@@ -35,7 +36,7 @@ func (a *attempt) dial(ctx context.Context) (*wire, error) {
 		return nil, err
 	}
 	a.secured = true
-	return newWire(conn, socket), nil
+	return newWire(conn, socket, a.session), nil
 }
 
 func (a *attempt) tlsConfig() *tls.Config {

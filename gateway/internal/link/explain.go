@@ -108,6 +108,8 @@ func (a *attempt) explainLogin(err error) error {
 		return errors.New("not authorised: the broker wants a login; set username and password_file")
 	case wrong:
 		return fmt.Errorf("wrong user name or password for %q; check username and password_file", a.login.Username)
+	case denied && a.session.Will.Topic != "":
+		return fmt.Errorf("not authorised as %q; check username and password_file, and that the broker lets this user write %s", a.login.Username, a.session.Will.Topic)
 	case denied:
 		return fmt.Errorf("not authorised as %q; check username and password_file, and that the broker allows this user", a.login.Username)
 	case errors.Is(err, packets.ErrorRefusedIDRejected):
@@ -127,13 +129,18 @@ func (a *attempt) explainLogin(err error) error {
 	}
 }
 
+// ErrHungUp is the end of a connection that the other side has closed.
+var ErrHungUp = errors.New("the broker or the network closed the connection; if this goes on, look at the broker's log")
+
+var errFellSilent = errors.New("the broker has stopped answering, though the connection was not closed; check the network, any NAT or firewall on the way, and the broker's load")
+
 // explainLoss gives the cause of a connection's end.
 func explainLoss(err error) error {
 	switch {
 	case hungUp(err):
-		return errors.New("the broker or the network closed the connection")
+		return ErrHungUp
 	case timedOut(err), strings.Contains(err.Error(), "pingresp"):
-		return errors.New("the broker has stopped answering; check the network and the broker")
+		return errFellSilent
 	default:
 		return fmt.Errorf("the connection failed: %w", cause(err))
 	}

@@ -39,13 +39,21 @@ type Health struct {
 	status   Status
 	brokers  map[string]*history
 	settling *time.Timer
+	flapping flapping
 }
 
 // history is what is known of one broker.
 type history struct {
 	fault     string // as logged last
+	lasting   bool   // connecting does not show that the fault has ended
 	diedYoung int    // connections in a row
 }
+
+// Blamed is the end of a connection for which the client knows a cause of its own.
+type Blamed struct{ error }
+
+// Blame marks err as such a cause.
+func Blame(err error) error { return Blamed{err} }
 
 // NewHealth returns the health of a client that is about to try broker.
 func NewHealth(log *slog.Logger, broker config.Broker, clientID string) *Health {
@@ -74,7 +82,7 @@ func (h *Health) Up(broker config.Broker, problem error) {
 	switch {
 	case problem != nil:
 		h.fail(problem)
-	case past.fault == ErrNoAnswer.Error():
+	case past.lasting:
 	case past.diedYoung >= flapLimit:
 		since := h.status.Since
 		h.settling = time.AfterFunc(Settled, func() { h.settle(since) })
@@ -114,7 +122,9 @@ func (h *Health) Works() {
 func (h *Health) Down(broker config.Broker, err error) (retry bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	dropped := h.status.Connected && !errors.Is(err, ErrNoAnswer)
+	blamed := errors.As(err, new(Blamed))
+	lasting := blamed || errors.Is(err, ErrNoAnswer)
+	dropped := h.status.Connected && !lasting
 	young := time.Since(h.status.Since) < Settled
 	h.setConnected(false)
 	h.status.Broker = broker.String()
@@ -125,10 +135,14 @@ func (h *Health) Down(broker config.Broker, err error) (retry bool) {
 		past.diedYoung = 0
 	}
 	if past.diedYoung >= flapLimit {
-		err = fmt.Errorf("connections keep dying young; most likely another client uses the id %q, so give each its own client_id; or else look at the broker's log", h.clientID)
+		err = fmt.Errorf("connections keep dying young; most likely another client uses the id %q, such as a gateway cloned from this one, so give each its own id under [gateway], or its own client_id; or else check the network and the broker's log", h.clientID)
 	}
 	h.fail(err)
-	return dropped && past.diedYoung < flapLimit
+	past.lasting = lasting
+	if dropped {
+		h.noteDrop()
+	}
+	return dropped && past.diedYoung < flapLimit && !errors.Is(err, errFellSilent)
 }
 
 // Closed notes that the client has hung up of its own accord.
@@ -136,6 +150,7 @@ func (h *Health) Closed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.setConnected(false)
+	h.flapping.reset()
 }
 
 func (h *Health) setConnected(connected bool) {
@@ -161,6 +176,9 @@ func (h *Health) fail(err error) {
 		return
 	}
 	past.fault = h.status.Problem
+	if h.flapping.hasLogged(past.fault) {
+		return
+	}
 	message := "no connection; retrying"
 	if h.status.Connected {
 		message = "connected, with a problem"
@@ -169,6 +187,9 @@ func (h *Health) fail(err error) {
 }
 
 func (h *Health) recover() {
-	h.status.Problem, h.history().fault = "", ""
-	h.log.Info("connected", "broker", h.status.Broker)
+	past := h.history()
+	h.status.Problem, past.fault, past.lasting = "", "", false
+	if !h.flapping.on() {
+		h.log.Info("connected", "broker", h.status.Broker)
+	}
 }

@@ -22,8 +22,10 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 		{"a fault changes", "refused denied denied up", []string{"refused", "denied", "connected"}},
 		{"two brokers in turn", "refused b-denied refused b-denied", []string{"refused", "denied"}},
 		{"no acknowledgements", "up silent up wait silent up ack ack", []string{"connected", "acknowledges nothing", "connected"}},
-		{"a rival", "up cut up cut up cut up ack cut up cut up ack wait",
-			[]string{"connected", "cut", "connected", "cut", "connected", `another client uses the id \"gw\"`, "connected"}},
+		{"a rival", "up cut up cut up cut up ack cut up cut up ack wait calm",
+			[]string{"connected", "cut", "connected", "cut", "connected", `another client uses the id \"gw\"`, "flapping", "connected"}},
+		{"flapping", strings.Repeat("up wait cut ", 5) + strings.Repeat("refused up wait cut ", 100) + "up calm",
+			append(slices.Repeat([]string{"connected", "cut"}, 5), "flapping", "refused", "connected")},
 		{"old connections", "up wait cut up wait cut up wait cut",
 			[]string{"connected", "cut", "connected", "cut", "connected", "cut"}},
 	} {
@@ -39,6 +41,8 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 						h.Works()
 					case "wait":
 						time.Sleep(Settled + time.Second)
+					case "calm":
+						time.Sleep(calm + time.Second)
 					case "silent":
 						h.Down(a, ErrNoAnswer)
 					case "b-denied":

@@ -27,6 +27,12 @@ func (c *Conn) Publish(topic string, payload []byte) Request {
 	return Request{c, c.client.Publish(topic, 1, false, payload)}
 }
 
+// Offer sends payload at QoS 0, which a broker need not queue for absent
+// subscribers. The request is done once it has been written.
+func (c *Conn) Offer(topic string, payload []byte) Request {
+	return Request{c, c.client.Publish(topic, 0, false, payload)}
+}
+
 // Wait returns nil once the broker has acknowledged the request.
 func (r Request) Wait(ctx context.Context, timeout time.Duration) error {
 	if !r.finished() {
@@ -36,12 +42,18 @@ func (r Request) Wait(ctx context.Context, timeout time.Duration) error {
 		case <-r.token.Done():
 		case <-r.conn.lost:
 		case <-timer.C:
+			if r.conn.worked.Load() {
+				return errFellSilent
+			}
 			return ErrNoAnswer
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
 	if r.finished() && r.token.Error() == nil {
+		if _, published := r.token.(*mqtt.PublishToken); published {
+			r.conn.worked.Store(true)
+		}
 		return nil
 	}
 	// The connection knows the cause, unless it is the request that is at fault.
@@ -67,6 +79,12 @@ func (r Request) finished() bool {
 // Send publishes one message and waits for its acknowledgement.
 func (c *Conn) Send(ctx context.Context, topic string, payload []byte, timeout time.Duration) error {
 	_, err := c.ask(ctx, timeout, func() mqtt.Token { return c.Publish(topic, payload).token })
+	return err
+}
+
+// Retain is like Send, for a retained message. An empty payload clears the topic.
+func (c *Conn) Retain(ctx context.Context, topic string, payload []byte, timeout time.Duration) error {
+	_, err := c.ask(ctx, timeout, func() mqtt.Token { return c.client.Publish(topic, 1, true, payload) })
 	return err
 }
 

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
+	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -15,9 +17,9 @@ import (
 const MaxPayload = 256 << 10
 
 const (
-	// maxPacket holds the longest topic, a packet id, and enough of a payload
-	// to show that it is too long.
-	maxPacket = 2 + 65535 + 2 + MaxPayload + 1
+	// overhead holds the longest topic, a packet id, and the byte that shows a
+	// payload to be too long.
+	overhead = 2 + 65535 + 2 + 1
 	// skipStep takes a few seconds on the slowest link.
 	skipStep = 16 << 10
 )
@@ -36,14 +38,19 @@ type wire struct {
 	in       *bufio.Reader
 	writing  sync.Mutex
 
+	stuck atomic.Bool // set once a write has timed out
+
+	maxPacket    int
+	writeTimeout time.Duration
+
 	buffer [5]byte
 	header []byte // yet to be handed on
 	body   int    // bytes to hand on after the header
 	excess int    // bytes to drop after those
 }
 
-func newWire(conn, socket net.Conn) *wire {
-	return &wire{Conn: conn, socket: socket, in: bufio.NewReader(conn)}
+func newWire(conn, socket net.Conn, session Session) *wire {
+	return &wire{Conn: conn, socket: socket, in: bufio.NewReader(conn), maxPacket: overhead + session.MaxPayload, writeTimeout: session.Patience}
 }
 
 func (w *wire) Read(p []byte) (n int, err error) {
@@ -61,6 +68,9 @@ func (w *wire) Read(p []byte) (n int, err error) {
 	}
 	if errors.Is(err, net.ErrClosed) {
 		err = errClosed // paho overlooks net.ErrClosed, and would not clean up.
+		if w.stuck.Load() {
+			err = os.ErrDeadlineExceeded
+		}
 	}
 	return n, err
 }
@@ -84,10 +94,10 @@ func (w *wire) nextPacket() error {
 	if err != nil {
 		return err
 	}
-	if length >= 1<<28 || length > maxPacket && first>>4 != packets.Publish {
+	if length >= 1<<28 || length > uint64(w.maxPacket) && first>>4 != packets.Publish {
 		return errNotMQTT
 	}
-	w.body = min(int(length), maxPacket)
+	w.body = min(int(length), w.maxPacket)
 	w.excess = int(length) - w.body
 	w.header = binary.AppendUvarint(append(w.buffer[:0], first), uint64(w.body))
 	return nil
@@ -98,10 +108,16 @@ func (w *wire) nextPacket() error {
 func (w *wire) Write(p []byte) (int, error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	if err := w.Conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+	if err := w.Conn.SetWriteDeadline(time.Now().Add(w.writeTimeout)); err != nil {
 		return 0, err
 	}
-	return w.Conn.Write(p)
+	n, err := w.Conn.Write(p)
+	if timedOut(err) {
+		// Part of a packet may have left, and paho overlooks a failed ping.
+		w.stuck.Store(true)
+		w.Close()
+	}
+	return n, err
 }
 
 // SetWriteDeadline leaves deadlines to Write.

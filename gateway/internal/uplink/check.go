@@ -8,11 +8,12 @@ import (
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
 )
 
 const echoTimeout = 3 * time.Second
 
-func checkTopic(cfg config.Uplink) string { return cfg.Prefix + "/check" }
+func checkTopic(cfg config.Uplink) string { return wire.Tree(cfg.Prefix).Topic(wire.KindCheck) }
 
 // Check logs in to broker and publishes a message that it must hear back,
 // since a broker acknowledges even what its ACL denies. It leaves a running

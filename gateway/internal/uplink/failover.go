@@ -69,5 +69,5 @@ func (u *Uplink) probe(ctx context.Context, broker config.Broker) bool {
 		return false
 	}
 	defer func() { go conn.Close() }() // Shutdown has no time for a second farewell.
-	return conn.Send(ctx, checkTopic(u.cfg), []byte("probe"), u.ackTimeout) == nil
+	return conn.Send(ctx, checkTopic(u.cfg), []byte("probe"), u.pace.ack) == nil
 }

@@ -1,69 +1,136 @@
-// Package uplink publishes the outbox to the first broker that works.
+// Package uplink publishes the outbox to the first broker that works, tells
+// consumers what exists, and carries their commands and the replies.
 //
-// Every record is sent until a broker acknowledges it, and first copies leave
-// in order. That is all an acknowledgement proves: a broker also acknowledges
-// what its ACL denies, and may lose what it has queued.
+// Every record is sent until it is confirmed or announced as a gap, and first
+// copies leave in order. A broker's acknowledgement proves little: it also
+// acknowledges what its ACL denies, and may lose what it has queued. A
+// consumer's receipt covers both.
 package uplink
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
 )
 
 // Outbox is the durable queue. It is not used after Run has returned.
 type Outbox interface {
 	// Read blocks until there is a record after the given seq, or ctx ends.
-	// Seqs rise, but may skip.
+	// Seqs rise, and skip what has been dropped.
 	Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error)
-	// Delivered says that all up to seq are acknowledged. It never blocks.
+	// Delivered says that all up to seq are confirmed or announced. It never blocks.
 	Delivered(seq uint64)
+}
+
+// Options are what an uplink needs beyond sending records.
+type Options struct {
+	Gateway record.ID
+	// Post is nil for a visitor, such as a replay: it retains nothing, leaves
+	// no will, takes no commands and parks nothing.
+	Post    *Post
+	Sensors []Sensor
+	// Commands carries out one sound command at a time, other than describe.
+	// It may stop and replace the uplink. If nil, commands are off.
+	Commands func(context.Context, wire.Command) wire.Reply
 }
 
 // Uplink sends one outbox to one list of brokers.
 type Uplink struct {
+	Options
 	cfg    config.Uplink
+	tree   wire.Tree
 	outbox Outbox
 	log    *slog.Logger
 	health *link.Health
+	pace   pace
 
-	ackTimeout, probeInterval time.Duration
+	succeeded  atomic.Bool
+	unanswered atomic.Bool // receipts are overdue
+	complaints logs.Throttle
+	// hazards counts the connections in a row that ended with a message on a topic.
+	hazards map[string]hazard
 
 	// Only Run's goroutine touches these.
-	delivered uint64
-	backoff   link.Backoff
+	ledger  ledger
+	suspect suspect
+	backoff link.Backoff
+	// deafened counts the connections in a row that ended on subscribing.
+	deafened int
+}
+
+// pace holds the times that tests shorten.
+type pace struct {
+	ack, probe, receipt, overdue, survey, trial time.Duration
+	// silence is zero for the link's own.
+	silence time.Duration
 }
 
 // New returns an uplink that will resume after the seq delivered. It adds the
 // uplink's name to what it logs.
-func New(cfg config.Uplink, outbox Outbox, delivered uint64, log *slog.Logger) *Uplink {
+func New(cfg config.Uplink, outbox Outbox, delivered uint64, options Options, log *slog.Logger) *Uplink {
 	log = log.With("uplink", string(cfg.Name))
 	return &Uplink{
-		cfg: cfg, outbox: outbox, delivered: delivered, log: log,
-		health:     link.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
-		ackTimeout: ackTimeout, probeInterval: probeInterval,
+		Options: options, cfg: cfg, tree: wire.Tree(cfg.Prefix), outbox: outbox, log: log,
+		health:  link.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
+		pace:    pace{ackTimeout, probeInterval, receiptPatience, receiptsOverdue, surveyInterval, trialStep, 0},
+		hazards: map[string]hazard{},
+		ledger:  ledger{gateway: options.Gateway, byReceipt: cfg.Confirm == wire.ByReceipt, read: delivered},
 	}
 }
 
 // Status says whether and where the uplink is connected.
-func (u *Uplink) Status() link.Status { return u.health.Status() }
+func (u *Uplink) Status() link.Status {
+	status := u.health.Status()
+	if u.unanswered.Load() {
+		status.Problem = cmp.Or(status.Problem, u.noReceipts().Error())
+	}
+	return status
+}
+
+// Parked returns how many records an uplink of this name has ever parked.
+func (u *Uplink) Parked() uint64 {
+	if u.Post == nil {
+		return 0
+	}
+	return u.Post.state.parked()
+}
+
+// HandOver has Run, when it ends, leave its connection open with the Post, so
+// that a successor can go on without the gateway ever seeming offline.
+func (u *Uplink) HandOver() { u.succeeded.Store(true) }
 
 // Run sends until ctx ends, and then returns within a second.
 func (u *Uplink) Run(ctx context.Context) {
 	defer u.health.Closed()
 	route := route{brokers: len(u.cfg.Brokers)}
-	for ctx.Err() == nil {
+	inherited := u.Post.attend(u)
+	if inherited != nil {
+		route.current = slices.Index(u.cfg.Brokers, inherited.broker)
+	}
+	for {
 		broker := u.cfg.Brokers[route.current]
-		preferred, err := u.use(ctx, route)
+		preferred, err := u.use(ctx, route, inherited)
+		inherited = nil
 		switch {
 		case ctx.Err() != nil:
+			return
 		case err == nil:
 			u.health.Closed()
 			route.failBack(preferred)
+		case errors.Is(err, errDeafened):
+			u.health.Closed()
 		case u.health.Down(broker, err):
 			u.backoff.Wait(ctx)
 		default:
@@ -76,34 +143,58 @@ func (u *Uplink) Run(ctx context.Context) {
 
 // use sends to the current broker until that fails, or until a preferred one
 // works again and nothing is in flight.
-func (u *Uplink) use(ctx context.Context, route route) (preferred int, err error) {
-	broker := u.cfg.Brokers[route.current]
-	conn, err := link.Connect(ctx, broker, u.cfg.Login, link.Session{})
-	if err != nil {
-		return 0, err
+func (u *Uplink) use(ctx context.Context, route route, l *line) (preferred int, err error) {
+	if l == nil {
+		if l, err = u.dial(ctx, u.cfg.Brokers[route.current]); err != nil {
+			return 0, err
+		}
 	}
-	defer conn.Close()
-	u.health.Up(broker, nil)
+	u.health.Up(l.broker, nil)
 	if !route.returned.IsZero() {
 		u.health.Works() // It has just acknowledged a probe.
 	}
-	began, before := time.Now(), u.delivered
+	began := time.Now()
 
 	staying, leave := context.WithCancel(ctx)
 	found := make(chan int, 1)
 	go func() {
-		preferred, recovered := u.awaitRecovery(staying, u.cfg.Brokers[:route.current], u.probeInterval<<route.relapses)
+		preferred, recovered := u.awaitRecovery(staying, u.cfg.Brokers[:route.current], u.pace.probe<<route.relapses)
 		leave()
 		if recovered {
 			u.log.Info("returning to a preferred broker", "broker", u.cfg.Brokers[preferred].String())
 		}
 		found <- preferred
 	}()
-	err = u.send(ctx, staying, conn)
+	err = u.serve(ctx, staying, l)
 	leave()
 
-	if u.delivered != before || time.Since(began) >= link.Settled {
+	switch {
+	case ctx.Err() != nil && u.succeeded.Load() && u.Post != nil:
+		u.Post.keep(l)
+	case ctx.Err() != nil || err == nil:
+		l.signOff()
+	default:
+		l.Abandon()
+	}
+	if time.Since(began) >= link.Settled {
 		u.backoff.Reset()
 	}
 	return <-found, err
+}
+
+// serve greets the broker, and then sends records and all else side by side.
+func (u *Uplink) serve(ctx, staying context.Context, l *line) error {
+	aside, stop := context.WithCancel(staying)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	u.listen(aside, l, &running)
+	err := u.greet(ctx, l)
+	if err == nil {
+		if u.Post != nil {
+			running.Go(func() { u.announce(aside, l) })
+		}
+		err = u.send(ctx, staying, l)
+	}
+	return u.blameSubscription(l, err)
 }

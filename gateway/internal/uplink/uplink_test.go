@@ -70,7 +70,7 @@ func newRig(t *testing.T, brokers ...config.Broker) rig {
 	o := &outbox{grown: make(chan struct{}), delivered: brokertest.NewInbox[uint64](t)}
 	log := brokertest.NewLines(t)
 	cfg := config.Uplink{Name: "fog", Brokers: brokers, Login: config.Login{ClientID: "gw"}, Prefix: "roomgate/gw"}
-	return rig{New(cfg, o, 0, log.Logger()), o, log}
+	return rig{New(cfg, o, 0, Options{Gateway: "gw"}, log.Logger()), o, log}
 }
 
 func seqs(first, last uint64) (all []uint64) {
@@ -106,8 +106,8 @@ func TestResumesOnceABrokerAppears(t *testing.T) {
 	subscriber := broker.Subscribe("roomgate/gw/tx/cp/1/lab")
 	broker.Stop()
 	r := newRig(t, broker.Address())
-	r.cfg.Login, r.delivered = broker.Login("gw"), 2
-	r.outbox.add(1, 2, 3, 7)
+	r.cfg.Login, r.ledger.read = broker.Login("gw"), 2
+	r.outbox.add(1, 2, 3, 4)
 	brokertest.Go(t, r.Run)
 
 	r.log.Await("connection refused")
@@ -116,13 +116,13 @@ func TestResumesOnceABrokerAppears(t *testing.T) {
 	}
 	broker.Restart()
 	r.outbox.delivered.Wait(2)
-	r.outbox.add(8)
+	r.outbox.add(5)
 
 	var got []uint64
 	for _, m := range subscriber.Wait(3) {
 		got = append(got, seqOf(m.Payload))
 	}
-	wantSeqs(t, "received", got, []uint64{3, 7, 8})
+	wantSeqs(t, "received", got, []uint64{3, 4, 5})
 	wantSeqs(t, "delivered", r.outbox.delivered.Wait(3), got)
 	if status := r.Status(); !status.Connected || status.Problem != "" || status.Broker != broker.Address().String() {
 		t.Errorf("with a broker: %+v", status)
@@ -178,14 +178,14 @@ func TestFailsOverPastBrokersThatDoNotWork(t *testing.T) {
 			received.Add(seqOf(m.Payload))
 			peer.Ack(m)
 		}))
-	r.ackTimeout, r.probeInterval = time.Second, time.Hour
+	r.pace.ack, r.pace.probe = time.Second, time.Hour
 	r.outbox.add(seqs(1, 200)...)
 	brokertest.Go(t, r.Run)
 
 	wantSeqs(t, "delivered", r.outbox.delivered.Wait(200), seqs(1, 200))
 	wantSeqs(t, "at the working broker", received.All(), seqs(1, 200))
 	wantSeqs(t, "at the silent broker", swallowed.All(), seqs(1, window))
-	for _, fault := range []string{"connection refused", "acknowledges nothing", "dying young"} {
+	for _, fault := range []string{"connection refused", "acknowledges nothing", "when a record is sent"} {
 		if r.log.Count(fault) != 1 {
 			t.Errorf("want %q once in %q", fault, r.log.All())
 		}
@@ -212,7 +212,7 @@ func TestFailsBackOnceTheWindowHasDrained(t *testing.T) {
 			}
 		}),
 		mock(t, func(peer *brokertest.Peer, m *packets.PublishPacket) { held.Add(func() { peer.Ack(m) }) }))
-	r.probeInterval = 10 * time.Millisecond
+	r.pace.probe = 10 * time.Millisecond
 	r.outbox.add(seqs(1, 5)...)
 	brokertest.Go(t, r.Run)
 
@@ -311,4 +311,12 @@ func TestACL(t *testing.T) {
 	if want := []string{"user u", "topic readwrite roomgate/gw/#"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func (o *outbox) addText(seq uint64, text string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.records = append(o.records, pipeline.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: []byte(text)})
+	close(o.grown)
+	o.grown = make(chan struct{})
 }

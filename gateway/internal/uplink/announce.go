@@ -1,0 +1,231 @@
+package uplink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+const (
+	// surveyInterval is how often the sensors' health is looked at, and so the
+	// most often that a descriptor is sent.
+	surveyInterval = 5 * time.Second
+	// A message that has ended hazardLimit connections in a row is left out for hazardPause.
+	hazardLimit = 4
+	hazardPause = 10 * time.Minute
+	// hello starts the message by which two gateways with one id find each other.
+	hello = "hello "
+)
+
+// Sensor is one to describe. The uplink fills in gateway, topics and encoding.
+type Sensor struct {
+	wire.Descriptor
+	// State returns its health and problem at this moment.
+	State func() (health, problem string)
+}
+
+type hazard struct {
+	count int
+	last  time.Time
+}
+
+// greet sends what must come before the first record.
+func (u *Uplink) greet(ctx context.Context, l *line) error {
+	if u.Post != nil {
+		if err := l.setStatus(ctx, wire.Online, u.pace.ack); err != nil {
+			return err
+		}
+	}
+	if u.deafened >= deafLimit {
+		u.complaints.Warn(u.log, "hears no commands or receipts", fmt.Errorf("%w; allow reading %s/# in its ACL", errDeafened, u.tree))
+	}
+	_, err := u.sendSchema(ctx, l)
+	return err
+}
+
+func (u *Uplink) sendSchema(ctx context.Context, l *line) (sent bool, err error) {
+	if u.cfg.Encoding != wire.Avro {
+		return false, nil
+	}
+	return u.tell(ctx, l, u.tree.Schema(wire.AvroFingerprint), []byte(wire.AvroSchema), u.Post != nil)
+}
+
+// tell sends a message other than a record, unless that keeps ending the
+// connection: records matter more.
+func (u *Uplink) tell(ctx context.Context, l *line, topic string, payload []byte, retain bool) (sent bool, err error) {
+	l.alone.Lock()
+	defer l.alone.Unlock()
+	past := u.hazards[topic]
+	if past.count >= hazardLimit && time.Since(past.last) < hazardPause {
+		return false, nil
+	}
+	send := l.Send
+	if retain {
+		send = l.Retain
+	}
+	if err = send(ctx, topic, payload, u.pace.ack); err == nil {
+		delete(u.hazards, topic)
+	} else if errors.Is(err, link.ErrHungUp) {
+		if u.hazards[topic] = (hazard{past.count + 1, time.Now()}); past.count+1 >= hazardLimit {
+			u.complaints.Warn(u.log, "leaves a message out for a while", fmt.Errorf("the connection ends on each of %d bytes to %s; %s", len(payload), topic, checkLimits))
+		}
+	}
+	return err == nil, err
+}
+
+// announce keeps the retained topics true, and sends replies, until ctx ends.
+func (u *Uplink) announce(ctx context.Context, l *line) {
+	survey := time.NewTicker(u.pace.survey)
+	defer survey.Stop()
+	asked := u.Post.asked
+	err := u.sayHello(ctx, l)
+	for surveyDue := true; ctx.Err() == nil; {
+		if err == nil && surveyDue {
+			err = u.describe(ctx, l)
+		}
+		if err == nil {
+			err = u.sendReplies(ctx, l)
+		}
+		if errors.Is(err, link.ErrHungUp) {
+			return
+		}
+		// Any other fault is for the records to find, and the next survey tries again.
+		surveyDue, err = false, nil
+		select {
+		case <-survey.C:
+			surveyDue, asked = true, u.Post.asked
+		case <-asked:
+			surveyDue, asked = true, nil
+			clear(l.described)
+			err = u.greetAgain(ctx, l)
+		case <-u.Post.replied:
+		case <-l.contradicted:
+			err = l.setStatus(ctx, wire.Online, u.pace.ack)
+		case <-l.twin:
+			err = u.answerTwin(ctx, l)
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (u *Uplink) greetAgain(ctx context.Context, l *line) error {
+	if err := l.setStatus(ctx, wire.Online, u.pace.ack); err != nil {
+		return err
+	}
+	_, err := u.sendSchema(ctx, l)
+	return err
+}
+
+func (u *Uplink) sayHello(ctx context.Context, l *line) error {
+	if !l.subscribed.Load() {
+		return nil // An ACL that is so strict may not allow it either.
+	}
+	_, err := u.tell(ctx, l, u.tree.Topic(wire.KindCheck), []byte(u.Post.greeting), false)
+	return err
+}
+
+func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
+	if l.knowsTwin {
+		return nil
+	}
+	l.knowsTwin = true
+	u.complaints.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
+	return u.sayHello(ctx, l)
+}
+
+// describe clears the descriptors of sensors that are gone, and sends those that have changed.
+func (u *Uplink) describe(ctx context.Context, l *line) error {
+	descriptors := u.descriptors()
+	var current []record.ID
+	for _, d := range descriptors {
+		current = append(current, d.Sensor)
+	}
+	// A descriptor is noted before it is sent, and forgotten after it is cleared.
+	where := l.broker.String() + "/" + string(u.tree)
+	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return slices.Contains(current, id) })
+	u.Post.state.setDescribed(where, slices.Concat(current, gone))
+	for _, id := range gone {
+		if sent, err := u.tell(ctx, l, u.tree.Sensor(id), nil, true); err != nil {
+			return err
+		} else if !sent {
+			current = append(current, id)
+		}
+		delete(l.described, u.tree.Sensor(id))
+	}
+	u.Post.state.setDescribed(where, current)
+	for _, d := range descriptors {
+		if err := errors.Join(u.sendDescriptor(ctx, l, d), u.sendReplies(ctx, l)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *Uplink) sendDescriptor(ctx context.Context, l *line, d wire.Descriptor) error {
+	steady := d
+	steady.Problem = "" // It may count the seconds.
+	topic, gist := u.tree.Sensor(d.Sensor), string(wire.Marshal(steady))
+	if l.described[topic] == gist {
+		return nil
+	}
+	sent, err := u.tell(ctx, l, topic, wire.Marshal(d), true)
+	if sent {
+		l.described[topic] = gist
+	}
+	return err
+}
+
+func (u *Uplink) descriptors() []wire.Descriptor {
+	all := make([]wire.Descriptor, 0, len(u.Sensors))
+	for _, sensor := range u.Sensors {
+		d := sensor.Descriptor
+		d.Gateway, d.Encoding = u.Gateway, cmp.Or(u.cfg.Encoding, wire.JSON)
+		d.Health, d.Problem = sensor.State()
+		for _, room := range d.Rooms {
+			for _, q := range d.Quantities {
+				d.Topics = append(d.Topics, u.tree.Tx(u.cfg.Topology, room, q.Name))
+			}
+		}
+		slices.Sort(d.Topics)
+		d.Topics = slices.Compact(d.Topics)
+		all = append(all, d)
+	}
+	return all
+}
+
+// sendReplies takes each reply from the post only once a broker has it.
+func (u *Uplink) sendReplies(ctx context.Context, l *line) error {
+	for {
+		r := u.Post.nextReply()
+		if r == nil {
+			return nil
+		}
+		if r.deaths >= hazardLimit {
+			r.describes, r.Result = false, nil
+			r.Error = "the broker hangs up on the full reply; " + checkLimits
+		} else if r.describes {
+			r.Result = wire.Marshal(wire.Description{
+				Gateway: u.Gateway, Topology: u.cfg.Topology, Encoding: u.cfg.Encoding, Confirm: u.cfg.Confirm, Sensors: u.descriptors(),
+			})
+		}
+		l.alone.Lock()
+		err := l.Send(ctx, u.tree.Topic(wire.KindReply), wire.Marshal(r.Reply), u.pace.ack)
+		l.alone.Unlock()
+		if errors.Is(err, link.ErrHungUp) {
+			r.deaths++
+		}
+		if err == nil || r.deaths >= 2*hazardLimit {
+			u.Post.dropReply()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

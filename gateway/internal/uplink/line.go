@@ -1,0 +1,177 @@
+package uplink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
+)
+
+const (
+	// farewell is how long a broker gets to acknowledge "offline".
+	farewell = 200 * time.Millisecond
+	// grantWait is how long records wait for the answer to a subscription.
+	grantWait = 2 * time.Second
+	// resubscribeInterval is how often a refused subscription is asked for again.
+	resubscribeInterval = time.Minute
+)
+
+// line is one connection and what arrives on it. It may outlast an Uplink.
+type line struct {
+	*link.Conn
+	broker config.Broker
+	login  config.Login
+	tree   wire.Tree
+	post   *Post
+
+	// receipts overflow harmlessly: the records are sent and answered again.
+	receipts chan []byte
+	// contradicted is signalled when the status reads offline, as after a late
+	// will, and twin when another gateway speaks under this one's topics.
+	contradicted, twin chan struct{}
+
+	subscribing, subscribed atomic.Bool
+	// alone is held for a message beside the records, and for a record's trial.
+	alone sync.Mutex
+	// described is the descriptors as last sent, by topic, less their problems.
+	described map[string]string
+	// knowsTwin is set once a twin has been answered.
+	knowsTwin bool
+}
+
+func (u *Uplink) dial(ctx context.Context, broker config.Broker) (l *line, err error) {
+	l = &line{
+		broker: broker, login: u.cfg.Login, tree: u.tree, post: u.Post, described: map[string]string{},
+		receipts: make(chan []byte, 64), contradicted: make(chan struct{}, 1), twin: make(chan struct{}, 1),
+	}
+	session := link.Session{Receive: l.receive, MaxPayload: wire.MaxMessage, Patience: u.pace.silence}
+	if u.Post != nil {
+		session.Will = link.Will{Topic: u.tree.Topic(wire.KindStatus), Payload: wire.Offline}
+	}
+	l.Conn, err = link.Connect(ctx, broker, u.cfg.Login, session)
+	return l, err
+}
+
+// maxReceipt holds wire.MaxRanges of the longest numbers.
+const maxReceipt = 64 << 10
+
+func (l *line) receive(m link.Message) {
+	if m.Ack != nil {
+		m.Ack()
+	}
+	switch kind := wire.Kind(strings.TrimPrefix(m.Topic, string(l.tree)+"/")); {
+	case len(m.Payload) == 0: // It clears a retained message.
+	case kind == wire.KindReceipt:
+		offer(l.receipts, slices.Clone(m.Payload[:min(len(m.Payload), maxReceipt)]))
+	case l.post == nil:
+	case kind == wire.KindCommand:
+		l.post.receive(m)
+	case m.Retained:
+	case kind == wire.KindStatus && string(m.Payload) == wire.Offline:
+		offer(l.contradicted, struct{}{})
+	case kind == wire.KindCheck && strings.HasPrefix(string(m.Payload), hello) && string(m.Payload) != l.post.greeting:
+		offer(l.twin, struct{}{})
+	}
+}
+
+// offer sends unless the channel is full.
+func offer[T any](to chan<- T, item T) bool {
+	select {
+	case to <- item:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *line) setStatus(ctx context.Context, status string, timeout time.Duration) error {
+	return l.Retain(ctx, l.tree.Topic(wire.KindStatus), []byte(status), timeout)
+}
+
+// signOff says "offline" and hangs up, or else leaves that to the will.
+func (l *line) signOff() {
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if l.post != nil && l.setStatus(ctx, wire.Offline, farewell) != nil {
+		l.Abandon()
+	} else {
+		l.Close()
+	}
+}
+
+// serves reports whether an uplink so configured could have made the connection.
+func (l *line) serves(cfg config.Uplink) bool {
+	return l.tree == wire.Tree(cfg.Prefix) && slices.Contains(cfg.Brokers, l.broker) && l.login.Equal(cfg.Login)
+}
+
+// listen subscribes, and waits a moment for that, so that whoever answers
+// "online" is heard. Records flow whatever the broker makes of it.
+func (u *Uplink) listen(ctx context.Context, l *line, running *sync.WaitGroup) {
+	filters := []string{u.tree.Topic(wire.KindReceipt)}
+	if u.Post != nil {
+		filters = append(filters, u.tree.Topic(wire.KindCommand), u.tree.Topic(wire.KindStatus), u.tree.Topic(wire.KindCheck))
+	} else if !u.ledger.byReceipt {
+		return
+	}
+	var delay time.Duration
+	if u.deafened >= deafLimit {
+		delay = min(5*time.Second<<min(2*(u.deafened-deafLimit), 10), time.Hour)
+	}
+	answered := make(chan struct{}, 1)
+	running.Go(func() {
+		defer offer(answered, struct{}{})
+		for first := true; !l.subscribed.Load() && sleep(ctx, delay); first, delay = false, resubscribeInterval {
+			l.subscribing.Store(true)
+			refused, err := l.Subscribe(ctx, filters)
+			if err != nil {
+				return
+			}
+			l.subscribing.Store(false)
+			l.subscribed.Store(len(refused) == 0)
+			if offer(answered, struct{}{}); first && len(refused) > 0 {
+				u.complaints.Warn(u.log, "may hear no commands or receipts", fmt.Errorf("the broker refused the subscription to %q; allow reading there in its ACL", refused))
+			}
+			filters = refused
+		}
+	})
+	if u.deafened < deafLimit {
+		select {
+		case <-answered:
+		case <-time.After(grantWait):
+		}
+	}
+}
+
+// deafLimit is how many connections in a row must end on subscribing before
+// that is put off. RabbitMQ hangs up where others refuse.
+const deafLimit = 2
+
+var errDeafened = errors.New("the broker hangs up on subscribing")
+
+func (u *Uplink) blameSubscription(l *line, err error) error {
+	if l.subscribed.Load() {
+		u.deafened = 0
+	} else if l.subscribing.Load() && errors.Is(err, link.ErrHungUp) {
+		if u.deafened++; u.deafened >= deafLimit {
+			return errDeafened
+		}
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
