@@ -66,6 +66,7 @@ type daemon struct {
 
 	live *pipeline.Live
 	desk *commands.Desk
+	page *page
 
 	// changing is held for a whole reload, and by a command that must not meet
 	// one. It is taken before mu.
@@ -102,8 +103,10 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
 
 	d.greet(cfg)
-	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log)}
+	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
 	d.parts.start(p, nil, d.log)
+	d.page = &page{daemon: d, store: st}
+	d.page.serve(cfg.HTTP)
 	return d.serve(ctx, server)
 }
 
@@ -124,6 +127,7 @@ func (d *daemon) serve(ctx context.Context, server *control.Server) error {
 	stopServices()
 	d.desk.Close()
 	running.Wait()
+	d.page.serve(config.HTTP{})
 	d.parts.stop()
 	if err != nil {
 		return err

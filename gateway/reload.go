@@ -91,7 +91,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 	for _, in := range old.ingests {
 		in.Pause()
 	}
-	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log)}
+	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
 	next.sensors.Succeed(old.sensors)
 	pipe, err := d.live.Reconfigure(context.WithoutCancel(ctx), setup)
 	if err != nil {
@@ -103,5 +103,6 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 	}
 	next.start(pipe, old.ingests, d.log)
 	d.parts = next
+	d.page.serve(cfg.HTTP)
 	return nil
 }
