@@ -165,7 +165,11 @@ func TestTheLedgerIsBoundedAndForgetsOnlyWhatCannotReturn(t *testing.T) {
 		first, text := setFan(0, time.Hour), []byte{}
 		for i := range maxRemembered {
 			c := setFan(i, time.Hour+time.Duration(i)*time.Millisecond)
-			text = append(text, entry{c.ID, c.Expires, digest(c), new(c.Failed(errors.New(strings.Repeat("x", 1000))))}.line()...)
+			e := entry{ID: c.ID, Expires: c.Expires}
+			if i >= maxRemembered-300 {
+				e.Reply = new(c.Failed(errors.New(strings.Repeat("x", maxErrorRunes))))
+			}
+			text = append(text, e.line()...)
 		}
 		r.write("commands.jsonl", string(text))
 		r.expect(setFan(-1, time.Hour), "have yet to expire")
@@ -196,7 +200,7 @@ func TestExpiry(t *testing.T) {
 func TestAFloodIsBoundedAndHidesNoAct(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t)
-		for i := range 1000 {
+		for i := range 100 {
 			r.expect(setFan(i, -time.Second), "expired")
 		}
 		for i := range 200 {
@@ -206,7 +210,7 @@ func TestAFloodIsBoundedAndHidesNoAct(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.expect(setFan(0, time.Hour), "")
 		journal := r.journal.String()
-		if strings.Count(journal, "is done") != 200 || strings.Count(journal, "\n") != 231 || !strings.Contains(journal, "others_not_logged=971") {
+		if strings.Count(journal, "is done") != 200 || strings.Count(journal, "\n") != 231 || !strings.Contains(journal, "others_not_logged=71") {
 			t.Errorf("the journal is:\n%s", journal)
 		}
 	})

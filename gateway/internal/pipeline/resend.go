@@ -88,11 +88,11 @@ func (r *Resend) queueWhenDue(ctx context.Context, uplink record.ID, batch []sto
 	for waited := time.Duration(0); ; waited += resendPause {
 		var obstacle error
 		err := l.call(ctx, func() error {
-			if obstacle = l.pipeline.resendObstacle(uplink); obstacle != nil {
-				return nil
+			if obstacle = l.pipeline.resendObstacle(uplink); obstacle == nil {
+				queued = l.pipeline.requeue(batch)
+				return l.commit()
 			}
-			queued = l.pipeline.requeue(batch)
-			return l.commit()
+			return nil
 		})
 		switch {
 		case err != nil:
