@@ -123,11 +123,14 @@ func (a *attempt) explainLogin(err error) error {
 	case a.askedForCertificate:
 		return errors.New("the broker refused the client certificate; check that cert_file has not expired, and is signed by an authority that the broker trusts")
 	case !a.broker.TLS:
-		return errors.New("the port gave no MQTT answer; if it expects TLS, use tls:// in the broker's URL, or else look at the broker's log")
+		return turnedAway{errors.New("the port gave no MQTT answer; if it expects TLS, use tls:// in the broker's URL, or else look at the broker's log")}
 	default:
-		return errors.New("TLS works but the port gave no MQTT answer; check that it is the broker's MQTT port, and look at the broker's log")
+		return turnedAway{errors.New("TLS works but the port gave no MQTT answer; check that it is the broker's MQTT port, and look at the broker's log")}
 	}
 }
+
+// turnedAway is a login that an open port did not answer.
+type turnedAway struct{ error }
 
 // ErrHungUp is the end of a connection that the other side has closed.
 var ErrHungUp = errors.New("the broker or the network closed the connection; if this goes on, look at the broker's log")

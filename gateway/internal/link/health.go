@@ -129,9 +129,10 @@ func (h *Health) Down(broker config.Broker, err error) (retry bool) {
 	h.setConnected(false)
 	h.status.Broker = broker.String()
 	past := h.history()
-	if dropped && young {
+	silent := errors.Is(err, errFellSilent) // That is no rival's doing.
+	if dropped && young && !silent {
 		past.diedYoung++
-	} else {
+	} else if !young || !errors.As(err, new(turnedAway)) { // NATS turns rivals away for a moment.
 		past.diedYoung = 0
 	}
 	if past.diedYoung >= flapLimit {
@@ -142,7 +143,7 @@ func (h *Health) Down(broker config.Broker, err error) (retry bool) {
 	if dropped {
 		h.noteDrop()
 	}
-	return dropped && past.diedYoung < flapLimit && !errors.Is(err, errFellSilent)
+	return dropped && past.diedYoung < flapLimit && !silent
 }
 
 // Closed notes that the client has hung up of its own accord.

@@ -26,6 +26,8 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 			[]string{"connected", "cut", "connected", "cut", "connected", `another client uses the id \"gw\"`, "flapping", "connected"}},
 		{"flapping", strings.Repeat("up wait cut ", 5) + strings.Repeat("refused up wait cut ", 100) + "up calm",
 			append(slices.Repeat([]string{"connected", "cut"}, 5), "flapping", "refused", "connected")},
+		{"a rival, on NATS", "up cut away up cut away up cut away",
+			[]string{"connected", "cut", "away", "connected", "cut", "away", "connected", "another client"}},
 		{"old connections", "up wait cut up wait cut up wait cut",
 			[]string{"connected", "cut", "connected", "cut", "connected", "cut"}},
 	} {
@@ -41,6 +43,8 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 						h.Works()
 					case "wait":
 						time.Sleep(Settled + time.Second)
+					case "away":
+						h.Down(a, turnedAway{errors.New(event)})
 					case "calm":
 						time.Sleep(calm + time.Second)
 					case "silent":

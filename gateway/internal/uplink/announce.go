@@ -86,9 +86,10 @@ func (u *Uplink) announce(ctx context.Context, l *line) {
 	defer survey.Stop()
 	asked := u.Post.asked
 	err := u.sayHello(ctx, l)
+	var told []string // the sensors' health, as of the last complete round
 	for surveyDue := true; ctx.Err() == nil; {
 		if err == nil && surveyDue {
-			err = u.describe(ctx, l)
+			told, err = u.survey(ctx, l, told)
 		}
 		if err == nil {
 			err = u.sendReplies(ctx, l)
@@ -104,6 +105,7 @@ func (u *Uplink) announce(ctx context.Context, l *line) {
 		case <-asked:
 			surveyDue, asked = true, nil
 			clear(l.described)
+			told = nil
 			err = u.greetAgain(ctx, l)
 		case <-u.Post.replied:
 		case <-l.contradicted:
@@ -138,6 +140,27 @@ func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
 	l.knowsTwin = true
 	u.complaints.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
 	return u.sayHello(ctx, l)
+}
+
+// survey spares a gateway with many sensors the descriptors while nothing changes.
+func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, error) {
+	healths := make([]string, len(u.Sensors))
+	for i, sensor := range u.Sensors {
+		healths[i], _ = sensor.State()
+	}
+	if told != nil && slices.Equal(healths, told) {
+		return told, nil
+	}
+	if err := u.describe(ctx, l); err != nil || len(u.hazards) > 0 {
+		return nil, err
+	}
+	// Health may have changed again meanwhile.
+	for i, sensor := range u.Sensors {
+		if now, _ := sensor.State(); now != healths[i] {
+			return nil, nil
+		}
+	}
+	return healths, nil
 }
 
 // describe clears the descriptors of sensors that are gone, and sends those that have changed.

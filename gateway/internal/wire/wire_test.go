@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -164,4 +166,17 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestJSONSchemaHasEveryField(t *testing.T) {
+	var schema struct{ Properties map[string]json.RawMessage }
+	text, err := os.ReadFile("record.schema.json")
+	if err := errors.Join(err, json.Unmarshal(text, &schema)); err != nil {
+		t.Fatal(err)
+	}
+	for field := range reflect.TypeFor[record.Transaction]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); schema.Properties[name] == nil {
+			t.Errorf("record.schema.json lacks %q", name)
+		}
+	}
 }
