@@ -231,3 +231,16 @@ func TestSendAndStatusOverTLS(t *testing.T) {
 		}
 	}
 }
+
+// With no retained status, the broker looks to a shard as RabbitMQ does.
+func TestShardFindsAGatewayByItsRecords(t *testing.T) {
+	broker, out := brokertest.Start(t, brokertest.Options{}), brokertest.NewLines(t)
+	for _, shard := range []string{"1/2", "2/2"} {
+		start(t, Options{Broker: broker.Address().String(), StateDir: t.TempDir(), Shard: shard}, out)
+	}
+	for deadline, offer := time.Now().Add(brokertest.Patience), time.Tick(100*time.Millisecond); len(out.All()) == 0; <-offer {
+		if broker.Publish(topic, payload("e", 1)); time.Now().After(deadline) {
+			t.Fatal("no shard has found the gateway")
+		}
+	}
+}

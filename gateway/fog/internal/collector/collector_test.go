@@ -158,7 +158,7 @@ func TestSensorsComeFromDescriptorsOrFromAsking(t *testing.T) {
 			}
 			return ids
 		}
-		r.send("gw/status", "online")
+		r.send("gw/sensors/changed", `{"gateway":"gw","sensor":"changed"}`)
 		time.Sleep(time.Minute)
 		questions := regexp.MustCompile(`"id":("fog-\w+"),"command":"describe"`).FindAllStringSubmatch(fmt.Sprint(r.drain()), -1)
 		if len(questions) != 1 {

@@ -43,8 +43,9 @@ type gateway struct {
 	Counters Counters    `json:"counters"`
 
 	sensors map[record.ID]*Sensor
-	// described is set once a descriptor has come since the start.
-	described bool
+	// greeted and described are set once a status, and a descriptor, have come
+	// since the start. A descriptor alone may be just the one that has changed.
+	greeted, described bool
 	// question is the id of the collector's describe, and asked its time.
 	question record.ID
 	asked    time.Time

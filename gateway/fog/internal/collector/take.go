@@ -33,7 +33,7 @@ func (c *Collector) take(m link.Message) {
 		err = c.takeSchema(m.Payload)
 	case !c.Shard.Owns(topic.Gateway):
 	case topic.Kind == wire.KindStatus:
-		err = c.takeStatus(topic.Gateway, m)
+		err = c.takeStatus(topic.Gateway, m.Payload)
 	case topic.Kind == wire.KindSensors:
 		err = c.takeDescriptor(topic, m.Payload)
 	case topic.Kind == wire.KindGap:
@@ -136,11 +136,12 @@ func (c *Collector) takeSchema(payload []byte) error {
 	return err
 }
 
-func (c *Collector) takeStatus(id record.ID, m link.Message) error {
-	switch presence := Presence(m.Payload); presence {
+func (c *Collector) takeStatus(id record.ID, payload []byte) error {
+	switch presence := Presence(payload); presence {
 	case "": // Someone has cleared the topic.
 	case wire.Online, wire.Offline:
-		if g := c.known(id); g.Presence != presence {
+		g := c.known(id)
+		if g.greeted = true; g.Presence != presence {
 			c.hear(id).Presence = presence
 			c.Log.Info("gateway " + string(id) + " is " + string(presence))
 		}
@@ -189,7 +190,7 @@ func (c *Collector) takeReply(id record.ID, payload []byte) {
 	if err != nil || g == nil || !reply.OK || reply.ID != g.question || json.Unmarshal(reply.Result, &description) != nil {
 		return
 	}
-	c.hear(id).Presence, g.described = wire.Online, true
+	c.hear(id).Presence, g.greeted, g.described = wire.Online, true, true
 	for sensor := range g.sensors {
 		c.removeSensor(id, sensor)
 	}

@@ -55,7 +55,7 @@ func (c *Collector) needsDescribing(id record.ID, g *gateway) bool {
 	if g.question == "" {
 		pause = tendEvery
 	}
-	return !g.described && g.Presence != wire.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
+	return (!g.greeted || !g.described) && g.Presence != wire.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
 }
 
 // sweep reports the holes that have stayed open, and drops what is too old.

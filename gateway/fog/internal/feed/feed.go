@@ -7,10 +7,12 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
@@ -50,6 +52,8 @@ type Feed struct {
 
 	subscribed     chan struct{}
 	subscribedOnce sync.Once
+	// retains is set once a wildcard has brought a retained message.
+	retains atomic.Bool
 
 	mu     sync.Mutex
 	lanes  []*lane
@@ -65,7 +69,9 @@ func Start(options Options, log *slog.Logger) *Feed {
 	f.ctx, f.stop = context.WithCancel(context.Background())
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.lane(0)
+	if f.lane(0); f.Shard.Divided() {
+		f.running.Go(f.search)
+	}
 	return f
 }
 
@@ -130,13 +136,11 @@ func (f *Feed) Forget(gateway record.ID) {
 // Publish sends to a gateway if there is a connection, and waits for no answer.
 func (f *Feed) Publish(gateway record.ID, kind wire.Kind, payload []byte) {
 	f.mu.Lock()
-	conn := f.lanes[0].conn
-	if l := f.laneOf[gateway]; l != nil {
-		conn = l.conn
-	}
+	l := cmp.Or(f.laneOf[gateway], f.lanes[0])
+	conn := l.conn
 	f.mu.Unlock()
 	if conn != nil {
-		conn.Publish(wire.TreeOf(f.Prefix, gateway).Topic(kind), payload)
+		l.last.Store(new(conn.Publish(wire.TreeOf(f.Prefix, gateway).Topic(kind), payload)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"roomgate/gateway/internal/config"
@@ -13,6 +14,8 @@ import (
 	"roomgate/gateway/record"
 )
 
+const farewellTimeout = time.Second
+
 // lane is one persistent session.
 type lane struct {
 	feed   *Feed
@@ -20,6 +23,8 @@ type lane struct {
 	login  config.Login
 	health *link.Health
 	woken  chan struct{}
+	// last is the latest message published.
+	last atomic.Pointer[link.Request]
 
 	// The feed's lock guards these. strays are gateways of another share, to
 	// which the session still subscribes.
@@ -69,6 +74,9 @@ func (l *lane) serve(ctx context.Context, broker config.Broker) error {
 	l.use(conn)
 	defer func() {
 		l.use(nil)
+		if last := l.last.Swap(nil); last != nil { // The farewell must not overtake the last receipts.
+			_ = last.Wait(context.Background(), farewellTimeout)
+		}
 		conn.Close()
 		select {
 		case <-conn.Lost(): // The next connection's messages must not overtake.
@@ -106,6 +114,9 @@ func (l *lane) receive(m link.Message) {
 		l.strays[topic.Gateway] = true
 		l.feed.mu.Unlock()
 		l.wake()
+	}
+	if m.Retained {
+		l.feed.retains.Store(true)
 	}
 	l.feed.deliver(m)
 }

@@ -17,7 +17,7 @@ const fetchTime = 5 * time.Second
 // visit subscribes on a connection of its own, which leaves no session behind
 // and works while the lanes are stalled.
 func (o Options) visit(ctx context.Context, topics []string, receive func(link.Message)) (conn *link.Conn, err error) {
-	session := link.Session{Receive: func(m link.Message) {
+	session := link.Session{MaxPayload: wire.MaxMessage, Receive: func(m link.Message) {
 		if m.Ack != nil {
 			m.Ack()
 		}

@@ -6,6 +6,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -47,10 +48,25 @@ func (v *View) Apply(tx record.Transaction, now time.Time) (stands record.Transa
 	default:
 		return held, false
 	}
-	tx.Values = slices.Clone(tx.Values[:min(len(tx.Values), maxValues)])
-	tx.Held, tx.Missing, tx.Imputed = nil, nil, nil
-	v.rooms[key] = tx
-	return tx, true
+	v.rooms[key] = gist(tx)
+	return v.rooms[key], true
+}
+
+// gist keeps what the view shows, at a bounded size.
+func gist(tx record.Transaction) record.Transaction {
+	kept := record.Transaction{
+		Version: tx.Version, Gateway: tx.Gateway, Time: tx.Time, Building: tx.Building, Floor: tx.Floor, Room: tx.Room,
+		Rev: tx.Rev, Values: slices.Clone(tx.Values[:min(len(tx.Values), maxValues)]),
+	}
+	if tx.Clock == record.Unsynced {
+		kept.Clock = record.Unsynced
+	}
+	if tx.Occupancy != nil {
+		o := *tx.Occupancy
+		o.Range, o.Model = o.Class.Range(), record.Model(fmt.Sprintf("%.64s", o.Model))
+		kept.Occupancy = &o
+	}
+	return kept
 }
 
 // Trim removes the rooms that unwanted picks. If over limit are left, it
