@@ -11,6 +11,7 @@ import (
 
 	"roomgate/gateway/internal/cli"
 	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/homeassistant"
 	"roomgate/gateway/internal/ingest"
 	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/pipeline"
@@ -108,9 +109,13 @@ func brokersOf(cfg *config.Config) (checks []brokerCheck) {
 		})
 	}
 	for _, up := range cfg.Uplinks {
+		acl := uplink.ACL(up)
+		if up.HomeAssistant != "" {
+			acl = append(acl, homeassistant.ACL(up, cfg.Gateway.ID)...)
+		}
 		for _, broker := range up.Brokers {
 			checks = append(checks, brokerCheck{
-				Role: "uplink", Name: up.Name, Broker: broker.String(), ACL: uplink.ACL(up),
+				Role: "uplink", Name: up.Name, Broker: broker.String(), ACL: acl,
 				try: func(ctx context.Context) error { return uplink.Check(ctx, up, broker) },
 			})
 		}

@@ -68,6 +68,8 @@ type daemon struct {
 	desk *commands.Desk
 	page *page
 
+	assistants assistants
+
 	// changing is held for a whole reload, and by a command that must not meet
 	// one. It is taken before mu.
 	changing sync.Mutex
@@ -87,6 +89,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 	setup, _ := d.prepare(cfg)
+	d.assistants.watch(cfg, &setup)
 	var p *pipeline.Pipeline
 	if err := store.Guard(func() (err error) { p, err = pipeline.Open(setup, st); return err }); err != nil {
 		return err
@@ -107,6 +110,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.parts.start(p, nil, d.log)
 	d.page = &page{daemon: d, store: st}
 	d.page.serve(cfg.HTTP)
+	d.restartAssistants(cfg, setup.Rooms)
 	return d.serve(ctx, server)
 }
 
@@ -128,6 +132,7 @@ func (d *daemon) serve(ctx context.Context, server *control.Server) error {
 	d.desk.Close()
 	running.Wait()
 	d.page.serve(config.HTTP{})
+	d.assistants.stop()
 	d.parts.stop()
 	if err != nil {
 		return err

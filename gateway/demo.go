@@ -24,6 +24,8 @@ type DemoOptions struct {
 	Options
 	// Broker is the URL to publish to.
 	Broker string
+	// Listen is the status page's address, or empty.
+	Listen string
 }
 
 // Demo runs a gateway with six simulated rooms on a fast clock, from this
@@ -34,7 +36,7 @@ func Demo(ctx context.Context, o DemoOptions) error {
 		return err
 	}
 	defer os.RemoveAll(stateDir)
-	text := fmt.Sprintf("[[uplink]]\nname = 'fog'\nbrokers = [%q]\n[gateway]\nstate_dir = %q\n%s", o.Broker, stateDir, demoRooms)
+	text := fmt.Sprintf("[[uplink]]\nname = 'fog'\nbrokers = [%q]\n[http]\nlisten = %q\n[gateway]\nstate_dir = %q\n%s", o.Broker, o.Listen, stateDir, demoRooms)
 	morning := time.Now().UTC().Truncate(24 * time.Hour).Add(7*time.Hour + 54*time.Minute)
 	d := &daemon{
 		version: o.Version, clock: clock.Fast(morning, demoSpeed), log: logs.New(o.Stderr),

@@ -93,6 +93,11 @@ func (s status) storeMetrics(m *web.Metrics) {
 	const droppedHelp = "Records given up before every uplink had them."
 	m.Counter("roomgate_records_dropped_total", droppedHelp, s.Store.DroppedRecords, label("reason", "space"))
 	m.Counter("roomgate_records_dropped_total", droppedHelp, s.Store.LostRecords, label("reason", "damage"))
+	var parked uint64
+	for _, up := range s.Uplinks {
+		parked += up.Parked
+	}
+	m.Counter("roomgate_records_dropped_total", droppedHelp, parked, label("reason", "parked"))
 	m.Counter("roomgate_history_dropped_total", "Past transactions given up for space.", s.Store.DroppedHistory)
 	m.Gauge("roomgate_store_used_bytes", "What the store's entries take.", float64(s.Store.UsedBytes))
 	m.Gauge("roomgate_store_file_bytes", "The size of the store's file.", float64(s.Store.FileBytes))

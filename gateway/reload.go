@@ -86,6 +86,7 @@ func (d *daemon) reload(ctx context.Context) (reloaded, error) {
 func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.Config) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.assistants.watch(cfg, &setup)
 	old := d.parts
 	end(old.uplinkTasks()...)
 	for _, in := range old.ingests {
@@ -104,5 +105,6 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 	next.start(pipe, old.ingests, d.log)
 	d.parts = next
 	d.page.serve(cfg.HTTP)
+	d.restartAssistants(cfg, setup.Rooms)
 	return nil
 }

@@ -111,6 +111,7 @@ type linkStatus struct {
 type uplinkStatus struct {
 	linkStatus
 	Backlog uint64 `json:"backlog"`
+	Parked  uint64 `json:"parked"`
 }
 
 type waiting struct {
@@ -159,7 +160,7 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 		s.Ingests = append(s.Ingests, statusOfLink(in.config.Name, in.Status()))
 	}
 	for _, up := range parts.uplinks {
-		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(up.config.Name, up.Status()), up.outbox.Backlog()})
+		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(up.config.Name, up.Status()), up.outbox.Backlog(), up.Parked()})
 	}
 	return s, nil
 }

@@ -100,7 +100,9 @@ func (s status) problems() (lines []string) {
 		add("ingest "+string(in.Name), in.Problem)
 	}
 	for _, up := range s.Uplinks {
-		add("uplink "+string(up.Name), up.Problem)
+		if add("uplink "+string(up.Name), up.Problem); up.Parked > 0 {
+			add("uplink "+string(up.Name), "has parked "+cli.Count(up.Parked, "record")+" that its broker refused; see parked.jsonl in the state folder")
+		}
 	}
 	return lines
 }

@@ -51,7 +51,7 @@ address = 0x62
 	path := writeFile(t, filepath.Join(t.TempDir(), "roomgate.toml"), windows)
 	roomgate(t, "check", "--config", path).expect(0, "valid", "1 room, 1 sensor", "warning: ")
 
-	const misspelt = "addres"
+	const misspelt = "addrses"
 	writeFile(t, path, strings.NewReplacer("address", misspelt, "240 m3", "big").Replace(windows))
 	for _, command := range []string{"check", "run"} {
 		roomgate(t, command, "--config", path).expect(2, path+`:3: room "lab": volume`, path+`:9: sensor "air": `+misspelt, `"address"`)

@@ -65,8 +65,9 @@ var demoCommand = command{
 	examples: []string{"roomgate demo --broker tcp://127.0.0.1:1883"},
 	flags: func(flags *flag.FlagSet, c *call) action {
 		broker := flags.String("broker", "tcp://127.0.0.1:1883", "the `url` to publish to")
+		listen := flags.String("listen", "127.0.0.1:0", "the loopback `address` of the status page; port 0 takes a free one")
 		return func(ctx context.Context, _ []string) error {
-			return gateway.Demo(ctx, gateway.DemoOptions{Options: c.gateway(), Broker: *broker})
+			return gateway.Demo(ctx, gateway.DemoOptions{Options: c.gateway(), Broker: *broker, Listen: *listen})
 		}
 	},
 }

@@ -46,6 +46,9 @@ func (l *loader) readUplink(t *table, siblings int) {
 	uplink.Topology = readChoice(t, "topology", wire.ByRoom, wire.ByBuilding, wire.ByFloor, wire.BySensor)
 	uplink.Encoding = readChoice(t, "encoding", wire.JSON, wire.Avro)
 	uplink.Confirm = readChoice(t, "confirm", wire.ByPuback, wire.ByReceipt)
+	if prefix := readTopic(t, "home_assistant_prefix", "homeassistant", ""); t.Bool("home_assistant", false) {
+		uplink.HomeAssistant = prefix
+	}
 	if meant := t.finish(); unique && !slices.Contains(meant, "prefix") {
 		l.claimSession(t, uplink.Login, uplink.Brokers)
 		if first, broker, taken := take(l.prefixes, uplink.Prefix, uplink.Brokers, t.at); taken {
@@ -141,11 +144,15 @@ func ParseBroker(text string) (Broker, error) {
 }
 
 func readPrefix(t *table) string {
+	return readTopic(t, "prefix", wire.DefaultPrefix, " (the gateway's id is added)")
+}
+
+func readTopic(t *table, key, fallback, hint string) string {
 	const maxLength = 200
-	prefix := strings.TrimSuffix(t.String("prefix", wire.DefaultPrefix), "/")
+	prefix := strings.TrimSuffix(t.String(key, fallback), "/")
 	invalid := func(level string) bool { return !record.ID(level).Valid() }
 	if len(prefix) > maxLength || slices.ContainsFunc(strings.Split(prefix, "/"), invalid) {
-		t.Reject("prefix", `%.70q is not a plain topic; write levels of letters, digits, "-" and "_", without +, # or $, such as "campus/north" (the gateway's id is added)`, prefix)
+		t.Reject(key, `%.70q is not a plain topic; write levels of letters, digits, "-" and "_", without +, # or $, such as "campus/north"%s`, prefix, hint)
 	}
 	return prefix
 }

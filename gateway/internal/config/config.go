@@ -139,6 +139,8 @@ type Uplink struct {
 	Topology wire.Topology
 	Encoding wire.Encoding
 	Confirm  wire.Confirm
+	// HomeAssistant is the prefix of its discovery topics, or empty.
+	HomeAssistant string
 }
 
 // Room is a [[room]] table.

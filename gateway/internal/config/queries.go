@@ -53,7 +53,7 @@ func readWindow(t *table, q *query.Query) {
 
 // readHysteresis defaults to a twentieth of the smaller limit.
 func readHysteresis(t *table, q *query.Query) {
-	limited := t.Has("above") || t.Has("below")
+	limited := q.HasLimit()
 	if limited {
 		q.Hysteresis = min(math.Abs(q.Above), math.Abs(q.Below), q.Above-q.Below) / 20
 	}

@@ -41,6 +41,9 @@ type Query struct {
 	Hysteresis   float64
 }
 
+// HasLimit reports whether the query can raise an alert.
+func (q Query) HasLimit() bool { return !math.IsInf(q.Above, 0) || !math.IsInf(q.Below, 0) }
+
 // Slots returns how many slots the window covers if none lacks a value.
 func (q Query) Slots(interval time.Duration) int {
 	if q.Count > 0 {

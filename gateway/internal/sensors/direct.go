@@ -2,6 +2,7 @@ package sensors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -33,6 +34,9 @@ func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measureme
 		ctx = drivers.WithTracer(ctx, tracer)
 	}
 	values, err := whenStarted(ctx, s, device, device.Read)
+	if err != nil && s.stop == nil && ctx.Err() == nil && !errors.Is(err, drivers.ErrNotReady) {
+		s.failed(err) // No poller will find out, and have it started again.
+	}
 	return s.measure(values), err
 }
 

@@ -36,12 +36,16 @@ func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
 	if s.isStarted() {
 		return nil
 	}
-	_, err := call(ctx, s, func(ctx context.Context) (struct{}, error) { return struct{}{}, device.Start(ctx) })
-	switch {
-	case ctx.Err() != nil:
-	case err == nil:
-		s.started()
-	default:
+	_, err := call(ctx, s, func(ctx context.Context) (none struct{}, err error) {
+		if s.isStarted() { // Someone else's turn came first.
+			return none, nil
+		}
+		if err = device.Start(ctx); err == nil {
+			s.started()
+		}
+		return none, err
+	})
+	if err != nil && ctx.Err() == nil {
 		s.absent(err)
 	}
 	return err

@@ -10,7 +10,7 @@ const keyOf = room => `${room.gateway}/${room.id}`;
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
 const people = rooms => rooms.reduce((sum, room) => sum + (room.occupancy?.count ?? 0), 0);
 const number = n => n.toLocaleString('en', {maximumFractionDigits: Math.abs(n) < 100 ? 1 : 0});
-const quantity = (name, n) => `${number(n)} ${Object.hasOwn(units, name) ? units[name] : ''}`;
+const quantity = (name, n) => `${number(n)}\u00a0${Object.hasOwn(units, name) ? units[name] : ''}`;
 const figure = (name, value) => html('div', {}, html('dt', {}, name), html('dd', {}, value));
 
 function duration(seconds) {

@@ -29,7 +29,7 @@ export function drawDay(day, width) {
   const mostCO2 = roundUp(most('co2'), 800), mostPeople = roundUp(most('people'), 4);
   const x = at => margin + (at - from) / (to - from) * (width - 2 * margin + 10);
   const y = (value, limit) => bottom - value / limit * (bottom - top);
-  const chart = svg('svg', {width, height, role: 'img', 'aria-label': 'CO2 and people over the last day'});
+  const chart = svg('svg', {viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': 'CO2 and people over the last day'});
 
   for (let quarter = 0; quarter <= 4; quarter++) {
     const level = y(quarter, 4);
