@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/ingest"
@@ -23,6 +22,8 @@ type parts struct {
 	sensors *sensors.Set
 	ingests []runningIngest
 	uplinks []runningUplink
+	// posts pass from one configuration's parts to the next, by uplink.
+	posts map[record.ID]*uplink.Post
 	// commands carries out what the uplinks receive; nil answers that commands are off.
 	commands func(context.Context, wire.Command) wire.Reply
 }
@@ -86,11 +87,12 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 			p.ingests = append(p.ingests, runningIngest{in, launch(in.Run), cfg})
 		}
 	}
-	posts, described := p.posts(p.config.Uplinks, log), p.describeSensors()
+	p.keepPosts(p.config.Uplinks, log)
+	described := p.describeSensors()
 	for _, cfg := range p.config.Uplinks {
 		outbox := pipe.Outbox(cfg.Name)
 		up := uplink.New(cfg, outbox, outbox.Place(), uplink.Options{
-			Gateway: p.config.Gateway.ID, Post: posts[cfg.Name], Sensors: described, Commands: p.commands,
+			Gateway: p.config.Gateway.ID, Post: p.posts[cfg.Name], Sensors: described, Commands: p.commands,
 		}, log)
 		p.uplinks = append(p.uplinks, runningUplink{up, launch(up.Run), cfg, outbox})
 	}
@@ -100,26 +102,20 @@ func (in runningIngest) serves(cfg config.Ingest) bool {
 	return in.config.Name == cfg.Name && in.config.Broker == cfg.Broker && in.config.Login.Equal(cfg.Login)
 }
 
-// openPosts holds each running gateway's posts by its state folder, so that
-// they pass from one configuration's parts to the next.
-var openPosts sync.Map
-
-// posts returns those of the uplinks given, and closes any other.
-func (p *parts) posts(uplinks []config.Uplink, log *slog.Logger) map[record.ID]*uplink.Post {
-	posts, dir := map[record.ID]*uplink.Post{}, p.config.Gateway.StateDir
-	stored, _ := openPosts.Swap(dir, posts)
-	before, _ := stored.(map[record.ID]*uplink.Post)
+// keepPosts leaves a post for each of the uplinks given, and closes any other.
+func (p *parts) keepPosts(uplinks []config.Uplink, log *slog.Logger) {
+	before := p.posts
+	p.posts = map[record.ID]*uplink.Post{}
 	for _, cfg := range uplinks {
-		if posts[cfg.Name] = before[cfg.Name]; posts[cfg.Name] == nil {
-			posts[cfg.Name] = uplink.OpenPost(dir, cfg.Name, log)
+		if p.posts[cfg.Name] = before[cfg.Name]; before[cfg.Name] == nil {
+			p.posts[cfg.Name] = uplink.OpenPost(p.config.Gateway.StateDir, cfg.Name, log)
 		}
 	}
 	for name, post := range before {
-		if posts[name] == nil {
+		if p.posts[name] == nil {
 			post.Close()
 		}
 	}
-	return posts
 }
 
 func (p *parts) describeSensors() (described []uplink.Sensor) {
@@ -161,6 +157,6 @@ func (p *parts) stop() {
 		tasks = append(tasks, in.task)
 	}
 	end(tasks...)
-	p.posts(nil, nil)
+	p.keepPosts(nil, nil)
 	p.sensors.Stop()
 }

@@ -92,7 +92,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 	for _, in := range old.ingests {
 		in.Pause()
 	}
-	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
+	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), posts: old.posts, commands: d.desk.Handle}
 	next.sensors.Succeed(old.sensors)
 	pipe, err := d.live.Reconfigure(context.WithoutCancel(ctx), setup)
 	if err != nil {
