@@ -153,7 +153,7 @@ func (o *outage) drain(f *figures) {
 	f.add("readings lost, or other breaches, on the live uplink", o.live.audit(accepted).count(o.t, allBreaches...))
 	found := o.dead.audit(accepted)
 	f.add("other breaches on the uplink that was dead", found.count(o.t, invented, reused, unreadable, disordered, renumbered, tied))
-	f.add("dropped without a notice on the gap topic", len(found[skipped]))
+	f.add("dropped without a notice on the gap topic", found.count(o.t, skipped))
 }
 
 func (g *gateway) storePath() string { return filepath.Join(g.stateDir, "roomgate.db") }
