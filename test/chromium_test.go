@@ -32,13 +32,13 @@ func expectRendered(t *testing.T, dom string, texts ...string) {
 }
 
 func TestSystemPageInChromium(t *testing.T) {
-	broker := startMosquitto(t, anonymous)
-	g := newGateway(t, "[http]\nlisten = '127.0.0.1:0'\n[ordering]\ntimeout = '2s'\n"+staleAir+uplinkTo(broker.url())+wirelessRoom(broker.url(), "co2", "humidity"))
+	broker, fogPage := startFogWithPage(t)
+	g := newGateway(t, "[http]\nlisten = '127.0.0.1:0'\n[ordering]\ntimeout = '2s'\n"+staleAir+uplinkTo(broker.url)+wirelessRoom(broker.url, "co2", "humidity"))
 	url := pageOf(g.start().subscribed().process)
 	expectRendered(t, render(t, url, "1280,900"), "nothing yet", "No transaction in the last 24 hours")
 
-	fillLab(t, g, broker.url())
-	newPublisher(t, broker.url()).publish("in/co2", "<img src=x onerror=alert(1)>")
+	fillLab(t, g, broker.url)
+	newPublisher(t, broker.url).publish("in/co2", "<img src=x onerror=alert(1)>")
 	g.statusUntil("the bad message", func(s status) bool { return s.Counters["invalid"] == 1 })
 	for _, size := range []string{"1280,900", "390,800"} {
 		dom := render(t, url, size)
@@ -48,4 +48,5 @@ func TestSystemPageInChromium(t *testing.T) {
 			t.Error("a payload has become markup")
 		}
 	}
+	expectRendered(t, render(t, fogPage, "1280,900"), "roomgate-fog", "Building cp", "1,400&nbsp;ppm", `<path class="revised"`, ">online<")
 }

@@ -103,9 +103,9 @@ type fog struct {
 
 func startFog(t *testing.T) fog { return startFogOn(t, "127.0.0.1:0") }
 
-func startFogOn(t *testing.T, address string) fog {
+func startFogOn(t *testing.T, address string, more ...string) fog {
 	t.Helper()
-	p := start(t, "roomgate-fog", "--state-dir", t.TempDir(), "--listen", address)
+	p := start(t, "roomgate-fog", append([]string{"--state-dir", t.TempDir(), "--listen", address}, more...)...)
 	return fog{p, regexp.MustCompile(`tcp://[\d.:]+`).FindString(p.stderr.await("listening"))}
 }
 

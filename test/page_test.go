@@ -108,3 +108,24 @@ func TestPageMetricsAndQueries(t *testing.T) {
 		t.Errorf("without [http]: %d", gone)
 	}
 }
+
+// startFogWithPage returns a fog server and its page's address.
+func startFogWithPage(t *testing.T) (fog, string) {
+	config := writeFile(t, filepath.Join(t.TempDir(), "fog.toml"), "[http]\nlisten = '127.0.0.1:0'\n")
+	f := startFogOn(t, "127.0.0.1:0", "--config", config)
+	return f, pageOf(f.process)
+}
+
+func TestPageOfTheFog(t *testing.T) {
+	t.Parallel()
+	fog, url := startFogWithPage(t)
+	g := newGateway(t, "[ordering]\ntimeout = '2s'\n"+staleAir+uplinkTo(fog.url)+wirelessRoom(fog.url, "co2", "humidity")).start().subscribed()
+	fillLab(t, g, fog.url)
+	fog.stdout.records(5)
+	newPublisher(t, fog.url).reading("in/co2", pastSlot(0), 500) // Once this is out, the others are on the page.
+	fog.stdout.records(6)
+	expectPage(t, url+"healthz", "", "ok")
+	expectPage(t, url+"api/overview", "", `"program":"roomgate-fog"`, `"building":"cp"`, `"co2":1400`, `"alert":true`, `"name":"lab-co2"`, `"state":"online"`, `"wait_s":`)
+	expectPage(t, url+"api/day?gateway=gw&room=lab", "", `"revised":true`, `"imputed":true`, `"co2":1400`)
+	expectPage(t, url+"metrics", "", `roomgate_fog_gateway_online{gateway="gw"} 1`, "roomgate_fog_rooms 1\n")
+}

@@ -68,6 +68,7 @@ func (c call) do(ctx context.Context, stdout, stderr io.Writer) (err error) {
 	case c.command == "send":
 		err = fog.Send(ctx, c.options, fog.Order{Gateway: c.operands[0], Words: c.operands[1:], Timeout: c.timeout}, stdout)
 	default:
+		c.options.Version = version
 		err = fog.Run(ctx, c.options, stdout, stderr)
 	}
 	return err

@@ -20,9 +20,11 @@ import (
 	"roomgate/gateway/fog/internal/settings"
 	"roomgate/gateway/fog/internal/sink"
 	"roomgate/gateway/fog/internal/state"
+	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/control"
 	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/internal/web"
 )
 
 // daemon is the running parts.
@@ -67,12 +69,23 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	for _, sink := range sinks {
 		defer sink.Close()
 	}
-	d.collector, err = collector.New(collector.Options{
+	work := collector.Options{
 		Feed: d.feed, Sinks: sinks, State: file, StateDir: s.StateDir, Prefix: s.Prefix, Shard: s.Shard,
 		Gateways: s.Gateways, StaleAfter: s.StaleAfter, GapAfter: s.GapAfter, Log: d.log,
-	})
-	if err != nil {
+	}
+	page := &webPage{daemon: d, version: options.Version, rooms: map[view.Key]*chartedRoom{}}
+	if s.HTTP.Listen != "" {
+		work.Written = page.note
+	}
+	if d.collector, err = collector.New(work); err != nil {
 		return err
+	}
+	if s.HTTP.Listen != "" {
+		server, err := web.Start(s.HTTP.Listen, string(s.HTTP.Password), page, d.log)
+		if err != nil {
+			d.log.Error("runs without its status page", "error", err)
+		}
+		defer server.Close()
 	}
 	return d.serve(ctx)
 }

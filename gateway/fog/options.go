@@ -23,6 +23,8 @@ type Options struct {
 	// Shard is this collector's share of the gateways, such as "2/4".
 	Shard  string
 	Format Format
+	// Version is that of the program.
+	Version string
 }
 
 // Format is how records are printed.

@@ -35,12 +35,16 @@ type brokerStatus struct {
 }
 
 func (d *daemon) status(_ context.Context, _ struct{}, send func(status) error) error {
+	return send(d.report())
+}
+
+func (d *daemon) report() status {
 	link := d.feed.Status()
 	b := brokerStatus{link.Broker, d.embedded != nil, link.Connected, link.Problem}
 	if b.Embedded {
 		b.URL = d.embedded.Address().String()
 	}
-	return send(status{b, d.Shard.String(), d.collector.Status()})
+	return status{b, d.Shard.String(), d.collector.Status()}
 }
 
 // Status prints what the running collector knows, for people or as JSON.

@@ -52,7 +52,9 @@ type Options struct {
 	Shard                feed.Shard
 	Gateways             []record.ID
 	StaleAfter, GapAfter time.Duration
-	Log                  *slog.Logger
+	// Written, if set, sees each batch once the sinks have it, and how long that took.
+	Written func([]sink.Record, time.Duration)
+	Log     *slog.Logger
 }
 
 // Collector is run by one goroutine; others may ask for its Status.
@@ -137,8 +139,12 @@ func (c *Collector) gather(m link.Message) {
 
 func (c *Collector) flush(ctx context.Context) error {
 	if len(c.batch.records) > 0 {
+		began := time.Now()
 		if err := c.write(ctx); err != nil {
 			return err
+		}
+		if c.Written != nil {
+			c.Written(c.batch.records, time.Since(began))
 		}
 	}
 	if err := c.insist(ctx, "state", c.commit); err != nil {

@@ -52,6 +52,7 @@ type Settings struct {
 	Postgres *sink.PostgresOptions
 	Kafka    *sink.KafkaOptions
 
+	HTTP     config.HTTP
 	Warnings []config.Problem
 }
 

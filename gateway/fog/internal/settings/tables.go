@@ -15,7 +15,7 @@ import (
 const defaultListen = "127.0.0.1:1883"
 
 func init() {
-	config.UseSections([]string{"collector", "listen", "join", "lines", "postgres", "kafka"}, []string{"gateway", "client"})
+	config.UseSections([]string{"collector", "listen", "join", "lines", "postgres", "kafka", "http"}, []string{"gateway", "client"})
 }
 
 func (s *Settings) read(file *config.File, flags Flags) {
@@ -34,6 +34,8 @@ func (s *Settings) read(file *config.File, flags Flags) {
 	s.readAccounts(file, embedded)
 	s.readListen(listen, embedded && flags.Listen == "")
 	s.readSinks(file)
+	http, _ := file.Table("http")
+	s.HTTP = http.HTTP()
 }
 
 func (s *Settings) readCollector(t config.Table, alone bool) {
