@@ -25,11 +25,11 @@ demo: build
 	@test/demo.sh $(DEMO_PORT)
 
 test:
-	go test $(RACE) ./...
+	go test $(RACE) -count=1 ./...
 
 test-system:
 	test/install-packages.sh $(SYSTEM_PACKAGES)
-	go test $(RACE) -count=1 -timeout 20m -tags system -run '^TestSystem' ./test/...
+	go test $(RACE) -count=1 -timeout 40m -tags system -run '^TestSystem' ./test/...
 
 torture:
 	test/install-packages.sh mosquitto

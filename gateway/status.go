@@ -38,7 +38,7 @@ func ask[Answer any](ctx context.Context, o Options, method control.Method[struc
 	defer cancel()
 	switch err = method.Call(ctx, stateDir, struct{}{}, receive); {
 	case errors.Is(err, control.ErrNotRunning):
-		return fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`", err, stateDir)
+		return fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`, or restart it if state_dir has changed", err, stateDir)
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("the daemon does not answer; its disk may be stuck, see journalctl -u roomgate")
 	}
@@ -150,7 +150,9 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 		if last := snapshot.Rooms[room.ID].Last; last != nil {
 			r.Time, r.Values, r.Missing, r.Occupancy, r.Queries = last.Time, last.Values, last.Missing, last.Occupancy, last.Queries
 		}
-		r.Stale = s.Time.Sub(r.Time) > 2*room.Interval+room.Timeout
+		if r.Stale = s.Time.Sub(r.Time) > 2*room.Interval+room.Timeout; r.Stale {
+			r.Queries = nil // An alert is about the present.
+		}
 		s.Rooms = append(s.Rooms, r)
 	}
 	for _, sensor := range parts.sensors.All() {

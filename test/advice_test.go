@@ -181,3 +181,28 @@ func TestPlanPredictsTheWaitOfLaterReadings(t *testing.T) {
 		}
 	}
 }
+
+func TestPlanKnowsSilenceAndEmptySlots(t *testing.T) {
+	t.Parallel()
+	for name, lost := range map[string]func(slot int, q string) bool{
+		"a sensor dies":          func(slot int, q string) bool { return slot >= 20 && q == "co2" },
+		"every fourth slot lost": func(slot int, _ string) bool { return slot%4 == 3 },
+	} {
+		text := "time,room,quantity,value,arrival\n"
+		for i := range 100 {
+			for _, q := range []string{"co2", "light"} {
+				if stamp := time.Date(2026, 3, 2, 0, 5*i, 0, 0, time.UTC).Format(time.RFC3339); !lost(i, q) {
+					text += fmt.Sprintf("%s,lab,%s,500,%[1]s\n", stamp, q)
+				}
+			}
+		}
+		file, waited := writeFile(t, filepath.Join(t.TempDir(), "lossy.csv"), text), 0.0
+		records := roomgate(t, "replay", file).expect(0).records()
+		for _, rec := range records {
+			waited += float64(rec.WaitMS) / 1000 / float64(len(records))
+		}
+		if predicted := parseJSON[planned](roomgate(t, "plan", "--json", "--rate", "1", file)).Join.Wait; math.Abs(predicted/waited-1) > 0.01 {
+			t.Errorf("%s: predicted %v s, measured %v s", name, predicted, waited)
+		}
+	}
+}

@@ -112,6 +112,10 @@ func (r *recording) curve(ctx context.Context, withEstimates bool, progress func
 	return curve, nil
 }
 
+// shortestAdvice allows for readings of one instant, which reach a real gateway
+// one after another.
+const shortestAdvice = 10 * time.Millisecond
+
 // shortestFor returns the shortest timeout of two digits that reaches the
 // target, or nil if none on the curve does.
 func (r *recording) shortestFor(ctx context.Context, curve []point, target float64, withEstimates bool) (*point, error) {
@@ -119,7 +123,11 @@ func (r *recording) shortestFor(ctx context.Context, curve []point, target float
 	if i < 0 {
 		return nil, nil
 	}
-	short, enough := curve[max(i-1, 0)].timeout, curve[i]
+	short, enough := max(curve[max(i-1, 0)].timeout, shortestAdvice), curve[i]
+	if enough.timeout < shortestAdvice {
+		p, err := r.try(ctx, shortestAdvice, withEstimates)
+		return &p, err
+	}
 	for {
 		middle := twoDigits((short + enough.timeout) / 2)
 		if middle <= short || middle >= enough.timeout {

@@ -146,8 +146,12 @@ func (p *plan) addJoinWait(ctx context.Context, o PlanOptions, cfg *config.Confi
 	var slots queueing.Seconds
 	for _, a := range observed {
 		var spans []queueing.Arrivals
-		for _, came := range a.slots {
-			spans = append(spans, queueing.Arrivals{First: slices.Min(came), Last: slices.Max(came)})
+		for _, slot := range a.slots {
+			span := queueing.Arrivals{First: slices.Min(slot.came), Last: slices.Max(slot.came)}
+			if slot.afterGap {
+				span.Last = queueing.Seconds(math.Inf(1))
+			}
+			spans = append(spans, span)
 		}
 		wait, n := queueing.PredictJoin(spans, queueing.Seconds(a.room.Interval.Seconds()), queueing.Seconds(a.room.Timeout.Seconds())), queueing.Seconds(len(spans))
 		sum.Spread, sum.Behind, slots = sum.Spread+n*wait.Spread, sum.Behind+n*wait.Behind, slots+n

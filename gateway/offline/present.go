@@ -12,7 +12,9 @@ import (
 // present writes a report for people or programs, and its chart to the file
 // svg, if that is named. The file "-" takes the report's place on Stdout.
 func present[Report any](o Options, svg string, report Report, c chart.Chart, writeText func(io.Writer) error) error {
-	if svg == "-" {
+	if svg == "-" && o.JSON {
+		return cli.Usagef("--json and --svg both want standard output; name a file for the chart, as in --svg chart.svg")
+	} else if svg == "-" {
 		return c.WriteSVG(o.Stdout)
 	}
 	if svg != "" {

@@ -42,7 +42,9 @@ func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipelin
 			if err := uplink.Check(ctx, up, up.Brokers[0]); err != nil {
 				r.setup.Log.Warn("the records may not arrive", "uplink", up.Name, "broker", up.Brokers[0], "error", err)
 			}
-			senders.Go(func() { uplink.New(up, p.Outbox(up.Name), 0, uplink.Options{Gateway: r.setup.Gateway}, r.setup.Log).Run(ctx) })
+			senders.Go(func() {
+				uplink.New(up, p.Outbox(up.Name), 0, uplink.Options{Gateway: r.setup.Gateway}, r.setup.Log).Run(ctx)
+			})
 		}
 		err := r.play(ctx, p)
 		for i := 0; err == nil && i < len(uplinks); i++ {

@@ -65,5 +65,8 @@ func typicalRecord(gateway record.ID, room pipeline.Room) *record.Transaction {
 	for _, q := range room.Space.Quantities {
 		rec.Values = append(rec.Values, record.Value{Quantity: q, Number: 21.45})
 	}
+	for _, q := range room.Queries {
+		rec.Queries = append(rec.Queries, record.QueryResult{ID: q.ID, Value: 612.3333})
+	}
 	return rec
 }

@@ -81,6 +81,11 @@ func Tune(ctx context.Context, o TuneOptions) error {
 	if err != nil {
 		return err
 	}
+	for _, room := range cfg.Rooms {
+		if t.Target != nil && room.Timeout != cfg.DefaultRoom.Timeout && room.Timeout != room.Interval {
+			fmt.Fprintf(o.Stderr, "note: room %s has a timeout of its own, which overrules that of [ordering]\n", room.ID)
+		}
+	}
 	if err := present(o.Options, o.SVG, t, t.chart(), t.writeText); err != nil || target == 0 || t.Target != nil {
 		return err
 	}
@@ -126,7 +131,7 @@ func (r *recording) tune(ctx context.Context, o TuneOptions, target float64) (t 
 	observed, err := r.observe(ctx)
 	t.Sensors = []culprit{}
 	for _, a := range observed {
-		for i := range a.awaited {
+		for i := range a.sensors {
 			t.Sensors = append(t.Sensors, r.blame(a, i))
 		}
 	}
@@ -135,28 +140,22 @@ func (r *recording) tune(ctx context.Context, o TuneOptions, target float64) (t 
 }
 
 func (r *recording) blame(a arrivals, sensor int) culprit {
-	c := culprit{Room: a.room.ID, Quantity: record.Quantity(a.awaited[sensor])}
+	s, slots := a.sensors[sensor], float64(max(len(a.slots), 1))
+	c := culprit{
+		Room: a.room.ID, Quantity: record.Quantity(s.quantity), Absent: float64(len(a.slots)-len(s.delays)) / slots,
+		P99Delay: percentile(slices.Sorted(slices.Values(s.delays)), 0.99),
+	}
 	c.Sensor = r.sources[slices.Index(r.series, trend.Series{Room: c.Room, Quantity: c.Quantity})].sensor
-	var delays []queueing.Seconds
-	each, timeout := 1/float64(max(len(a.slots), 1)), queueing.Seconds(a.room.Timeout.Seconds())
-	for _, came := range a.slots {
-		own, sorted := came[sensor], slices.Sorted(slices.Values(came))
-		absent := math.IsInf(float64(own), 1)
-		if absent {
-			c.Absent += each
-		} else {
-			delays = append(delays, own)
-		}
+	for _, slot := range a.slots {
+		own, sorted := slot.came[sensor], slices.Sorted(slices.Values(slot.came))
 		if n := len(sorted); n > 1 && own > sorted[n-2] {
-			deadline := sorted[0] + timeout
-			c.Added += (min(own, deadline) - min(sorted[n-2], deadline)) * queueing.Seconds(each)
-			if !absent {
-				c.Last += each
+			deadline := sorted[0] + queueing.Seconds(a.room.Timeout.Seconds())
+			c.Added += (min(own, deadline) - min(sorted[n-2], deadline)) / queueing.Seconds(slots)
+			if !math.IsInf(float64(own), 1) {
+				c.Last += 1 / slots
 			}
 		}
 	}
-	slices.Sort(delays)
-	c.P99Delay = percentile(delays, 0.99)
 	return c
 }
 

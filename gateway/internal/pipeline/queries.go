@@ -29,8 +29,8 @@ func (p *Pipeline) openWindows(room *Room, state ordering.RoomState) {
 		describe(&rec, tx)
 		room.feedWindows(rec.Time, rec.Values, found)
 		for _, w := range room.windows {
-			if i := slices.IndexFunc(found.queries, func(r record.QueryResult) bool { return r.ID == w.ID }); i >= 0 {
-				w.Alert = found.queries[i].Alert
+			if !tx.Late {
+				w.Alert = slices.ContainsFunc(found.queries, func(r record.QueryResult) bool { return r.ID == w.ID && r.Alert })
 			}
 		}
 	}
@@ -51,6 +51,9 @@ func (r *Room) advanceWindows(slot time.Time, log *slog.Logger) (results record.
 		before := w.Alert
 		result, ok := w.Advance(slot)
 		if !ok {
+			if before {
+				log.Info("the alert has ended, as no "+string(w.Quantity)+" has come for its window", "room", r.ID, "query", w.ID)
+			}
 			continue
 		}
 		if results = append(results, result); result.Alert == before {

@@ -86,7 +86,7 @@ func (w *Window) Add(slot time.Time, value float64) {
 
 // Advance moves the window's end to a slot, and returns the result there, if
 // the window has enough for one. An alert begins only once the window is at
-// least as old as it is long, so "over the limit for 15 minutes" takes that long.
+// least as old as it is long, and on a fresh value, so "over the limit for 15 minutes" takes that long.
 func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 	end := slot.UnixNano()
 	w.points = slices.DeleteFunc(w.points, func(p point) bool {
@@ -94,13 +94,14 @@ func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 	})
 	value, ok := w.compute()
 	if !ok {
+		w.Alert = false
 		return record.QueryResult{}, false
 	}
 	full := len(w.points) == w.Count || w.Span > 0 && time.Duration(end-w.points[0].at) >= w.Span-w.interval
 	if w.Alert {
 		w.Alert = value > w.Above-w.Hysteresis || value < w.Below+w.Hysteresis
 	} else {
-		w.Alert = full && (value > w.Above || value < w.Below)
+		w.Alert = full && w.points[len(w.points)-1].at == end && (value > w.Above || value < w.Below)
 	}
 	return record.QueryResult{ID: w.ID, Value: value, Alert: w.Alert}, true
 }

@@ -49,6 +49,8 @@ func TestWindows(t *testing.T) {
 			"1300 1300 1300 1160 1300 1150 1300 1300 1300", "1300 1300 1300! 1160! 1160! 1150 1150 1150 1300!",
 		},
 		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "400 - - 1300 1300 1300", "400 400 400 1300 1300 1300!"},
+		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "1300 - - -", "1300 1300 1300 -"},
+		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "1300 1300 1300 - - - 1300", "1300 1300 1300! 1300! 1300! - 1300"},
 		{Query{Function: Max, Count: 1, Above: none, Below: 18, Hysteresis: 1}, "18 17 18.5 19", "18 17! 18.5! 19"},
 		{Query{Function: Mean, Count: 2, Above: none, Below: -none}, "1e308 1e308", "- -"},
 	} {

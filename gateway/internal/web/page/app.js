@@ -8,7 +8,8 @@ let overview, day = {points: []};
 
 const keyOf = room => `${room.gateway}/${room.id}`;
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
-const people = rooms => rooms.reduce((sum, room) => sum + (room.occupancy?.count ?? 0), 0);
+const current = rooms => rooms.filter(room => !room.stale);
+const people = rooms => current(rooms).reduce((sum, room) => sum + (room.occupancy?.count ?? 0), 0);
 const number = n => n.toLocaleString('en', {maximumFractionDigits: Math.abs(n) < 100 ? 1 : 0});
 const quantity = (name, n) => `${number(n)}\u00a0${Object.hasOwn(units, name) ? units[name] : ''}`;
 const figure = (name, value) => html('div', {}, html('dt', {}, name), html('dd', {}, value));
@@ -68,7 +69,7 @@ function showOverview() {
   fill('version', `${overview.program} ${overview.version}`);
   fill('problems', ...overview.problems.map(problem => html('li', {}, problem)));
   fill('figures', figure('People now', people(rooms)),
-    figure('Rooms occupied', `${rooms.filter(room => room.occupancy?.occupied).length} of ${rooms.length}`),
+    figure('Rooms occupied', `${current(rooms).filter(room => room.occupancy?.occupied).length} of ${rooms.length}`),
     figure('Sensors healthy', `${sensors.filter(sensor => sensor.ok).length} of ${sensors.length}`),
     figure('Backlog', overview.backlog.toLocaleString('en')));
   showRooms();
