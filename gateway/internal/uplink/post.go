@@ -124,7 +124,7 @@ func (p *Post) receive(m link.Message) {
 		p.refuse(c, errBusy)
 	case err != nil:
 		p.refuse(c, err)
-	case expired(c) != nil:
+	case c.Command == wire.Describe && expired(c) != nil: // Of the others, the handler knows whether they have run.
 		p.refuse(c, expired(c))
 	case c.Command == wire.Describe:
 		p.log.Info("command " + string(c.ID) + ": describe")
@@ -184,10 +184,8 @@ func (p *Post) execute(ctx context.Context, w waiting) {
 	handler := p.handler
 	p.waitingBytes -= w.size
 	p.mu.Unlock()
-	switch err := expired(w.Command); {
+	switch {
 	case ctx.Err() != nil:
-	case err != nil:
-		p.refuse(w.Command, err)
 	case handler == nil:
 		p.refuse(w.Command, errors.New("commands are off on this gateway, except describe"))
 	default:

@@ -66,7 +66,7 @@ func TestCommandsThatAreNotCarriedOut(t *testing.T) {
 		for want, m := range map[string]link.Message{
 			"":          {Payload: command("a", pause), Retained: true},
 			"malformed": {Payload: []byte("{")},
-			"expired":   {Payload: []byte(strings.Replace(string(command("a", pause)), "2999", "1999", 1))},
+			"expired":   {Payload: []byte(strings.Replace(string(command("a", `"describe"`)), "2999", "1999", 1))},
 			"are off":   {Payload: command("a", pause)},
 		} {
 			p.replies = nil
