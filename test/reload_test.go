@@ -62,3 +62,16 @@ func TestHangupsCostNoSlot(t *testing.T) {
 		last[rec.Room] = rec.Time
 	}
 }
+
+func TestNewGatewayIDKeepsTheBacklog(t *testing.T) {
+	t.Parallel()
+	local, fog := startFog(t), startFog(t)
+	g := newGateway(t, uplinkTo("tcp://"+freeAddress(t))+wirelessRoom(local.url, "co2")).start().subscribed()
+	newPublisher(t, local.url).reading("in/co2", pastSlot(0), 500)
+	g.statusUntil("a backlog", func(s status) bool { return s.Backlog == 1 })
+	writeFile(t, g.config, "[gateway]\nid = 'renamed'\nstate_dir = 'state'\n"+uplinkTo(fog.url)+wirelessRoom(local.url, "co2"))
+	g.command("reload").expect(0)
+	if rec := fog.stdout.records(1)[0]; rec.Gateway != "renamed" || rec.Seq != 1 {
+		t.Errorf("got %+v", rec)
+	}
+}

@@ -1,9 +1,11 @@
 package uplink
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -53,6 +55,9 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastAcks, stop) })()
 
+	if len(u.ledger.entries) == 0 {
+		u.health.Works() // Before the reader starts, so as not to clear its fault.
+	}
 	records, after := make(chan pipeline.Queued), u.ledger.read
 	reader.Go(func() { u.read(working, after, records) })
 	s := &sender{Uplink: u, line: l, outgoing: make(chan *flight, window), landed: make(chan *flight, window)}
@@ -62,9 +67,6 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 	go s.await(working, published)
 	defer close(s.outgoing)
 	defer u.ledger.ground()
-	if len(u.ledger.entries) == 0 {
-		u.health.Works()
-	}
 	return u.blameRecord(l.broker, s.loop(working, staying, records))
 }
 
@@ -197,11 +199,12 @@ func (u *Uplink) render(e *entry) (messages []message, err error) {
 		return []message{{u.tree.Topic(wire.KindGap), wire.Marshal(*e.gap)}}, nil
 	}
 	room := wire.Room{ID: e.Room, Building: e.Building, Floor: e.Floor}
+	text := claimFor(u.Gateway, e.JSON)
 	if u.cfg.Topology != wire.BySensor && u.cfg.Encoding != wire.Avro {
-		return []message{{u.tree.Tx(u.cfg.Topology, room, ""), e.JSON}}, nil
+		return []message{{u.tree.Tx(u.cfg.Topology, room, ""), text}}, nil
 	}
 	parts := make([]record.Transaction, 1)
-	if err := json.Unmarshal(e.JSON, &parts[0]); err != nil {
+	if err := json.Unmarshal(text, &parts[0]); err != nil {
 		return nil, fmt.Errorf("it is damaged: %w", err)
 	}
 	if u.cfg.Topology == wire.BySensor {
@@ -211,6 +214,18 @@ func (u *Uplink) render(e *entry) (messages []message, err error) {
 		messages = append(messages, message{u.tree.Tx(u.cfg.Topology, room, wire.PartName(&part)), u.cfg.Encoding.Append(nil, &part)})
 	}
 	return messages, nil
+}
+
+// claimFor gives a record that was queued under another gateway id the present
+// one. A collector would refuse it on this gateway's topic.
+func claimFor(gateway record.ID, text []byte) []byte {
+	const key = `"gateway":"`
+	before, rest, found := bytes.Cut(text, []byte(key))
+	id, _, _ := bytes.Cut(rest, []byte(`"`))
+	if !found || gateway == "" || record.ID(id) == gateway {
+		return text
+	}
+	return slices.Concat(before, []byte(key+gateway), rest[len(id):])
 }
 
 // read hands on the outbox's records until ctx ends.
