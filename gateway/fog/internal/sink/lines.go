@@ -35,7 +35,7 @@ func NewLines(options LinesOptions, stdout io.Writer) Sink {
 func (*lines) Name() string { return "lines" }
 func (*lines) Close()       {}
 
-func (l *lines) Write(_ context.Context, batch []Record) ([]Refusal, error) {
+func (l *lines) Write(ctx context.Context, batch []Record) ([]Refusal, error) {
 	var text []byte
 	for _, r := range batch {
 		if l.Text {
@@ -47,10 +47,17 @@ func (l *lines) Write(_ context.Context, batch []Record) ([]Refusal, error) {
 	if l.File != "" {
 		return nil, Append(l.File, text)
 	}
-	if err := l.print(text); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
+	printed := make(chan error, 1)
+	go func() { printed <- l.print(text) }() // A full pipe must not hold up the shutdown.
+	select {
+	case err := <-printed:
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrClosed, err)
+		}
+		return nil, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return nil, nil
 }
 
 // print syncs a stdout that has been sent to a file.
