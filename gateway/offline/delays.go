@@ -27,21 +27,21 @@ const mostSeen = 200_000
 
 var errNoDelays = errors.New("the gateway has seen no readings in that time; let it run a while, or give --from")
 
-// Delays is readings with their times of arrival. Without files, they are
+// delayOptions is readings with their times of arrival. Without files, they are
 // those that the gateway has seen.
-type Delays struct {
-	Source
+type delayOptions struct {
+	sourceOptions
 
 	from string
 }
 
 // Flags registers those of the source, and the start of the gateway's own delays.
-func (d *Delays) Flags(flags *flag.FlagSet) {
-	d.Source.Flags(flags)
+func (d *delayOptions) Flags(flags *flag.FlagSet) {
+	d.sourceOptions.Flags(flags)
 	flags.StringVar(&d.from, "from", "7d", "without a file, take the gateway's delays from this `time` on")
 }
 
-func (d *Delays) load(ctx context.Context, o Options, cfg *config.Config) (*recording, error) {
+func (d *delayOptions) load(ctx context.Context, o Options, cfg *config.Config) (*recording, error) {
 	if len(d.Files) == 0 {
 		return d.seen(ctx, o, cfg)
 	}
@@ -53,7 +53,7 @@ func (d *Delays) load(ctx context.Context, o Options, cfg *config.Config) (*reco
 }
 
 // seen returns the latest readings of the gateway's history.
-func (d *Delays) seen(ctx context.Context, o Options, cfg *config.Config) (*recording, error) {
+func (d *delayOptions) seen(ctx context.Context, o Options, cfg *config.Config) (*recording, error) {
 	from, err := parseTime("--from", d.from, cfg.Gateway.Timezone)
 	if err != nil {
 		return nil, err

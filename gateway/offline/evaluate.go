@@ -14,7 +14,7 @@ import (
 // it trains on the earlier days and scores the later ones.
 type EvaluateOptions struct {
 	Options
-	Labelled
+	labelledOptions
 	// Model is the path of a model to score.
 	Model string
 	// Untrained scores the mass balance.

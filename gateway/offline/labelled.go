@@ -21,10 +21,10 @@ import (
 	"roomgate/gateway/record"
 )
 
-// Labelled is one room's readings and head counts. Without files, they come
+// labelledOptions is one room's readings and head counts. Without files, they come
 // from the gateway's history.
-type Labelled struct {
-	Source
+type labelledOptions struct {
+	sourceOptions
 
 	timetable string
 	seed      uint64
@@ -32,8 +32,8 @@ type Labelled struct {
 }
 
 // Flags registers those of the source, and those for labels and training.
-func (l *Labelled) Flags(flags *flag.FlagSet) {
-	l.Source.Flags(flags)
+func (l *labelledOptions) Flags(flags *flag.FlagSet) {
+	l.sourceOptions.Flags(flags)
 	flags.StringVar(&l.timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
 	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
@@ -53,7 +53,7 @@ type dataset struct {
 	config *config.Config
 }
 
-func (l *Labelled) load(ctx context.Context, o Options) (*dataset, error) {
+func (l *labelledOptions) load(ctx context.Context, o Options) (*dataset, error) {
 	if len(l.Files) == 0 && l.reader.Room == "" {
 		return nil, cli.Usagef("name a CSV file, or a room of this gateway with --room")
 	}
@@ -99,7 +99,7 @@ func (d *dataset) keepOnly(inputs []record.Quantity) error {
 	return nil
 }
 
-func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
+func (l *labelledOptions) fromFiles(ctx context.Context, o Options, d *dataset) error {
 	r, err := l.read(o, d.config)
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func (l *Labelled) fromFiles(ctx context.Context, o Options, d *dataset) error {
 	})
 }
 
-func (l *Labelled) fromHistory(ctx context.Context, o Options, d *dataset) error {
+func (l *labelledOptions) fromHistory(ctx context.Context, o Options, d *dataset) error {
 	if _, err := findRoom(d.config, l.reader.Room); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func findRoom(cfg *config.Config, id record.ID) (config.Room, error) {
 	return config.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
 }
 
-func (l *Labelled) readTimetable(o Options) ([]trend.Booking, error) {
+func (l *labelledOptions) readTimetable(o Options) ([]trend.Booking, error) {
 	if l.timetable == "" {
 		return nil, nil
 	}
@@ -206,7 +206,7 @@ func midnight(t time.Time, zone *time.Location) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, zone)
 }
 
-func (l *Labelled) training(o Options, d *dataset) occupancy.Training {
+func (l *labelledOptions) training(o Options, d *dataset) occupancy.Training {
 	return occupancy.Training{Room: d.room, Seed: l.seed, Progress: cli.Progress(o.Stderr, "Training")}
 }
 

@@ -21,7 +21,7 @@ const mostServers = 100_000
 // PlanOptions are what Plan takes.
 type PlanOptions struct {
 	Options
-	Delays
+	delayOptions
 	// Rate is the transactions a second. Without it, and with a configuration,
 	// the plan compares the topologies of the configuration's rooms.
 	Rate    float64

@@ -43,7 +43,7 @@ type source struct {
 }
 
 // read reads the files, and says on Stderr what it took for what.
-func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
+func (s *sourceOptions) read(o Options, cfg *config.Config) (*recording, error) {
 	data, err := trend.Read(s.Files, s.reader)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (s *Source) read(o Options, cfg *config.Config) (*recording, error) {
 
 // arrange takes rooms and quantities from the readings, and all else from the
 // flags and the configuration.
-func (s *Source) arrange(o Options, cfg *config.Config, r *recording) {
+func (s *sourceOptions) arrange(o Options, cfg *config.Config, r *recording) {
 	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering, Queries: cfg.Queries}
 	derived.Gateway.ID, derived.Gateway.History, derived.Gateway.Quota, derived.Ordering.MaxAge = "replay", 0, 0, 0
 	for i, series := range r.series {

@@ -16,7 +16,7 @@ import (
 // ReplayOptions are what Replay takes.
 type ReplayOptions struct {
 	Options
-	Source
+	sourceOptions
 	// Model is the path of a model for every room.
 	Model string
 	// Buffer is the readings held in memory; zero is the configuration's.
@@ -57,7 +57,7 @@ func Replay(ctx context.Context, o ReplayOptions) error {
 }
 
 // loadModel also joins files at the model's interval, unless a flag has set one.
-func (s *Source) loadModel(path string) (*occupancy.Model, error) {
+func (s *sourceOptions) loadModel(path string) (*occupancy.Model, error) {
 	if path == "" {
 		return nil, nil
 	}

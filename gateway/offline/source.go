@@ -29,8 +29,8 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// Source is files, and how to read and join them.
-type Source struct {
+// sourceOptions is files, and how to read and join them.
+type sourceOptions struct {
 	Files []string
 
 	reader   trend.Options
@@ -40,7 +40,7 @@ type Source struct {
 }
 
 // Flags registers the flags that say how to read and join.
-func (s *Source) Flags(flags *flag.FlagSet) {
+func (s *sourceOptions) Flags(flags *flag.FlagSet) {
 	s.reader.Flags(flags)
 	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
 		s.interval, err = config.ParseDuration(text)
@@ -59,7 +59,7 @@ func (s *Source) Flags(flags *flag.FlagSet) {
 
 // settings returns the configuration that was named or is needed, or else the
 // defaults, in the zone that the flags give.
-func (s *Source) settings(o Options, needed bool) (cfg *config.Config, err error) {
+func (s *sourceOptions) settings(o Options, needed bool) (cfg *config.Config, err error) {
 	if o.Config != "" || needed {
 		cfg, err = cli.LoadConfig(o.Config)
 	} else {
@@ -77,7 +77,7 @@ func (s *Source) settings(o Options, needed bool) (cfg *config.Config, err error
 }
 
 // room returns the configuration's room or a default one, as the flags change it.
-func (s *Source) room(cfg *config.Config, id record.ID) config.Room {
+func (s *sourceOptions) room(cfg *config.Config, id record.ID) config.Room {
 	room := cfg.DefaultRoom
 	room.ID = id
 	if i := slices.IndexFunc(cfg.Rooms, func(r config.Room) bool { return r.ID == id }); i >= 0 {

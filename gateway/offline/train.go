@@ -17,7 +17,7 @@ import (
 // TrainOptions are what Train takes.
 type TrainOptions struct {
 	Options
-	Labelled
+	labelledOptions
 	// Out is the model's path. For a room of the gateway's history, empty is
 	// ROOM.model among the gateway's models.
 	Out string

@@ -21,7 +21,7 @@ import (
 // TuneOptions are what Tune takes.
 type TuneOptions struct {
 	Options
-	Delays
+	delayOptions
 	// Model is the path of a model whose estimates are compared too.
 	Model string
 	// Target is a share of whole transactions, such as "99%", or empty.
