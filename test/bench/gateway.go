@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// gateway is a configuration of roomgate for a job's rooms. All that it does
+// not name has its default.
+type gateway struct {
+	job job
+	// in has the sensors' messages, unless they are polled at the address modbus.
+	in     *broker
+	modbus string
+	out    *broker
+	// ordering is more keys of that table.
+	ordering string
+	// trained has each room load the model file of its name.
+	trained bool
+	// under is a command that runs the daemon.
+	under []string
+	env   []string
+}
+
+const configFile, stateDir, storeFile = "roomgate.toml", "state", "roomgate.db"
+
+func (g gateway) config() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "[gateway]\nid = 'gw'\nstate_dir = %q\ntrust_clock = true\n", stateDir)
+	fmt.Fprintf(&b, "[ordering]\ninterval = '%v'\n%s\n[[uplink]]\nbrokers = [%q]\n", g.job.interval, g.ordering, g.out.url())
+	if g.in != nil {
+		fmt.Fprintf(&b, "[[ingest]]\nbroker = %q\n", g.in.url())
+	}
+	for sensor := range g.job.sensors() {
+		r := g.job.reading(sensor)
+		room := roomName(r.room)
+		if r.quantity == 0 {
+			fmt.Fprintf(&b, "[[room]]\nid = %q\nvolume = '150 m3'\n", room)
+			if g.trained {
+				fmt.Fprintf(&b, "model = '%s.model'\n", room)
+			}
+		}
+		fmt.Fprintf(&b, "[[sensor]]\nid = '%s-%s'\nroom = %[1]q\n", room, r.name())
+		if g.in != nil {
+			fmt.Fprintf(&b, "driver = 'mqtt'\ntopic = %q\ntime = 'ts'\nread.%s = { from = %[2]q }\n", r.topic(), r.name())
+		} else {
+			fmt.Fprintf(&b, "driver = 'modbus'\nhost = %q\naddress = %d\nread.%s = { from = 'input:0', scale = 0.1 }\n", g.modbus, sensor+1, r.name())
+		}
+	}
+	return b.String()
+}
+
+// start returns once the daemon has subscribed.
+func (g gateway) start(r *rig) (*process, error) {
+	config, err := r.write(configFile, g.config())
+	if err != nil {
+		return nil, err
+	}
+	command := append(g.under, r.roomgate(), "run", "--config", config)
+	if g.in == nil {
+		return r.start(g.env, command[0], command[1:]...)
+	}
+	return r.startSubscriber(g.in, g.job.sensors(), g.env, command[0], command[1:]...)
+}
+
+// status asks the rig's daemon. It holds nothing if that does not answer.
+func (r *rig) status() gjson.Result {
+	text, _ := exec.CommandContext(r.ctx, r.roomgate(), "status", "--json", "--config", r.path(configFile)).Output()
+	return gjson.ParseBytes(text)
+}
+
+// awaitUsed waits until the rig's daemon has put so many readings into records.
+func (r *rig) awaitUsed(readings int) error {
+	return r.await("the gateway to take all readings", time.Second, func() bool { return r.status().Get("counters.used").Int() >= int64(readings) })
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// process is a program that runs until it is stopped or its rig is closed.
+type process struct {
+	cmd   *exec.Cmd
+	log   string
+	ended chan struct{}
+}
+
+func (r *rig) start(env []string, program string, args ...string) (*process, error) {
+	log, err := os.CreateTemp(r.dir, "*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	p := &process{exec.Command(program, args...), log.Name(), make(chan struct{})}
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, append(os.Environ(), env...)
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // So that a signal reaches a traced program too.
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() { _ = p.cmd.Wait(); close(p.ended) }()
+	r.atClose(func() { p.end(syscall.SIGKILL) })
+	return p, nil
+}
+
+func (p *process) end(signal syscall.Signal) {
+	select {
+	case <-p.ended:
+	default:
+		_ = syscall.Kill(-p.cmd.Process.Pid, signal) // It may just have ended.
+		<-p.ended
+	}
+}
+
+func (p *process) said() string {
+	text, _ := os.ReadFile(p.log)
+	return string(text)
+}
+
+// blame adds the end of the process's log to an error.
+func (p *process) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	said := p.said()
+	return fmt.Errorf("%w; %s said:\n%s", err, filepath.Base(p.cmd.Path), said[max(len(said)-2000, 0):])
+}
+
+// usage is what the kernel has counted for a process.
+type usage struct {
+	cpu time.Duration
+	// written is the bytes of the file pages that it has dirtied.
+	written int64
+	// wakeups is how often one of its threads has gone to sleep.
+	wakeups int64
+	peakRSS int64
+}
+
+func (u usage) since(before usage) usage {
+	return usage{u.cpu - before.cpu, u.written - before.written, u.wakeups - before.wakeups, u.peakRSS}
+}
+
+func (p *process) usage() (u usage, err error) {
+	number := func(path, label string) int64 {
+		text, readErr := os.ReadFile(path)
+		_, rest, _ := strings.Cut(string(text), label)
+		n, parseErr := strconv.ParseInt(append(strings.Fields(rest), "")[0], 10, 64)
+		err = errors.Join(err, readErr, parseErr)
+		return n
+	}
+	dir := fmt.Sprint("/proc/", p.cmd.Process.Pid)
+	u.written, u.peakRSS = number(dir+"/io", "\nwrite_bytes:"), number(dir+"/status", "VmHWM:")<<10
+	threads, _ := filepath.Glob(dir + "/task/*")
+	for _, thread := range threads {
+		u.cpu += time.Duration(number(thread+"/schedstat", ""))
+		u.wakeups += number(thread+"/status", "\nvoluntary_ctxt_switches:")
+	}
+	return u, p.blame(err)
+}
+
+// measure returns what a process uses while f runs.
+func (p *process) measure(f func() error) (usage, error) {
+	before, err := p.usage()
+	if err != nil {
+		return usage{}, err
+	}
+	if err := f(); err != nil {
+		return usage{}, p.blame(err)
+	}
+	after, err := p.usage()
+	return after.since(before), err
+}
