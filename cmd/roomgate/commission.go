@@ -14,7 +14,7 @@ import (
 const besideDaemon = "It is safe beside a running gateway, which then does the work."
 
 func (c *call) commission() commission.Options {
-	return commission.Options{Config: c.config, JSON: c.json, Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr}
+	return commission.Options{Config: c.config, JSON: c.json, Stdout: c.stdout, Stderr: c.stderr}
 }
 
 var scanCommand = command{
@@ -89,7 +89,7 @@ var calibrateCommand = command{
 		wholeNumber(flags, &o.PPM, "ppm", 1, "the `concentration` of CO2 around the sensor; about 420 outdoors")
 		flags.BoolVar(&o.Yes, "yes", false, "do not ask")
 		return func(ctx context.Context, operands []string) error {
-			o.Options, o.Sensor = c.commission(), operands[0]
+			o.Options, o.Sensor, o.Stdin = c.commission(), operands[0], c.stdin
 			return commission.Calibrate(ctx, o)
 		}
 	},

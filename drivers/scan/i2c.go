@@ -12,30 +12,37 @@ import (
 	"roomgate/drivers/internal/sensirion"
 )
 
-// I2C identifies the chips on the buses at paths, or on every /dev/i2c-N if
-// there are none. It also looks behind the multiplexers that configured
-// sensors use and those at the addresses in muxes.
+// I2COptions says where to look. The zero value is every /dev/i2c-N, and
+// behind the multiplexers that configured sensors use.
+type I2COptions struct {
+	// Paths are the only buses to scan.
+	Paths []string
+	// Muxes are the addresses of further multiplexers.
+	Muxes []int
+}
+
+// I2C identifies the chips on I2C buses.
 //
 // Only addresses at which a supported chip can be are probed. One that a
 // sensor has claimed in buses, or a kernel driver holds, is reported without
 // a driver and left alone. A bus that fails does not stop the others, so there
 // may be findings along with an error.
-func I2C(ctx context.Context, buses *drivers.Buses, paths []string, muxes ...int) ([]drivers.Finding, error) {
+func I2C(ctx context.Context, buses *drivers.Buses, options I2COptions) ([]Finding, error) {
 	var named []i2cbus.Address
-	for _, mux := range muxes {
+	for _, mux := range options.Muxes {
 		if mux < int(i2cbus.FirstMux) || mux > int(i2cbus.LastMux) {
 			return nil, OptionError{fmt.Errorf("%#x is not the address of a TCA9548A; use %s to %s", mux, i2cbus.FirstMux, i2cbus.LastMux)}
 		}
 		named = append(named, i2cbus.Address(mux))
 	}
-	parsed, err := i2cPaths(paths)
+	paths, err := i2cPaths(options.Paths)
 	if err != nil {
 		return nil, err
 	}
-	var findings []drivers.Finding
+	var findings []Finding
 	var errs []error
 	unseen := slices.Clone(named)
-	for _, path := range parsed {
+	for _, path := range paths {
 		scan := &i2cScan{path: path, bus: i2cbus.Borrow(buses, path)}
 		errs = append(errs, scan.run(ctx, named))
 		findings = append(findings, scan.findings...)
@@ -70,7 +77,7 @@ func i2cPaths(texts []string) ([]i2cbus.Path, error) {
 type i2cScan struct {
 	path     i2cbus.Path
 	bus      *i2cbus.Bus
-	findings []drivers.Finding
+	findings []Finding
 	muxes    []i2cbus.Address
 	// upstream addresses answer on every channel of a multiplexer.
 	upstream []i2cbus.Address
@@ -108,7 +115,7 @@ func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 	err := s.bus.Device(at).Write(ctx, 0)
 	if errors.Is(err, i2cbus.ErrNoAnswer) {
 		if slices.Contains(s.bus.Muxes(), at.Address) {
-			s.report(at, drivers.Finding{Note: "the configured multiplexer does not answer"})
+			s.report(at, Finding{Note: "the configured multiplexer does not answer"})
 		}
 		return nil
 	}
@@ -116,7 +123,7 @@ func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 		return err
 	}
 	s.muxes = append(s.muxes, at.Address)
-	s.report(at, drivers.Finding{Note: "a multiplexer, whose channels are scanned too"})
+	s.report(at, Finding{Note: "a multiplexer, whose channels are scanned too"})
 	return nil
 }
 
@@ -137,7 +144,7 @@ func (s *i2cScan) segment(ctx context.Context, mux i2cbus.Address, channel int) 
 
 func (s *i2cScan) visit(ctx context.Context, at i2cbus.Location, probe i2cProbe) error {
 	if holder := s.holder(at); holder != "" {
-		s.report(at, drivers.Finding{Note: "in use by " + holder + ", so not probed"})
+		s.report(at, Finding{Note: "in use by " + holder + ", so not probed"})
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
@@ -166,7 +173,7 @@ func (s *i2cScan) holder(at i2cbus.Location) string {
 }
 
 // report adds a finding, with its location.
-func (s *i2cScan) report(at i2cbus.Location, finding drivers.Finding) {
+func (s *i2cScan) report(at i2cbus.Location, finding Finding) {
 	finding.Note = fmt.Sprintf("%s: %s", s.bus.Device(at), finding.Note)
 	keys := []string{fmt.Sprintf("bus = %q", s.path), "address = " + at.Address.String()}
 	if at.Mux == i2cbus.NoMux {

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 
-	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
 )
 
 // An i2cProbe tells what a chip is. It returns ErrNoAnswer if there is none,
 // and ErrChecksum or i2cStranger if it is of another kind.
-type i2cProbe func(context.Context, i2cbus.Device, i2cbus.Address) (drivers.Finding, error)
+type i2cProbe func(context.Context, i2cbus.Device, i2cbus.Address) (Finding, error)
 
-var i2cStranger = drivers.Finding{Note: "something answers that is no supported chip, or its replies are damaged"}
+var i2cStranger = Finding{Note: "something answers that is no supported chip, or its replies are damaged"}
 
 var i2cCandidates = []struct {
 	first, last i2cbus.Address
@@ -30,13 +29,13 @@ var i2cCandidates = []struct {
 }
 
 func i2cProbeCommand(command sensirion.Command, driver, note string) i2cProbe {
-	return func(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (drivers.Finding, error) {
+	return func(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (Finding, error) {
 		_, err := command.Ask(ctx, chip)
-		return drivers.Finding{Driver: driver, Note: note}, err
+		return Finding{Driver: driver, Note: note}, err
 	}
 }
 
-func i2cProbeSDP8xx(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (drivers.Finding, error) {
+func i2cProbeSDP8xx(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (Finding, error) {
 	// A GPIO expander would take the probe for pin states. It gives itself
 	// away first by a reply without a CRC; an idle SDP8xx gives no reply.
 	if _, err := sensirion.ReadWords(ctx, chip, 3); err != nil && !errors.Is(err, i2cbus.ErrNoAnswer) {
@@ -46,20 +45,20 @@ func i2cProbeSDP8xx(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (
 	if model == "" {
 		return i2cStranger, err
 	}
-	return drivers.Finding{Driver: "sdp8xx", Note: "Sensirion " + model + "; for air flow, add k_factor and k_unit"}, nil
+	return Finding{Driver: "sdp8xx", Note: "Sensirion " + model + "; for air flow, add k_factor and k_unit"}, nil
 }
 
-func i2cProbeSHT(ctx context.Context, chip i2cbus.Device, address i2cbus.Address) (drivers.Finding, error) {
+func i2cProbeSHT(ctx context.Context, chip i2cbus.Device, address i2cbus.Address) (Finding, error) {
 	_, err := sensirion.SHT4xSerial.Ask(ctx, chip)
 	// A damaged reply may still be an SHT4x's, and the next probe upsets those.
 	if !errors.Is(err, i2cbus.ErrNoAnswer) || address == 0x46 {
-		return drivers.Finding{Driver: "sht4x", Note: "Sensirion SHT4x"}, err
+		return Finding{Driver: "sht4x", Note: "Sensirion SHT4x"}, err
 	}
 	_, err = sensirion.SHT3xStatus.Ask(ctx, chip)
-	return drivers.Finding{Driver: "sht3x", Note: "Sensirion SHT3x"}, err
+	return Finding{Driver: "sht3x", Note: "Sensirion SHT3x"}, err
 }
 
-func i2cProbeADS1115(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (drivers.Finding, error) {
+func i2cProbeADS1115(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (Finding, error) {
 	var registers []byte
 	for register := byte(1); register <= 3; register++ {
 		word, err := chip.ReadRegister(ctx, register, 2)
@@ -76,11 +75,11 @@ func i2cProbeADS1115(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) 
 	if !bytes.Equal(config, []byte{0x85, 0x83}) {
 		note += " and has been used since power-on"
 	}
-	return drivers.Finding{Driver: "ads1115", Note: note + "; add a read table for each input"}, nil
+	return Finding{Driver: "ads1115", Note: note + "; add a read table for each input"}, nil
 }
 
 // i2cProbeMux only reads, since any write switches a multiplexer's channels.
-func i2cProbeMux(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (drivers.Finding, error) {
+func i2cProbeMux(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (Finding, error) {
 	control, err := chip.Read(ctx, 1)
 	if err != nil {
 		return i2cStranger, err
@@ -88,15 +87,15 @@ func i2cProbeMux(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (dri
 	return i2cMaybeMux(control[0]), nil
 }
 
-func i2cMaybeMux(control byte) drivers.Finding {
+func i2cMaybeMux(control byte) Finding {
 	note := "perhaps a TCA9548A multiplexer; name it as one to scan behind it"
 	if control != 0 {
 		note += ", for if so it has channels open and their chips seem to be on the bus itself"
 	}
-	return drivers.Finding{Note: note}
+	return Finding{Note: note}
 }
 
-func i2cProbeBosch(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (drivers.Finding, error) {
+func i2cProbeBosch(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (Finding, error) {
 	const idRegister = 0xD0
 	before, err := chip.Read(ctx, 1)
 	if err != nil {
@@ -112,15 +111,15 @@ func i2cProbeBosch(ctx context.Context, chip i2cbus.Device, _ i2cbus.Address) (d
 	}
 	switch {
 	case id[0] == 0x60:
-		return drivers.Finding{Driver: "bme280", Note: "Bosch BME280"}, nil
+		return Finding{Driver: "bme280", Note: "Bosch BME280"}, nil
 	case id[0] == 0x58:
 		keys := []string{"read.temperature = {}", "read.pressure = {}"}
-		return drivers.Finding{Driver: "bme280", Note: "Bosch BMP280, which has no humidity", Keys: keys}, nil
+		return Finding{Driver: "bme280", Note: "Bosch BMP280, which has no humidity", Keys: keys}, nil
 	case after[0] == idRegister:
 		// A multiplexer took the register's number for channels to open.
 		return i2cMaybeMux(before[0]), chip.Write(ctx, before[0])
 	case id[0] == 0x55:
-		return drivers.Finding{Note: "Bosch BMP180, which no driver reads"}, nil
+		return Finding{Note: "Bosch BMP180, which no driver reads"}, nil
 	}
 	return i2cStranger, nil
 }

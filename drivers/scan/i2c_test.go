@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
 	"roomgate/drivers/internal/settingstest"
@@ -25,9 +24,9 @@ func i2cRun(t *testing.T, chips i2cmodel.Chips, test func(*testing.T, *i2cmodel.
 }
 
 // i2cExpect scans, and compares the start of each "driver|note" with want.
-func i2cExpect(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []drivers.Finding {
+func i2cExpect(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []Finding {
 	t.Helper()
-	findings, err := I2C(t.Context(), rig.Buses, []string{i2cTestBus, i2cTestBus}, muxes...)
+	findings, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus, i2cTestBus}, Muxes: muxes})
 	var got []string
 	for _, f := range findings {
 		got = append(got, f.Driver+"|"+strings.Replace(f.Note, " on "+i2cTestBus, "", 1))
@@ -106,16 +105,16 @@ func TestI2CDisturbsNoConfiguredSensor(t *testing.T) {
 
 func TestI2CErrors(t *testing.T) {
 	i2cRun(t, i2cmodel.Chips{0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
-		_, err := I2C(t.Context(), rig.Buses, []string{"/dev/ttyUSB0"})
+		_, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{"/dev/ttyUSB0"}})
 		rig.ExpectError(err, "not an I2C bus")
-		_, err = I2C(t.Context(), rig.Buses, []string{i2cTestBus}, 70)
+		_, err = I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus}, Muxes: []int{70}})
 		rig.ExpectError(err, "use 0x70 to 0x77")
 
 		release := make(chan struct{})
 		defer close(release)
 		hung := &i2cmodel.Bus{Fault: func(i2cbus.Address, []byte) string { <-release; return "" }}
 		i2cbus.BorrowWith(rig.Buses, 64999, hung.Open)
-		findings, err := I2C(t.Context(), rig.Buses, []string{"/dev/i2c-64999", i2cTestBus}, 0x72)
+		findings, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{"/dev/i2c-64999", i2cTestBus}, Muxes: []int{0x72}})
 		rig.ExpectError(err, "/dev/i2c-64999 is stuck")
 		rig.ExpectError(err, "no multiplexer was found at 0x72")
 		if len(findings) != 1 {
@@ -124,7 +123,7 @@ func TestI2CErrors(t *testing.T) {
 
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := I2C(ctx, rig.Buses, []string{i2cTestBus}); !errors.Is(err, context.Canceled) {
+		if _, err := I2C(ctx, rig.Buses, I2COptions{Paths: []string{i2cTestBus}}); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: %v", err)
 		}
 	})

@@ -39,14 +39,14 @@ type SerialOptions struct {
 // On a port that modbus sensors use, it sweeps between their requests and at
 // their settings; one that another driver holds it leaves alone. A finding
 // without a driver says so. With an error come the findings so far.
-func Serial(ctx context.Context, buses *drivers.Buses, port string, options SerialOptions) ([]drivers.Finding, error) {
+func Serial(ctx context.Context, buses *drivers.Buses, port string, options SerialOptions) ([]Finding, error) {
 	s, err := serialNewScan(buses, port, options)
 	if err != nil {
 		return nil, err
 	}
 	findings, err := s.run(ctx)
 	if held, ok := errors.AsType[*serialbus.HeldError](err); ok {
-		return []drivers.Finding{{Note: held.Error() + ", so it was not scanned"}}, nil
+		return []Finding{{Note: held.Error() + ", so it was not scanned"}}, nil
 	}
 	return findings, err
 }
@@ -85,7 +85,7 @@ func serialNewScan(buses *drivers.Buses, name string, options SerialOptions) (*s
 	return s, nil
 }
 
-func (s *serialScan) run(ctx context.Context) ([]drivers.Finding, error) {
+func (s *serialScan) run(ctx context.Context) ([]Finding, error) {
 	port, shared, err := serialbus.Visit(s.buses, s.name, s.mode)
 	if err != nil {
 		return nil, err
@@ -93,11 +93,11 @@ func (s *serialScan) run(ctx context.Context) ([]drivers.Finding, error) {
 	if shared {
 		findings, err := s.sweep(ctx, port)
 		note := fmt.Sprintf("modbus sensors are configured on %s, so it was swept at their %v", s.name, port.Mode())
-		return append(findings, drivers.Finding{Note: note}), err
+		return append(findings, Finding{Note: note}), err
 	}
 	port.Leave()
 
-	for _, step := range []func(context.Context) ([]drivers.Finding, error){s.listen, s.probe} {
+	for _, step := range []func(context.Context) ([]Finding, error){s.listen, s.probe} {
 		if findings, err := step(ctx); findings != nil || err != nil {
 			return findings, err
 		}
@@ -107,7 +107,7 @@ func (s *serialScan) run(ctx context.Context) ([]drivers.Finding, error) {
 
 // probe asks for each kind of device in turn. The CO2 sensors are alone on
 // their port, so finding one ends the scan.
-func (s *serialScan) probe(ctx context.Context) ([]drivers.Finding, error) {
+func (s *serialScan) probe(ctx context.Context) ([]Finding, error) {
 	port, _, err := serialbus.Visit(s.buses, s.name, s.mode)
 	if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func (s *serialScan) probe(ctx context.Context) ([]drivers.Finding, error) {
 
 	m, err := winsen.Read(ctx, port)
 	if err == nil {
-		return []drivers.Finding{{Driver: "mhz19", Note: fmt.Sprintf("an MH-Z19, reading %d ppm", m.PPM), Keys: s.keys()}}, nil
+		return []Finding{{Driver: "mhz19", Note: fmt.Sprintf("an MH-Z19, reading %d ppm", m.PPM), Keys: s.keys()}}, nil
 	}
 	if !errors.Is(err, serialbus.ErrTimeout) {
 		return nil, err
@@ -128,29 +128,29 @@ func (s *serialScan) probe(ctx context.Context) ([]drivers.Finding, error) {
 	s8 := modbuswire.Client{Line: modbuswire.RTU(s.buses, port), Unit: serialS8Unit, Timeout: serialS8Timeout}
 	if id, err := s8.Read(ctx, modbuswire.Input, serialS8SensorID, 2); err == nil {
 		note := fmt.Sprintf("a Senseair sensor with ID %X, probably an S8", id)
-		return []drivers.Finding{{Driver: "senseair-s8", Note: note, Keys: s.keys()}}, nil
+		return []Finding{{Driver: "senseair-s8", Note: note, Keys: s.keys()}}, nil
 	}
 	return s.sweep(ctx, port)
 }
 
 // sweep reads one register at each address. A refusal proves a device as well
 // as a value does.
-func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) ([]drivers.Finding, error) {
-	var findings []drivers.Finding
+func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) ([]Finding, error) {
+	var findings []Finding
 	line := modbuswire.RTU(s.buses, port)
 	for address := s.first; address <= s.last; address++ {
 		client := modbuswire.Client{Line: line, Unit: modbuswire.Unit(address), Timeout: serialReplyTimeout, Priority: serialbus.WhenIdle}
 		_, err := client.Read(ctx, modbuswire.Holding, 0, 1)
 		switch {
 		case modbuswire.Answered(err):
-			findings = append(findings, drivers.Finding{
+			findings = append(findings, Finding{
 				Driver: "modbus",
 				Note:   fmt.Sprintf("a Modbus device at address %d; replace the read with the registers in its manual", address),
 				Keys: s.keys(append(port.Mode().Keys(),
 					fmt.Sprintf("address = %d", address), `read.register = { from = "holding:0" }`)...),
 			})
 		case errors.Is(err, modbuswire.ErrGarbled):
-			findings = append(findings, drivers.Finding{Note: err.Error()})
+			findings = append(findings, Finding{Note: err.Error()})
 		case errors.Is(err, modbuswire.ErrNoAnswer), errors.As(err, new(modbuswire.Exception)):
 		default:
 			return findings, err

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/textline"
 )
@@ -23,28 +22,28 @@ const (
 )
 
 // listen returns a finding if anything speaks unasked.
-func (s *serialScan) listen(ctx context.Context) ([]drivers.Finding, error) {
+func (s *serialScan) listen(ctx context.Context) ([]Finding, error) {
 	modes := []serialbus.Mode{s.mode}
 	if s.options.Baud == 0 {
 		fast := s.mode
 		fast.Baud = serialFastBaud
 		modes = append(modes, fast)
 	}
-	var unknown []drivers.Finding
+	var unknown []Finding
 	for _, mode := range modes {
 		input, err := s.record(ctx, mode)
 		if err != nil {
 			return nil, err
 		}
 		if example, keys := serialRecognise(input); keys != nil {
-			return []drivers.Finding{{
+			return []Finding{{
 				Driver: "lines",
 				Note:   fmt.Sprintf("a board that prints lines such as %.80q", example),
 				Keys:   s.keys(append(mode.Keys(), keys...)...),
 			}}, nil
 		}
 		if len(input) > serialGlitch && unknown == nil {
-			unknown = []drivers.Finding{{Note: fmt.Sprintf("something on %s sends unasked (%.24q at %v), so nothing was sent to it; "+
+			unknown = []Finding{{Note: fmt.Sprintf("something on %s sends unasked (%.24q at %v), so nothing was sent to it; "+
 				"it may be a board at another baud rate, or another Modbus master", s.name, input, mode)}}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"roomgate/gateway/internal/cli"
@@ -23,6 +24,8 @@ type CalibrateOptions struct {
 	PPM int
 	// Yes skips the question.
 	Yes bool
+	// Stdin gives the answer to it.
+	Stdin io.Reader
 }
 
 // Calibrate does a forced recalibration of a CO2 sensor, after asking.

@@ -14,8 +14,7 @@ type Options struct {
 	// Config is the configuration's path; empty is the default.
 	Config string
 	// JSON asks for a report for programs.
-	JSON  bool
-	Stdin io.Reader
+	JSON bool
 	// Results go to Stdout, and questions and progress to Stderr.
 	Stdout, Stderr io.Writer
 }

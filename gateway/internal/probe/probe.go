@@ -33,7 +33,7 @@ type answer[Item any] struct {
 
 // The jobs.
 var (
-	Scan      = Job[ScanRequest, ScanNews]{"scan", scan}
+	Scan      = Job[ScanRequest, ScanNews]{"scan", scanBuses}
 	Read      = Job[ReadRequest, Readout]{"read", read}
 	Calibrate = Job[CalibrateRequest, CalibrateNews]{"calibrate", calibrate}
 )

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"roomgate/drivers"
-	busscan "roomgate/drivers/scan"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/internal/cli"
 )
 
@@ -22,22 +21,22 @@ type ScanRequest struct {
 
 // ScanNews is a finding, or else how far a sweep has come.
 type ScanNews struct {
-	Finding     *drivers.Finding
+	Finding     *scan.Finding
 	Done, Total int
 }
 
-func scan(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error) (err error) {
-	var findings []drivers.Finding
+func scanBuses(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error) (err error) {
+	var findings []scan.Finding
 	if r.Port == "" {
-		findings, err = busscan.I2C(ctx, b.Buses(), r.Buses, r.Muxes...)
+		findings, err = scan.I2C(ctx, b.Buses(), scan.I2COptions{Paths: r.Buses, Muxes: r.Muxes})
 	} else {
-		findings, err = busscan.Serial(ctx, b.Buses(), r.Port, busscan.SerialOptions{
+		findings, err = scan.Serial(ctx, b.Buses(), r.Port, scan.SerialOptions{
 			Baud: r.Baud, Parity: r.Parity, StopBits: r.StopBits, FirstAddress: r.FirstAddress, LastAddress: r.LastAddress,
 			// A caller that has gone also ends ctx.
 			Progress: func(done, total int) { _ = send(ScanNews{Done: done, Total: total}) },
 		})
 	}
-	if errors.As(err, new(busscan.OptionError)) {
+	if errors.As(err, new(scan.OptionError)) {
 		return cli.Usagef("%w", err)
 	}
 	for _, finding := range findings {

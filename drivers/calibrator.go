@@ -9,14 +9,3 @@ type Calibrator interface {
 	// leaves it measuring. The outcome is a sentence for the operator.
 	Calibrate(ctx context.Context, ppm int) (outcome string, err error)
 }
-
-// Finding is a device that answered a scan.
-type Finding struct {
-	// Driver is empty when something answered that no driver reads.
-	Driver string
-	// Note says what answered, and how sure that is.
-	Note string
-	// Keys are the lines of its [[sensor]] table, such as `address = 0x45`,
-	// without id, room and driver.
-	Keys []string
-}
