@@ -154,7 +154,7 @@ func (s *i2cScan) visit(ctx context.Context, at i2cbus.Location, probe i2cProbe)
 	case errors.Is(err, i2cbus.ErrNoAnswer):
 		return nil
 	case errors.Is(err, sensirion.ErrChecksum):
-		finding = i2cStranger
+		finding = stranger
 	case err != nil:
 		return err
 	}

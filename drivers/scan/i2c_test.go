@@ -16,15 +16,15 @@ import (
 // The models are on a bus that no machine has, so no kernel driver is in the way.
 const i2cTestBus = "/dev/i2c-65000"
 
-func i2cRun(t *testing.T, chips i2cmodel.Chips, test func(*testing.T, *i2cmodel.Rig)) {
+func onI2C(t *testing.T, chips i2cmodel.Chips, test func(*testing.T, *i2cmodel.Rig)) {
 	i2cmodel.Run(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
 		i2cbus.BorrowWith(rig.Buses, 65000, rig.Open)
 		test(t, rig)
 	})
 }
 
-// i2cExpect scans, and compares the start of each "driver|note" with want.
-func i2cExpect(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []Finding {
+// wantChips scans, and compares the start of each "driver|note" with want.
+func wantChips(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []Finding {
 	t.Helper()
 	findings, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus, i2cTestBus}, Muxes: muxes})
 	var got []string
@@ -45,9 +45,9 @@ func TestI2CIdentifiesEveryChipWithoutHarm(t *testing.T) {
 		0x44: sht4x, 0x45: &i2cmodel.SHT3x{}, 0x48: i2cmodel.NewADS1115(), 0x4B: used, 0x61: scd30, 0x62: scd4x,
 		0x76: &i2cmodel.BME280{ID: 0x60}, 0x77: &i2cmodel.BME280{ID: 0x58},
 	}
-	i2cRun(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
+	onI2C(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
 		used.Write(i2cmodel.Hex("01 43 83"))
-		findings := i2cExpect(t, rig, nil,
+		findings := wantChips(t, rig, nil,
 			"sdp8xx|0x25: Sensirion SDP810-500Pa", "sdp8xx|0x26", "sht4x|0x44", "sht3x|0x45",
 			"ads1115|0x48: probably a TI ADS1115, which has no ID;", "ads1115|0x4B: probably a TI ADS1115, which has no ID and has been used",
 			"scd30|0x61", "scd4x|0x62", "bme280|0x76: Bosch BME280", "bme280|0x77: Bosch BMP280")
@@ -67,8 +67,8 @@ func TestI2CLeavesStrangersAsTheyWere(t *testing.T) {
 		0x25: expander, 0x26: &i2cmodel.SDP8xx{Product: i2cmodel.Words(0x0301)}, 0x44: &i2cmodel.Latch{},
 		0x48: &i2cmodel.Latch{}, 0x70: mux, 0x76: highMux, 0x77: &i2cmodel.BME280{ID: 0x55},
 	}
-	i2cRun(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
-		i2cExpect(t, rig, nil, "|0x25: something", "|0x26: something", "|0x44: something", "|0x48: something",
+	onI2C(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
+		wantChips(t, rig, nil, "|0x25: something", "|0x26: something", "|0x44: something", "|0x48: something",
 			"|0x70: perhaps a TCA9548A", "|0x76: perhaps a TCA9548A multiplexer; name it as one to scan behind it, for", "|0x77: Bosch BMP180")
 		if expander.Pins != 0x5A || mux.Control != 0 || highMux.Control != 0x02 {
 			t.Errorf("pins are %02X, channels %02X and %02X", expander.Pins, mux.Control, highMux.Control)
@@ -78,8 +78,8 @@ func TestI2CLeavesStrangersAsTheyWere(t *testing.T) {
 
 func TestI2CBehindANamedMux(t *testing.T) {
 	mux := &i2cmodel.Mux{Control: 0x01, Behind: [8]i2cmodel.Chips{0: {0x44: &i2cmodel.SHT3x{}}, 7: {0x44: &i2cmodel.SHT4x{}}}}
-	i2cRun(t, i2cmodel.Chips{0x76: mux, 0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
-		findings := i2cExpect(t, rig, []int{0x76},
+	onI2C(t, i2cmodel.Chips{0x76: mux, 0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
+		findings := wantChips(t, rig, []int{0x76},
 			"|0x76: a multiplexer", "scd4x|0x62:", "sht3x|0x44 behind channel 0", "sht4x|0x44 behind channel 7")
 		want := []string{"address = 0x44", "mux = 0x76", "mux_channel = 7"}
 		if got := findings[3].Keys[1:]; !slices.Equal(got, want) || mux.Control != 0 {
@@ -91,11 +91,11 @@ func TestI2CBehindANamedMux(t *testing.T) {
 func TestI2CDisturbsNoConfiguredSensor(t *testing.T) {
 	measuring := func() i2cmodel.Chip { return &i2cmodel.SDP8xx{Samples: [][]byte{i2cmodel.Words(600, 0, 60)}} }
 	mux := &i2cmodel.Mux{Behind: [8]i2cmodel.Chips{2: {0x26: measuring()}, 3: {0x26: measuring()}}}
-	i2cRun(t, i2cmodel.Chips{0x25: measuring(), 0x70: mux}, func(t *testing.T, rig *i2cmodel.Rig) {
+	onI2C(t, i2cmodel.Chips{0x25: measuring(), 0x70: mux}, func(t *testing.T, rig *i2cmodel.Rig) {
 		upstream := rig.Started(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus})
 		behind := rig.Started(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x70, "mux_channel": 2})
 		rig.Configure(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x71, "mux_channel": 0})
-		i2cExpect(t, rig, nil, "|0x70: a multiplexer", "|0x71: the configured multiplexer does not answer",
+		wantChips(t, rig, nil, "|0x70: a multiplexer", "|0x71: the configured multiplexer does not answer",
 			"|0x25: in use by a configured sdp8xx sensor",
 			"|0x26 behind channel 2 of multiplexer 0x70: in use", "sdp8xx|0x26 behind channel 3")
 		rig.Expect(upstream, "differential_pressure=10")
@@ -104,7 +104,7 @@ func TestI2CDisturbsNoConfiguredSensor(t *testing.T) {
 }
 
 func TestI2CErrors(t *testing.T) {
-	i2cRun(t, i2cmodel.Chips{0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
+	onI2C(t, i2cmodel.Chips{0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
 		_, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{"/dev/ttyUSB0"}})
 		rig.ExpectError(err, "not an I2C bus")
 		_, err = I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus}, Muxes: []int{70}})

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	serialReplyTimeout = 200 * time.Millisecond
-	serialS8Timeout    = 500 * time.Millisecond
-	serialS8Unit       = 0xFE
-	serialS8SensorID   = 0x1D
+	sweepTimeout = 200 * time.Millisecond
+	s8Timeout    = 500 * time.Millisecond
+	s8Unit       = 0xFE
+	s8SensorID   = 0x1D
 )
 
 // SerialOptions narrows a scan of a serial port. The zero value sweeps all
@@ -40,7 +40,7 @@ type SerialOptions struct {
 // their settings; one that another driver holds it leaves alone. A finding
 // without a driver says so. With an error come the findings so far.
 func Serial(ctx context.Context, buses *drivers.Buses, port string, options SerialOptions) ([]Finding, error) {
-	s, err := serialNewScan(buses, port, options)
+	s, err := newSerialScan(buses, port, options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ type serialScan struct {
 	first, last int
 }
 
-func serialNewScan(buses *drivers.Buses, name string, options SerialOptions) (*serialScan, error) {
+func newSerialScan(buses *drivers.Buses, name string, options SerialOptions) (*serialScan, error) {
 	s := &serialScan{
 		buses:   buses,
 		name:    name,
@@ -125,8 +125,8 @@ func (s *serialScan) probe(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	// Whatever went wrong here will show again in the sweep.
-	s8 := modbuswire.Client{Line: modbuswire.RTU(s.buses, port), Unit: serialS8Unit, Timeout: serialS8Timeout}
-	if id, err := s8.Read(ctx, modbuswire.Input, serialS8SensorID, 2); err == nil {
+	s8 := modbuswire.Client{Line: modbuswire.RTU(s.buses, port), Unit: s8Unit, Timeout: s8Timeout}
+	if id, err := s8.Read(ctx, modbuswire.Input, s8SensorID, 2); err == nil {
 		note := fmt.Sprintf("a Senseair sensor with ID %X, probably an S8", id)
 		return []Finding{{Driver: "senseair-s8", Note: note, Keys: s.keys()}}, nil
 	}
@@ -139,7 +139,7 @@ func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) ([]Finding
 	var findings []Finding
 	line := modbuswire.RTU(s.buses, port)
 	for address := s.first; address <= s.last; address++ {
-		client := modbuswire.Client{Line: line, Unit: modbuswire.Unit(address), Timeout: serialReplyTimeout, Priority: serialbus.WhenIdle}
+		client := modbuswire.Client{Line: line, Unit: modbuswire.Unit(address), Timeout: sweepTimeout, Priority: serialbus.WhenIdle}
 		_, err := client.Read(ctx, modbuswire.Holding, 0, 1)
 		switch {
 		case modbuswire.Answered(err):

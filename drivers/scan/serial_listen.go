@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// serialListenTime lets a board restart, and print more than its first line.
-	serialListenTime = 6 * time.Second
-	serialFastBaud   = 115200
-	// serialGlitch is how many bytes opening a quiet port may produce.
-	serialGlitch    = 4
-	serialMaxListen = 64 << 10
+	// listenTime lets a board restart, and print more than its first line.
+	listenTime = 6 * time.Second
+	fastBaud   = 115200
+	// glitchBytes is how many bytes opening a quiet port may produce.
+	glitchBytes    = 4
+	maxListenBytes = 64 << 10
 )
 
 // listen returns a finding if anything speaks unasked.
@@ -26,7 +26,7 @@ func (s *serialScan) listen(ctx context.Context) ([]Finding, error) {
 	modes := []serialbus.Mode{s.mode}
 	if s.options.Baud == 0 {
 		fast := s.mode
-		fast.Baud = serialFastBaud
+		fast.Baud = fastBaud
 		modes = append(modes, fast)
 	}
 	var unknown []Finding
@@ -35,14 +35,14 @@ func (s *serialScan) listen(ctx context.Context) ([]Finding, error) {
 		if err != nil {
 			return nil, err
 		}
-		if example, keys := serialRecognise(input); keys != nil {
+		if example, keys := recogniseLines(input); keys != nil {
 			return []Finding{{
 				Driver: "lines",
 				Note:   fmt.Sprintf("a board that prints lines such as %.80q", example),
 				Keys:   s.keys(append(mode.Keys(), keys...)...),
 			}}, nil
 		}
-		if len(input) > serialGlitch && unknown == nil {
+		if len(input) > glitchBytes && unknown == nil {
 			unknown = []Finding{{Note: fmt.Sprintf("something on %s sends unasked (%.24q at %v), so nothing was sent to it; "+
 				"it may be a board at another baud rate, or another Modbus master", s.name, input, mode)}}
 		}
@@ -63,7 +63,7 @@ func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, e
 	defer turn.Release()
 
 	var input []byte
-	for deadline := time.Now().Add(serialListenTime); len(input) < serialMaxListen; {
+	for deadline := time.Now().Add(listenTime); len(input) < maxListenBytes; {
 		data, err := turn.Receive(ctx, deadline)
 		if errors.Is(err, serialbus.ErrTimeout) {
 			break
@@ -76,8 +76,8 @@ func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, e
 	return input, nil
 }
 
-// serialRecognise goes by the last line with numbers, since boot messages come first.
-func serialRecognise(input []byte) (example string, keys []string) {
+// recogniseLines goes by the last line with numbers, since boot messages come first.
+func recogniseLines(input []byte) (example string, keys []string) {
 	var header []string
 	for _, line := range new(textline.Splitter).Split(input) {
 		if line.Err != nil || !textline.IsText(line.Text) {
@@ -90,9 +90,9 @@ func serialRecognise(input []byte) (example string, keys []string) {
 		var found []string
 		switch {
 		case pairs != nil:
-			found = serialReadKeys(pairs)
+			found = readKeys(pairs)
 		case slices.ContainsFunc(cells, textline.IsNumeric):
-			found = serialColumnKeys(header, cells)
+			found = columnKeys(header, cells)
 		case len(cells) > 1:
 			header = cells
 		}
@@ -103,7 +103,7 @@ func serialRecognise(input []byte) (example string, keys []string) {
 	return example, keys
 }
 
-func serialColumnKeys(header, cells []string) []string {
+func columnKeys(header, cells []string) []string {
 	var (
 		names []string
 		pairs []textline.Pair
@@ -115,14 +115,14 @@ func serialColumnKeys(header, cells []string) []string {
 		}
 		names, pairs = append(names, fmt.Sprintf("%q", name)), append(pairs, textline.Pair{Name: name, Value: cell})
 	}
-	return append([]string{"columns = [" + strings.Join(names, ", ") + "]"}, serialReadKeys(pairs)...)
+	return append([]string{"columns = [" + strings.Join(names, ", ") + "]"}, readKeys(pairs)...)
 }
 
-// serialReadKeys names each quantity as the board does, in a quantity's spelling.
-func serialReadKeys(pairs []textline.Pair) []string {
+// readKeys names each quantity as the board does, in a quantity's spelling.
+func readKeys(pairs []textline.Pair) []string {
 	var keys, quantities []string
 	for _, pair := range pairs {
-		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(serialQuantityLetter, strings.ToLower(pair.Name)), "_"))
+		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(quantityLetter, strings.ToLower(pair.Name)), "_"))
 		if quantity == "occupancy" { // That is the gateway's name for its own estimate.
 			quantity = "motion"
 		}
@@ -134,7 +134,7 @@ func serialReadKeys(pairs []textline.Pair) []string {
 	return keys
 }
 
-func serialQuantityLetter(r rune) rune {
+func quantityLetter(r rune) rune {
 	if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
 		return r
 	}

@@ -18,15 +18,15 @@ import (
 	"roomgate/drivers/modbus"
 )
 
-func serialRig(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wire)) {
+func onSerial(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wire)) {
 	synctest.Test(t, func(t *testing.T) {
 		buses := settingstest.Setup(t, nil).Buses
 		test(t, buses, serialtest.Attach(buses))
 	})
 }
 
-// serialWant scans, and looks in each finding's "driver: note; key; key" for a phrase.
-func serialWant(t *testing.T, buses *drivers.Buses, options SerialOptions, want ...string) {
+// wantDevices scans, and looks in each finding's "driver: note; key; key" for a phrase.
+func wantDevices(t *testing.T, buses *drivers.Buses, options SerialOptions, want ...string) {
 	t.Helper()
 	findings, err := Serial(t.Context(), buses, serialtest.PortName, options)
 	if err != nil || len(findings) != len(want) {
@@ -42,7 +42,7 @@ func serialWant(t *testing.T, buses *drivers.Buses, options SerialOptions, want 
 	}
 }
 
-func serialUnit(address byte) *serialtest.ModbusUnit {
+func modbusUnit(address byte) *serialtest.ModbusUnit {
 	return &serialtest.ModbusUnit{Address: address, Input: serialtest.Registers{0: 612}}
 }
 
@@ -52,9 +52,9 @@ func TestSerialFindsCO2SensorsAndChangesNothing(t *testing.T) {
 		`mhz19: an MH-Z19, reading 612 ppm; port = "` + serialtest.PortName: winsen,
 		"senseair-s8: a Senseair sensor with ID 07123456":                   senseair,
 	} {
-		serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Devices = append(wire.Devices, sensor)
-			serialWant(t, buses, SerialOptions{}, want)
+			wantDevices(t, buses, SerialOptions{}, want)
 			if synctest.Wait(); wire.IsOpen() || winsen.Settings+senseair.Writes > 0 {
 				t.Error("the scan kept the port open, or changed a setting")
 			}
@@ -74,32 +74,32 @@ func TestSerialOnlyListensToWhatTalks(t *testing.T) {
 		{57600, "co2=612\n", "another baud rate"},
 		{9600, "\x01\x03\x00\x00\x00\x01\x84\x0a", "another Modbus master"},
 	} {
-		serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Mode.Baud = tc.baud
 			go func() {
 				for serialbus.Sleep(t.Context(), 1100*time.Millisecond) == nil {
 					wire.Say([]byte(tc.text))
 				}
 			}()
-			serialWant(t, buses, SerialOptions{}, tc.want)
+			wantDevices(t, buses, SerialOptions{}, tc.want)
 			wire.WantSent(t)
 		})
 	}
 }
 
 func TestSerialSweep(t *testing.T) {
-	serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
-		wire.Devices, wire.Echo = []serialtest.Device{serialUnit(1), serialUnit(17), serialUnit(247)}, true
+	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+		wire.Devices, wire.Echo = []serialtest.Device{modbusUnit(1), modbusUnit(17), modbusUnit(247)}, true
 		start := time.Now()
-		serialWant(t, buses, SerialOptions{}, "address = 1;", "address = 17;", "address = 247;")
+		wantDevices(t, buses, SerialOptions{}, "address = 1;", "address = 17;", "address = 247;")
 		t.Logf("a whole scan takes %v of virtual time", time.Since(start))
 
 		wire.Mode, wire.Echo = serialbus.Mode{Baud: 19200, Parity: serialbus.EvenParity, StopBits: 1}, false
-		serialWant(t, buses, SerialOptions{LastAddress: 20})
+		wantDevices(t, buses, SerialOptions{LastAddress: 20})
 		wire.Damage = append(wire.Damage, serialtest.FlipBit)
 		var left []int
 		options := SerialOptions{Baud: 19200, Parity: "even", LastAddress: 17, Progress: func(done, total int) { left = append(left, total-done) }}
-		serialWant(t, buses, options, "no valid answer from address 1", `baud = 19200; parity = "even"; stop_bits = 1; address = 17`)
+		wantDevices(t, buses, options, "no valid answer from address 1", `baud = 19200; parity = "even"; stop_bits = 1; address = 17`)
 		if len(left) != 17 || left[16] != 0 {
 			t.Errorf("progress counted down %v", left)
 		}
@@ -107,8 +107,8 @@ func TestSerialSweep(t *testing.T) {
 }
 
 func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
-	serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
-		wire.Devices, wire.Mode.Baud = []serialtest.Device{serialUnit(1), serialUnit(9)}, 19200
+	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+		wire.Devices, wire.Mode.Baud = []serialtest.Device{modbusUnit(1), modbusUnit(9)}, 19200
 		sensor := modbus.Driver.Configure(drivers.Setup{
 			Settings: &settingstest.Table{Keys: settingstest.Keys{"port": serialtest.PortName, "baud": 19200, "address": 1}},
 			Reads:    []drivers.Read{{From: "input:0", Settings: &settingstest.Table{}}},
@@ -117,12 +117,12 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 		scanned := make(chan struct{})
 		go func() {
 			defer close(scanned)
-			serialWant(t, buses, SerialOptions{LastAddress: 30}, "address = 1;", "baud = 19200", "swept at their 19200 8N1")
+			wantDevices(t, buses, SerialOptions{LastAddress: 30}, "address = 1;", "baud = 19200", "swept at their 19200 8N1")
 		}()
 		for range 10 {
 			start := time.Now()
 			serialtest.WantValues(t, sensor, "input:0=612")
-			if took := time.Since(start); took > serialReplyTimeout+50*time.Millisecond {
+			if took := time.Since(start); took > sweepTimeout+50*time.Millisecond {
 				t.Errorf("a read waited %v, which is more than one probe", took)
 			}
 			time.Sleep(time.Second)
@@ -132,9 +132,9 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 }
 
 func TestSerialLeavesAHeldPortAlone(t *testing.T) {
-	serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		mhz19.Driver.Configure(drivers.Setup{Settings: &settingstest.Table{Keys: settingstest.Keys{"id": "lab", "port": serialtest.PortName}}, Buses: buses})
-		serialWant(t, buses, SerialOptions{}, `in use by mhz19 sensor "lab", which needs it alone, so it was not scanned`)
+		wantDevices(t, buses, SerialOptions{}, `in use by mhz19 sensor "lab", which needs it alone, so it was not scanned`)
 		if wire.IsOpen() {
 			t.Error("the port was opened")
 		}
@@ -142,11 +142,11 @@ func TestSerialLeavesAHeldPortAlone(t *testing.T) {
 }
 
 func TestSerialFailures(t *testing.T) {
-	serialRig(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		_, err := Serial(t.Context(), buses, serialtest.PortName, SerialOptions{Parity: "mark", LastAddress: 300})
 		serialtest.WantError(t, err, "not a parity", "1 to 247")
 
-		wire.Devices = append(wire.Devices, serialUnit(1))
+		wire.Devices = append(wire.Devices, modbusUnit(1))
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		defer cancel()
 		if findings, err := Serial(ctx, buses, serialtest.PortName, SerialOptions{}); len(findings) != 1 || !errors.Is(err, context.DeadlineExceeded) {
