@@ -3,6 +3,7 @@ package mqtt
 import (
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -15,7 +16,9 @@ const (
 )
 
 // bareNonFinite is what printf and Python write for a failed measurement.
-var bareNonFinite = regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))\b`)
+var bareNonFinite = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))\b`)
+})
 
 func parseJSON(text string) (gjson.Result, error) {
 	if nestedTooDeep(text) {
@@ -26,7 +29,7 @@ func parseJSON(text string) (gjson.Result, error) {
 	}
 	if len(text) <= maxRepair {
 		// In quotes, such a field is refused alone and the others are kept.
-		if quoted := bareNonFinite.ReplaceAllString(text, `$1"$2"`); gjson.Valid(quoted) {
+		if quoted := bareNonFinite().ReplaceAllString(text, `$1"$2"`); gjson.Valid(quoted) {
 			return gjson.Parse(quoted), nil
 		}
 	}

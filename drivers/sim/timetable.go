@@ -3,6 +3,7 @@ package sim
 import (
 	"regexp"
 	"strconv"
+	"sync"
 	"time"
 
 	"roomgate/drivers"
@@ -43,10 +44,12 @@ func readTimetable(settings drivers.Settings, s seed) *timetable {
 	return t
 }
 
-var meetingForm = regexp.MustCompile(`^\s*(\d\d?):([0-5]\d)\s*[-–]\s*(\d\d?):([0-5]\d)\s+(\d{1,4})\s*$`)
+var meetingForm = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(\d\d?):([0-5]\d)\s*[-–]\s*(\d\d?):([0-5]\d)\s+(\d{1,4})\s*$`)
+})
 
 func parseMeeting(entry string) (start, minutes, people int, ok bool) {
-	parts := meetingForm.FindStringSubmatch(entry)
+	parts := meetingForm().FindStringSubmatch(entry)
 	if parts == nil {
 		return 0, 0, 0, false
 	}

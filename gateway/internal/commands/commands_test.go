@@ -234,11 +234,11 @@ func TestAModelReplacesOnlyAnInstalledOne(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(r.dir, "models"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	r.write("models/mine.model", "")
+	r.write("models/installed-mine.model", "")
 	r.write("models/"+modelName([]byte("older")), "")
 	r.expect(wire.Command{ID: "m", Command: wire.InstallModel, Expires: time.Now().Add(time.Hour), Room: "lab", Model: model}, "")
 	files, _ := filepath.Glob(filepath.Join(r.dir, "models", "*"))
-	if len(files) != 2 || files[0] != r.config.Rooms[0].Model || filepath.Base(files[1]) != "mine.model" {
+	if len(files) != 2 || files[0] != r.config.Rooms[0].Model || filepath.Base(files[1]) != "installed-mine.model" {
 		t.Errorf("the room has %s, and the folder %q", r.config.Rooms[0].Model, files)
 	}
 }

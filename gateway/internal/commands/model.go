@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/occupancy"
@@ -22,7 +22,10 @@ func modelName(model []byte) string {
 	return fmt.Sprintf("installed-%x.model", sum[:8])
 }
 
-var installedName = regexp.MustCompile(`^installed-[0-9a-f]{16}\.model$`)
+func isModelName(name string) bool {
+	matches, _ := filepath.Match("installed-"+strings.Repeat("[0-9a-f]", 16)+".model", name) // The pattern is well-formed.
+	return matches
+}
 
 func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, error) {
 	model, err := occupancy.Decode(data)
@@ -76,7 +79,7 @@ func removeUnusedModels(cfg *config.Config) {
 	}
 	entries, _ := os.ReadDir(cfg.Gateway.ModelDir())
 	for _, entry := range entries {
-		if name := entry.Name(); installedName.MatchString(name) && !used[name] {
+		if name := entry.Name(); isModelName(name) && !used[name] {
 			_ = os.Remove(filepath.Join(cfg.Gateway.ModelDir(), name))
 		}
 	}
