@@ -4,9 +4,6 @@
 // Neighbouring registers go in one request, and one that the device refuses
 // costs only its own value. The protocol knows nothing but 16-bit words, so a
 // wrong type, order or scale can give a wrong number that nothing here detects.
-//
-// No Modbus library is used: the one that was tried opens the serial port
-// itself, and so cannot skip an adapter's echo. Package modbuswire has the rest.
 package modbus
 
 import (

@@ -1,9 +1,8 @@
 // Package modbuswire is a Modbus master for RTU and TCP, with functions 03, 04
 // and 06.
 //
-// It uses no library. simonvetter/modbus, the one that was tried, opens the
-// serial port itself, so it can neither skip an adapter's echo nor share the
-// port with a scan or show its bytes, and it adds 2.6 MB to the program.
+// It uses no library: one that opens the serial port itself can neither skip an
+// adapter's echo, nor share the port with a scan, nor show its bytes.
 //
 // RTU frames are told apart by length and CRC, since USB adapters hide the gaps
 // between them. There must be no other master on the line.
