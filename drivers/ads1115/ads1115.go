@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/wait"
 )
 
 // Driver is `driver = "ads1115"`.
@@ -109,7 +109,7 @@ func (d device) command(ctx context.Context, config uint16) error {
 		return err
 	}
 	for range maxPolls {
-		if err := i2cbus.Wait(ctx, conversionTime); err != nil {
+		if err := wait.For(ctx, conversionTime); err != nil {
 			return err
 		}
 		shown, err := d.chip.ReadRegister(ctx, configRegister, 2)

@@ -14,6 +14,7 @@ import (
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
 	"roomgate/drivers/internal/settingstest"
+	"roomgate/drivers/internal/wait"
 	"roomgate/drivers/mhz19"
 	"roomgate/drivers/modbus"
 )
@@ -77,7 +78,7 @@ func TestSerialOnlyListensToWhatTalks(t *testing.T) {
 		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Mode.Baud = tc.baud
 			go func() {
-				for serialbus.Sleep(t.Context(), 1100*time.Millisecond) == nil {
+				for wait.For(t.Context(), 1100*time.Millisecond) == nil {
 					wire.Say([]byte(tc.text))
 				}
 			}()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"roomgate/drivers"
 )
@@ -72,16 +71,6 @@ func (d Device) transfer(ctx context.Context, write []byte, length int) ([]byte,
 		return nil, err
 	}
 	return x.read, nil
-}
-
-// Wait gives a chip time, or returns ctx's error. The bus is free meanwhile.
-func Wait(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // exchange is one transfer with a chip and the multiplexer transfers around

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/wait"
 )
 
 // ErrChecksum means that a reply was damaged, or came from another kind of chip.
@@ -37,14 +38,14 @@ func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint
 	if err := chip.Write(ctx, c.encode(arguments)...); err != nil {
 		return err
 	}
-	return i2cbus.Wait(ctx, c.Wait)
+	return wait.For(ctx, c.Wait)
 }
 
 // Offer is Send for a command that a healthy chip may not acknowledge.
 func (c Command) Offer(ctx context.Context, chip i2cbus.Device) error {
 	err := c.Send(ctx, chip)
 	if errors.Is(err, i2cbus.ErrNoAnswer) {
-		return i2cbus.Wait(ctx, c.Wait)
+		return wait.For(ctx, c.Wait)
 	}
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"roomgate/drivers/internal/wait"
 )
 
 // Priority is a place in a [Queue].
@@ -60,7 +62,7 @@ func (q *Queue) takeWhenIdle(ctx context.Context) error {
 	for time.Now().Before(overdue) {
 		before := q.turns
 		q.Release()
-		if err := Sleep(ctx, idleAfter); err != nil {
+		if err := wait.For(ctx, idleAfter); err != nil {
 			return err
 		}
 		if err := acquire(ctx, q.line); err != nil {
@@ -79,19 +81,6 @@ func acquire(ctx context.Context, lock chan<- struct{}) error {
 	}
 	select {
 	case lock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// Sleep returns ctx's error if ctx ends before d has passed.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	select {
-	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

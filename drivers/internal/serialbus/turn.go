@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/wait"
 )
 
 var (
@@ -54,7 +55,7 @@ func (t *Turn) AwaitSilence(ctx context.Context, silence time.Duration) error {
 		if time.Now().After(giveUp) {
 			return fmt.Errorf("%s never falls silent; look for a second master on the line, or missing bias resistors", t.link.name)
 		}
-		if err := Sleep(ctx, remaining); err != nil {
+		if err := wait.For(ctx, remaining); err != nil {
 			return err
 		}
 	}
@@ -94,14 +95,14 @@ func (t *Turn) Receive(ctx context.Context, deadline time.Time) ([]byte, error) 
 }
 
 // Exchange drops stale input, sends request, and gathers input until complete
-// accepts it. The wait counts from the request's last bit. With [ErrTimeout]
+// accepts it. The timeout counts from the request's last bit. With [ErrTimeout]
 // it returns what it gathered.
-func (t *Turn) Exchange(ctx context.Context, request []byte, wait time.Duration, complete func(input []byte) bool) ([]byte, error) {
+func (t *Turn) Exchange(ctx context.Context, request []byte, timeout time.Duration, complete func(input []byte) bool) ([]byte, error) {
 	t.Discard(ctx)
 	if err := t.send(ctx, request); err != nil {
 		return nil, err
 	}
-	deadline := time.Now().Add(t.link.mode.Duration(len(request)) + wait)
+	deadline := time.Now().Add(t.link.mode.Duration(len(request)) + timeout)
 	var input []byte
 	for len(input) < maxReply {
 		data, err := t.Receive(ctx, deadline)
