@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,12 +40,12 @@ func (c command) define(call *call) (*flag.FlagSet, action) {
 // splitCommand finds the command, which --config may come before.
 func splitCommand(args []string) (name string, rest []string) {
 	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; strings.TrimLeft(arg, "-") {
-		case "h", "help":
+		switch arg := args[i]; arg {
+		case "help", "--help", "-help", "-h", "--h":
 			return "help", args[i+1:]
-		case "version":
+		case "--version", "-version":
 			return "version", slices.Concat(args[:i], args[i+1:])
-		case "config":
+		case "--config", "-config":
 			i++
 		default:
 			if !strings.HasPrefix(arg, "-") {
@@ -56,26 +54,6 @@ func splitCommand(args []string) (name string, rest []string) {
 		}
 	}
 	return "", nil
-}
-
-// oneDash finds a flag as package flag spells it in its errors.
-var oneDash = regexp.MustCompile(`(flag|defined:|argument:|for) -(\w)`)
-
-// parse takes flags before, between and after the operands.
-func parse(flags *flag.FlagSet, args []string) (operands []string, err error) {
-	for len(args) > 0 {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, err
-		} else if err != nil {
-			return nil, errors.New(oneDash.ReplaceAllString(err.Error(), "$1 --$2"))
-		}
-		rest := flags.Args()
-		if parsed := args[:len(args)-len(rest)]; len(rest) == 0 || len(parsed) > 0 && parsed[len(parsed)-1] == "--" {
-			return append(operands, rest...), nil
-		}
-		operands, args = append(operands, rest[0]), rest[1:]
-	}
-	return operands, nil
 }
 
 func (c command) checkOperands(operands []string) error {

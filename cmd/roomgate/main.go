@@ -12,18 +12,12 @@ import (
 	"slices"
 	"syscall"
 
+	"roomgate/cmd/internal/cmdline"
 	"roomgate/gateway"
 )
 
 // version is set by the linker.
 var version = "dev"
-
-// The exit statuses.
-const (
-	success    = 0
-	failure    = 1
-	wrongUsage = 2
-)
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -43,12 +37,12 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	name, args := splitCommand(args)
 	if name == "" {
 		writeOverview(stderr)
-		return wrongUsage
+		return cmdline.WrongUsage
 	}
 	if name == "help" {
 		if len(args) == 0 {
 			writeOverview(stdout)
-			return success
+			return cmdline.Success
 		}
 		name, args = args[0], []string{"--help"}
 	}
@@ -56,35 +50,35 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if i < 0 {
 		fmt.Fprintf(stderr, "roomgate: there is no command %q\n\n", name)
 		writeOverview(stderr)
-		return wrongUsage
+		return cmdline.WrongUsage
 	}
 	return commands[i].run(ctx, &call{stdin: stdin, stdout: stdout, stderr: stderr}, args)
 }
 
 func (c command) run(ctx context.Context, call *call, args []string) int {
 	flags, act := c.define(call)
-	operands, err := parse(flags, args)
+	operands, err := cmdline.Parse(flags, args)
 	if errors.Is(err, flag.ErrHelp) {
 		c.writeHelp(call.stdout, flags)
-		return success
+		return cmdline.Success
 	}
 	if err == nil {
 		err = c.checkOperands(operands)
 	}
 	if err != nil {
 		fmt.Fprintf(call.stderr, "roomgate %s: %v\nTry: roomgate %[1]s --help\n", c.name, err)
-		return wrongUsage
+		return cmdline.WrongUsage
 	}
 	switch err := act(ctx, operands); {
 	case err == nil:
-		return success
+		return cmdline.Success
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		fmt.Fprintln(call.stderr, "interrupted")
 	case gateway.IsUsage(err):
 		fmt.Fprintln(call.stderr, err)
-		return wrongUsage
+		return cmdline.WrongUsage
 	default:
 		fmt.Fprintf(call.stderr, "roomgate %s: %v\n", c.name, err)
 	}
-	return failure
+	return cmdline.Failure
 }
