@@ -47,6 +47,10 @@ func TestWhoGetsIn(t *testing.T) {
 		}{
 			{open, "GET", "http://localhost:8080/", "", 200, "<title>roomgate"},
 			{open, "GET", "http://[::1]:8080/api/overview", "", 200, `"name":"gw"`},
+			{open, "GET", "http://[::1]/", "", 200, "<title>roomgate"},
+			{open, "GET", "http://LocalHost/", "", 200, "<title>roomgate"},
+			{open, "GET", "http://[2001:db8::1]/", "", 403, "password_file"},
+			{open, "GET", "http://localhost.example/", "", 403, "password_file"},
 			{open, "GET", "http://127.0.0.1/api/day?room=lab", "", 200, "[]"},
 			{open, "GET", "http://127.0.0.1/api/day", "", 400, "name a room"},
 			{open, "POST", "http://127.0.0.1/api/overview", "", 405, ""},
