@@ -45,7 +45,7 @@ func Read(ctx context.Context, o ReadOptions) error {
 		if len(r.Errors) > 0 {
 			failures++
 		}
-		// They come sorted from the daemon, so sort them when they do not.
+		// The daemon's JSON sorts them, and the output must not depend on whether it runs.
 		slices.SortFunc(r.Values, func(a, b record.Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
 		if o.JSON {
 			return json.NewEncoder(o.Stdout).Encode(r)

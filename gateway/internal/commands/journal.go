@@ -10,25 +10,6 @@ import (
 	"roomgate/gateway/internal/wire"
 )
 
-// allowance lets a burst of events through, and then one every so often.
-type allowance struct {
-	burst int
-	every time.Duration
-	// restored is when the whole burst is there again.
-	restored time.Time
-}
-
-func (a *allowance) take(now time.Time) bool {
-	if a.restored.Before(now) {
-		a.restored = now
-	}
-	if a.restored.Sub(now) > time.Duration(a.burst-1)*a.every {
-		return false
-	}
-	a.restored = a.restored.Add(a.every)
-	return true
-}
-
 // journal logs a command that got to act. None of those is ever left out.
 func (d *Desk) journal(c wire.Command, reply wire.Reply) {
 	if reply.OK {

@@ -39,9 +39,9 @@ type ledger struct {
 	entries map[record.ID]entry
 	// horizon is the latest expiry that has been forgotten.
 	horizon time.Time
-	// room is how much may still be appended to the file. It is zero while the
+	// spareBytes is how much may still be appended to the file. It is zero while the
 	// file may end in a torn line.
-	room int
+	spareBytes int
 }
 
 // entry is a line of the file, and replaces any earlier one with its id. One
@@ -150,17 +150,17 @@ func (l *ledger) byExpiry() []entry {
 }
 
 func (l *ledger) add(e entry, sync bool) error {
-	if l.room <= 0 {
+	if l.spareBytes <= 0 {
 		if err := l.rewrite(); err != nil {
 			return err
 		}
 	}
 	line := e.line()
 	if err := appendFile(l.path, line, sync); err != nil {
-		l.room = 0
+		l.spareBytes = 0
 		return err
 	}
-	l.entries[e.ID], l.room = e, l.room-len(line)
+	l.entries[e.ID], l.spareBytes = e, l.spareBytes-len(line)
 	return nil
 }
 
@@ -178,7 +178,7 @@ func (l *ledger) rewrite() error {
 	if err := replaceFile(l.path, text); err != nil {
 		return err
 	}
-	l.room = growthBytes
+	l.spareBytes = growthBytes
 	return nil
 }
 

@@ -6,12 +6,10 @@
 package control
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -19,10 +17,7 @@ import (
 	"syscall"
 )
 
-const (
-	socketName = "control.sock"
-	maxRequest = 64 << 10
-)
+const socketName = "control.sock"
 
 // ErrNotRunning is returned by a call that no daemon takes.
 var ErrNotRunning = errors.New("roomgate is not running")
@@ -113,12 +108,4 @@ func withAddress(stateDir string, use func(address string) error) error {
 	}
 	defer dir.Close()
 	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketName))
-}
-
-func readCall(conn net.Conn) (c call, err error) {
-	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
-	if err != nil {
-		return c, err
-	}
-	return c, json.Unmarshal(line, &c)
 }

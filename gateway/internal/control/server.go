@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"time"
 )
+
+const maxRequest = 64 << 10
 
 // Server is the daemon's end of the socket.
 type Server struct {
@@ -80,4 +83,12 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 		end.Error = err.Error()
 	}
 	_ = replies.Encode(end) // Nobody is left to tell.
+}
+
+func readCall(conn net.Conn) (c call, err error) {
+	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &c)
+	}
+	return c, err
 }

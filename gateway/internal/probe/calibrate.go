@@ -11,8 +11,13 @@ import (
 	"roomgate/gateway/record"
 )
 
-// calibrationPatience covers the minutes that a chip must measure first.
-const calibrationPatience = 5 * time.Minute
+const (
+	// calibrationPatience covers the minutes that a chip must measure first.
+	calibrationPatience = 5 * time.Minute
+	calibrationRetry    = 5 * time.Second
+	// attemptsPerNews gives the operator a line every half minute.
+	attemptsPerNews = 6
+)
 
 // CalibrateRequest tells a sensor how much CO2 its air holds.
 type CalibrateRequest struct {
@@ -45,12 +50,12 @@ func calibrate(ctx context.Context, b bench, request CalibrateRequest, send func
 		if !errors.Is(err, drivers.ErrNotReady) {
 			return err
 		}
-		if attempt%6 == 0 {
+		if attempt%attemptsPerNews == 0 {
 			if err := send(CalibrateNews{Waiting: err.Error()}); err != nil {
 				return err
 			}
 		}
-		if !pause(waiting, 5*time.Second) {
+		if !pause(waiting, calibrationRetry) {
 			return errors.Join(ctx.Err(), err)
 		}
 	}

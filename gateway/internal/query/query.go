@@ -86,7 +86,8 @@ func (w *Window) Add(slot time.Time, value float64) {
 
 // Advance moves the window's end to a slot, and returns the result there, if
 // the window has enough for one. An alert begins only once the window is at
-// least as old as it is long, and on a fresh value, so "over the limit for 15 minutes" takes that long.
+// least as old as it is long, and on a fresh value, so "over the limit for 15
+// minutes" takes that long.
 func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 	end := slot.UnixNano()
 	w.points = slices.DeleteFunc(w.points, func(p point) bool {

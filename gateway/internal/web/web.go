@@ -6,8 +6,6 @@ package web
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -16,9 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -32,8 +27,6 @@ const (
 	// mostAtOnce bounds the requests that reach the program's own goroutines.
 	mostAtOnce = 4
 	patience   = 10 * time.Second
-	// guessPause is how long a wrong password holds up the next attempt.
-	guessPause = 250 * time.Millisecond
 )
 
 // Source is the program that is shown.
@@ -152,42 +145,4 @@ func writeJSON[T any](w http.ResponseWriter, value T, err error) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	return json.NewEncoder(w).Encode(value)
-}
-
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	switch {
-	case r.URL.Path == "/healthz":
-	case h.password == "" && !isLocal(r.Host):
-		// Otherwise any web site could read the page through a name that it points here.
-		http.Error(w, "without a password the page answers only to localhost; set password_file under [http]", http.StatusForbidden)
-		return
-	case h.password != "" && !h.admits(r):
-		w.Header().Set("WWW-Authenticate", `Basic realm="roomgate", charset="UTF-8"`)
-		http.Error(w, "give the password, with any user name", http.StatusUnauthorized)
-		return
-	}
-	h.routes.ServeHTTP(w, r)
-}
-
-func isLocal(hostHeader string) bool {
-	host := (&url.URL{Host: hostHeader}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
-func (h *handler) admits(r *http.Request) bool {
-	_, given, ok := r.BasicAuth()
-	if !ok {
-		return false
-	}
-	h.guessing.Lock()
-	defer h.guessing.Unlock()
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(h.password))
-	if ok = subtle.ConstantTimeCompare(got[:], want[:]) == 1; !ok {
-		time.Sleep(guessPause)
-	}
-	return ok
 }

@@ -103,7 +103,7 @@ func TestDayIsBoundedAndKeepsItsMarks(t *testing.T) {
 		}
 	}
 	span := day.Points[len(day.Points)-1].Time.Sub(day.Points[0].Time)
-	if n := len(day.Points); n > MostPoints || n < MostPoints/4 || marks != 2 || span > 24*time.Hour || span < 23*time.Hour {
+	if n := len(day.Points); n > mostPoints || n < mostPoints/4 || marks != 2 || span > 24*time.Hour || span < 23*time.Hour {
 		t.Errorf("%d points over %v, with %d marks", n, span, marks)
 	}
 }
