@@ -2,7 +2,9 @@ package record
 
 import (
 	"encoding/json"
+	"math"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +48,19 @@ func TestJSON(t *testing.T) {
 		var back Transaction
 		if err := json.Unmarshal([]byte(want), &back); err != nil || !reflect.DeepEqual(back, tx) {
 			t.Errorf("json.Unmarshal: %v\n got %+v\nwant %+v", err, back, tx)
+		}
+	}
+}
+
+func TestNumbersHaveTheirShortestForm(t *testing.T) {
+	numbers := []float64{math.Copysign(0, -1), 0.001, 0.005, 1.005, 9999999999999.99, 1e13, 1<<46 + 0.01, 1 << 53, 1e20}
+	for n := -20_000; n <= 20_000; n++ {
+		number := float64(n) / 100
+		numbers = append(numbers, number, number*1e11, number+9e12, float64(n)*0.01)
+	}
+	for _, number := range numbers {
+		if got, want := string(appendNumber(nil, number)), strconv.FormatFloat(number, 'f', -1, 64); got != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }
