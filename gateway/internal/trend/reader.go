@@ -25,8 +25,9 @@ type reader struct {
 	into *collector
 
 	sources []*source
-	// groups holds the feeds for each groupKey.
-	groups   map[string][]*feed
+	groups  map[string]*group
+	// latest is the group of the row before.
+	latest   *group
 	key      []byte
 	verdicts map[status]label.Verdict
 	passes   map[*stampColumn]map[int]pass
@@ -38,6 +39,15 @@ type reader struct {
 	mappedSeries  map[Series]bool
 }
 
+// group is the feeds of the rows that share a groupKey.
+type group struct {
+	key   string
+	feeds []*feed
+	// next is the group that followed last time. Files mostly repeat their
+	// order, and trying it first saves a look-up that slows as rooms are added.
+	next *group
+}
+
 func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	s, err := openSheet(path, o, label.Time, label.Date)
 	if err != nil {
@@ -47,7 +57,7 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	s.usedMaps = into.usedMaps
 	r := &reader{
 		sheet: s, into: into,
-		groups: map[string][]*feed{}, verdicts: map[status]label.Verdict{}, passes: map[*stampColumn]map[int]pass{},
+		groups: map[string]*group{}, latest: &group{}, verdicts: map[status]label.Verdict{}, passes: map[*stampColumn]map[int]pass{},
 		owners: map[Series]*source{}, byName: map[string]*source{},
 	}
 	if err := r.findLayout(); err != nil {
@@ -125,9 +135,22 @@ func (r *reader) groupKey(row table.Row) []byte {
 
 // feedsOf returns the feeds that a row has values for.
 func (r *reader) feedsOf(row table.Row) ([]*feed, error) {
-	if feeds, ok := r.groups[string(r.groupKey(row))]; ok {
-		return feeds, nil
+	key, g := r.groupKey(row), r.latest.next
+	if g == nil || g.key != string(key) {
+		g = r.groups[string(key)]
 	}
+	if g == nil {
+		var err error
+		if g, err = r.addGroup(string(key), row); g == nil || err != nil {
+			return nil, err
+		}
+	}
+	r.latest.next, r.latest = g, g
+	return g.feeds, nil
+}
+
+// addGroup returns nil for a bad row.
+func (r *reader) addGroup(key string, row table.Row) (*group, error) {
 	if r.room != noColumn && !r.hasName(row, r.room) || r.isLong() && !r.hasName(row, r.name) {
 		return nil, nil
 	}
@@ -135,8 +158,8 @@ func (r *reader) feedsOf(row table.Row) ([]*feed, error) {
 		return nil, fmt.Errorf("has more than the limit of %d pairs of room and name; export fewer points to a file", maxGroups)
 	}
 	feeds, err := r.newFeeds(row)
-	r.groups[string(r.groupKey(row))] = feeds
-	return feeds, err
+	r.groups[key] = &group{key: key, feeds: feeds}
+	return r.groups[key], err
 }
 
 func (r *reader) newFeeds(row table.Row) (feeds []*feed, err error) {
@@ -187,8 +210,8 @@ func (r *reader) summarise() {
 			r.report.Ignored = append(r.report.Ignored, Ignored{src.name, cmp.Or(src.ignored, "has no values")})
 		}
 	}
-	for _, feeds := range r.groups {
-		for _, f := range feeds {
+	for _, g := range r.groups {
+		for _, f := range g.feeds {
 			if f.count > 0 {
 				r.report.cover(time.Unix(0, f.first).UTC(), time.Unix(0, f.last).UTC())
 			}

@@ -1,10 +1,10 @@
 package packed
 
 import (
-	"container/heap"
 	"encoding/binary"
 	"iter"
 	"math"
+	"slices"
 )
 
 // All yields the readings by arrival, then time, series and value, with each
@@ -14,18 +14,18 @@ func (l *List) All() iter.Seq[Reading] {
 		ranks := l.Ranks()
 		var runs cursors
 		for _, run := range l.runs {
-			c := &cursor{rest: run}
+			c := &cursor{run: run}
 			c.advance(ranks)
 			runs = append(runs, c)
 		}
-		heap.Init(&runs)
+		slices.SortFunc(runs, func(a, b *cursor) int { return compare(a.current, b.current) })
 		for len(runs) > 0 && yield(runs[0].current) {
-			if len(runs[0].rest) == 0 {
-				heap.Pop(&runs)
-				continue
+			if top := runs[0]; top.at < len(top.run) {
+				top.advance(ranks)
+			} else {
+				runs[0], runs = runs[len(runs)-1], runs[:len(runs)-1]
 			}
-			runs[0].advance(ranks)
-			heap.Fix(&runs, 0)
+			runs.sinkTop()
 		}
 	}
 }
@@ -33,7 +33,8 @@ func (l *List) All() iter.Seq[Reading] {
 // cursor is a place in a run.
 type cursor struct {
 	current Reading
-	rest    []byte
+	run     []byte
+	at      int
 }
 
 func (c *cursor) advance(ranks []int) {
@@ -44,8 +45,8 @@ func (c *cursor) advance(ranks []int) {
 		c.current.Value = float64(doubled/2) / valueScale
 		return
 	}
-	c.current.Value = math.Float64frombits(binary.LittleEndian.Uint64(c.rest))
-	c.rest = c.rest[8:]
+	c.current.Value = math.Float64frombits(binary.LittleEndian.Uint64(c.run[c.at:]))
+	c.at += 8
 }
 
 func (c *cursor) duration() int64 {
@@ -58,21 +59,23 @@ func (c *cursor) duration() int64 {
 }
 
 func (c *cursor) number() int64 {
-	number, length := binary.Varint(c.rest)
-	c.rest = c.rest[length:]
+	number, length := binary.Varint(c.run[c.at:])
+	c.at += length
 	return number
 }
 
 // cursors is a heap with the earliest reading on top.
 type cursors []*cursor
 
-func (h cursors) Len() int           { return len(h) }
-func (h cursors) Less(i, j int) bool { return compare(h[i].current, h[j].current) < 0 }
-func (h cursors) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *cursors) Push(c any)        { *h = append(*h, c.(*cursor)) }
-
-func (h *cursors) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
+// sinkTop mends the heap after its top has changed.
+func (h cursors) sinkTop() {
+	for parent, child := 0, 1; child < len(h); parent, child = child, 2*child+1 {
+		if child+1 < len(h) && compare(h[child+1].current, h[child].current) < 0 {
+			child++
+		}
+		if compare(h[parent].current, h[child].current) <= 0 {
+			return
+		}
+		h[parent], h[child] = h[child], h[parent]
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"math"
 	"slices"
 )
@@ -81,10 +82,9 @@ func (l *List) pack() {
 	for i := range l.open {
 		l.open[i].Series = ranks[l.open[i].Series]
 	}
-	sort(l.open)
 
 	run, previous := l.scratch[:0], int64(0)
-	for _, r := range l.open {
+	for r := range sorted(l.open) {
 		run = appendDuration(run, r.Arrival-previous)
 		run = appendDuration(run, r.Arrival-r.Time)
 		run = binary.AppendVarint(run, int64(byRank[r.Series]))
@@ -95,19 +95,45 @@ func (l *List) pack() {
 	l.open, l.scratch = l.open[:0], run
 }
 
-// sort is quickest for a file that is in the order of arrival already.
-func sort(readings []Reading) {
+// sorted is quickest for a file that is in the order of arrival already, and
+// lists its series alike at each instant: one instant's order then fits the next.
+func sorted(readings []Reading) iter.Seq[Reading] {
+	return func(yield func(Reading) bool) {
+		var order []int
+		for batch := range batches(readings) {
+			if len(order) != len(batch) {
+				order = order[:0]
+				for i := range batch {
+					order = append(order, i)
+				}
+			}
+			slices.SortFunc(order, func(i, j int) int { return compare(batch[i], batch[j]) })
+			for _, i := range order {
+				if !yield(batch[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// batches yields parts that can be sorted each by itself: one for each arrival
+// if those are in order, or else the whole.
+func batches(readings []Reading) iter.Seq[[]Reading] {
 	inOrder := true
 	for i := 1; i < len(readings) && inOrder; i++ {
 		inOrder = readings[i-1].Arrival <= readings[i].Arrival
 	}
-	for len(readings) > 0 {
-		n := 1
-		for n < len(readings) && (!inOrder || readings[n].Arrival == readings[0].Arrival) {
-			n++
+	return func(yield func([]Reading) bool) {
+		start := 0
+		for end := 1; end <= len(readings); end++ {
+			if end == len(readings) || inOrder && readings[end].Arrival != readings[start].Arrival {
+				if !yield(readings[start:end]) {
+					return
+				}
+				start = end
+			}
 		}
-		slices.SortFunc(readings[:n], compare)
-		readings = readings[n:]
 	}
 }
 

@@ -17,7 +17,7 @@ func TestAllIsWhatWasAddedInOrder(t *testing.T) {
 		return ranks
 	}}
 	var want []Reading
-	for i := range 2*runLength + 100 {
+	for i := range 4*runLength + 100 {
 		series = 1 + i/10_000
 		r := Reading{Series: random.IntN(series), Arrival: int64(i/50) * 1e9, Value: float64(random.IntN(2000)-1000) / 100}
 		if r.Time = r.Arrival; i > runLength && i%3 == 0 {
