@@ -103,7 +103,7 @@ func New(options Options) (*Collector, error) {
 func (c *Collector) Run(ctx context.Context) error {
 	ticker := time.NewTicker(min(tendEvery, c.GapAfter))
 	defer ticker.Stop()
-	err := c.write(ctx) // An empty batch shows a sink's fault before any record has come.
+	err := c.write(ctx, nil) // An empty batch shows a sink's fault before any record has come.
 	for err == nil {
 		select {
 		case m := <-c.Feed.Messages():
@@ -140,7 +140,7 @@ func (c *Collector) gather(m link.Message) {
 func (c *Collector) flush(ctx context.Context) error {
 	if len(c.batch.records) > 0 {
 		began := time.Now()
-		if err := c.write(ctx); err != nil {
+		if err := c.write(ctx, c.batch.records); err != nil {
 			return err
 		}
 		if c.Written != nil {
@@ -162,11 +162,11 @@ func (c *Collector) flush(ctx context.Context) error {
 	return nil
 }
 
-func (c *Collector) write(ctx context.Context) error {
+func (c *Collector) write(ctx context.Context, records []sink.Record) error {
 	for _, s := range c.Sinks {
 		var refused []sink.Refusal
 		err := c.insist(ctx, s.Name(), func() (err error) {
-			refused, err = s.Write(ctx, c.batch.records)
+			refused, err = s.Write(ctx, records)
 			return err
 		})
 		if err != nil {
@@ -176,7 +176,7 @@ func (c *Collector) write(ctx context.Context) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, r := range c.batch.records {
+	for _, r := range records {
 		c.count(r.Gateway, func(n *Counters) { n.Records++ })
 	}
 	return nil

@@ -99,6 +99,23 @@ func TestNewerAvroWaitsForItsSchema(t *testing.T) {
 	})
 }
 
+// As after an upgrade to the version whose schema the record waited for.
+func TestRecordThatStopsWaitingAtTheStartIsWrittenOnce(t *testing.T) {
+	withRig(t, func(r *rig) {
+		m := &held{Topic: "p/" + lab, Payload: wire.Avro.Append(nil, sample(1)), Since: time.Now()}
+		waitingTable.Put(r.State, m.key(), m)
+		if err := r.State.Commit(); err != nil {
+			r.t.Fatal(err)
+		}
+		r.restart()
+		time.Sleep(tendEvery)
+		r.expect("write 1", receipt(1))
+		if got := r.Status().Counters.Records; got != 1 {
+			r.t.Errorf("counted %d records", got)
+		}
+	})
+}
+
 func TestRefusedRecordIsKeptCountedAndConfirmed(t *testing.T) {
 	for name, spoil := range map[string]func(*record.Transaction) (topic, payload string){
 		"other gateway": func(tx *record.Transaction) (string, string) { tx.Gateway = "other"; return lab, text(tx) },
@@ -171,6 +188,21 @@ func TestSensorsComeFromDescriptorsOrFromAsking(t *testing.T) {
 		r.restart()
 		if got := fmt.Sprint(sensors()); got != "[b c]" {
 			r.t.Error(got)
+		}
+	})
+}
+
+func TestGatewayIsForgottenJustAsItIsDueAQuestion(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.send(lab, text(sample(1)))
+		r.stop()
+		time.Sleep(forgetAfter + time.Hour)
+		r.gapAfter = tendEvery
+		r.restart()
+		r.drain()
+		time.Sleep(tendEvery)
+		if events, s := r.drain(), r.Status(); len(events) > 0 || len(s.Gateways) > 0 {
+			r.t.Errorf("%q; %+v", events, s.Gateways)
 		}
 	})
 }

@@ -25,6 +25,7 @@ type rig struct {
 	*Collector
 	t        *testing.T
 	dir      string
+	gapAfter time.Duration
 	messages chan link.Message
 	stop     func()
 
@@ -36,7 +37,7 @@ type rig struct {
 
 func withRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{t: t, dir: t.TempDir(), stop: func() {}}
+		r := &rig{t: t, dir: t.TempDir(), gapAfter: time.Minute, stop: func() {}}
 		r.restart()
 		defer func() { r.stop() }()
 		test(r)
@@ -52,7 +53,7 @@ func (r *rig) restart() {
 	r.messages = make(chan link.Message, 2*batchMessages)
 	r.Collector, err = New(Options{
 		Feed: r, Sinks: []sink.Sink{r}, State: file, StateDir: r.dir, Prefix: "p",
-		StaleAfter: time.Hour, GapAfter: time.Minute, Log: logs.New(logWriter{r}),
+		StaleAfter: time.Hour, GapAfter: r.gapAfter, Log: logs.New(logWriter{r}),
 	})
 	if err != nil {
 		r.t.Fatal(err)

@@ -22,30 +22,40 @@ const (
 // tend does what is due by the clock.
 func (c *Collector) tend() {
 	c.mu.Lock()
-	var unknown []record.ID
-	for id, g := range c.gateways {
-		if c.needsDescribing(id, g) {
-			g.question, g.asked = record.ID("fog-"+rand.Text()), time.Now()
-			unknown = append(unknown, id)
-		}
-	}
-	if topics := c.missingSchemas(); len(topics) > 0 && time.Since(c.lastFetch) >= fetchEvery {
-		if time.Since(c.lastFetch) < 2*fetchEvery { // The last try was in vain.
-			c.schemaless.Warn(c.Log, "records wait for their Avro schema", fmt.Errorf("nothing usable is retained on %s; let the gateway write, and the collector read, that topic", topics[0]))
-		}
-		c.lastFetch = time.Now()
-		c.Feed.Fetch(topics)
-	}
 	if time.Since(c.lastSweep) >= c.GapAfter {
 		c.lastSweep = time.Now()
 		c.sweep()
 	}
+	c.fetchSchemas()
+	questions := c.dueQuestions()
 	c.mu.Unlock()
-	for _, id := range unknown { // Publishing can block, and the status must not.
-		c.Feed.Publish(id, wire.KindCommand, wire.Marshal(wire.Command{
-			ID: c.gateways[id].question, Command: wire.Describe, Expires: time.Now().Add(5 * time.Minute).UTC(),
-		}))
+	for id, question := range questions { // Publishing can block, and the status must not.
+		c.Feed.Publish(id, wire.KindCommand, wire.Marshal(question))
 	}
+}
+
+func (c *Collector) fetchSchemas() {
+	topics := c.missingSchemas()
+	if len(topics) == 0 || time.Since(c.lastFetch) < fetchEvery {
+		return
+	}
+	if time.Since(c.lastFetch) < 2*fetchEvery { // The last try was in vain.
+		c.schemaless.Warn(c.Log, "records wait for their Avro schema", fmt.Errorf("nothing usable is retained on %s; let the gateway write, and the collector read, that topic", topics[0]))
+	}
+	c.lastFetch = time.Now()
+	c.Feed.Fetch(topics)
+}
+
+// dueQuestions returns the commands to send, and notes them as asked.
+func (c *Collector) dueQuestions() map[record.ID]wire.Command {
+	questions := map[record.ID]wire.Command{}
+	for id, g := range c.gateways {
+		if c.needsDescribing(id, g) {
+			g.question, g.asked = record.ID("fog-"+rand.Text()), time.Now()
+			questions[id] = wire.Command{ID: g.question, Command: wire.Describe, Expires: g.asked.Add(5 * time.Minute).UTC()}
+		}
+	}
+	return questions
 }
 
 // needsDescribing picks a gateway whose retained descriptors have not come, as
