@@ -42,18 +42,22 @@ func TestEveryFormComesBackWhole(t *testing.T) {
 				if topology == BySensor {
 					parts = Split(&tx)
 					random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
-					parts = append(parts[:1:1], parts...)
 				}
-				joiner := NewJoiner(10)
-				for i, part := range parts {
+				var received []record.Transaction
+				for _, part := range parts {
 					topic, _ := ParseTopic("campus/north", tree.Tx(topology, Room{"lab", "cp", "1"}, PartName(&part)))
 					got, err := decoder.Decode(encoding.Append(nil, &part))
 					if err != nil || !topic.Carries(&got) {
 						t.Fatalf("%s on %+v: %+v, %v", encoding, topic, got, err)
 					}
-					if whole, complete := joiner.Add(got); complete != (i == len(parts)-1) || complete && !reflect.DeepEqual(whole, tx) {
-						t.Errorf("%s by %s, message %d:\n got %+v\nwant %+v", encoding, topology, i, whole, tx)
-					}
+					received = append(received, got)
+				}
+				whole := received[0]
+				if topology == BySensor {
+					whole = Join(received)
+				}
+				if !reflect.DeepEqual(whole, tx) {
+					t.Errorf("%s by %s:\n got %+v\nwant %+v", encoding, topology, whole, tx)
 				}
 			}
 		}
@@ -89,18 +93,6 @@ func TestNewerSchemaIsReadOnceKnown(t *testing.T) {
 	}
 	if got, err := decoder.Decode(payload); err != nil || !reflect.DeepEqual(got, tx) {
 		t.Errorf("got %+v, %v", got, err)
-	}
-}
-
-func TestJoinerAbandonsTheOldest(t *testing.T) {
-	joiner, tx := NewJoiner(2), least()
-	add := func(seq uint64, part int) bool {
-		tx.Seq = seq
-		_, complete := joiner.Add(Split(&tx)[part])
-		return complete
-	}
-	if add(1, 0) || add(2, 0) || add(3, 0) || !add(2, 1) || add(1, 1) || joiner.Abandoned != 1 {
-		t.Errorf("%+v", joiner)
 	}
 }
 

@@ -106,11 +106,7 @@ func (c *Collector) join(id identity, part record.Transaction, m *held) (whole r
 		c.hold(id, m)
 		return whole, false
 	}
-	joiner := wire.NewJoiner(len(parts))
-	for _, p := range parts {
-		whole, complete = joiner.Add(p)
-	}
-	return whole, complete
+	return wire.Join(parts), true
 }
 
 func (c *Collector) awaitSchema(m *held) {
