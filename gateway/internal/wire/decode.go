@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/twmb/avro"
 
@@ -19,8 +17,8 @@ import (
 const (
 	// MaxRecord is the longest payload of a record, and of a schema.
 	MaxRecord = 256 << 10
-	// MaxParts is the most parts of one record.
-	MaxParts = 4096
+	// maxParts is the most parts of one record.
+	maxParts = 4096
 	// maxSchemas is the most foreign schemas that a decoder keeps.
 	maxSchemas = 64
 )
@@ -84,84 +82,6 @@ func (d *Decoder) Decode(payload []byte) (tx record.Transaction, err error) {
 	return tx, check(&tx)
 }
 
-type avroRecord struct {
-	Version   int                  `avro:"v"`
-	Gateway   record.ID            `avro:"gateway"`
-	Epoch     record.Epoch         `avro:"epoch"`
-	Seq       uint64               `avro:"seq"`
-	Time      time.Time            `avro:"time"`
-	Building  record.ID            `avro:"building"`
-	Floor     record.ID            `avro:"floor"`
-	Room      record.ID            `avro:"room"`
-	Rev       int                  `avro:"rev"`
-	Late      bool                 `avro:"late"`
-	Clock     record.Clock         `avro:"clock"`
-	Values    map[string]float64   `avro:"values"`
-	Held      map[string]float64   `avro:"held"`
-	Missing   []record.Quantity    `avro:"missing"`
-	Imputed   map[string]float64   `avro:"imputed"`
-	Occupancy *avroOccupancy       `avro:"occupancy"`
-	Queries   map[string]avroQuery `avro:"queries"`
-	WaitMS    int64                `avro:"wait_ms"`
-	Part      int                  `avro:"part"`
-	Parts     int                  `avro:"parts"`
-}
-
-type avroOccupancy struct {
-	Class      record.Class `avro:"class"`
-	Range      string       `avro:"range"`
-	Count      int          `avro:"count"`
-	Occupied   bool         `avro:"occupied"`
-	Confidence float64      `avro:"confidence"`
-	Model      record.Model `avro:"model"`
-}
-
-type avroQuery struct {
-	Value float64 `avro:"value"`
-	Alert bool    `avro:"alert"`
-}
-
-func queriesOf(results map[string]avroQuery) (queries record.Queries) {
-	for _, id := range slices.Sorted(maps.Keys(results)) {
-		queries = append(queries, record.QueryResult{ID: record.ID(id), Value: results[id].Value, Alert: results[id].Alert})
-	}
-	return queries
-}
-
-func (d *Decoder) decodeAvro(payload []byte) (record.Transaction, error) {
-	f, body, err := avro.SingleObjectFingerprint(payload)
-	if err != nil {
-		return record.Transaction{}, err
-	}
-	schema := d.reader()
-	if f != AvroFingerprint {
-		if schema = d.foreign[f]; schema == nil {
-			return record.Transaction{}, fmt.Errorf("%w: %v", ErrUnknownSchema, Fingerprint(f))
-		}
-	}
-	var r avroRecord
-	if rest, err := schema.Decode(body, &r); err != nil {
-		return record.Transaction{}, err
-	} else if len(rest) > 0 {
-		return record.Transaction{}, errors.New("bytes follow the record")
-	}
-	return record.Transaction{
-		Version: r.Version, Gateway: r.Gateway, Epoch: r.Epoch, Seq: r.Seq, Time: r.Time,
-		Building: r.Building, Floor: r.Floor, Room: r.Room, Rev: r.Rev, Late: r.Late, Clock: r.Clock,
-		Values: valuesOf(r.Values), Held: valuesOf(r.Held), Imputed: valuesOf(r.Imputed),
-		Missing: append([]record.Quantity(nil), r.Missing...), Occupancy: (*record.Occupancy)(r.Occupancy),
-		Queries: queriesOf(r.Queries), WaitMS: r.WaitMS, Part: r.Part, Parts: r.Parts,
-	}, nil
-}
-
-func valuesOf(numbers map[string]float64) (values record.Values) {
-	for q, number := range numbers {
-		values = append(values, record.Value{Quantity: record.Quantity(q), Number: number})
-	}
-	sortValues(values)
-	return values
-}
-
 func check(tx *record.Transaction) error {
 	badName := func(q record.Quantity) bool { return !record.ID(q).Valid() }
 	badValue := func(v record.Value) bool {
@@ -186,7 +106,7 @@ func check(tx *record.Transaction) error {
 		return errors.New("a query's id is none, or its value is not finite")
 	case o != nil && !(o.Count >= 0 && o.Count <= math.MaxInt32 && o.Confidence >= 0 && o.Confidence <= 1):
 		return errors.New(`"occupancy" is out of range`)
-	case tx.Part < 0 || tx.Part > tx.Parts || tx.Parts > MaxParts || tx.Parts > 0 && (tx.Part == 0 || len(tx.Values) > 1):
+	case tx.Part < 0 || tx.Part > tx.Parts || tx.Parts > maxParts || tx.Parts > 0 && (tx.Part == 0 || len(tx.Values) > 1):
 		return errors.New(`"part" does not fit "parts", or a part has several values`)
 	}
 	return nil

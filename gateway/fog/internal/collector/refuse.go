@@ -1,18 +1,12 @@
 package collector
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"roomgate/gateway/fog/internal/display"
 	"roomgate/gateway/fog/internal/sink"
@@ -23,8 +17,6 @@ const (
 	refusedName = "refused.jsonl"
 	// maxRefusedBytes is the size at which the file replaces its one predecessor.
 	maxRefusedBytes = 64 << 20
-	// avroHeader is two marker bytes and the schema's fingerprint.
-	avroHeader = 10
 )
 
 // refusal is a line of the file of refused messages.
@@ -88,43 +80,4 @@ func (c *Collector) keepRefused() error {
 		c.batch.refused = nil
 	}
 	return err
-}
-
-func isAvro(payload []byte) bool {
-	return len(payload) >= avroHeader && bytes.HasPrefix(payload, []byte{0xc3, 0x01})
-}
-
-// salvage finds the epoch and seq of a record that is broken further on. The
-// seq is 0 if it cannot.
-func salvage(payload []byte) (epoch record.Epoch, seq uint64) {
-	if isAvro(payload) {
-		epoch, seq = salvageAvro(bytes.NewBuffer(payload[avroHeader:]))
-	} else {
-		epoch = record.Epoch(gjson.GetBytes(payload, "epoch").Str)
-		// A number that ends the payload may have been cut short.
-		if number := gjson.GetBytes(payload, "seq"); number.Index+len(number.Raw) < len(payload) {
-			seq, _ = strconv.ParseUint(number.Raw, 10, 64)
-		}
-	}
-	if !record.ID(epoch).Valid() || seq > math.MaxInt64 {
-		return "", 0
-	}
-	return epoch, seq
-}
-
-// salvageAvro reads the first fields of the schema: v, gateway, epoch and seq.
-func salvageAvro(body *bytes.Buffer) (record.Epoch, uint64) {
-	long := func() int64 {
-		n, err := binary.ReadVarint(body)
-		if err != nil || n < 0 {
-			body.Reset()
-			return 0
-		}
-		return n
-	}
-	text := func() []byte { return body.Next(int(min(long(), math.MaxInt32))) }
-	long()
-	text()
-	epoch := record.Epoch(text())
-	return epoch, uint64(long())
 }

@@ -69,7 +69,7 @@ func (c *Collector) takeRecord(topic wire.Topic, m *held) error {
 	} else if err == nil {
 		r, err = withJSON(tx, m.Payload)
 	}
-	id := identity{stream{topic.Gateway, tx.Epoch}, tx.Seq}
+	id := identity{stream: stream{topic.Gateway, tx.Epoch}, seq: tx.Seq}
 	switch {
 	case err != nil:
 		// Without a receipt, the gateway would send it for ever.
@@ -108,7 +108,7 @@ func (c *Collector) accept(g *gateway, id identity, r sink.Record) {
 // withJSON keeps a JSON payload as it came, so that newer fields reach the sinks.
 func withJSON(tx record.Transaction, payload []byte) (sink.Record, error) {
 	own := tx.AppendJSON(nil)
-	if isAvro(payload) || bytes.Equal(own, payload) {
+	if _, _, isAvro := wire.CutAvroHeader(payload); isAvro || bytes.Equal(own, payload) {
 		return sink.Record{Transaction: tx, JSON: own}, nil
 	}
 	if !utf8.Valid(payload) {
@@ -131,7 +131,7 @@ func withJSON(tx record.Transaction, payload []byte) (sink.Record, error) {
 func (c *Collector) takeSchema(payload []byte) error {
 	fingerprint, err := c.decoder.AddSchema(payload)
 	if err == nil {
-		c.retake(identity{stream: stream{epoch: record.Epoch(fingerprint.String())}})
+		c.retake(identity{schema: fingerprint})
 	}
 	return err
 }

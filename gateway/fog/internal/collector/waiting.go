@@ -21,12 +21,14 @@ const (
 	maxFetch = 16
 )
 
-// identity names a record. With only a fingerprint in place of the epoch, it
-// names all that await that schema.
+// identity names a record, or with only a schema, all that await that.
 type identity struct {
 	stream
-	seq uint64
+	seq    uint64
+	schema wire.Fingerprint
 }
+
+func (id identity) awaitsSchema() bool { return id.seq == 0 }
 
 // held is a message that cannot go to the sinks yet. It is kept in the state
 // file and acknowledged: a broker sends only so many unacknowledged messages,
@@ -82,7 +84,7 @@ func (c *Collector) release(id identity) []*held {
 // abandon sends no receipt: the record may be sound, and whole the next time.
 func (c *Collector) abandon(id identity) {
 	reason := errors.New("the rest of its parts did not come")
-	if id.seq == 0 {
+	if id.awaitsSchema() {
 		reason = errors.New("its Avro schema did not come; let the gateway publish, and the collector read, its schema/ topics")
 	}
 	for _, m := range c.release(id) {
@@ -110,7 +112,8 @@ func (c *Collector) join(id identity, part record.Transaction, m *held) (whole r
 }
 
 func (c *Collector) awaitSchema(m *held) {
-	id := identity{stream: stream{epoch: record.Epoch(wire.Fingerprint(m.Payload[2:avroHeader]).String())}}
+	schema, _, _ := wire.CutAvroHeader(m.Payload)
+	id := identity{schema: schema}
 	if !slices.ContainsFunc(c.waiting.groups[id], func(other *held) bool { return other.key() == m.key() }) {
 		c.hold(id, m)
 	}
@@ -135,10 +138,9 @@ func (c *Collector) takeHeld(m *held) {
 // missingSchemas returns the topics on which the awaited schemas should be.
 func (c *Collector) missingSchemas() (topics []string) {
 	for id, group := range c.waiting.groups {
-		if id.seq == 0 && len(topics) < maxFetch {
-			last := group[len(group)-1]
-			topic, _ := c.parseTopic(last.Topic)
-			topics = append(topics, wire.TreeOf(c.Prefix, topic.Gateway).Schema(wire.Fingerprint(last.Payload[2:avroHeader])))
+		if id.awaitsSchema() && len(topics) < maxFetch {
+			topic, _ := c.parseTopic(group[len(group)-1].Topic)
+			topics = append(topics, wire.TreeOf(c.Prefix, topic.Gateway).Schema(id.schema))
 		}
 	}
 	return topics
