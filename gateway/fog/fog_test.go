@@ -29,7 +29,7 @@ func payload(epoch string, seq int) string {
 
 func start(t *testing.T, options Options, out io.Writer) (log *brokertest.Lines, stop func()) {
 	log = brokertest.NewLines(t)
-	options.Prefix, options.Format = "roomgate", JSON
+	options.Prefix, options.Format = "roomgate", "json"
 	return log, brokertest.Go(t, func(ctx context.Context) {
 		if err := Run(ctx, options, out, log); err != nil {
 			log.Add(err.Error())
@@ -85,7 +85,7 @@ func TestRecordThatCannotBePrintedIsKept(t *testing.T) {
 	}
 }
 
-func TestValidate(t *testing.T) {
+func TestCheck(t *testing.T) {
 	for options, want := range map[Options]string{
 		{StateDir: "d"}:                            "",
 		{StateDir: "d", Listen: "[::1]:0"}:         "",
@@ -102,8 +102,8 @@ func TestValidate(t *testing.T) {
 		{Broker: "tcp://fog:99999"}:                "port outside",
 		{Broker: "tcp://me:hunter2@fog"}:           "user or password",
 	} {
-		options.Prefix, options.Format = "campus/north", Text
-		err := options.Validate()
+		options.Prefix, options.Format = "campus/north", "text"
+		err := Check(options, io.Discard)
 		if got := fmt.Sprint(err); (err == nil) != (want == "") || !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
 		}

@@ -21,36 +21,22 @@ type Options struct {
 	// Prefix comes before the gateway's id.
 	Prefix string
 	// Shard is this collector's share of the gateways, such as "2/4".
-	Shard  string
-	Format Format
+	Shard string
+	// Format is how records are printed: "json" or "text".
+	Format settings.Format
 	// Version is that of the program.
 	Version string
 }
-
-// Format is how records are printed.
-type Format string
-
-// The formats.
-const (
-	JSON Format = "json"
-	Text Format = "text"
-)
 
 type usageError struct{ error }
 
 // IsUsage reports whether the fault is in the command line or the configuration.
 func IsUsage(err error) bool { return errors.As(err, new(usageError)) }
 
-// Validate returns all that is wrong with the options and the configuration.
-func (o Options) Validate() error {
-	_, err := o.load()
-	return err
-}
-
 // load returns what it could read even with an error.
 func (o Options) load() (*settings.Settings, error) {
 	s, err := settings.Load(settings.Flags{
-		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: string(o.Format),
+		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: o.Format,
 	})
 	if err != nil {
 		return s, usageError{err}

@@ -27,8 +27,17 @@ const DefaultPath = "/etc/roomgate-fog/roomgate-fog.toml"
 
 // Flags override the file. An empty one is not given.
 type Flags struct {
-	Config, StateDir, Listen, Broker, Prefix, Shard, Format string
+	Config, StateDir, Listen, Broker, Prefix, Shard string
+	Format                                          Format
 }
+
+// Format is how records are printed.
+type Format string
+
+const (
+	formatJSON Format = "json"
+	formatText Format = "text"
+)
 
 // Settings is a checked configuration, with every default filled in.
 type Settings struct {
@@ -141,14 +150,14 @@ func (s *Settings) overrideBroker(flags Flags) (err error) {
 }
 
 // overrideFormat also makes stdout the sink where there is no other.
-func (s *Settings) overrideFormat(format string) error {
+func (s *Settings) overrideFormat(format Format) error {
 	if s.Lines == nil && (format != "" || s.Postgres == nil && s.Kafka == nil) {
 		s.Lines = &sink.LinesOptions{}
 	}
 	if format == "" {
 		return nil
 	}
-	if s.Lines.Text = format == "text"; !s.Lines.Text && format != "json" {
+	if s.Lines.Text = format == formatText; !s.Lines.Text && format != formatJSON {
 		return fmt.Errorf("--format %q is unknown; use json or text", format)
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 
 func (s *Settings) readSinks(file *config.File) {
 	if t, ok := file.Table("lines"); ok {
-		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: readChoice(t, "format", "json", "text") == "text"}
+		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: readChoice(t, "format", formatJSON, formatText) == formatText}
 	}
 	if t, ok := file.Table("postgres"); ok {
 		s.Postgres = readPostgres(t)
@@ -27,12 +27,16 @@ func (s *Settings) readSinks(file *config.File) {
 }
 
 // readChoice takes the first choice as the default.
-func readChoice(t config.Table, key string, choices ...string) string {
-	choice := t.String(key, choices[0])
-	if !slices.Contains(choices, choice) {
-		t.Reject(key, "%.70q is unknown; use one of: %s", choice, strings.Join(choices, ", "))
+func readChoice[Choice ~string](t config.Table, key string, choices ...Choice) Choice {
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
 	}
-	return choice
+	name := t.String(key, names[0])
+	if !slices.Contains(names, name) {
+		t.Reject(key, "%.70q is unknown; use one of: %s", name, strings.Join(names, ", "))
+	}
+	return Choice(name)
 }
 
 var (
@@ -58,7 +62,7 @@ func readKafka(t config.Table) *sink.KafkaOptions {
 	o := &sink.KafkaOptions{
 		Brokers: t.Strings("brokers", nil), Topic: t.String("topic", "roomgate"),
 		Login:     t.Login([]config.Broker{{TLS: true}}),
-		Mechanism: sink.Mechanism(readChoice(t, "sasl", string(sink.Scram512), string(sink.Scram256), string(sink.Plain))),
+		Mechanism: readChoice(t, "sasl", sink.Scram512, sink.Scram256, sink.Plain),
 	}
 	if secure {
 		o.Login.TLS = cmp.Or(o.Login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
