@@ -31,6 +31,9 @@ const (
 	batchBytes    = 4 << 20
 )
 
+// stateName stands for the state file among the names of the sinks.
+const stateName = "state"
+
 // Feed is the collector's broker; see package feed.
 type Feed interface {
 	Messages() <-chan link.Message
@@ -147,7 +150,7 @@ func (c *Collector) flush(ctx context.Context) error {
 			c.Written(c.batch.records, time.Since(began))
 		}
 	}
-	if err := c.insist(ctx, "state", c.commit); err != nil {
+	if err := c.insist(ctx, stateName, c.commit); err != nil {
 		return err
 	}
 	for s, seqs := range c.batch.receipts {

@@ -69,7 +69,7 @@ type Sensor struct {
 func (c *Collector) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{Problem: c.faults["state"], Counters: c.counters, Waiting: c.waiting.count, Site: c.view.Site(time.Now()), Gateways: []GatewayStatus{}}
+	s := Status{Problem: c.faults[stateName], Counters: c.counters, Waiting: c.waiting.count, Site: c.view.Site(time.Now()), Gateways: []GatewayStatus{}}
 	for _, sink := range c.Sinks {
 		s.Sinks = append(s.Sinks, SinkStatus{sink.Name(), c.faults[sink.Name()]})
 	}

@@ -35,6 +35,9 @@ func (s Shard) Divided() bool { return s.Of > 1 }
 // Owns reports whether a gateway is in this share. Collectors of different
 // versions must agree on that, so the rule can never change.
 func (s Shard) Owns(gateway record.ID) bool {
+	if !s.Divided() {
+		return true
+	}
 	sum := sha256.Sum256([]byte(gateway))
-	return !s.Divided() || binary.BigEndian.Uint64(sum[:])%s.Of == s.Number-1
+	return binary.BigEndian.Uint64(sum[:])%s.Of == s.Number-1
 }

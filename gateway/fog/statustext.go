@@ -1,0 +1,105 @@
+package fog
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"roomgate/gateway/fog/internal/collector"
+	"roomgate/gateway/fog/internal/view"
+	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/record"
+)
+
+// tables aligns each table by itself; an empty row ends one.
+type tables struct{ *tabwriter.Writer }
+
+func (t tables) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = logs.Printable(fmt.Sprint(cell))
+	}
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+func (s status) text() string {
+	var text strings.Builder
+	t := tables{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+	state := "connecting"
+	if s.Broker.Connected {
+		state = "connected"
+	}
+	t.row("Broker", fmt.Sprintf("%s, shard %s: %s", s.Broker.URL, s.Shard, cmp.Or(s.Broker.Problem, state)))
+	for _, sink := range s.Sinks {
+		t.row("Sink", sink.Name+": "+cmp.Or(sink.Problem, "ok"))
+	}
+	if s.Problem != "" {
+		t.row("State", s.Problem)
+	}
+	t.row("This run", fmt.Sprintf("records %d, repeats %d, refused %d, waiting %d", s.Counters.Records, s.Counters.Repeats, s.Counters.Refused, s.Waiting))
+	t.places(s.Site)
+	t.gateways(s.Gateways)
+	t.sensors(s.Gateways)
+	t.Flush()
+	return text.String()
+}
+
+func (t tables) places(site view.Site) {
+	sum := func(name record.ID, s view.Sum) {
+		t.row(name, s.People, fmt.Sprintf("%d of %d", s.Occupied, s.Rooms), fmt.Sprintf("rooms %d, people %d", s.StaleRooms, s.StalePeople))
+	}
+	t.row()
+	t.row("PLACE", "PEOPLE", "OCCUPIED", "STALE")
+	sum("all", site.Sum)
+	for _, building := range site.Buildings {
+		sum(building.ID, building.Sum)
+		for _, floor := range building.Floors {
+			sum("  floor "+floor.ID, floor.Sum)
+			for _, room := range floor.RoomList {
+				t.room(room)
+			}
+		}
+	}
+}
+
+func (t tables) room(room view.Room) {
+	yesNo := map[bool]string{true: "yes", false: "no"}
+	people, occupied := "-", "-"
+	if o := room.Occupancy; o != nil {
+		people, occupied = fmt.Sprint(o.Count), yesNo[o.Occupied]
+	}
+	t.row("    "+room.ID, people, occupied, fmt.Sprintf("%s (%s, %s)", yesNo[room.Stale], localTime(room.Time), room.Gateway))
+}
+
+func (t tables) gateways(gateways []collector.GatewayStatus) {
+	t.row()
+	t.row("GATEWAY", "STATUS", "HEARD", "RECORDS", "REPEATS", "REFUSED", "LOST", "MISSING")
+	for _, g := range gateways {
+		missing := fmt.Sprint(g.Missing)
+		if g.Missing > 0 {
+			missing += " (seq " + g.Holes.String() + ")"
+		}
+		t.row(g.ID, g.Presence, localTime(g.Heard), g.Counters.Records, g.Counters.Repeats, g.Counters.Refused, g.Lost, missing)
+	}
+}
+
+func (t tables) sensors(gateways []collector.GatewayStatus) {
+	t.row()
+	t.row("SENSOR", "GATEWAY", "DRIVER", "ROOMS", "QUANTITIES", "HEALTH")
+	for _, g := range gateways {
+		for _, s := range g.Sensors {
+			t.row(s.ID, g.ID, s.Driver, list(s.Rooms), list(s.Quantities), strings.TrimSuffix(s.Health+": "+s.Problem, ": "))
+		}
+	}
+}
+
+func list[Name ~string](names []Name) string { return strings.Trim(fmt.Sprint(names), "[]") }
+
+func localTime(t time.Time) string {
+	if t.IsZero() {
+		return "never"
+	}
+	return t.Local().Format(time.DateTime)
+}
