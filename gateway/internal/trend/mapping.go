@@ -3,7 +3,6 @@ package trend
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +51,7 @@ func ParseMapping(text string) (Mapping, error) {
 	return m, err
 }
 
-var safeInShell = regexp.MustCompile(`^[\w=:./#-]+$`)
+func needsQuotes(r rune) bool { return !record.ID(r).Valid() && !strings.ContainsRune("=:./#", r) }
 
 // flag returns the mapping as it is typed in a shell.
 func (m Mapping) flag() string {
@@ -60,7 +59,7 @@ func (m Mapping) flag() string {
 	if m.Unit != "" {
 		text += ":" + string(m.Unit)
 	}
-	if !safeInShell.MatchString(text) {
+	if strings.ContainsFunc(text, needsQuotes) {
 		text = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 	}
 	return "--map " + text

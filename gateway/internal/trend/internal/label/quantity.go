@@ -1,7 +1,6 @@
 package label
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,9 +74,9 @@ var (
 	bookkeeping = setOf("id index idx row line no nr num number record seq sequence unnamed column col field x v point channel value " +
 		"year month day week weekday hour minute second epoch elapsed floor building serial")
 
-	plainName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+	plainName = pattern(`^[a-z][a-z0-9_-]*$`)
 	// A dot is allowed for "pm2.5"; other punctuation makes a path.
-	cleanName = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_ -]|[0-9]\.[0-9])*$`)
+	cleanName = pattern(`^[A-Za-z]([A-Za-z0-9_ -]|[0-9]\.[0-9])*$`)
 )
 
 // Of returns what a column, point or entity holds.
@@ -86,7 +85,7 @@ func Of(text string) Meaning {
 	words := split(name)
 	telling := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return filler[w] || isNumber(w) })
 	m := Meaning{Unit: unit}
-	isPlain := plainName.MatchString(text)
+	isPlain := plainName().MatchString(text)
 
 	switch q, obvious := knownQuantity(telling, isPlain); {
 	case setpoint.hasAny(words):
@@ -105,7 +104,7 @@ func Of(text string) Meaning {
 		m.Kind = Bookkeeping
 	case isPlain:
 		m.Kind, m.Quantity = Other, record.Quantity(text)
-	case cleanName.MatchString(Unaccent(name)) && len(words) <= 4:
+	case cleanName().MatchString(Unaccent(name)) && len(words) <= 4:
 		m.Kind, m.Quantity = Other, record.Quantity(strings.Join(words, "_"))
 	}
 	if m.Kind == Other && !record.ID(m.Quantity).Valid() {

@@ -47,10 +47,10 @@ var aboutTime = setOf("utc gmt z local lokal iso s ms sec seconds millis millise
 // Rank says how surely a column's name gives it the role: 0 is the surest,
 // and -1 not at all.
 func (r Role) Rank(name string) int {
-	words := split(brackets.ReplaceAllString(name, " "))
+	words := split(brackets().ReplaceAllString(name, " "))
 	switch r {
 	case Time, Date, Arrival, Start, End:
-		words = slices.DeleteFunc(split(zoneName.ReplaceAllString(brackets.ReplaceAllString(name, " "), " ")),
+		words = slices.DeleteFunc(split(zoneName().ReplaceAllString(brackets().ReplaceAllString(name, " "), " ")),
 			func(w string) bool { return aboutTime[w] || isNumber(w) })
 	case Room:
 		if _, unit := CutUnit(name); unit != "" { // "Zone (°C)"

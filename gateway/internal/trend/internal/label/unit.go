@@ -1,7 +1,6 @@
 package label
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -38,11 +37,11 @@ func squeezeUnit(text string) string { return unitFiller.Replace(strings.ToLower
 // Unit returns the unit that text spells, with or without brackets, or "".
 func Unit(text string) drivers.Unit { return units[squeezeUnit(strings.Trim(text, "()[]"))] }
 
-var brackets = regexp.MustCompile(`\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}`)
+var brackets = pattern(`\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}`)
 
 // CutUnit splits "Temp (°F)", "Temp, °F" or "temp_f" into name and unit.
 func CutUnit(text string) (name string, unit drivers.Unit) {
-	name = strings.TrimSpace(brackets.ReplaceAllStringFunc(text, func(bracket string) string {
+	name = strings.TrimSpace(brackets().ReplaceAllStringFunc(text, func(bracket string) string {
 		if u := Unit(bracket[1 : len(bracket)-1]); u != "" {
 			unit = u
 			return ""

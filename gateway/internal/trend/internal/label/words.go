@@ -5,10 +5,17 @@
 package label
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
+
+// pattern compiles on first use, as the daemon seldom reads a file.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
 
 // set is a set of words.
 type set map[string]bool

@@ -1,15 +1,12 @@
 package label
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 var (
-	zoneName     = regexp.MustCompile(`\b(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada)(/[A-Za-z][\w+-]*)+`)
-	zoneOffset   = regexp.MustCompile(`(?i)(?:UTC|GMT) ?([+-]\d[\d:]*)|[ (\[]([+-]\d\d:?\d\d)`)
-	abbreviation = regexp.MustCompile(`\b(?:[A-Z]{1,2}[SD]T|[CEW]ET|SGT|HKT|MES?Z)\b`)
-	dateFormat   = regexp.MustCompile(`(?i)\b(?:(dd?|tt)[-/.]mm?[-/.][yj]{2}|(mm?)[-/.]dd?[-/.]yy|(y{2,4})[-/.]mm?[-/.]d)`)
+	zoneName     = pattern(`\b(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada)(/[A-Za-z][\w+-]*)+`)
+	zoneOffset   = pattern(`(?i)(?:UTC|GMT) ?([+-]\d[\d:]*)|[ (\[]([+-]\d\d:?\d\d)`)
+	abbreviation = pattern(`\b(?:[A-Z]{1,2}[SD]T|[CEW]ET|SGT|HKT|MES?Z)\b`)
+	dateFormat   = pattern(`(?i)\b(?:(dd?|tt)[-/.]mm?[-/.][yj]{2}|(mm?)[-/.]dd?[-/.]yy|(y{2,4})[-/.]mm?[-/.]d)`)
 )
 
 // Zone is the time zone that a header states; at most one field is set.
@@ -21,16 +18,16 @@ type Zone struct {
 
 // ZoneIn finds the zone in a text such as "Date Time, GMT-05:00".
 func ZoneIn(text string) Zone {
-	if name := zoneName.FindString(text); name != "" {
+	if name := zoneName().FindString(text); name != "" {
 		return Zone{Name: name}
 	}
-	if match := zoneOffset.FindStringSubmatch(text); match != nil {
+	if match := zoneOffset().FindStringSubmatch(text); match != nil {
 		return Zone{Offset: match[1] + match[2]}
 	}
 	if setOf("utc gmt").hasAny(split(text)) {
 		return Zone{Name: "UTC"}
 	}
-	if found := abbreviation.FindString(strings.ReplaceAll(text, "_", " ")); found != "LAST" {
+	if found := abbreviation().FindString(strings.ReplaceAll(text, "_", " ")); found != "LAST" {
 		return Zone{Abbreviation: found}
 	}
 	return Zone{}
@@ -45,7 +42,7 @@ func IsAboutZone(text string) bool {
 // DateOrderIn returns "dmy" for a text such as "Time(dd/mm/yyyy)", "mdy",
 // "ymd", or "" if it shows no format.
 func DateOrderIn(text string) string {
-	switch match := dateFormat.FindStringSubmatch(text); {
+	switch match := dateFormat().FindStringSubmatch(text); {
 	case match == nil:
 		return ""
 	case match[1] != "":
