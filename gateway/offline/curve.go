@@ -147,3 +147,11 @@ func (r *recording) shortestFor(ctx context.Context, curve []point, target float
 func twoDigits(d time.Duration) time.Duration {
 	return d.Round(max(time.Duration(math.Pow(10, math.Floor(math.Log10(float64(d)))-1)), time.Millisecond))
 }
+
+// percentile returns the least of the sorted numbers that this share is at or below.
+func percentile[N any](sorted []N, share float64) (n N) {
+	if len(sorted) == 0 {
+		return n
+	}
+	return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)]
+}

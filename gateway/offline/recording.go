@@ -150,3 +150,25 @@ func (r *recording) warnOfRefused(o Options, snapshot pipeline.Snapshot) {
 		warn(counters.TooLate, fmt.Sprintf("they arrive over revise_for (%v) after their slots have gone; raise that with --config", r.setup.Ordering.ReviseFor))
 	}
 }
+
+// longestDelay is a timeout within which every reading comes.
+func (r *recording) longestDelay() (longest time.Duration) {
+	for reading := range r.readings {
+		longest = max(longest, reading.Arrival.Sub(reading.Time))
+	}
+	return longest + slices.MaxFunc(r.setup.Rooms, func(a, b pipeline.Room) int { return cmp.Compare(a.Interval, b.Interval) }).Interval
+}
+
+// withTimeout returns a copy in which every room has this timeout.
+func (r *recording) withTimeout(timeout time.Duration) *recording {
+	changed := *r
+	changed.setup.Rooms = slices.Clone(r.setup.Rooms)
+	for i := range changed.setup.Rooms {
+		changed.setup.Rooms[i].Timeout, changed.setup.Rooms[i].Queries = timeout, nil
+	}
+	return &changed
+}
+
+func (r *recording) run(ctx context.Context) error {
+	return r.withPipeline(func(p *pipeline.Pipeline) error { return r.play(ctx, p) })
+}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"roomgate/gateway/internal/cli"
@@ -91,4 +92,34 @@ func (s *sourceOptions) room(cfg *config.Config, id record.ID) config.Room {
 	}
 	room.Interval, room.Volume = cmp.Or(s.interval, room.Interval), cmp.Or(s.volume, room.Volume)
 	return room
+}
+
+func findRoom(cfg *config.Config, id record.ID) (config.Room, error) {
+	var known []string
+	for _, room := range cfg.Rooms {
+		if room.ID == id {
+			return room, nil
+		}
+		known = append(known, string(room.ID))
+	}
+	return config.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
+}
+
+// parseTime reads a flag's date, time, both, or a duration ago. Empty is zero.
+func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if ago, err := config.ParseDuration(text); err == nil {
+		return time.Now().Add(-ago), nil
+	}
+	today := time.Now().In(zone).Format(time.DateOnly)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
+		for _, full := range []string{text, today + " " + text} {
+			if t, err := time.ParseInLocation(layout, full, zone); err == nil {
+				return t, nil
+			}
+		}
+	}
+	return time.Time{}, cli.Usagef(`%s %q is no time; write 2026-03-02, "2026-03-02 09:15", 09:15 for today, or 7d for a week ago`, flag, text)
 }

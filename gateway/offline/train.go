@@ -3,7 +3,6 @@ package offline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,32 +69,4 @@ func Train(ctx context.Context, o TrainOptions) error {
 	fmt.Fprintf(o.Stdout, "\nWrote %s (%d KiB), trained on all %s.\n", path, (len(encoded)+1023)/1024, info.Trained)
 	fmt.Fprintf(o.Stdout, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", d.config.Gateway.ModelDir(), name)
 	return err
-}
-
-func refuseToOverwrite(out string, inputs []string) error {
-	target, err := os.Stat(out)
-	for _, input := range inputs {
-		if source, inputErr := os.Stat(input); err == nil && inputErr == nil && os.SameFile(source, target) {
-			return cli.Usagef("--out %s would overwrite a file that is being read; name another", out)
-		}
-	}
-	return nil
-}
-
-// writeAtomically never leaves half a file for the daemon to find. The file is
-// readable by all, as the daemon's user is seldom the one who trains.
-func writeAtomically(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o644) // Such as /dev/null, which must stay what it is.
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".roomgate-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Chmod(0o644), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

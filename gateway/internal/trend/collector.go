@@ -48,9 +48,7 @@ func (c *collector) numberOf(s Series) int {
 // rank sorts the series, and returns each one's place by its number.
 func (c *collector) rank() []int {
 	if len(c.ranks) < len(c.sorted) {
-		slices.SortFunc(c.sorted, func(a, b Series) int {
-			return cmp.Or(cmp.Compare(a.Room, b.Room), cmp.Compare(a.Quantity, b.Quantity))
-		})
+		slices.SortFunc(c.sorted, Series.Compare)
 		c.ranks = make([]int, len(c.sorted))
 		for rank, s := range c.sorted {
 			c.ranks[c.numbers[s]] = rank

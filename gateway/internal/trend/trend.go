@@ -11,6 +11,7 @@
 package trend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -37,6 +38,11 @@ const (
 type Series struct {
 	Room     record.ID
 	Quantity record.Quantity
+}
+
+// Compare orders by room, then quantity.
+func (s Series) Compare(other Series) int {
+	return cmp.Or(cmp.Compare(s.Room, other.Room), cmp.Compare(s.Quantity, other.Quantity))
 }
 
 // Reading is one finite value, in its quantity's published unit.

@@ -33,7 +33,7 @@ func (r Row) Filled() int {
 	return n
 }
 
-// Clone returns a row that outlives the next Scan.
+// Clone returns a row that outlives the next call of Next.
 func (r Row) Clone() Row {
 	cells := make([][]byte, len(r.Cells))
 	for i, c := range r.Cells {
@@ -47,7 +47,7 @@ func (r Row) Clone() Row {
 // Unlike encoding/csv it allocates nothing per row, takes a lone CR as a line
 // end, and loses only one row to a quote that is never closed.
 type Scanner struct {
-	// Row is valid until the next Scan.
+	// Row is valid until the next call of Next.
 	Row Row
 
 	raw       *io.SectionReader
