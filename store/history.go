@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 
@@ -22,7 +23,7 @@ type Past struct {
 // Remember stores or replaces a transaction. With afterGap, Recall also finds
 // it from the empty slots before it.
 func (w *Writer) Remember(past Past, afterGap bool) {
-	w.put(historyBucket, historyKey(past.Room, past.Slot), past.Transaction)
+	w.change(change{historyBucket, putValue, historyKey(past.Room, past.Slot), past.Transaction}, nil)
 	if afterGap {
 		w.put(gapsBucket, roomSlotKey(past.Room, past.Slot), nil)
 	}
@@ -56,7 +57,7 @@ func (w *Writer) Forget(limit int, expired func(Past) bool) int {
 // DropHistory deletes and counts the oldest transactions, to free about so much
 // space, but spares a number of the newest. It returns how many went.
 func (w *Writer) DropHistory(space Bytes, spare int) int {
-	in := w.open(historyBucket)
+	in := w.current(historyBucket)
 	if in == nil {
 		return 0
 	}
@@ -95,11 +96,39 @@ func (w *Writer) forget(limit int, drop func(key, value []byte) bool) int {
 // another, by slot and then room, until it returns an error. An empty room
 // stands for all.
 func (s *Store) History(room Room, from, before Slot, visit func(Past) error) error {
+	logged, err := s.loggedHistory(func(p Past) bool { return (room == "" || p.Room == room) && from <= p.Slot && p.Slot < before })
+	visitLogged := func(through Past) (isIn bool) {
+		for ; err == nil && len(logged) > 0 && logged[0].compare(through) <= 0; logged = logged[1:] {
+			isIn, err = logged[0].compare(through) == 0, visit(logged[0])
+		}
+		return isIn
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.appliedHistory(room, from, before, func(past Past) error {
+		if visitLogged(past) || err != nil {
+			return err
+		}
+		return visit(past)
+	}); err != nil {
+		return err
+	}
+	visitLogged(Past{Slot: before})
+	return err
+}
+
+func (p Past) compare(other Past) int {
+	return cmp.Or(cmp.Compare(p.Slot, other.Slot), cmp.Compare(p.Room, other.Room))
+}
+
+func (s *Store) appliedHistory(room Room, from, before Slot, visit func(Past) error) error {
 	for next := numberKey(from); next != nil; {
 		var step []Past
 		err := s.view(func(tx *bolt.Tx) {
 			entries, seen := s.scan(historyBucket, historyBucket.in(tx), next), 0
 			next = nil
+			defer unmap(tx)
 			for key, value := range entries {
 				past := pastOf(key, value)
 				if past.Slot >= before {

@@ -29,9 +29,10 @@ const (
 	historyBucket               // slot, room: one commit's rooms share a page
 	gapsBucket                  // room, zero, slot: the history that follows a gap
 	labelsBucket                // a running number
+	logBucket                   // a running number: changes that have yet to be applied
 )
 
-var bucketNames = [...]string{"meta", "rooms", "pending", "outbox", "cursors", "history", "gaps", "labels"}
+var bucketNames = [...]string{"meta", "rooms", "pending", "outbox", "cursors", "history", "gaps", "labels", "log"}
 
 // The keys of metaBucket. Each holds one number.
 const (
@@ -41,6 +42,7 @@ const (
 	timeKey      = "time"
 	dequeuedKey  = "dequeued"  // the outbox is empty up to this seq
 	forgottenKey = "forgotten" // history is unknown before this slot
+	appliedKey   = "applied"   // the log is empty up to this number
 
 	droppedRecordsKey = "dropped_records"
 	droppedHistoryKey = "dropped_history"

@@ -1,9 +1,16 @@
 package store
 
-import "iter"
+import (
+	"bytes"
+	"iter"
+)
 
-// SetRoom stores a room's state.
-func (w *Writer) SetRoom(room Room, state []byte) { w.put(roomsBucket, []byte(room), state) }
+// SetRoom stores a room's state, which is not empty. The same again is no change.
+func (w *Writer) SetRoom(room Room, state []byte) {
+	if stored, _, _ := w.get(roomsBucket, []byte(room)); !bytes.Equal(stored, state) {
+		w.change(change{roomsBucket, putValue, []byte(room), state}, stored)
+	}
+}
 
 // Rooms yields the state of every room that has one.
 func (w *Writer) Rooms() iter.Seq2[Room, []byte] {
@@ -18,18 +25,18 @@ func (w *Writer) Rooms() iter.Seq2[Room, []byte] {
 
 // SetPending stores the readings that wait in a slot.
 func (w *Writer) SetPending(room Room, slot Slot, readings []byte) {
-	w.put(pendingBucket, roomSlotKey(room, slot), readings)
+	w.change(change{pendingBucket, putValue, roomSlotKey(room, slot), readings}, nil)
 }
 
 // DeletePending removes a slot that no longer waits.
 func (w *Writer) DeletePending(room Room, slot Slot) {
-	w.delete(pendingBucket, roomSlotKey(room, slot))
+	w.change(change{pendingBucket, deleteKey, roomSlotKey(room, slot), nil}, nil)
 }
 
 // Pending returns the room's first waiting slot at or after from. It deletes
 // damaged ones on its way, as no release ever would.
 func (w *Writer) Pending(room Room, from Slot) (Slot, []byte, bool) {
-	for in := w.open(pendingBucket); in != nil; in = w.open(pendingBucket) {
+	for in := w.current(pendingBucket); in != nil; in = w.current(pendingBucket) {
 		key, sealed := in.Cursor().Seek(roomSlotKey(room, from))
 		slot, ok := slotInKey(key, room)
 		if !ok {

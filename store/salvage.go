@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -127,7 +128,7 @@ func (s *Store) rebuild(in *inspection, report *Salvage, attempts ...func(bucket
 	for _, wanted := range attempts {
 		report.Incomplete = nil
 		for b, name := range bucketNames {
-			if in.incomplete[b] || !wanted(bucket(b)) {
+			if bucket(b) != logBucket && (in.incomplete[b] || !wanted(bucket(b)) || in.incomplete[logBucket] && slices.Contains(deferredBuckets[:], bucket(b))) {
 				report.Incomplete = append(report.Incomplete, name)
 			}
 		}
@@ -208,6 +209,7 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 			}
 		},
 	})
+	w.applyOldest(math.MaxInt)
 	w.tidySalvage(report)
 	return w.Commit()
 }

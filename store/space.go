@@ -3,7 +3,9 @@ package store
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"strconv"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -19,14 +21,19 @@ const entryOverhead = 16
 // Bytes is an amount of space.
 type Bytes int64
 
-func (b Bytes) String() string { return fmt.Sprintf("%.4g MiB", float64(b)/(1<<20)) }
+func (b Bytes) String() string {
+	if b < 1<<20 {
+		return fmt.Sprintf("%d KiB", b>>10)
+	}
+	return strconv.FormatFloat(math.Round(float64(b)/(1<<20)*10)/10, 'f', -1, 64) + " MiB"
+}
 
 // Space is how full a store is.
 type Space struct {
 	// Used is what the entries take of the File.
 	Used, File Bytes
-	// Limit is the most that they may take. It lies a reserve below the quota
-	// or, if the disk is full, below what the file has.
+	// Limit is the most that they may take. It lies some headroom below the
+	// quota or, if the disk is full, a reserve below what the file has.
 	Limit    Bytes
 	DiskFull bool
 }
@@ -55,12 +62,24 @@ func (w *Writer) Space() Space { return w.space.Space }
 // IsFull reports whether the changes should be committed before any more come.
 // The tighter the space, the sooner that is.
 func (w *Writer) IsFull() bool {
-	s := &w.space
-	spare := s.Limit + s.reserve() - s.Used
-	return w.changes >= maxChanges || s.quota > 0 && w.changes >= 32 && Bytes(w.changes)*pages.Size > spare
+	return w.changes >= maxChanges || w.changes >= 32 && Bytes(w.changes)*pages.Size+w.deferred.cost > w.space.spare()
 }
 
 func (s *space) reserve() Bytes { return min(s.quota/8, 1<<20) }
+
+// headroom is for the pages that a commit writes before it frees those they replace.
+func (s *space) headroom() Bytes { return min(s.quota/8, 8<<20) }
+
+// spare is the most that the next commit may take.
+func (s *space) spare() Bytes {
+	switch {
+	case s.quota == 0:
+		return math.MaxInt64
+	case s.DiskFull:
+		return min(s.File, s.quota) - s.Used
+	}
+	return s.quota - s.Used
+}
 
 func (w *Writer) measure() {
 	s, db := &w.space, w.store.db
@@ -87,7 +106,7 @@ func (w *Writer) reserve() {
 	case s.DiskFull:
 		s.DiskFull = s.File < s.quota && !w.allocate(min(s.File+s.reserve(), s.quota))
 	}
-	if s.Limit = s.quota - s.reserve(); s.DiskFull {
+	if s.Limit = s.quota - s.headroom(); s.DiskFull {
 		s.Limit = min(s.Limit, max(s.File-s.reserve(), s.File/2))
 	}
 }
@@ -117,7 +136,7 @@ func (w *Writer) Counts() Counts {
 func (w *Writer) IsBloated() bool {
 	s := &w.space
 	slack := s.File - s.Used
-	return s.quota > 0 && (slack > s.File/2 && slack > 3*s.reserve() || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
+	return s.quota > 0 && (slack > s.File/2 && slack > max(3*s.reserve(), s.headroom()) || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
 }
 
 // Shrink replaces the file, which bbolt never shortens, by a tight copy. It
@@ -139,7 +158,8 @@ func (w *Writer) Shrink() error {
 	old := s.db
 	s.db, s.file = db, file
 	s.swap.Unlock()
-	err, w.written = old.Close(), w.written+w.space.Used
+	err, w.written = errors.Join(old.Close(), s.view(unmap)), w.written+w.space.Used
+	uncache(file)
 	w.space.File, w.space.DiskFull = 0, false
 	w.SetQuota(w.space.quota)
 	return err

@@ -78,6 +78,13 @@ func Open(path string, mode Mode, onDamage func(error)) (*Store, error) {
 	if err = s.prepare(); err == nil {
 		s.db, s.file, err = openBolt(path, mode)
 	}
+	if err == nil && mode != ReadOnly {
+		if err = errors.Join(Guard(s.writer.resume), s.view(unmap)); err != nil {
+			_ = s.Close() // The first error says more.
+		} else {
+			uncache(s.file)
+		}
+	}
 	switch {
 	case errors.Is(err, ErrLocked), errors.Is(err, ErrNewerFormat):
 		return nil, fmt.Errorf("%s %w", path, err)

@@ -223,6 +223,7 @@ func TestChangedByteIsNeverReturned(t *testing.T) {
 	w.SetRoom("lab", []byte("hit-me"))
 	w.Remember(Past{"lab", 1, []byte("hit-me")}, true)
 	w.Remember(Past{"lab", 5, []byte("sound")}, true)
+	w.applyLog()
 	f.commit()
 	file, _ := os.ReadFile(f.path)
 	if _, err := f.file.WriteAt(bytes.ReplaceAll(file, []byte("hit-me"), []byte("hat-me")), 0); err != nil {
@@ -260,7 +261,7 @@ func TestFailureSticks(t *testing.T) {
 	f := newFixture(t)
 	w := f.Writer()
 	w.Enqueue(1, []byte("before"))
-	w.SetRoom("", nil) // bbolt refuses an empty key.
+	w.SetRoom("", []byte("state")) // bbolt refuses an empty key.
 	w.Enqueue(2, []byte("after"))
 	if err := w.Commit(); err == nil || f.outbox(0) != nil {
 		t.Errorf("committed %s with %v, want nothing and an error", f.outbox(0), err)

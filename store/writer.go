@@ -11,6 +11,9 @@ import (
 	"roomgate/store/internal/pages"
 )
 
+// unmapEvery is how much is written between two calls of unmap.
+const unmapEvery = 512 << 10
+
 // Writer collects changes until Commit, and reads its own. The first failure
 // sticks: from then on it reads and writes nothing, and Commit returns it.
 // Bytes that it returns are valid until it is next used; bytes that it is
@@ -24,7 +27,13 @@ type Writer struct {
 	lastSeq Seq
 	err     error
 	space   space
-	written Bytes
+	// written counts all, and unmapped is what it was at the last unmap.
+	written, unmapped Bytes
+
+	deferred deferred
+	// direct is set while changes skip the log, which is then empty.
+	direct     bool
+	lastLogged uint64
 }
 
 // Changes returns how many entries the next commit writes or deletes.
@@ -35,6 +44,8 @@ func (w *Writer) Commit() error {
 	if w.lastSeq > 0 {
 		w.setNumber(metaBucket, lastSeqKey, uint64(w.lastSeq))
 	}
+	wasFull := w.changes >= maxChanges
+	w.writeLog()
 	writes := w.err == nil && w.changes > 0
 	if writes {
 		w.reserve()
@@ -42,12 +53,18 @@ func (w *Writer) Commit() error {
 		stats := w.tx.Stats()
 		w.written += Bytes(stats.GetPageAlloc()) + pages.Size // The last page is the header.
 	}
+	// More of a burst would only be written twice.
+	w.direct = w.direct && wasFull
 	if w.rollback(); w.err != nil {
 		return fmt.Errorf("%w: write %s: %w", ErrFailed, w.store.path, w.err)
 	}
 	if writes && w.space.quota > 0 {
 		w.measure()
 		w.reserve()
+	}
+	if w.written-w.unmapped >= unmapEvery {
+		w.unmapped = w.written
+		return w.store.view(unmap)
 	}
 	return nil
 }
@@ -84,8 +101,11 @@ func (w *Writer) open(b bucket) *bolt.Bucket {
 	}
 	if w.buckets[b] == nil {
 		w.buckets[b] = b.in(w.tx)
-		if b == outboxBucket || b == historyBucket {
+		switch b {
+		case outboxBucket, historyBucket, logBucket:
 			w.buckets[b].FillPercent = 1 // They grow at the end, so pages need no slack.
+		case roomsBucket:
+			w.buckets[b].FillPercent = 0.9 // Its values hardly grow.
 		}
 	}
 	return w.buckets[b]
@@ -111,6 +131,9 @@ func (w *Writer) get(b bucket, key []byte) (value []byte, exists, sound bool) {
 	if in == nil {
 		return nil, false, false
 	}
+	if value, changed := w.deferred.latest[b][string(key)]; changed {
+		return value, value != nil, value != nil
+	}
 	sealed := in.Get(key)
 	if sealed == nil {
 		return nil, false, false
@@ -120,13 +143,13 @@ func (w *Writer) get(b bucket, key []byte) (value []byte, exists, sound bool) {
 }
 
 func (w *Writer) scan(b bucket, from []byte) iter.Seq2[[]byte, []byte] {
-	return w.store.scan(b, w.open(b), from)
+	return w.store.scan(b, w.current(b), from)
 }
 
 // dropWhile deletes a bucket's first entries, up to limit, for as long as drop
 // agrees. It passes nil for a damaged value, and returns the deleted keys.
 func (w *Writer) dropWhile(b bucket, limit int, drop func(key, value []byte) bool) [][]byte {
-	in := w.open(b)
+	in := w.current(b)
 	if in == nil {
 		return nil
 	}

@@ -2,6 +2,14 @@
 
 package store
 
-import "os"
+import (
+	"os"
+
+	bolt "go.etcd.io/bbolt"
+)
 
 func allocate(file *os.File, size int64) error { return extend(file, size) }
+
+func unmap(*bolt.Tx) {}
+
+func uncache(*os.File) {}
