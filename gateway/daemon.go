@@ -29,6 +29,7 @@ import (
 // Run runs the gateway until ctx ends, and commits before it returns. SIGHUP
 // has it read its configuration again.
 func Run(ctx context.Context, o Options) error {
+	tuneRuntime()
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

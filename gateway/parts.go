@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/ingest"
 	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/quantity"
 	"roomgate/gateway/internal/sensors"
 	"roomgate/gateway/internal/uplink"
 	"roomgate/gateway/internal/wire"
@@ -96,6 +94,15 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 		}, log)
 		p.uplinks = append(p.uplinks, runningUplink{up, launch(up.Run), cfg, outbox})
 	}
+	uplinks := p.uplinks
+	p.sensors.OnChange(func() {
+		for _, up := range uplinks {
+			up.HealthChanged()
+		}
+	})
+	for _, up := range uplinks {
+		up.HealthChanged() // It may have, since the uplink looked.
+	}
 }
 
 func (in runningIngest) serves(cfg config.Ingest) bool {
@@ -116,27 +123,6 @@ func (p *parts) keepPosts(uplinks []config.Uplink, log *slog.Logger) {
 			post.Close()
 		}
 	}
-}
-
-func (p *parts) describeSensors() (described []uplink.Sensor) {
-	rooms := map[record.ID]wire.Room{}
-	for _, room := range p.config.Rooms {
-		rooms[room.ID] = wire.Room{ID: room.ID, Building: room.Building, Floor: room.Floor}
-	}
-	for _, sensor := range p.sensors.All() {
-		d := wire.Descriptor{Sensor: sensor.ID, Driver: sensor.Driver}
-		for _, room := range sensor.Rooms {
-			d.Rooms = append(d.Rooms, rooms[room])
-		}
-		for _, read := range sensor.Reads {
-			d.Quantities = append(d.Quantities, wire.Quantity{Name: read.Quantity, Unit: string(cmp.Or(quantity.Published(read.Quantity), read.Unit))})
-		}
-		described = append(described, uplink.Sensor{Descriptor: d, State: func() (health, problem string) {
-			status := sensor.Status()
-			return string(status.Health), status.Problem
-		}})
-	}
-	return described
 }
 
 // uplinkTasks are for a reload: ending them leaves their connections open for

@@ -15,7 +15,7 @@ import (
 
 const (
 	// statusEvery is how fresh the line in `systemctl status` is.
-	statusEvery = 10 * time.Second
+	statusEvery = 20 * time.Second
 	// summaryEvery is how often that line goes to the log.
 	summaryEvery = time.Hour
 )
@@ -26,16 +26,20 @@ func notify(state string) { _, _ = systemd.SdNotify(false, state) }
 // report keeps systemd and the log informed. The watchdog is fed only while
 // the pipeline answers or commits; no broker or sensor has a say in it.
 func (d *daemon) report(ctx context.Context) {
-	every := summaryEvery
+	every, pause := summaryEvery, summaryEvery
 	if os.Getenv("NOTIFY_SOCKET") != "" {
-		every = statusEvery
+		every, pause = statusEvery, 0 // The first reports come sooner, while sensors and links are coming up.
 	}
 	if watchdog, _ := systemd.SdWatchdogEnabled(false); watchdog > 0 {
-		every = min(every, watchdog/4)
+		every = min(every, watchdog/3)
 	}
 	logged, commits := time.Now(), d.live.Commits()
-	// The first reports come sooner, while sensors and links are coming up.
-	for pause := min(every, time.Second/2); ctx.Err() == nil; pause = min(every, 2*pause) {
+	for ; ; pause = min(every, max(2*pause, time.Second/2)) {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
 		asking, cancel := context.WithTimeout(ctx, every)
 		s, err := d.status(asking)
 		cancel()
@@ -48,10 +52,6 @@ func (d *daemon) report(ctx context.Context) {
 				logged = time.Now()
 				d.log.Info(s.summary() + "; readings: " + s.Counters.String())
 			}
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
 		}
 	}
 }

@@ -50,6 +50,7 @@ func (s *sourceOptions) read(o Options, cfg *config.Config) (*recording, error) 
 	}
 	r := &recording{series: data.Series, readings: data.All(), count: data.Len(), report: data.Report, hasArrival: data.HasArrival}
 	s.arrange(o, cfg, r)
+	r.setup.Punctual = !r.hasArrival
 	return r, data.Report.WriteText(o.Stderr)
 }
 

@@ -169,9 +169,8 @@ type Sensor struct {
 	Warmup time.Duration
 	// FlatAfter is how long a value may stay the same before it counts as
 	// stuck; zero is for ever.
-	FlatAfter time.Duration
-	// Definition is the sensor's keys, equal for tables that say the same.
-	Definition string
+	FlatAfter  time.Duration
+	Definition Definition
 	// Wired is set if the device has borrowed from Config.Buses.
 	Wired bool
 	// Paused is set by a command.

@@ -11,11 +11,10 @@ const maxOutputs = 5000
 
 // Output is an [[output]] table.
 type Output struct {
-	ID       record.ID
-	Device   drivers.Output
-	Min, Max float64
-	// Definition is the output's keys, equal for tables that say the same.
-	Definition string
+	ID         record.ID
+	Device     drivers.Output
+	Min, Max   float64
+	Definition Definition
 }
 
 // sensorOnly are the keys of a profile that an output passes over, so that it
@@ -41,7 +40,7 @@ func (l *loader) readOutput(t *table) {
 		finishWithoutDriver(t, complete)
 		return
 	}
-	output.Device, output.Definition = l.available[i].ConfigureOutput(drivers.Setup{Settings: t, Buses: l.config.Buses}), t.canonical()
+	output.Device, output.Definition = l.available[i].ConfigureOutput(drivers.Setup{Settings: t, Buses: l.config.Buses}), t.definition()
 	checkBounds(t, output)
 	t.finish()
 	l.config.Outputs = append(l.config.Outputs, output)

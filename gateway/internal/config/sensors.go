@@ -56,7 +56,7 @@ func (l *loader) readSensor(t *table) {
 	}
 	loans := setup.Buses.Loans()
 	sensor.Device = driver.Configure(setup)
-	sensor.Wired, sensor.Definition = setup.Buses.Loans() > loans, t.canonical()
+	sensor.Wired, sensor.Definition = setup.Buses.Loans() > loans, t.definition()
 	l.readDeviceKeys(t, &sensor)
 	sensor.Reads = bindReads(t, reads, sensor.Device.Channels(), hold)
 	if meant := t.finish(); unique && !slices.Contains(meant, "read") {

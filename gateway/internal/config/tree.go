@@ -2,10 +2,11 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"strconv"
 )
 
 // kind is the type of a TOML value, as a message names it.
@@ -47,19 +48,21 @@ func (n *node) keys() []string {
 	})
 }
 
-// canonical returns the value without the order and spelling of its lines.
-func (n *node) canonical() string {
-	parts := []string{n.text}
+// Definition is equal for tables that say the same, whatever the order and
+// spelling of their lines.
+type Definition [sha256.Size]byte
+
+func (n *node) definition() Definition { return sha256.Sum256(n.appendCanonical(nil)) }
+
+func (n *node) appendCanonical(b []byte) []byte {
+	b = append(strconv.AppendQuote(b, n.text), '(')
 	for _, item := range n.items {
-		parts = append(parts, item.canonical())
+		b = item.appendCanonical(b)
 	}
 	for _, key := range slices.Sorted(maps.Keys(n.fields)) {
-		parts = append(parts, key, n.fields[key].canonical())
+		b = n.fields[key].appendCanonical(append(strconv.AppendQuote(b, key), '='))
 	}
-	for i, part := range parts {
-		parts[i] = fmt.Sprint(len(part), ":", part)
-	}
-	return strings.Join(parts, "")
+	return append(b, ')')
 }
 
 // crowded returns a table within n that has over maxKeys keys, or nil.

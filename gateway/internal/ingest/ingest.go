@@ -32,13 +32,9 @@ const resubscribeInterval = time.Minute
 type Message struct {
 	// Filters are the indexes of the filters that match, rising; do not change
 	// them. There is none for a message left over from an old subscription.
-	Filters  []int
-	Topic    string
-	Payload  []byte
-	Retained bool
-	// Ack is nil at QoS 0. Call it for every message, in order of arrival. It
-	// never blocks, and does nothing once the message's connection has ended.
-	Ack func()
+	Filters []int
+	// Call its Ack, if it has one, for every message in order of arrival.
+	link.Message
 }
 
 // Ingest is a subscriber to one broker.
@@ -177,7 +173,7 @@ func (in *Ingest) receive(m link.Message) {
 	if len(filters) == 0 {
 		in.strays.note(m.Topic)
 	}
-	route.deliver(Message{Filters: filters, Topic: m.Topic, Payload: m.Payload, Retained: m.Retained, Ack: m.Ack})
+	route.deliver(Message{filters, m})
 }
 
 // refusal is the error for refused filters, or nil if there are none.

@@ -3,6 +3,7 @@ package link
 import (
 	"io"
 	"sync"
+	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 )
@@ -14,13 +15,16 @@ type acks struct {
 	mu      sync.Mutex
 	queue   []byte
 	closing bool
+	window  window
 	wake    chan struct{}
 }
 
 func newAcks() *acks { return &acks{wake: make(chan struct{}, 1)} }
 
-// prepare returns the function that acknowledges a message.
-func (a *acks) prepare(qos byte, id uint16) func() {
+// prepare returns the function that acknowledges a message, and its Stalled.
+func (a *acks) prepare(qos byte, id uint16) (ack func(), stalled time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	kind := byte(packets.Puback)
 	if qos == 2 {
 		kind = packets.Pubrec
@@ -32,9 +36,16 @@ func (a *acks) prepare(qos byte, id uint16) func() {
 		defer a.mu.Unlock()
 		if !sent {
 			sent = true
+			a.window.acknowledged()
 			a.push(kind<<4, 2, byte(id>>8), byte(id))
 		}
-	}
+	}, a.window.received(time.Now())
+}
+
+func (a *acks) busy() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.window.isBusy()
 }
 
 func (a *acks) close() {

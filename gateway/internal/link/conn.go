@@ -23,8 +23,7 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	// patience is how long a write, or the answer to a ping, may take. A ping
-	// goes out after three times as much silence.
+	// patience is how long a write, or the answer to a ping, may take.
 	patience = 10 * time.Second
 	// answerTimeout is long because an answer may queue behind a backlog.
 	answerTimeout = time.Minute
@@ -59,6 +58,9 @@ type Message struct {
 	// Ack is nil at QoS 0. It never blocks, and does nothing the second time
 	// or once the message's connection has ended.
 	Ack func()
+	// Stalled, unless zero, is the silence after this message from which on the
+	// broker may be waiting for acknowledgements before it sends more.
+	Stalled time.Duration
 }
 
 // Conn is one connection to a broker.
@@ -84,6 +86,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 		return nil, attempt.explain(err)
 	}
 	c := &Conn{wire: w, acks: newAcks(), lost: make(chan struct{})}
+	w.busy = c.acks.busy
 	c.client = mqtt.NewClient(c.options(login, session))
 	token := c.client.Connect()
 	select {
@@ -97,6 +100,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 		return nil, attempt.explain(err)
 	}
 	go c.acks.send(w, c.lost)
+	go w.keepalive.watch(w, c.lost)
 	return c, nil
 }
 
@@ -114,7 +118,7 @@ func (c *Conn) options(login config.Login, session Session) *mqtt.ClientOptions 
 		SetProtocolVersion(4).SetAutoReconnect(false).SetConnectRetry(false).
 		SetClientID(login.ClientID).SetUsername(login.Username).SetPassword(string(login.Password)).
 		SetCleanSession(!session.Persistent).SetStore(noStore{}).
-		SetKeepAlive(3 * session.Patience).SetPingTimeout(session.Patience).SetWriteTimeout(session.Patience).
+		SetKeepAlive(0).SetWriteTimeout(session.Patience).
 		SetLogger(slog.New(slog.DiscardHandler)).
 		SetOrderMatters(true).SetAutoAckDisabled(true).
 		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { c.receive(m, session) }).
@@ -135,7 +139,7 @@ func (c *Conn) receive(m mqtt.Message, session Session) {
 	payload := m.Payload()
 	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained()}
 	if m.Qos() > 0 {
-		message.Ack = c.acks.prepare(m.Qos(), m.MessageID())
+		message.Ack, message.Stalled = c.acks.prepare(m.Qos(), m.MessageID())
 	}
 	session.Receive(message)
 }

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -142,7 +141,7 @@ func explainLoss(err error) error {
 	switch {
 	case hungUp(err):
 		return ErrHungUp
-	case timedOut(err), strings.Contains(err.Error(), "pingresp"):
+	case timedOut(err):
 		return errFellSilent
 	default:
 		return fmt.Errorf("the connection failed: %w", cause(err))

@@ -91,6 +91,13 @@ func (h *Health) Up(broker config.Broker, problem error) {
 	}
 }
 
+// Inherit notes a connection that another client has had since some time.
+func (h *Health) Inherit(broker config.Broker, since time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.status = Status{Connected: true, Broker: broker.String(), Since: since}
+}
+
 func (h *Health) settle(since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -20,8 +20,9 @@ const (
 	// overhead holds the longest topic, a packet id, and the byte that shows a
 	// payload to be too long.
 	overhead = 2 + 65535 + 2 + 1
-	// skipStep takes a few seconds on the slowest link.
-	skipStep = 16 << 10
+	// gathering is the pause between reads under load. Waking for each message
+	// costs more than handling it.
+	gathering = 5 * time.Millisecond
 )
 
 var (
@@ -38,10 +39,13 @@ type wire struct {
 	in       *bufio.Reader
 	writing  sync.Mutex
 
-	stuck atomic.Bool // set once a write has timed out
+	keepalive keepalive
+	stuck     atomic.Bool // set once a write or a ping has timed out
 
-	maxPacket    int
-	writeTimeout time.Duration
+	maxPacket int
+	// busy, if set, reports whether messages may gather before they are read.
+	busy    func() bool
+	drained bool // set if the last read took all that there was
 
 	buffer [5]byte
 	header []byte // yet to be handed on
@@ -50,7 +54,25 @@ type wire struct {
 }
 
 func newWire(conn, socket net.Conn, session Session) *wire {
-	return &wire{Conn: conn, socket: socket, in: bufio.NewReader(conn), maxPacket: overhead + session.MaxPayload, writeTimeout: session.Patience}
+	w := &wire{Conn: conn, socket: socket, maxPacket: overhead + session.MaxPayload, keepalive: keepalive{patience: session.Patience, began: time.Now()}}
+	w.in = bufio.NewReader(readerFunc(w.fill))
+	return w
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// fill reads from the connection.
+func (w *wire) fill(p []byte) (int, error) {
+	if w.drained && w.busy != nil && w.busy() {
+		time.Sleep(gathering)
+	}
+	n, err := w.Conn.Read(p)
+	if w.drained = n < len(p); n > 0 {
+		w.keepalive.note(&w.keepalive.heard)
+	}
+	return n, err
 }
 
 func (w *wire) Read(p []byte) (n int, err error) {
@@ -76,16 +98,10 @@ func (w *wire) Read(p []byte) (n int, err error) {
 }
 
 func (w *wire) nextPacket() error {
-	if w.excess > 0 {
-		// The answer to a ping is stuck behind the excess. Bytes that arrive
-		// prove as much, so answer in the broker's place.
-		skipped, err := w.in.Discard(min(w.excess, skipStep))
-		w.excess -= skipped
-		if err == nil {
-			w.header = append(w.buffer[:0], packets.Pingresp<<4, 0)
-		}
+	if _, err := w.in.Discard(w.excess); err != nil {
 		return err
 	}
+	w.excess = 0
 	first, err := w.in.ReadByte()
 	if err != nil {
 		return err
@@ -108,16 +124,24 @@ func (w *wire) nextPacket() error {
 func (w *wire) Write(p []byte) (int, error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	if err := w.Conn.SetWriteDeadline(time.Now().Add(w.writeTimeout)); err != nil {
+	packet, err := p, w.Conn.SetWriteDeadline(time.Now().Add(w.keepalive.patience))
+	if err == nil && len(p) > 0 && p[0]>>4 == packets.Connect {
+		packet, err = w.keepalive.announce(p)
+	}
+	if err != nil {
 		return 0, err
 	}
-	n, err := w.Conn.Write(p)
-	if timedOut(err) {
-		// Part of a packet may have left, and paho overlooks a failed ping.
-		w.stuck.Store(true)
-		w.Close()
+	n, err := w.Conn.Write(packet)
+	if w.keepalive.note(&w.keepalive.sent); timedOut(err) {
+		w.giveUp() // Part of a packet may have left.
 	}
 	return n, err
+}
+
+// giveUp ends a connection whose other side no longer responds.
+func (w *wire) giveUp() {
+	w.stuck.Store(true)
+	w.Close()
 }
 
 // SetWriteDeadline leaves deadlines to Write.

@@ -3,6 +3,7 @@ package logs
 import (
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -17,6 +18,11 @@ const (
 // Throttle limits the lines about one kind of fault. The zero value is ready,
 // and safe for concurrent use.
 type Throttle struct {
+	// past is nil until the first fault, as each sensor has several throttles.
+	past atomic.Pointer[faults]
+}
+
+type faults struct {
 	mu             sync.Mutex
 	lines, skipped int
 	pause          time.Duration
@@ -26,7 +32,10 @@ type Throttle struct {
 // Warn logs the fault, with how many were left out before it, unless that
 // would be too soon. It reports whether it did.
 func (t *Throttle) Warn(log *slog.Logger, message string, err error) bool {
-	skipped, ok := t.allow(time.Now())
+	if t.past.Load() == nil {
+		t.past.CompareAndSwap(nil, &faults{})
+	}
+	skipped, ok := t.past.Load().allow(time.Now())
 	switch {
 	case ok && skipped > 0:
 		log.Warn(message, "error", err, "repeats_not_logged", skipped)
@@ -36,20 +45,20 @@ func (t *Throttle) Warn(log *slog.Logger, message string, err error) bool {
 	return ok
 }
 
-func (t *Throttle) allow(now time.Time) (skipped int, ok bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if now.Sub(t.seen) > longestPause {
-		t.lines, t.pause = 0, 0
+func (f *faults) allow(now time.Time) (skipped int, ok bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if now.Sub(f.seen) > longestPause {
+		f.lines, f.pause = 0, 0
 	}
-	t.seen = now
-	if now.Sub(t.logged) < t.pause {
-		t.skipped++
+	f.seen = now
+	if now.Sub(f.logged) < f.pause {
+		f.skipped++
 		return 0, false
 	}
-	if t.lines++; t.lines >= burst {
-		t.pause = min(max(2*t.pause, firstPause), longestPause)
+	if f.lines++; f.lines >= burst {
+		f.pause = min(max(2*f.pause, firstPause), longestPause)
 	}
-	skipped, t.skipped, t.logged = t.skipped, 0, now
+	skipped, f.skipped, f.logged = f.skipped, 0, now
 	return skipped, true
 }

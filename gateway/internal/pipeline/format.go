@@ -76,12 +76,23 @@ func appendPast(b []byte, tx ordering.Transaction, f findings) []byte {
 	return b
 }
 
-func decodePast(past store.Past) (tx ordering.Transaction, f findings, ok bool) {
-	d := decoder{rest: past.Transaction}
+func (d *decoder) pastHead(past store.Past) (tx ordering.Transaction, estimated bool) {
 	tx = ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
-	var estimated bool
 	d.flags(&tx.Late, &tx.AfterGap, &estimated)
 	tx.Rev, tx.Passed, tx.Wait = int(d.int()), time.Duration(d.int()), time.Duration(d.int())
+	return tx, estimated
+}
+
+// decodePastHead leaves out the values.
+func decodePastHead(past store.Past) (ordering.Transaction, bool) {
+	d := decoder{rest: past.Transaction}
+	tx, _ := d.pastHead(past)
+	return tx, !d.bad
+}
+
+func decodePast(past store.Past) (_ ordering.Transaction, f findings, ok bool) {
+	d := decoder{rest: past.Transaction}
+	tx, estimated := d.pastHead(past)
 	tx.Values = d.values(tx.Slot)
 	for range d.count() {
 		q := record.QueryResult{ID: record.ID(d.text()), Value: d.float()}

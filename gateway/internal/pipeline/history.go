@@ -29,7 +29,7 @@ func (p *Pipeline) prune(now ordering.Now) {
 	}
 	oldest := p.machine.Time(now).Time().Add(-p.config.History)
 	forgotten := p.writer.Forget(maxDeletes, func(past store.Past) bool {
-		tx, _, ok := decodePast(past)
+		tx, ok := decodePastHead(past)
 		return !ok || tx.Slot.Time().Before(oldest) && now.Uptime-tx.Passed > p.config.Ordering.ReviseFor
 	})
 	p.writer.ForgetLabels(func(data []byte) bool {

@@ -3,28 +3,20 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"math"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"roomgate/gateway/internal/clock"
+	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
 
-// A commit wears the card, so one is made only when something waits for it:
-// at once for a record, and otherwise by these limits.
-const (
-	// ackWindow is the least that brokers let a client owe before they stop
-	// sending: RabbitMQ's default, and half of mosquitto's.
-	ackWindow = 10
-	ackDelay  = 250 * time.Millisecond
-	idleDelay = 30 * time.Second
-	// floodRate is the messages a second without a new value beyond which the
-	// rest of those are acknowledged without a commit. At a card's pace, they
-	// would fill the broker's queue, and it would drop those of other sensors.
-	floodRate = 100
-)
+// floodRate is the messages a second without a new value beyond which the rest
+// of those are acknowledged without a commit. At a card's pace, they would fill
+// the broker's queue, and it would drop those of other sensors.
+const floodRate = 100
 
 const (
 	// inboxSize bounds the inputs that wait, and that share one commit.
@@ -32,8 +24,6 @@ const (
 	// largeInput is the most events of an input that may wait.
 	largeInput = 64
 )
-
-const never = time.Duration(math.MaxInt64)
 
 // ErrStopped is returned by a live pipeline that no longer runs.
 var ErrStopped = errors.New("the gateway is stopping")
@@ -43,6 +33,10 @@ type Input struct {
 	Events []Event
 	// Ack, if set, is called once the events are on disk, in order of input.
 	Ack func()
+	// Stalled, unless zero, is the silence of the Sender after which it may be
+	// waiting for its acknowledgements.
+	Sender  record.ID
+	Stalled time.Duration
 }
 
 // Clock is the time that a live pipeline runs on.
@@ -67,9 +61,13 @@ type Live struct {
 	// clock, or else zero.
 	agreedStart atomic.Int64
 
-	acks []func()
-	// commitBy is the uptime by which to commit.
-	commitBy time.Duration
+	// polls counts the reads of polled sensors that are under way.
+	polls atomic.Int32
+	// polled is signalled when the last of them has ended.
+	polled chan struct{}
+
+	acks     []func()
+	schedule schedule
 	// repeats counts the messages without a new value since repeatsFrom.
 	repeats     int
 	repeatsFrom time.Duration
@@ -78,8 +76,8 @@ type Live struct {
 // NewLive takes over a pipeline.
 func NewLive(p *Pipeline, c Clock) *Live {
 	l := &Live{
-		pipeline: p, clock: c, resumed: p.resumed - c.Read().Running, commits: p.commits, commitBy: never,
-		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}),
+		pipeline: p, clock: c, resumed: p.resumed - c.Read().Running, commits: p.commits, schedule: newSchedule(),
+		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}), polled: make(chan struct{}, 1),
 	}
 	now := l.now()
 	if !now.Trusted && p.passed > now.Wall+ordering.Stamp(time.Second) {
@@ -101,6 +99,15 @@ func (l *Live) Submit(input Input) {
 	select {
 	case l.inbox <- input:
 	case <-l.stopped:
+	}
+}
+
+// Poll runs read, which may submit. The records of all that are polled at one
+// time then share a commit.
+func (l *Live) Poll(read func()) {
+	l.polls.Add(1)
+	if read(); l.polls.Add(-1) == 0 {
+		signal(l.polled)
 	}
 }
 
@@ -202,6 +209,7 @@ func (l *Live) loop(ctx context.Context) error {
 			if failure := l.pipeline.outbox.failure.Load(); failure != nil {
 				err = *failure
 			}
+		case <-l.polled:
 		case <-timer.C:
 		case <-ctx.Done():
 			if err := l.takeQueued(); err != nil {
@@ -237,27 +245,34 @@ func (l *Live) now() ordering.Now {
 	return ordering.Now{Wall: max(ordering.StampOf(c.Wall), 0), Trusted: c.Trusted, Uptime: l.resumed + c.Running}
 }
 
-// work takes what has queued up during the last commit, so that under load
-// many inputs share the next one.
+// work takes what has queued up, and commits if that is due.
 func (l *Live) work() error {
-	if err := l.takeQueued(); err != nil {
-		return err
-	}
-	now := l.now()
-	if err := errors.Join(l.followClock(now), l.advance(now)); err != nil {
-		return err
-	}
-	switch unsaved := l.pipeline.outbox.unsaved(); {
-	case unsaved >= sendWindow/2:
-		l.commitWithin(now, 0)
-	case unsaved > 0:
-		l.commitWithin(now, idleDelay)
-	}
-	if now.Uptime < l.commitBy {
-		return nil
+	for range 2 {
+		if err := l.takeQueued(); err != nil {
+			return err
+		}
+		now := l.now()
+		if err := errors.Join(l.followClock(now), l.advance(now)); err != nil {
+			return err
+		}
+		if l.savePlacesInTime(now); now.Uptime < l.commitDue() {
+			return nil
+		}
+		runtime.Gosched() // Sensors that have woken at the same instant get into this commit.
 	}
 	return l.commit()
 }
+
+func (l *Live) savePlacesInTime(now ordering.Now) {
+	switch unsaved := l.pipeline.outbox.unsaved(); {
+	case unsaved >= sendWindow/2:
+		l.schedule.within(now.Uptime, 0)
+	case unsaved > 0:
+		l.schedule.within(now.Uptime, idleDelay)
+	}
+}
+
+func (l *Live) commitDue() time.Duration { return l.schedule.due(l.polls.Load() > 0) }
 
 func (l *Live) takeQueued() error {
 	for range len(l.inbox) {
@@ -273,10 +288,12 @@ func (l *Live) take(input Input) error {
 	if err := l.followClock(now); err != nil {
 		return err
 	}
+	if input.Ack != nil || len(input.Events) > 0 && input.Events[0].Kind != Excused {
+		l.schedule.input(now.Uptime)
+		l.schedule.within(now.Uptime, idleDelay)
+	}
 	for _, event := range input.Events {
-		if isNews = l.pipeline.apply(now, event) || isNews; event.Kind != Excused {
-			l.commitWithin(now, idleDelay)
-		}
+		isNews = l.pipeline.apply(now, event) || isNews
 		if err := l.pipeline.commitIfFull(now); err != nil {
 			return err
 		}
@@ -286,10 +303,8 @@ func (l *Live) take(input Input) error {
 	case !isNews && l.isFlood(now) && len(l.acks) == 0:
 		input.Ack()
 	default:
-		l.commitWithin(now, ackDelay)
-		if l.acks = append(l.acks, input.Ack); len(l.acks) >= ackWindow {
-			l.commitWithin(now, 0)
-		}
+		l.acks = append(l.acks, input.Ack)
+		l.schedule.owe(now.Uptime, input)
 	}
 	return l.advance(now)
 }
@@ -305,7 +320,7 @@ func (l *Live) isFlood(now ordering.Now) bool {
 func (l *Live) followClock(now ordering.Now) error {
 	restamped, err := l.pipeline.followClock(now)
 	if l.shareTime(now); restamped {
-		l.commitWithin(now, 0)
+		l.schedule.within(now.Uptime, 0)
 	}
 	return err
 }
@@ -313,27 +328,23 @@ func (l *Live) followClock(now ordering.Now) error {
 func (l *Live) advance(now ordering.Now) error {
 	released, err := l.pipeline.advance(now)
 	if released > 0 {
-		l.commitWithin(now, 0)
+		l.schedule.released(now.Uptime)
 	}
 	return err
 }
 
-func (l *Live) commitWithin(now ordering.Now, delay time.Duration) {
-	l.commitBy = min(l.commitBy, now.Uptime+delay)
-}
-
 func (l *Live) commit() error {
-	now := l.now()
-	if err := l.pipeline.commit(now); err != nil {
+	if err := l.pipeline.commit(l.now()); err != nil {
 		return err
 	}
 	for _, ack := range l.acks {
 		ack()
 	}
 	clear(l.acks)
-	l.acks, l.commitBy = l.acks[:0], never
-	if l.pipeline.outbox.unsaved() > 0 {
-		l.commitWithin(now, idleDelay)
+	l.acks = l.acks[:0]
+	now := l.now()
+	if l.schedule.committed(now.Uptime); l.pipeline.outbox.unsaved() > 0 {
+		l.schedule.within(now.Uptime, idleDelay)
 	}
 	return nil
 }
@@ -345,8 +356,8 @@ func (l *Live) untilDue() time.Duration {
 	if !more {
 		wait = never
 	}
-	if l.commitBy != never {
-		wait = min(wait, max(l.commitBy-now.Uptime, 0))
+	if due := l.commitDue(); due != never {
+		wait = min(wait, max(due-now.Uptime, 0))
 	}
 	return wait
 }

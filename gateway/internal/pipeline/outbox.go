@@ -180,7 +180,7 @@ func (o *Outbox) read(after uint64, limit int) ([]Queued, error) {
 	stored, err := o.shared.store.Outbox(store.Seq(after), limit)
 	if err != nil {
 		o.shared.failure.Store(&err)
-		o.shared.signal()
+		signal(o.shared.progress)
 	}
 	records := make([]Queued, 0, len(stored))
 	for _, queued := range stored {
@@ -198,12 +198,12 @@ func (o *Outbox) Delivered(seq uint64) {
 	if seq > o.Place() {
 		o.delivered.Store(seq)
 	}
-	o.shared.signal()
+	signal(o.shared.progress)
 }
 
-func (o *outbox) signal() {
+func signal(to chan<- struct{}) {
 	select {
-	case o.progress <- struct{}{}:
+	case to <- struct{}{}:
 	default:
 	}
 }

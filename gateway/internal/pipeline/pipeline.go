@@ -43,6 +43,9 @@ type Config struct {
 	Quota store.Bytes
 	// NoOutbox is for a run whose records go to OnRecord alone.
 	NoOutbox bool
+	// Punctual is for a replay whose readings arrive at their stamps. It need
+	// keep no history.
+	Punctual bool
 	// OnRecord, if set, sees each record, which it must not keep.
 	OnRecord func(*record.Transaction)
 	// OnJoin, if set, sees each transaction with its values' stamps and delays.
@@ -70,6 +73,7 @@ type Room struct {
 type Pipeline struct {
 	config  Config
 	writer  *store.Writer
+	past    past
 	machine *ordering.Machine
 	rooms   map[ordering.RoomID]*Room
 	outbox  *outbox
@@ -99,10 +103,11 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	}
 	w := st.Writer()
 	w.SetQuota(config.Quota)
+	past := pastFor(config, w)
 	uptime, passed := w.Clocks()
 	p := &Pipeline{
-		config: config, writer: w, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, timings: &timings{}, commits: new(atomic.Uint64),
-		machine: ordering.New(config.Ordering, &shelf{writer: w}),
+		config: config, writer: w, past: past, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, timings: &timings{}, commits: new(atomic.Uint64),
+		machine: ordering.New(config.Ordering, &shelf{writer: w, past: past}),
 		rooms:   map[ordering.RoomID]*Room{},
 		outbox:  newOutbox(st, config),
 	}

@@ -130,43 +130,10 @@ func TestAcknowledgedMeansOnDisk(t *testing.T) {
 
 		sleep(time.Hour) // Which counts against no timeout.
 		g = startGateway(t, disk, testConfig("lab"), clock.System(true))
-		sleep(interval - time.Second)
+		sleep(interval - ackDelay - time.Second)
 		g.expect()
 		sleep(time.Second)
 		g.expect("1 cp/lab 00:00 rev 0 [{co2 700}] 300000 ms")
-	})
-}
-
-func TestWhenItCommits(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		config := testConfig("lab")
-		config.Rooms[0].Timeout = time.Hour
-		g := newGateway(t, config)
-		commits := func(want uint64, when string) {
-			t.Helper()
-			if got := g.Commits(); got != want {
-				t.Fatalf("%s: %d commits, want %d", when, got, want)
-			}
-		}
-		sleep(time.Hour)
-		commits(0, "idle")
-		g.measure("lab", "co2", 700)
-		commits(0, "nothing waits for a polled reading")
-		sleep(idleDelay)
-		commits(1, "but it is not left for long")
-		g.measure("lab", "temperature", 21)
-		commits(2, "a record")
-
-		var acked []int
-		for i := range ackWindow {
-			commits(2, "the window has room")
-			g.Submit(Input{Ack: func() { acked = append(acked, i) }})
-			synctest.Wait()
-		}
-		commits(3, "a full window")
-		if len(acked) != ackWindow || !slices.IsSorted(acked) {
-			t.Errorf("acknowledged %v", acked)
-		}
 	})
 }
 

@@ -24,7 +24,7 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 		p.writer.Enqueue(store.Seq(rec.Seq), p.scratch)
 	}
 	p.scratch = appendPast(p.scratch[:0], tx, found)
-	p.writer.Remember(store.Past{Room: store.Room(tx.Room), Slot: store.Slot(tx.Slot), Transaction: p.scratch}, tx.AfterGap)
+	p.past.Remember(store.Past{Room: store.Room(tx.Room), Slot: store.Slot(tx.Slot), Transaction: p.scratch}, tx.AfterGap)
 	p.timings.released(rec, tx.Wait, p.virtual)
 	if p.config.OnJoin != nil {
 		p.config.OnJoin(tx)
@@ -56,7 +56,7 @@ func (p *Pipeline) examine(room *Room, tx ordering.Transaction, values record.Va
 		estimator = room.estimator.Next
 	} else if tx.Rev > 0 {
 		// What was found at first holds, unless the estimator still knows the slot.
-		if _, f, _ = recall(p.writer, tx.Room, tx.Slot); f.estimate != nil {
+		if _, f, _ = recall(p.past, tx.Room, tx.Slot); f.estimate != nil {
 			f.estimate.Imputed = slices.DeleteFunc(f.estimate.Imputed, func(v record.Value) bool {
 				_, measured := values.Get(v.Quantity)
 				return measured

@@ -22,7 +22,7 @@ func (p *Pipeline) openWindows(room *Room, state ordering.RoomState) {
 	var rec record.Transaction
 	for back := slots - 1; state.Started && back >= 0; back-- {
 		slot := state.Last - ordering.Stamp(back)*ordering.Stamp(room.Interval)
-		tx, found, ok := recall(p.writer, ordering.RoomID(room.ID), max(slot, 0))
+		tx, found, ok := recall(p.past, ordering.RoomID(room.ID), max(slot, 0))
 		if !ok || tx.Slot != slot {
 			continue
 		}

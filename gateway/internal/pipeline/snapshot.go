@@ -65,7 +65,7 @@ func (p *Pipeline) Snapshot() Snapshot {
 			snapshot.Sensors[record.Quantity(sensor.Quantity)] = SensorSnapshot{sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter}
 		}
 		if state.Started {
-			if tx, found, ok := recall(p.writer, id, state.Last); ok {
+			if tx, found, ok := recall(p.past, id, state.Last); ok {
 				snapshot.Last = &record.Transaction{}
 				describe(snapshot.Last, tx)
 				p.complete(snapshot.Last, &room, found)

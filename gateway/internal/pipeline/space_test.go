@@ -121,7 +121,7 @@ func TestFloodNeedsFewCommits(t *testing.T) {
 		}
 		sleep(ackDelay)
 		s, _ := g.Snapshot(t.Context())
-		if commits := g.Commits(); acked != 10_000 || commits > 2*floodRate/ackWindow || s.Counters().Surplus != 9999 {
+		if commits := g.Commits(); acked != 10_000 || commits > 2*floodRate/leastWindow || s.Counters().Surplus != 9999 {
 			t.Errorf("%d acknowledged in %d commits, with %+v", acked, commits, s.Counters())
 		}
 	})

@@ -109,6 +109,8 @@ func commonSlot(rooms []config.Room) time.Time {
 // nowhere is the sink of sensors that are only being looked at.
 type nowhere struct{ *clock.Clock }
 
+func (nowhere) Poll(read func()) { read() }
+
 func (nowhere) Submit(input pipeline.Input) {
 	if input.Ack != nil {
 		input.Ack()

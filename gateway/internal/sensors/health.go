@@ -67,10 +67,15 @@ type state struct {
 	// spoke is when it last delivered anything, and quiet is set once that is too long ago.
 	spoke time.Time
 	quiet bool
+	// silence is nil unless the sensor runs.
+	silence *time.Timer
 	// due is the slot that the poller delivers next. Only the poller uses it.
 	due      time.Time
 	channels []channelState
 	watchers []*watcher
+	// told is the health that changed was last called for.
+	told    Health
+	changed func()
 }
 
 type channelState struct {
@@ -88,7 +93,7 @@ func (s *Sensor) isStarted() bool {
 // started begins the warm-up, unless the device has only had a hiccup.
 func (s *Sensor) started() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	if !s.state.present {
 		s.state.warmFrom = time.Now().Add(s.Warmup)
 	}
@@ -106,7 +111,7 @@ func (s *Sensor) absent(err error) {
 // failed logs once, however long the device then stays away.
 func (s *Sensor) failed(err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	if !s.state.down && !s.state.quiet {
 		s.state.logged = s.faults.Warn(s.log, "is not working, and will be tried again", err)
 	}
@@ -117,14 +122,14 @@ func (s *Sensor) failed(err error) {
 
 func (s *Sensor) notReady(err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	s.state.warming, s.state.problem = true, err
 }
 
 // garbled notes input that held no usable reading.
 func (s *Sensor) garbled(err error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	s.state.warming, s.state.problem = false, err
 	s.tell(news{err: err})
 }
@@ -132,13 +137,15 @@ func (s *Sensor) garbled(err error) {
 // heard notes what a device has delivered, and reports whether it has warmed up.
 func (s *Sensor) heard(measured []Measurement) (warm bool) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.unlockChanged()
 	st, now := &s.state, time.Now()
 	if (st.down || st.quiet) && st.logged {
 		s.log.Info("is working again")
 	}
 	st.down, st.worked, st.problem, st.warming = false, true, nil, now.Before(st.warmFrom)
-	st.quiet, st.spoke = false, now
+	if st.quiet, st.spoke = false, now; st.silence != nil {
+		st.silence.Reset(s.quietAfter)
+	}
 	s.tell(news{measured: measured})
 	if st.warming {
 		return false
@@ -181,29 +188,75 @@ func (s *Sensor) Status() Status {
 	if s.Paused {
 		return s.pausedStatus()
 	}
-	status := Status{Health: OK, Last: st.last, Errors: st.errors}
+	status := Status{Health: s.health(), Last: st.last, Errors: st.errors}
 	for i, channel := range st.channels {
-		q := s.Reads[i].Quantity
 		if channel.repeats > 0 {
-			status.Values = append(status.Values, record.Value{Quantity: q, Number: channel.number})
-		}
-		flat := st.last.Sub(channel.since)
-		if s.FlatAfter > 0 && flat >= s.FlatAfter && channel.repeats >= flatReadings && slices.Contains(restless, q) {
-			status.Health = Flat
-			status.Problem = fmt.Sprintf("%s has stood at %g for %v; the sensor may be stuck, so cut its power and check it", q, channel.number, flat.Round(time.Second))
+			status.Values = append(status.Values, record.Value{Quantity: s.Reads[i].Quantity, Number: channel.number})
 		}
 	}
-	switch left := time.Until(st.warmFrom); {
-	case st.running && !st.down && left > 0:
-		status.Health, status.Problem = WarmingUp, fmt.Sprintf("its values are ignored for another %v", left.Round(time.Second))
-	case st.quiet && (st.problem == nil || st.warming):
-		status.Health, status.Problem = Silent, s.silence().Error()
-	case st.problem != nil && st.warming:
-		status.Health, status.Problem = WarmingUp, st.problem.Error()
+	switch {
+	case s.isWithinWarmup():
+		status.Problem = fmt.Sprintf("its values are ignored for another %v", time.Until(st.warmFrom).Round(time.Second))
+	case status.Health == Silent:
+		status.Problem = s.silence().Error()
 	case st.problem != nil:
-		status.Health, status.Problem = Failing, st.problem.Error()
-	case st.last.IsZero():
-		status.Health = Starting
+		status.Problem = st.problem.Error()
+	case status.Health == Flat:
+		i := s.flatChannel()
+		status.Problem = fmt.Sprintf("%s has stood at %g for %v; the sensor may be stuck, so cut its power and check it",
+			s.Reads[i].Quantity, st.channels[i].number, st.last.Sub(st.channels[i].since).Round(time.Second))
 	}
 	return status
+}
+
+// Health returns that of Status.
+func (s *Sensor) Health() Health {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.health()
+}
+
+// unlockChanged releases s.mu after a change of state.
+func (s *Sensor) unlockChanged() {
+	defer s.mu.Unlock()
+	if st, health := &s.state, s.health(); health != st.told && st.changed != nil {
+		st.told = health
+		st.changed()
+	}
+}
+
+// The rest needs s.mu held.
+
+func (s *Sensor) health() Health {
+	switch st := &s.state; {
+	case s.Paused:
+		return Paused
+	case s.isWithinWarmup():
+		return WarmingUp
+	case st.quiet && (st.problem == nil || st.warming):
+		return Silent
+	case st.problem != nil && st.warming:
+		return WarmingUp
+	case st.problem != nil:
+		return Failing
+	case st.last.IsZero():
+		return Starting
+	case s.flatChannel() >= 0:
+		return Flat
+	}
+	return OK
+}
+
+func (s *Sensor) isWithinWarmup() bool {
+	return s.state.running && !s.state.down && time.Now().Before(s.state.warmFrom)
+}
+
+// flatChannel returns the index of a read whose value has stopped changing, or -1.
+func (s *Sensor) flatChannel() int {
+	for i, channel := range s.state.channels {
+		if channel.repeats >= flatReadings && s.FlatAfter > 0 && s.state.last.Sub(channel.since) >= s.FlatAfter && slices.Contains(restless, s.Reads[i].Quantity) {
+			return i
+		}
+	}
+	return -1
 }

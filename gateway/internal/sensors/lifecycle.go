@@ -85,6 +85,10 @@ func (s *Sensor) inherit(before *Sensor) {
 }
 
 func (s *Sensor) run() {
+	if _, subscribed := s.Device.(drivers.Subscribed); subscribed && !s.Paused {
+		s.stop = s.watchForSilence()
+		return
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	if s.Paused {

@@ -69,7 +69,7 @@ func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 			slot = s.slotAfter(now.Add(-slices.Min(s.intervals) / 2))
 		}
 		if s.awaitStart(ctx) {
-			s.readSlot(ctx, device, slot)
+			s.sink.Poll(func() { s.readSlot(ctx, device, slot) })
 		}
 		if after = s.sink.Now(); after.Before(slot) && slot.Sub(after) < s.tolerance() {
 			after = slot // The timer ran a little ahead of the wall clock.

@@ -23,6 +23,8 @@ import (
 type Sink interface {
 	drivers.Clock
 	Submit(pipeline.Input)
+	// Poll runs the read of a polled sensor.
+	Poll(read func())
 }
 
 // Set is all sensors of a gateway.
@@ -71,8 +73,10 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),
 			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), quietAfter: shortestQuiet,
-			turn: make(chan struct{}, 1), broken: make(chan struct{}, 1), tried: make(chan struct{}),
 			state: state{channels: make([]channelState, len(sensor.Reads))},
+		}
+		if _, polled := sensor.Device.(drivers.Polled); polled {
+			s.turn, s.broken, s.tried = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
 		}
 		if len(sensor.Rooms) == 1 {
 			s.log = s.log.With("room", sensor.Rooms[0])
@@ -92,6 +96,15 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 
 // Buses returns those that the running devices have borrowed.
 func (set *Set) Buses() *drivers.Buses { return set.buses }
+
+// OnChange has changed called whenever a sensor's health does. It must not block.
+func (set *Set) OnChange(changed func()) {
+	for _, s := range set.sensors {
+		s.mu.Lock()
+		s.state.changed = changed
+		s.mu.Unlock()
+	}
+}
 
 // All returns the sensors in the order of the configuration.
 func (set *Set) All() []*Sensor { return set.sensors }

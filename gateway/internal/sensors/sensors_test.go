@@ -107,6 +107,8 @@ func sensor(id, room, keys string) string {
 	return fmt.Sprintf("[[sensor]]\nid = %q\nroom = %s\ndriver = 'chip'\n%s\n", id, room, keys)
 }
 
+func (b *bench) Poll(read func()) { read() }
+
 func (b *bench) Submit(input pipeline.Input) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

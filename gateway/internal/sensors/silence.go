@@ -15,30 +15,23 @@ const shortestQuiet = 10 * time.Second
 func (s *Sensor) watchForSilence() (stop func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state.spoke = time.Now()
-	var timer *time.Timer
-	stopped := false
-	timer = time.AfterFunc(s.quietAfter, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if stopped {
-			return
-		}
-		st := &s.state
-		left := s.quietAfter - time.Since(st.spoke)
-		if left <= 0 {
-			if !st.quiet && !st.down {
-				st.quiet, st.logged = true, s.faults.Warn(s.log, "is silent", s.silence())
-			}
-			left = s.quietAfter
-		}
-		timer.Reset(left)
-	})
+	st := &s.state
+	st.spoke, st.silence = time.Now(), time.AfterFunc(s.quietAfter, s.fellSilent)
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		stopped = true
-		timer.Stop()
+		if st.silence != nil {
+			st.silence.Stop()
+			st.silence = nil
+		}
+	}
+}
+
+func (s *Sensor) fellSilent() {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	if st := &s.state; st.silence != nil && time.Since(st.spoke) >= s.quietAfter && !st.quiet && !st.down {
+		st.quiet, st.logged = true, s.faults.Warn(s.log, "is silent", s.silence())
 	}
 }
 

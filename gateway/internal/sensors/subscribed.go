@@ -17,11 +17,12 @@ type Subscribers struct {
 	Filters []string
 	sensors []*Sensor
 	sink    Sink
+	ingest  record.ID
 }
 
 // On returns the sensors of an ingest.
 func (set *Set) On(name record.ID) Subscribers {
-	subs := Subscribers{sink: set.sink}
+	subs := Subscribers{sink: set.sink, ingest: name}
 	for _, s := range set.sensors {
 		if device, ok := s.Device.(drivers.Subscribed); ok && s.Ingest == name {
 			subs.Filters, subs.sensors = append(subs.Filters, device.Topic()), append(subs.sensors, s)
@@ -33,7 +34,7 @@ func (set *Set) On(name record.ID) Subscribers {
 // Deliver passes a message on. It is acknowledged once that is on disk, also
 // if it held no reading, so that nothing behind it is held up.
 func (subs Subscribers) Deliver(message ingest.Message) {
-	input := pipeline.Input{Ack: message.Ack}
+	input := pipeline.Input{Ack: message.Ack, Sender: subs.ingest, Stalled: message.Stalled}
 	for _, filter := range message.Filters {
 		// However many sensors read it, one message comes from one clock.
 		input.Events = subs.sensors[filter].decode(input.Events, message, subs.sensors[message.Filters[0]].ID)

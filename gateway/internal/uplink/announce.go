@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -14,8 +15,7 @@ import (
 )
 
 const (
-	// surveyInterval is how often the sensors' health is looked at, and so the
-	// most often that a descriptor is sent.
+	// surveyInterval is the most often that a descriptor is sent.
 	surveyInterval = 5 * time.Second
 	// A message that has ended hazardLimit connections in a row is left out for hazardPause.
 	hazardLimit = 4
@@ -24,11 +24,13 @@ const (
 	hello = "hello "
 )
 
-// Sensor is one to describe. The uplink fills in gateway, topics and encoding.
-type Sensor struct {
-	wire.Descriptor
-	// State returns its health and problem at this moment.
-	State func() (health, problem string)
+// Sensor is one to describe.
+type Sensor interface {
+	ID() record.ID
+	// Health is that of its descriptor, and takes less to tell.
+	Health() string
+	// Describe leaves gateway, topics and encoding to the uplink.
+	Describe() wire.Descriptor
 }
 
 type hazard struct {
@@ -82,14 +84,17 @@ func (u *Uplink) tell(ctx context.Context, l *line, topic string, payload []byte
 
 // announce keeps the retained topics true, and sends replies, until ctx ends.
 func (u *Uplink) announce(ctx context.Context, l *line) {
-	survey := time.NewTicker(u.pace.survey)
-	defer survey.Stop()
-	asked := u.Post.asked
 	err := u.sayHello(ctx, l)
 	var told []string // the sensors' health, as of the last complete round
+	// A survey waits for rested, which is nil when the last is long enough ago.
+	var rested <-chan time.Time
+	asked := u.Post.asked
 	for surveyDue := true; ctx.Err() == nil; {
-		if err == nil && surveyDue {
-			told, err = u.survey(ctx, l, told)
+		if surveyDue && rested == nil {
+			if err == nil {
+				told, err = u.survey(ctx, l, told)
+			}
+			surveyDue, rested = told == nil, time.After(u.pace.survey)
 		}
 		if err == nil {
 			err = u.sendReplies(ctx, l)
@@ -98,12 +103,17 @@ func (u *Uplink) announce(ctx context.Context, l *line) {
 			return
 		}
 		// Any other fault is for the records to find, and the next survey tries again.
-		surveyDue, err = false, nil
+		if err != nil && rested == nil {
+			rested = time.After(u.pace.survey)
+		}
+		err = nil
 		select {
-		case <-survey.C:
-			surveyDue, asked = true, u.Post.asked
+		case <-rested:
+			rested, asked = nil, u.Post.asked
+		case <-u.changed:
+			surveyDue = true
 		case <-asked:
-			surveyDue, asked = true, nil
+			surveyDue, rested, asked = true, nil, nil
 			clear(l.described)
 			told = nil
 			err = u.greetAgain(ctx, l)
@@ -146,7 +156,7 @@ func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
 func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, error) {
 	healths := make([]string, len(u.Sensors))
 	for i, sensor := range u.Sensors {
-		healths[i], _ = sensor.State()
+		healths[i] = sensor.Health()
 	}
 	if told != nil && slices.Equal(healths, told) {
 		return told, nil
@@ -156,7 +166,7 @@ func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, 
 	}
 	// Health may have changed again meanwhile.
 	for i, sensor := range u.Sensors {
-		if now, _ := sensor.State(); now != healths[i] {
+		if sensor.Health() != healths[i] {
 			return nil, nil
 		}
 	}
@@ -165,14 +175,13 @@ func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, 
 
 // describe clears the descriptors of sensors that are gone, and sends those that have changed.
 func (u *Uplink) describe(ctx context.Context, l *line) error {
-	descriptors := u.descriptors()
-	var current []record.ID
-	for _, d := range descriptors {
-		current = append(current, d.Sensor)
+	current, exists := make([]record.ID, 0, len(u.Sensors)), map[record.ID]bool{}
+	for _, sensor := range u.Sensors {
+		current, exists[sensor.ID()] = append(current, sensor.ID()), true
 	}
 	// A descriptor is noted before it is sent, and forgotten after it is cleared.
 	where := l.broker.String() + "/" + string(u.tree)
-	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return slices.Contains(current, id) })
+	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return exists[id] })
 	u.Post.state.setDescribed(where, slices.Concat(current, gone))
 	for _, id := range gone {
 		if sent, err := u.tell(ctx, l, u.tree.Sensor(id), nil, true); err != nil {
@@ -180,45 +189,50 @@ func (u *Uplink) describe(ctx context.Context, l *line) error {
 		} else if !sent {
 			current = append(current, id)
 		}
-		delete(l.described, u.tree.Sensor(id))
+		delete(l.described, id)
 	}
 	u.Post.state.setDescribed(where, current)
-	for _, d := range descriptors {
-		if err := errors.Join(u.sendDescriptor(ctx, l, d), u.sendReplies(ctx, l)); err != nil {
+	for _, sensor := range u.Sensors {
+		if err := errors.Join(u.sendDescriptor(ctx, l, u.descriptor(sensor)), u.sendReplies(ctx, l)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+var gistSeed = maphash.MakeSeed()
+
 func (u *Uplink) sendDescriptor(ctx context.Context, l *line, d wire.Descriptor) error {
 	steady := d
 	steady.Problem = "" // It may count the seconds.
-	topic, gist := u.tree.Sensor(d.Sensor), string(wire.Marshal(steady))
-	if l.described[topic] == gist {
+	gist := maphash.Bytes(gistSeed, wire.Marshal(steady))
+	if l.described[d.Sensor] == gist {
 		return nil
 	}
-	sent, err := u.tell(ctx, l, topic, wire.Marshal(d), true)
+	sent, err := u.tell(ctx, l, u.tree.Sensor(d.Sensor), wire.Marshal(d), true)
 	if sent {
-		l.described[topic] = gist
+		l.described[d.Sensor] = gist
 	}
 	return err
 }
 
-func (u *Uplink) descriptors() []wire.Descriptor {
-	all := make([]wire.Descriptor, 0, len(u.Sensors))
-	for _, sensor := range u.Sensors {
-		d := sensor.Descriptor
-		d.Gateway, d.Encoding = u.Gateway, cmp.Or(u.cfg.Encoding, wire.JSON)
-		d.Health, d.Problem = sensor.State()
-		for _, room := range d.Rooms {
-			for _, q := range d.Quantities {
-				d.Topics = append(d.Topics, u.tree.Tx(u.cfg.Topology, room, q.Name))
-			}
+func (u *Uplink) descriptor(sensor Sensor) wire.Descriptor {
+	d := sensor.Describe()
+	d.Gateway, d.Encoding = u.Gateway, cmp.Or(u.cfg.Encoding, wire.JSON)
+	for _, room := range d.Rooms {
+		for _, q := range d.Quantities {
+			d.Topics = append(d.Topics, u.tree.Tx(u.cfg.Topology, room, q.Name))
 		}
-		slices.Sort(d.Topics)
-		d.Topics = slices.Compact(d.Topics)
-		all = append(all, d)
+	}
+	slices.Sort(d.Topics)
+	d.Topics = slices.Compact(d.Topics)
+	return d
+}
+
+func (u *Uplink) descriptors() []wire.Descriptor {
+	all := make([]wire.Descriptor, len(u.Sensors))
+	for i, sensor := range u.Sensors {
+		all[i] = u.descriptor(sensor)
 	}
 	return all
 }

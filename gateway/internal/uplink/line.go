@@ -13,6 +13,7 @@ import (
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
 )
 
 const (
@@ -31,6 +32,7 @@ type line struct {
 	login  config.Login
 	tree   wire.Tree
 	post   *Post
+	since  time.Time
 
 	// receipts overflow harmlessly: the records are sent and answered again.
 	receipts chan []byte
@@ -41,15 +43,15 @@ type line struct {
 	subscribing, subscribed atomic.Bool
 	// alone is held for a message beside the records, and for a record's trial.
 	alone sync.Mutex
-	// described is the descriptors as last sent, by topic, less their problems.
-	described map[string]string
+	// described is a hash of each descriptor as last sent, less its problem.
+	described map[record.ID]uint64
 	// knowsTwin is set once a twin has been answered.
 	knowsTwin bool
 }
 
 func (u *Uplink) dial(ctx context.Context, broker config.Broker) (l *line, err error) {
 	l = &line{
-		broker: broker, login: u.cfg.Login, tree: u.tree, post: u.Post, described: map[string]string{},
+		broker: broker, login: u.cfg.Login, tree: u.tree, post: u.Post, described: map[record.ID]uint64{},
 		receipts: make(chan []byte, 64), contradicted: make(chan struct{}, 1), twin: make(chan struct{}, 1),
 	}
 	session := link.Session{Receive: l.receive, MaxPayload: wire.MaxMessage, Patience: u.pace.silence}
@@ -57,6 +59,7 @@ func (u *Uplink) dial(ctx context.Context, broker config.Broker) (l *line, err e
 		session.Will = link.Will{Topic: u.tree.Topic(wire.KindStatus), Payload: wire.Offline}
 	}
 	l.Conn, err = link.Connect(ctx, broker, u.cfg.Login, session)
+	l.since = time.Now()
 	return l, err
 }
 

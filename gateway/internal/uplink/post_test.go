@@ -15,6 +15,7 @@ import (
 	"roomgate/gateway/internal/brokertest"
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
 )
 
 func command(id, rest string) []byte {
@@ -30,8 +31,8 @@ func TestReplyOutlivesAReloadWithoutAFlap(t *testing.T) {
 	var health atomic.Value
 	health.Store("ok")
 	next.pace.survey = first.pace.survey
-	first.Sensors = []Sensor{{wire.Descriptor{Sensor: "old"}, func() (string, string) { return "ok", "" }}}
-	next.Sensors = []Sensor{{wire.Descriptor{Sensor: "new"}, func() (string, string) { return health.Load().(string), time.Now().String() }}}
+	first.Sensors = []Sensor{fakeSensor{"old", &health}}
+	next.Sensors = []Sensor{fakeSensor{"new", &health}}
 	stops := brokertest.NewInbox[func()](t)
 	first.Commands = func(_ context.Context, c wire.Command) wire.Reply {
 		first.HandOver()
@@ -48,6 +49,7 @@ func TestReplyOutlivesAReloadWithoutAFlap(t *testing.T) {
 	seen.Await(`"health":"ok"`)
 	seen.Await("sensors/new {")
 	health.Store("failing")
+	next.HealthChanged()
 	seen.Await(`"health":"failing"`)
 	if all := peers.All(); seen.Count("offline") > 0 || all[len(all)-1] != peer || !slices.Contains(seen.All(), "sensors/old ") || seen.Count("sensors/new") != 2 {
 		t.Errorf("the broker saw %q", seen.All())
@@ -106,4 +108,18 @@ func TestWindowOfUnconfirmedRecordsIsBounded(t *testing.T) {
 	peers.Wait(1)[0].Publish(1, "roomgate/gw/receipt", []byte(`{"epoch":"e","ranges":[[1,5]]}`))
 	seen.Await(last)
 	wantSeqs(t, "delivered", r.outbox.delivered.All(), []uint64{5})
+}
+
+// fakeSensor's problem counts the time, as a real one's may.
+type fakeSensor struct {
+	id     record.ID
+	health *atomic.Value
+}
+
+func (s fakeSensor) ID() record.ID { return s.id }
+
+func (s fakeSensor) Health() string { return s.health.Load().(string) }
+
+func (s fakeSensor) Describe() wire.Descriptor {
+	return wire.Descriptor{Sensor: s.id, Health: s.Health(), Problem: time.Now().String()}
 }

@@ -59,6 +59,8 @@ type Uplink struct {
 	succeeded  atomic.Bool
 	unanswered atomic.Bool // receipts are overdue
 	complaints logs.Throttle
+	// changed is signalled when a sensor's health has.
+	changed chan struct{}
 	// hazards counts the connections in a row that ended with a message on a topic.
 	hazards map[string]hazard
 
@@ -85,8 +87,8 @@ func New(cfg config.Uplink, outbox Outbox, delivered uint64, options Options, lo
 		Options: options, cfg: cfg, tree: wire.Tree(cfg.Prefix), outbox: outbox, log: log,
 		health:  link.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
 		pace:    pace{ackTimeout, probeInterval, receiptPatience, receiptsOverdue, surveyInterval, trialStep, 0},
-		hazards: map[string]hazard{},
-		ledger:  ledger{gateway: options.Gateway, byReceipt: cfg.Confirm == wire.ByReceipt, read: delivered},
+		hazards: map[string]hazard{}, changed: make(chan struct{}, 1),
+		ledger: ledger{gateway: options.Gateway, byReceipt: cfg.Confirm == wire.ByReceipt, read: delivered},
 	}
 }
 
@@ -106,6 +108,9 @@ func (u *Uplink) Parked() uint64 {
 	}
 	return u.Post.state.parked()
 }
+
+// HealthChanged has the descriptors brought up to date. It never blocks.
+func (u *Uplink) HealthChanged() { offer(u.changed, struct{}{}) }
 
 // HandOver has Run, when it ends, leave its connection open with the Post, so
 // that a successor can go on without the gateway ever seeming offline.
@@ -148,8 +153,10 @@ func (u *Uplink) use(ctx context.Context, route route, l *line) (preferred int, 
 		if l, err = u.dial(ctx, u.cfg.Brokers[route.current]); err != nil {
 			return 0, err
 		}
+		u.health.Up(l.broker, nil)
+	} else {
+		u.health.Inherit(l.broker, l.since)
 	}
-	u.health.Up(l.broker, nil)
 	if !route.returned.IsZero() {
 		u.health.Works() // It has just acknowledged a probe.
 	}

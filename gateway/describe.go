@@ -1,0 +1,44 @@
+package gateway
+
+import (
+	"cmp"
+
+	"roomgate/gateway/internal/quantity"
+	"roomgate/gateway/internal/sensors"
+	"roomgate/gateway/internal/uplink"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+// described is a sensor as an uplink tells of it.
+type described struct {
+	sensor *sensors.Sensor
+	rooms  map[record.ID]wire.Room
+}
+
+func (p *parts) describeSensors() (all []uplink.Sensor) {
+	rooms := map[record.ID]wire.Room{}
+	for _, room := range p.config.Rooms {
+		rooms[room.ID] = wire.Room{ID: room.ID, Building: room.Building, Floor: room.Floor}
+	}
+	for _, sensor := range p.sensors.All() {
+		all = append(all, described{sensor, rooms})
+	}
+	return all
+}
+
+func (s described) ID() record.ID { return s.sensor.ID }
+
+func (s described) Health() string { return string(s.sensor.Health()) }
+
+func (s described) Describe() wire.Descriptor {
+	status := s.sensor.Status()
+	d := wire.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: string(status.Health), Problem: status.Problem}
+	for _, room := range s.sensor.Rooms {
+		d.Rooms = append(d.Rooms, s.rooms[room])
+	}
+	for _, read := range s.sensor.Reads {
+		d.Quantities = append(d.Quantities, wire.Quantity{Name: read.Quantity, Unit: string(cmp.Or(quantity.Published(read.Quantity), read.Unit))})
+	}
+	return d
+}
