@@ -153,6 +153,9 @@ func (h household) watch(r, seed *rig, model []byte) (used usage, err error) {
 	if err := r.sleepUntil(began); err != nil {
 		return used, err
 	}
+	if err := st.process.forgetPeak(); err != nil { // At its start, bbolt maps the whole file for a moment.
+		return used, err
+	}
 	if used, err = st.process.measure(func() error { return r.sleepUntil(began.Add(watched)) }); err != nil {
 		return used, err
 	}

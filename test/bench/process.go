@@ -91,6 +91,11 @@ func (p *process) usage() (u usage, err error) {
 	return u, p.blame(err)
 }
 
+// forgetPeak has the peak RSS start over from the present.
+func (p *process) forgetPeak() error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0o200)
+}
+
 // measure returns what a process uses while f runs.
 func (p *process) measure(f func() error) (usage, error) {
 	before, err := p.usage()

@@ -39,13 +39,11 @@ func startWithFullOutbox(r *rig) error {
 		return errors.New("the outbox is not full: " + status.Get("store").Raw)
 	}
 	t.figure("records in the outbox", status.Get("backlog").Num, target{})
-	for _, cached := range []bool{true, false} {
-		times, err := repeat(r, func(*rig) (time.Duration, error) { return full.timeStart(cached) })
-		if err != nil {
-			return err
-		}
-		t.figure(map[bool]string{true: "ready, ms", false: "ready with the file out of the page cache, ms"}[cached], median(times, milliseconds), target{most: 1000})
+	times, err := repeat(r, func(*rig) (time.Duration, error) { return full.timeStart() })
+	if err != nil {
+		return err
 	}
+	t.figure("ready, with none of the store in the page cache, ms", median(times, milliseconds), target{most: 1000})
 	return t.Flush()
 }
 
@@ -80,11 +78,9 @@ func (r *rig) fill(g *gateway) (daemon *process, err error) {
 	return daemon, daemon.blame(r.awaitUsed(g.job.readings()))
 }
 
-func (r *rig) timeStart(cached bool) (time.Duration, error) {
-	if !cached {
-		if err := evict(r.path(filepath.Join(stateDir, storeFile))); err != nil {
-			return 0, err
-		}
+func (r *rig) timeStart() (time.Duration, error) {
+	if err := evict(r.path(filepath.Join(stateDir, storeFile))); err != nil {
+		return 0, err
 	}
 	systemd, err := r.standInForSystemd()
 	if err != nil {
