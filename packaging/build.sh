@@ -65,7 +65,8 @@ add_common() {
 	cp -r "$work/$package.share" "$root/usr/share"
 
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
-	install -m 644 -t "$doc" docs/*
+	install -m 644 -t "$doc" docs/* gateway/internal/wire/record.{avsc,schema.json}
+	sed -i 's,(\.\./gateway/internal/wire/,(,' "$doc/messages.md"
 	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
 	GOARCH=$goarch generate licences "./cmd/$package" >"$doc/third-party"
 	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in the git history.\n\n -- %s  %s\n' \

@@ -250,3 +250,20 @@ func FuzzLogEntry(f *testing.F) {
 		}
 	})
 }
+
+// Users' files hold such entries.
+func TestFormatOfALogEntry(t *testing.T) {
+	var entry []byte
+	for _, c := range []change{
+		{historyBucket, putValue, historyKey("a", 1), []byte("past")},
+		{pendingBucket, deleteKey, []byte("key"), nil},
+		{roomsBucket, patchValue, []byte("a"), patchFor([]byte("023406780"), []byte("123456789"))},
+	} {
+		entry = c.appendTo(entry)
+	}
+	const want = "\x05\x00\x09\x00\x00\x00\x00\x00\x00\x00\x01a\x04past" + "\x02\x01\x03key\x00" +
+		"\x01\x02\x01a\x0d" + "\xe3\x06\x92\x83" + "\x00\x011" + "\x03\x015" + "\x03\x019"
+	if string(entry) != want {
+		t.Errorf("the entry is %q, want %q", entry, want)
+	}
+}

@@ -161,6 +161,28 @@ func TestSystemKilledGatewayLosesNothing(t *testing.T) {
 	expectRecords(t, firstCopies(sub, slots), want...)
 }
 
+// Each reading that waited for the longest delay would take the test past its patience.
+func TestSystemBrokerWithOneMessageInFlight(t *testing.T) {
+	broker := startMosquitto(t, anonymous+"\nmax_inflight_messages 1")
+	sub := broker.subscribe(t, "roomgate/gw/tx/#")
+	newGateway(t, "[ordering]\ntimeout = '1h'\n"+uplinkTo(broker.url())+wirelessRoom(broker.url(), "co2", "humidity")).start().subscribed()
+	sensors := newPublisher(t, broker.url())
+	const slots = 500
+	for _, q := range []struct {
+		topic string
+		value float64
+	}{{"in/co2", 500}, {"in/humidity", 40}} {
+		for slot := range slots {
+			sensors.reading(q.topic, pastSlot(slot), q.value)
+		}
+	}
+	for _, rec := range firstCopies(sub, slots) {
+		if rec.Missing != nil {
+			t.Fatalf("%+v is not whole", rec)
+		}
+	}
+}
+
 func TestSystemFailoverAndBack(t *testing.T) {
 	local, first, second := startMosquitto(t, anonymous), startMosquitto(t, anonymous), startMosquitto(t, anonymous)
 	g := newGateway(t, fmt.Sprintf("[[uplink]]\nbrokers = [%q, %q]\n", first.url(), second.url())+wirelessRoom(local.url(), "co2")).start().subscribed()

@@ -32,7 +32,7 @@ func TestReloadKeepsWaitingReadingsAndBacklog(t *testing.T) {
 	sensors.reading("in/humidity", pastSlot(1), 41)
 	records := fog.stdout.records(2)
 	expectRecords(t, records, "1 0'0 [{co2 500} {humidity 40}]", "2 1'0 [{co2 600} {damper 10} {humidity 41}]")
-	if records[0].Epoch != records[1].Epoch || strings.Count(g.stderr.String(), "ingest default: connected") != 1 {
+	if records[0].Epoch != records[1].Epoch || strings.Count(g.stderr.String(), ": connected") != 2 {
 		t.Error("a reload is no restart, and keeps the ingest's connection")
 	}
 }

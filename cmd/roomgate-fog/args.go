@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"roomgate/cmd/internal/cmdline"
@@ -46,8 +49,9 @@ func parse(args []string) (c call, err error) {
 		err = fmt.Errorf("unexpected argument %q", c.operands[0])
 	}
 	flags.Visit(func(f *flag.Flag) {
-		if only := map[string]string{"json": "status", "timeout": "send"}[f.Name]; err == nil && only != "" && only != c.command {
-			err = fmt.Errorf("--%s is a flag of %s", f.Name, only)
+		common := slices.Contains([]string{"config", "help", "h", "version"}, f.Name)
+		if err == nil && !c.help && !common && !strings.Contains(help[c.command], "\n  --"+f.Name+" ") {
+			err = fmt.Errorf("--%s is no flag of %s", f.Name, cmp.Or(c.command, "run"))
 		}
 	})
 	return c, err
@@ -59,7 +63,7 @@ func (c *call) define() *flag.FlagSet {
 	o := &c.options
 	for name, value := range map[string]*string{
 		"config": &o.Config, "state-dir": &o.StateDir, "listen": &o.Listen, "broker": &o.Broker,
-		"prefix": &o.Prefix, "shard": &o.Shard, "format": (*string)(&o.Format),
+		"prefix": &o.Prefix, "shard": &o.Shard, "format": &o.Format,
 	} {
 		flags.StringVar(value, name, "", "")
 	}

@@ -38,7 +38,7 @@ var scanCommand = command{
 			return nil
 		})
 		flags.StringVar(&o.Port, "port", "", "look on this serial `device` instead")
-		wholeNumber(flags, &o.Baud, "baud", 300, "the port's `rate` (default 9600)")
+		wholeNumber(flags, &o.Baud, "baud", 300, "the port's `rate` (default 9600; it also listens at 115200)")
 		flags.StringVar(&o.Parity, "parity", "", "the port's `parity`: none (the default), even or odd")
 		wholeNumber(flags, &o.StopBits, "stop-bits", 1, "the port's `number` of stop bits (default 1)")
 		flags.Func("addresses", "the `range` of Modbus addresses to sweep (default 1-247)", func(text string) error {

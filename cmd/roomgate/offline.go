@@ -66,7 +66,7 @@ var evaluateCommand = command{
 		o.Flags(flags)
 		flags.StringVar(&o.Model, "model", "", "score this model `file` instead")
 		flags.BoolVar(&o.Untrained, "untrained", false, "score the mass balance instead, which needs --volume and no labels")
-		flags.StringVar(&o.From, "from", "", "with those two, score from this `time` on; earlier readings are their past")
+		flags.StringVar(&o.From, "from", "", "with --model or --untrained, score from this `time` on; earlier readings are their past")
 		wholeNumber(flags, &o.Folds, "folds", 2, "cross-validate over this `number` of shuffled folds, which is optimistic")
 		flags.BoolVar(&o.Ablate, "ablate", false, "also score with fewer inputs, and print their correlations")
 		return func(ctx context.Context, files []string) error {

@@ -23,7 +23,7 @@ type Options struct {
 	// Shard is this collector's share of the gateways, such as "2/4".
 	Shard string
 	// Format is how records are printed: "json" or "text".
-	Format settings.Format
+	Format string
 	// Version is that of the program.
 	Version string
 }
@@ -36,7 +36,7 @@ func IsUsage(err error) bool { return errors.As(err, new(usageError)) }
 // load returns what it could read even with an error.
 func (o Options) load() (*settings.Settings, error) {
 	s, err := settings.Load(settings.Flags{
-		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: o.Format,
+		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: settings.Format(o.Format),
 	})
 	if err != nil {
 		return s, usageError{err}

@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,9 @@ func Joined(ctx context.Context, stateDir string, query Query, log *slog.Logger,
 		return err
 	}
 	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error {
-		return pipeline.Joined(st, query.Room, query.From, query.Before, visit)
+		return pipeline.Joined(st, query.Room, query.From, query.Before, func(tx ordering.Transaction) error {
+			return cmp.Or(ctx.Err(), visit(tx))
+		})
 	})
 }
 

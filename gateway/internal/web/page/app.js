@@ -98,7 +98,7 @@ async function showDay() {
     if (keyOf(chosen()) !== keyOf(room)) return;
     day = {key: keyOf(room), time: room.time, fetched: Date.now(), points};
   }
-  fill('day-title', room.id, html('small', {}, room.occupancy ? `${room.occupancy.model.replace('_', ' ')}, ${Math.round(room.occupancy.confidence * 100)} % sure` : ''));
+  fill('day-title', room.id, html('small', {}, room.occupancy ? `${room.occupancy.model.replace('_', ' ')}, confidence ${room.occupancy.confidence}` : ''));
   fill('chart', drawDay(day.points, document.getElementById('chart').clientWidth));
   fill('values', ...Object.entries(room.values).map(([q, n]) => figure(q.replaceAll('_', ' '), quantity(q, n))),
     ...Object.entries(room.queries).map(([id, result]) => figure(id, number(result.value))));
