@@ -10,7 +10,7 @@ SYSTEM_PACKAGES := mosquitto mosquitto-clients python3-pymodbus python3-serial-a
 # The race detector needs a C compiler, which nothing else does.
 RACE := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
-.PHONY: build install deb demo test test-system torture lint clean
+.PHONY: build install deb demo test test-system torture bench lint clean
 
 build:
 	$(GO_BUILD) -o bin/ $(addprefix ./cmd/,$(PROGRAMS))
@@ -35,6 +35,11 @@ torture:
 	test/install-packages.sh mosquitto
 	go test -count=1 -timeout 30m -tags system -v -run '^TestSystemTorture$$' ./test/torture -args -full
 	go test -run '^$$' -bench Outage -benchtime 1x ./gateway/internal/pipeline
+
+# For example: make bench BENCH='-only steady,lone -runs 5'
+bench:
+	test/install-packages.sh mosquitto strace
+	go run ./test/bench $(BENCH)
 
 lint: $(LINTER)
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
