@@ -67,8 +67,10 @@ func layOut(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	key := []byte(formatKey)
-	return metaBucket.in(tx).Put(key, metaBucket.seal(key, numberKey(uint64(format))))
+	set := func(key string, n uint64) error {
+		return metaBucket.in(tx).Put([]byte(key), metaBucket.seal([]byte(key), numberKey(n)))
+	}
+	return errors.Join(set(formatKey, format), set(appliedKey, 0))
 }
 
 // lockFolder makes those who open a store at path take turns.

@@ -97,24 +97,22 @@ func (w *Writer) forget(limit int, drop func(key, value []byte) bool) int {
 // stands for all.
 func (s *Store) History(room Room, from, before Slot, visit func(Past) error) error {
 	logged, err := s.loggedHistory(func(p Past) bool { return (room == "" || p.Room == room) && from <= p.Slot && p.Slot < before })
-	visitLogged := func(through Past) (isIn bool) {
-		for ; err == nil && len(logged) > 0 && logged[0].compare(through) <= 0; logged = logged[1:] {
-			isIn, err = logged[0].compare(through) == 0, visit(logged[0])
-		}
-		return isIn
-	}
 	if err != nil {
 		return err
 	}
-	if err := s.appliedHistory(room, from, before, func(past Past) error {
-		if visitLogged(past) || err != nil {
-			return err
+	err = s.appliedHistory(room, from, before, func(past Past) error {
+		for ; len(logged) > 0 && logged[0].compare(past) <= 0; logged = logged[1:] {
+			if logged[0].compare(past) == 0 {
+				past = logged[0]
+			} else if err := visit(logged[0]); err != nil {
+				return err
+			}
 		}
 		return visit(past)
-	}); err != nil {
-		return err
+	})
+	for i := 0; err == nil && i < len(logged); i++ {
+		err = visit(logged[i])
 	}
-	visitLogged(Past{Slot: before})
 	return err
 }
 

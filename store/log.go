@@ -32,15 +32,12 @@ type deferred struct {
 	size    Bytes
 	// cost is the most space that applying them may take.
 	cost Bytes
-	// historyEnd is the last slot in the history bucket, once known. Only what
-	// follows it is deferred, as that takes few pages.
-	historyEnd []byte
 }
 
 // change makes a change to one of the deferredBuckets. before is the present
 // value, if the caller has it.
 func (w *Writer) change(c change, before []byte) {
-	if w.direct || !c.isPossible() || c.bucket == historyBucket && bytes.Compare(c.key, w.historyEnd()) < 0 {
+	if w.direct || !c.isPossible() {
 		w.apply(c)
 		return
 	}
@@ -61,7 +58,7 @@ func (d *deferred) note(c change) {
 		d.latest[c.bucket] = map[string][]byte{}
 	}
 	value, known := d.latest[c.bucket][string(c.key)]
-	if !known && c.bucket != historyBucket {
+	if !known {
 		d.cost += pages.Size
 	}
 	if c.action == deleteKey {
@@ -80,17 +77,6 @@ func (d *deferred) log(c change) {
 	*last = c.appendTo(*last)
 	size := Bytes(len(c.key) + len(c.value) + entryOverhead)
 	d.size, d.cost = d.size+size, d.cost+size
-}
-
-func (w *Writer) historyEnd() []byte {
-	if w.deferred.historyEnd == nil {
-		w.deferred.historyEnd = numberKey(Slot(0))
-		if in := w.open(historyBucket); in != nil {
-			last, _ := in.Cursor().Last()
-			copy(w.deferred.historyEnd, last)
-		}
-	}
-	return w.deferred.historyEnd
 }
 
 // writeLog is the first step of a commit.
@@ -152,26 +138,31 @@ func (w *Writer) dropLog() bool {
 
 // resume applies the log that the last run has left. If that fails, as for lack
 // of space, it goes on in small steps, each of which frees pages for the next.
-func (w *Writer) resume() (err error) {
-	for _, step := range []int{math.MaxInt, 1} {
-		for w.err, err = nil, nil; err == nil && w.applyOldest(step); {
-			err = w.Commit()
-		}
-		if err == nil {
-			return w.Commit()
-		}
+func (w *Writer) resume() error {
+	if w.applyInSteps(math.MaxInt) == nil {
+		return nil
 	}
-	return err
+	w.err = nil
+	return w.applyInSteps(1)
 }
 
-// applyOldest applies the first entries of the log, and reports whether there were any.
-func (w *Writer) applyOldest(limit int) bool {
+func (w *Writer) applyInSteps(entries int) error {
+	for w.applyOldest(entries, w.apply) {
+		if err := w.Commit(); err != nil {
+			return err
+		}
+	}
+	return w.Commit()
+}
+
+// applyOldest takes the first entries off the log, and reports whether there were any.
+func (w *Writer) applyOldest(entries int, apply func(change)) bool {
 	w.lastLogged = w.number(metaBucket, appliedKey)
 	for key, entry := range w.scan(logBucket, numberKey(w.lastLogged+1)) {
 		for c := range changesIn(entry) {
-			w.apply(c)
+			apply(c)
 		}
-		if w.lastLogged, limit = numberIn(key), limit-1; limit == 0 {
+		if w.lastLogged, entries = numberIn(key), entries-1; entries == 0 {
 			break
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	bolt "go.etcd.io/bbolt"
+
 	"roomgate/store/internal/pages"
 )
 
@@ -125,6 +127,27 @@ func TestScatteredChangesShareTheirPages(t *testing.T) {
 	}
 }
 
+func TestSteadyLoadKeepsTheLogAndTheFileInBounds(t *testing.T) {
+	for _, quota := range []Bytes{4 << 20, 16 << 20, 256 << 20} {
+		f := newFixture(t)
+		w := f.Writer()
+		w.SetQuota(quota)
+		for step := range 5000 {
+			if release(w, Room(fmt.Sprint("room-", step%250)), Slot(step/250)); step%20 > 0 {
+				continue
+			}
+			f.commit()
+			var logged Bytes
+			for _, entry := range w.scan(logBucket, nil) {
+				logged += Bytes(len(entry))
+			}
+			if w.IsBloated() || logged > maxLog {
+				t.Fatalf("step %d within %v: %+v, with a log of %v", step, quota, w.Space(), logged)
+			}
+		}
+	}
+}
+
 func TestSameStateIsNoChange(t *testing.T) {
 	f := newFixture(t)
 	for round := range 3 {
@@ -234,6 +257,61 @@ func TestSalvageOfTheLog(t *testing.T) {
 		if got := fmt.Sprintf("state %s, %d past, %d waiting", state, len(f.history()), waiting); got != tc.want || !slices.Contains(f.Salvaged().Incomplete, "pending") {
 			t.Errorf("%s: %s, want %s; %+v", name, got, tc.want, f.Salvaged())
 		}
+	}
+}
+
+// The last commit has applied the log, and revised a transaction that was in it.
+func TestSalvageTakesTheLogOfItsOwnCommit(t *testing.T) {
+	for name, page := range map[string]func(*bolt.Tx) int{
+		"the newest header": func(tx *bolt.Tx) int { return tx.ID() % 2 },
+		"the root":          func(tx *bolt.Tx) int { return int(tx.Cursor().Bucket().Root()) },
+	} {
+		f := newFixture(t)
+		w := f.Writer()
+		for slot := range Slot(100) {
+			if release(w, "lab", slot); slot == 1 {
+				w.applyLog()
+			}
+			f.commit()
+		}
+		revised := bytes.Repeat([]byte("revised"), 25)
+		w.Remember(Past{"lab", 99, revised}, false)
+		w.applyLog()
+		f.commit()
+		var at int64
+		_ = f.view(func(tx *bolt.Tx) { at = int64(page(tx)) * pages.Size })
+		if _, err := f.file.WriteAt(make([]byte, pages.Size), at); err != nil {
+			t.Fatal(err)
+		}
+		f.reopen()
+		past, _ := f.Writer().Recall("lab", 99)
+		state, hasState := maps.Collect(f.Writer().Rooms())["lab"]
+		if !bytes.Equal(past.Transaction, revised) || len(f.history()) != 100 || (hasState || name != "the root") && !bytes.Equal(state, stateAt(99)) {
+			t.Errorf("without %s: %d transactions, the last %.20q, and state %q", name, len(f.history()), past.Transaction, bytes.TrimLeft(state, "0"))
+		}
+	}
+}
+
+func TestSalvageLeavesOutAnAppliedLog(t *testing.T) {
+	f := newFixture(t)
+	w := f.Writer()
+	for slot := range Slot(200) {
+		w.SetRoom("lab", []byte("outdated"[:1+slot%8]))
+		w.SetPending("lab", slot, make([]byte, fullEntry))
+	}
+	f.commit()
+	w.applyLog()
+	w.SetRoom("lab", []byte("the present state"))
+	f.commit()
+	w.Remember(Past{"lab", 0, []byte("hit-me")}, false)
+	f.commit()
+	file, _ := os.ReadFile(f.path)
+	if _, err := f.file.WriteAt(bytes.ReplaceAll(file, []byte("hit-me"), []byte("hat-me")), 0); err != nil {
+		t.Fatal(err)
+	}
+	f.reopen()
+	if state := maps.Collect(f.Writer().Rooms())["lab"]; f.Salvaged() == nil || string(state) != "the present state" {
+		t.Errorf("the state is %q", state)
 	}
 }
 

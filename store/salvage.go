@@ -78,7 +78,7 @@ func inspect(file *os.File) (*inspection, error) {
 		},
 	})
 	if version > format {
-		return nil, fmt.Errorf("%w (format %d; this one reads %d): upgrade roomgate again, or move the file aside", ErrNewerFormat, version, format)
+		return nil, fmt.Errorf("%w (format %d; this one reads %d): upgrade roomgate again, or move the file aside", errNewerFormat, version, format)
 	}
 	if version == 0 || slices.Contains(present[:], false) {
 		in.note("", errors.New("a part of it is missing"))
@@ -91,6 +91,10 @@ func (in *inspection) note(name string, err error) {
 	for b := range in.incomplete {
 		in.incomplete[b] = in.incomplete[b] || name == "" || name == bucketNames[b]
 	}
+}
+
+func (in *inspection) mayLack(b bucket) bool {
+	return in.incomplete[b] || in.incomplete[logBucket] && slices.Contains(deferredBuckets[:], b)
 }
 
 // rescue sets a damaged file aside, and replaces it with what can be read of
@@ -128,7 +132,7 @@ func (s *Store) rebuild(in *inspection, report *Salvage, attempts ...func(bucket
 	for _, wanted := range attempts {
 		report.Incomplete = nil
 		for b, name := range bucketNames {
-			if bucket(b) != logBucket && (in.incomplete[b] || !wanted(bucket(b)) || in.incomplete[logBucket] && slices.Contains(deferredBuckets[:], bucket(b))) {
+			if bucket(b) != logBucket && (in.mayLack(bucket(b)) || !wanted(bucket(b))) {
 				report.Incomplete = append(report.Incomplete, name)
 			}
 		}
@@ -187,13 +191,16 @@ func (s *Store) trimAside(keep int) {
 func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *Salvage) error {
 	w := &Writer{store: fresh}
 	keep := func(b bucket, key, sealed []byte, current bool) {
-		if value, sound := b.unseal(key, sealed); sound && wanted(b) && (current && b == historyBucket || w.isNewer(b, key, value)) {
+		// The mark of what is applied must be of the same commit as the rooms.
+		overrules := current && (b == historyBucket || b == metaBucket && string(key) == appliedKey)
+		if value, sound := b.unseal(key, sealed); sound && wanted(b) && (overrules || w.isNewer(b, key, value)) {
 			if w.put(b, bytes.Clone(key), value); w.changes >= maxChanges {
 				_ = w.Commit() // A failure sticks.
 			}
 		}
 	}
-	// The checksum tells an entry's bucket. An outdated room state is worse than none.
+	// The checksum tells an entry's bucket. A room's state on a stray page may be
+	// of any age, which is worse than none; a lost part of the log costs it minutes.
 	pages.Carve(in.file, in.size, func(key, sealed []byte) {
 		for b, incomplete := range in.incomplete {
 			if incomplete && bucket(b) != roomsBucket {
@@ -209,7 +216,7 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 			}
 		},
 	})
-	w.applyOldest(math.MaxInt)
+	w.applySalvagedLog(in.incomplete[metaBucket])
 	w.tidySalvage(report)
 	return w.Commit()
 }
@@ -219,6 +226,19 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 func (w *Writer) isNewer(b bucket, key, value []byte) bool {
 	kept, exists, _ := w.get(b, key)
 	return !exists || len(value) > len(kept) || keepNumbers(b) && bytes.Compare(value, kept) > 0
+}
+
+// applySalvagedLog takes care if it may be older than entries that were carved.
+func (w *Writer) applySalvagedLog(mayBeOlder bool) {
+	fromLog := map[string]bool{}
+	w.applyOldest(math.MaxInt, func(c change) {
+		kept, _, _ := w.get(c.bucket, c.key)
+		id := bucketNames[c.bucket] + string(c.key)
+		if !mayBeOlder || fromLog[id] || c.bucket == roomsBucket || c.action != putValue || len(c.value) >= len(kept) {
+			w.apply(c)
+			fromLog[id] = true
+		}
+	})
 }
 
 // tidySalvage drops what had already been deleted, and counts the rest.

@@ -52,7 +52,7 @@ func openDamaged(t *testing.T, path string, data []byte) (salvage *Salvage, kept
 		t.Fatal(err)
 	}
 	s, err := Open(path, Scratch, func(err error) { t.Error(err) })
-	if errors.Is(err, ErrNewerFormat) {
+	if errors.Is(err, errNewerFormat) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)

@@ -99,7 +99,8 @@ func (w *Writer) reserve() {
 	if s.quota == 0 {
 		return
 	}
-	needed := min(s.Used+s.reserve()+Bytes(w.changes)*pages.Size/8, s.quota)
+	coming := Bytes(w.changes)*pages.Size/8 + min(w.deferred.cost, s.quota/8, 2<<20)
+	needed := min(s.Used+s.reserve()+coming, s.quota)
 	switch {
 	case needed > s.File:
 		s.DiskFull = !w.allocate(min(needed+s.reserve(), s.quota)) && !w.allocate(needed)
@@ -132,11 +133,12 @@ func (w *Writer) Counts() Counts {
 	return Counts{w.number(metaBucket, droppedRecordsKey), w.number(metaBucket, droppedHistoryKey), w.number(metaBucket, lostKey)}
 }
 
-// IsBloated reports whether Shrink would be worth its work.
+// IsBloated reports whether Shrink would be worth its work. The slack that it
+// takes is more than reserve leaves after a large commit.
 func (w *Writer) IsBloated() bool {
 	s := &w.space
 	slack := s.File - s.Used
-	return s.quota > 0 && (slack > s.File/2 && slack > max(3*s.reserve(), s.headroom()) || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
+	return s.quota > 0 && (slack > s.File/2 && slack > min(s.quota/2+s.reserve(), 8<<20) || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
 }
 
 // Shrink replaces the file, which bbolt never shortens, by a tight copy. It

@@ -30,8 +30,8 @@ const format = 1
 var (
 	// ErrLocked is returned when another process has the file open.
 	ErrLocked = errors.New("is in use by another process")
-	// ErrNewerFormat is returned for a file that a later release has written.
-	ErrNewerFormat = errors.New("was written by a newer roomgate")
+	// errNewerFormat is returned for a file that a later release has written.
+	errNewerFormat = errors.New("was written by a newer roomgate")
 	// ErrFailed is returned once a write has failed or the open file has turned
 	// out damaged. Close the store; opening it again goes on from the last commit.
 	ErrFailed = errors.New("the store has failed")
@@ -86,7 +86,7 @@ func Open(path string, mode Mode, onDamage func(error)) (*Store, error) {
 		}
 	}
 	switch {
-	case errors.Is(err, ErrLocked), errors.Is(err, ErrNewerFormat):
+	case errors.Is(err, ErrLocked), errors.Is(err, errNewerFormat):
 		return nil, fmt.Errorf("%s %w", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("open %s: %w", path, err)

@@ -252,7 +252,7 @@ func TestOpenRefuses(t *testing.T) {
 	f.Writer().setNumber(metaBucket, formatKey, format+1)
 	f.commit()
 	f.close()
-	if _, err := Open(f.path, Durable, nil); !errors.Is(err, ErrNewerFormat) {
+	if _, err := Open(f.path, Durable, nil); !errors.Is(err, errNewerFormat) {
 		t.Errorf("a newer format gave %v", err)
 	}
 }

@@ -29,7 +29,8 @@ func mosquittoPath() string {
 
 func listen() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
 
-// startBroker runs a mosquitto that drops nothing.
+// startBroker runs a mosquitto that drops nothing. One with the default window
+// has its other defaults too.
 func (r *rig) startBroker(window int) (*broker, error) {
 	me, err := user.Current()
 	if err != nil {
@@ -46,12 +47,12 @@ func (r *rig) startBroker(window int) (*broker, error) {
 allow_anonymous true
 max_inflight_messages %d
 max_queued_messages 0
-set_tcp_nodelay true
+set_tcp_nodelay %t
 log_type error
 log_type information
 log_type subscribe
 listener %s %s
-`, me.Username, window, port, host))
+`, me.Username, window, window != defaultWindow, port, host))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -94,19 +93,11 @@ type figure struct {
 	wanted target
 }
 
-// compare lets the subjects take turns, so that a busy spell of the machine
-// falls on all of them.
 func compare(r *rig, title string, run func(*rig, subject) (outcome, error), figures ...figure) error {
 	all := subjects()
-	outcomes := make([][]outcome, len(all))
-	for range r.runs {
-		for i, s := range all {
-			o, err := afresh(r, func(r *rig) (outcome, error) { return run(r, s) })
-			if err != nil {
-				return fmt.Errorf("%s: %w", s.name, err)
-			}
-			outcomes[i] = append(outcomes[i], o)
-		}
+	outcomes, err := inTurns(r, r.runs, all, run)
+	if err != nil {
+		return err
 	}
 	t, heads := newTable(title), []string{""}
 	for _, s := range all {

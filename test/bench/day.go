@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -70,7 +69,6 @@ func usualDay(r *rig) error {
 		t.figure(h.name+": MB written a day", float64(used[i].written)*days/megabyte, h.written)
 		t.figure("  peak RSS, MiB", float64(used[i].peakRSS)/mebibyte, h.memory)
 		t.figure("  CPU-s a day", used[i].cpu.Seconds()*days, target{})
-		t.figure("  thread wake-ups a minute", float64(used[i].wakeups)/watched.Minutes(), target{})
 	}
 	return t.Flush()
 }
@@ -117,7 +115,7 @@ func (h household) watch(r, seed *rig, model []byte) (used usage, err error) {
 		return used, err
 	}
 	defer systemd.Close()
-	go func() { _, _ = io.Copy(io.Discard, systemd) }()
+	go systemd.drain()
 
 	// Whenever a run of so many intervals begins, it has as many slots.
 	j := job{rooms: usualRooms, slots: int(watched / h.interval), interval: h.interval}
@@ -159,7 +157,9 @@ func (h household) watch(r, seed *rig, model []byte) (used usage, err error) {
 	if used, err = st.process.measure(func() error { return r.sleepUntil(began.Add(watched)) }); err != nil {
 		return used, err
 	}
-	_, err = t.awaitAll(r)
+	if _, err = t.awaitAll(r); err == nil && h.trained && r.status().Get(`rooms.#(occupancy.model=="forest")#|#`).Int() != usualRooms {
+		err = errors.New("a room runs without its forest")
+	}
 	return used, st.process.blame(err)
 }
 

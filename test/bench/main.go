@@ -27,6 +27,7 @@ var benchmarks = []benchmark{
 	{"start", startWithFullOutbox},
 	{"replay", replaySpeed},
 	{"scale", scaling},
+	{"idle", idleness},
 	{"day", usualDay},
 }
 
@@ -51,7 +52,7 @@ func main() {
 }
 
 func runAll(chosen []string, runs int, dir string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	r, err := newRig(ctx, dir, runs)
 	if err != nil {

@@ -36,10 +36,17 @@ func (r *rig) start(env []string, program string, args ...string) (*process, err
 	return p, nil
 }
 
-func (p *process) end(signal syscall.Signal) {
+func (p *process) hasEnded() bool {
 	select {
 	case <-p.ended:
+		return true
 	default:
+		return false
+	}
+}
+
+func (p *process) end(signal syscall.Signal) {
+	if !p.hasEnded() {
 		_ = syscall.Kill(-p.cmd.Process.Pid, signal) // It may just have ended.
 		<-p.ended
 	}

@@ -9,17 +9,21 @@ import (
 	"time"
 )
 
+const replayed = 1_000_000
+
 func replaySpeed(r *rig) error {
-	t := newTable("Replay of a million readings from a CSV file, on one core")
+	sizes := []int{25, 250, 2500}
+	times, err := inTurns(r, 3*r.runs, sizes, func(r *rig, rooms int) (time.Duration, error) {
+		return r.replay(job{rooms: rooms, slots: replayed / len(quantities) / rooms, interval: usualInterval}.past())
+	})
+	if err != nil {
+		return err
+	}
+	t := newTable(fmt.Sprintf("Replay of a million readings from a CSV file, on one core; medians of %d runs", 3*r.runs))
 	var rates []float64
-	for _, rooms := range []int{25, 250, 2500} {
-		j := job{rooms: rooms, slots: 250_000 / rooms, interval: 5 * time.Minute}.past()
-		times, err := repeat(r, func(r *rig) (time.Duration, error) { return r.replay(j) })
-		if err != nil {
-			return err
-		}
-		rates = append(rates, float64(j.readings())/median(times, time.Duration.Seconds))
-		t.figure(fmt.Sprintf("%d rooms, readings a second", rooms), rates[len(rates)-1], target{least: 500_000})
+	for i, rooms := range sizes {
+		rates = append(rates, replayed/median(times[i], time.Duration.Seconds))
+		t.figure(fmt.Sprintf("%d rooms, readings a second", rooms), rates[i], target{least: 500_000})
 	}
 	t.figure("cost of a reading at ten times the rooms", max(rates[0]/rates[1], rates[1]/rates[2]), target{most: 1.3})
 	return t.Flush()

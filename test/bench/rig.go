@@ -61,13 +61,23 @@ func afresh[T any](r *rig, f func(*rig) (T, error)) (result T, err error) {
 }
 
 // repeat returns what f gives in each run.
-func repeat[T any](r *rig, f func(*rig) (T, error)) (results []T, err error) {
-	for range r.runs {
-		result, err := afresh(r, f)
-		if err != nil {
-			return nil, err
+func repeat[T any](r *rig, f func(*rig) (T, error)) ([]T, error) {
+	results, err := inTurns(r, r.runs, []struct{}{{}}, func(r *rig, _ struct{}) (T, error) { return f(r) })
+	return slices.Concat(results...), err
+}
+
+// inTurns is repeat for several cases. They take turns, so that a busy spell of
+// the machine falls on all of them.
+func inTurns[Case, T any](r *rig, runs int, cases []Case, f func(*rig, Case) (T, error)) ([][]T, error) {
+	results := make([][]T, len(cases))
+	for range runs {
+		for i, c := range cases {
+			result, err := afresh(r, func(r *rig) (T, error) { return f(r, c) })
+			if err != nil {
+				return nil, err
+			}
+			results[i] = append(results[i], result)
 		}
-		results = append(results, result)
 	}
 	return results, nil
 }

@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -104,26 +102,4 @@ func evict(path string) error {
 	}
 	defer file.Close()
 	return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
-}
-
-// notifySocket takes what a daemon tells systemd.
-type notifySocket struct{ *net.UnixConn }
-
-func (r *rig) standInForSystemd() (notifySocket, error) {
-	_ = os.Remove(r.path("notify")) // That of an earlier start.
-	conn, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: r.path("notify"), Net: "unixgram"})
-	return notifySocket{conn}, err
-}
-
-// env is what the packaged unit gives the daemon.
-func (s notifySocket) env() []string {
-	return []string{"NOTIFY_SOCKET=" + s.LocalAddr().String(), "WATCHDOG_USEC=60000000"}
-}
-
-func (s notifySocket) awaitReady() error {
-	err := s.SetReadDeadline(time.Now().Add(patience))
-	for message, n := make([]byte, 4096), 0; err == nil && !strings.Contains(string(message[:n]), "READY=1"); {
-		n, err = s.Read(message)
-	}
-	return errors.Join(err, s.SetReadDeadline(time.Time{}))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +39,11 @@ func (r *rig) startSubscriber(in *broker, subscriptions int, env []string, progr
 	if err != nil {
 		return nil, err
 	}
-	return p, p.blame(r.await("its subscriptions", 20*time.Millisecond, func() bool { return in.subscriptions() >= subscriptions }))
+	err = r.await("its subscriptions", 20*time.Millisecond, func() bool { return p.hasEnded() || in.subscriptions() >= subscriptions })
+	if err == nil && p.hasEnded() {
+		err = errors.New("it has ended")
+	}
+	return p, p.blame(err)
 }
 
 func startRelay(r *rig, _ job, in, out *broker) (*process, error) {

@@ -8,10 +8,10 @@ import (
 
 func TestTallyCountsOnlyTheRightValuesOnce(t *testing.T) {
 	first := time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
-	at := func(ms time.Duration) time.Time { return first.Add(ms * time.Millisecond) }
+	at := func(ms int) time.Time { return first.Add(time.Duration(ms) * time.Millisecond) }
 	tally := newTally(job{rooms: 1, slots: 1, interval: time.Second, first: first}, roomgate.layout)
 	for quantity := range quantities {
-		tally.send(reading{quantity: quantity}, at(time.Duration(quantity)))
+		tally.send(reading{quantity: quantity}, at(quantity))
 	}
 	const ours = `{"room":"room-0000","time":"2026-03-02T09:00:00Z","values":`
 	for i, step := range []struct {
@@ -25,7 +25,7 @@ func TestTallyCountsOnlyTheRightValuesOnce(t *testing.T) {
 		{"a repeat", ours + `{"co2":500,"humidity":35}}`, 2},
 		{"the rest", ours + `{"temperature":18,"air_flow":200}}`, 0},
 	} {
-		tally.receive([]byte(step.message), at(10*time.Duration(i)))
+		tally.receive([]byte(step.message), at(10*i))
 		if missing, _ := tally.missing(); missing != step.missing {
 			t.Errorf("after %s %d are missing, want %d", step.name, missing, step.missing)
 		}

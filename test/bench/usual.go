@@ -57,7 +57,11 @@ func slowCard(r *rig) error {
 	slowed := roomgate
 	slowed.start = func(r *rig, j job, in, out *broker) (*process, error) {
 		under := strings.Fields("strace -f --seccomp-bpf -o /dev/null -e trace=fsync,fdatasync -e inject=fsync,fdatasync:delay_exit=50ms")
-		return gateway{job: j, in: in, out: out, under: under}.start(r)
+		limited, err := r.limit(in, defaultWindow)
+		if err != nil {
+			return nil, err
+		}
+		return gateway{job: j, in: limited, out: out, under: under}.start(r)
 	}
 	runs, err := repeat(r, func(r *rig) (outcome, error) {
 		return r.backlog(slowed, job{rooms: usualRooms, slots: 30, interval: time.Second}, defaultWindow)
@@ -67,8 +71,38 @@ func slowCard(r *rig) error {
 	}
 	t := newTable("A slow card: 50 ms a sync, and 20 messages in flight")
 	t.figure("readings a second", median(runs, outcome.rate), target{least: 100})
-	if strings.Contains(r.describeMachine(), "mosquitto 2.0.11") {
-		t.line("This mosquitto exceeds its limit of messages in flight, so the figure is too good.")
+	return t.Flush()
+}
+
+// idleness watches a gateway under systemd whose sensors say nothing.
+func idleness(r *rig) error {
+	const watched = 2 * time.Minute
+	used, err := afresh(r, func(r *rig) (usage, error) {
+		systemd, err := r.standInForSystemd()
+		if err != nil {
+			return usage{}, err
+		}
+		r.atClose(func() { systemd.Close() })
+		go systemd.drain()
+		idle := roomgate
+		idle.start = func(r *rig, j job, in, out *broker) (*process, error) {
+			return gateway{job: j, in: in, out: out, env: systemd.env()}.start(r)
+		}
+		st, err := r.stage(idle, job{rooms: usualRooms, interval: usualInterval}, defaultWindow)
+		if err == nil {
+			err = r.sleepUntil(time.Now().Add(20 * time.Second)) // Its reports to systemd come more often at first.
+		}
+		if err != nil {
+			return usage{}, err
+		}
+		return st.process.measure(func() error { return r.sleepUntil(time.Now().Add(watched)) })
+	})
+	if err != nil {
+		return err
 	}
+	t := newTable(fmt.Sprint("An idle gateway with two brokers, from one run of ", watched))
+	t.figure("thread wake-ups a minute", float64(used.wakeups)/watched.Minutes(), target{})
+	t.figure("CPU-ms a minute", milliseconds(used.cpu)/watched.Minutes(), target{})
+	t.figure("bytes written", float64(used.written), target{})
 	return t.Flush()
 }

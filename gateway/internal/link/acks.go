@@ -1,7 +1,6 @@
 package link
 
 import (
-	"io"
 	"sync"
 	"time"
 
@@ -73,7 +72,7 @@ func (a *acks) push(packet ...byte) {
 }
 
 // send writes what is queued until the connection is lost.
-func (a *acks) send(w io.WriteCloser, lost <-chan struct{}) {
+func (a *acks) send(w *wire, lost <-chan struct{}) {
 	var batch []byte
 	for {
 		select {
@@ -88,5 +87,6 @@ func (a *acks) send(w io.WriteCloser, lost <-chan struct{}) {
 			w.Close()
 			return
 		}
+		w.socket.quickAck()
 	}
 }

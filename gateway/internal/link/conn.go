@@ -86,7 +86,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 		return nil, attempt.explain(err)
 	}
 	c := &Conn{wire: w, acks: newAcks(), lost: make(chan struct{})}
-	w.busy = c.acks.busy
+	w.socket.busy = c.acks.busy
 	c.client = mqtt.NewClient(c.options(login, session))
 	token := c.client.Connect()
 	select {
@@ -100,7 +100,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 		return nil, attempt.explain(err)
 	}
 	go c.acks.send(w, c.lost)
-	go w.keepalive.watch(w, c.lost)
+	go w.socket.keepalive.watch(w, c.lost)
 	return c, nil
 }
 

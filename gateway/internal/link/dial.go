@@ -22,11 +22,12 @@ type attempt struct {
 func (a *attempt) dial(ctx context.Context) (*wire, error) {
 	// MQTT has its own keepalive.
 	dialer := net.Dialer{KeepAlive: -1}
-	socket, err := dialer.DialContext(ctx, "tcp", a.broker.Address)
+	tcp, err := dialer.DialContext(ctx, "tcp", a.broker.Address)
 	if err != nil {
 		return nil, err
 	}
 	a.reached = true
+	socket := newSocket(tcp, a.session.Patience)
 	if !a.broker.TLS {
 		return newWire(socket, socket, a.session), nil
 	}

@@ -24,7 +24,8 @@ func TestKeepalive(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ours, theirs := net.Pipe()
-			w, began, lost := newWire(ours, ours, Session{Patience: patience}), time.Now(), make(chan struct{})
+			socket := newSocket(ours, patience)
+			w, began, lost := newWire(socket, socket, Session{}), time.Now(), make(chan struct{})
 			var events []string
 			heard := make(chan struct{})
 			go func() {
@@ -46,7 +47,7 @@ func TestKeepalive(t *testing.T) {
 			if err := packets.NewControlPacket(packets.Connect).Write(w); err != nil {
 				t.Fatal(err)
 			}
-			go w.keepalive.watch(w, lost)
+			go socket.keepalive.watch(w, lost)
 			var err error
 			for err == nil {
 				_, err = w.Read(make([]byte, 8))

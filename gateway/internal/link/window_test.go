@@ -72,3 +72,27 @@ func TestBrokerWithASmallLimitIsKeptMoving(t *testing.T) {
 		})
 	}
 }
+
+func TestSmallLimitIsRememberedThroughAQuietSpell(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var w window
+		next := func(after time.Duration) (stalled time.Duration) {
+			time.Sleep(after)
+			stalled = w.received(time.Now())
+			time.Sleep(stalled)
+			w.acknowledged()
+			return stalled
+		}
+		for range signsNeeded {
+			next(time.Millisecond)
+		}
+		for _, after := range []time.Duration{time.Millisecond, time.Minute, time.Minute, time.Minute} {
+			if stalled := next(after); stalled > time.Millisecond {
+				t.Fatalf("it would wait %v", stalled)
+			}
+		}
+		if stalled := next(trustFor); stalled != firstProbe {
+			t.Errorf("an hour on it would wait %v, want another probe", stalled)
+		}
+	})
+}

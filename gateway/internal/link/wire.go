@@ -20,9 +20,6 @@ const (
 	// overhead holds the longest topic, a packet id, and the byte that shows a
 	// payload to be too long.
 	overhead = 2 + 65535 + 2 + 1
-	// gathering is the pause between reads under load. Waking for each message
-	// costs more than handling it.
-	gathering = 5 * time.Millisecond
 )
 
 var (
@@ -30,22 +27,18 @@ var (
 	errNotMQTT = errors.New("the other side does not speak MQTT")
 )
 
-// wire is the socket as paho sees it. It cuts oversized messages short as they
+// wire is the connection as paho sees it. It cuts oversized messages short as they
 // stream in: paho would either hold all 256 MB that MQTT allows, twice, or
 // hang up, and meet the same message again on every reconnect.
 type wire struct {
-	net.Conn          // with TLS, if any
-	socket   net.Conn // beneath it
+	net.Conn // with TLS, if any
+	socket   *socket
 	in       *bufio.Reader
 	writing  sync.Mutex
 
-	keepalive keepalive
-	stuck     atomic.Bool // set once a write or a ping has timed out
+	stuck atomic.Bool // set once a write or a ping has timed out
 
 	maxPacket int
-	// busy, if set, reports whether messages may gather before they are read.
-	busy    func() bool
-	drained bool // set if the last read took all that there was
 
 	buffer [5]byte
 	header []byte // yet to be handed on
@@ -53,26 +46,8 @@ type wire struct {
 	excess int    // bytes to drop after those
 }
 
-func newWire(conn, socket net.Conn, session Session) *wire {
-	w := &wire{Conn: conn, socket: socket, maxPacket: overhead + session.MaxPayload, keepalive: keepalive{patience: session.Patience, began: time.Now()}}
-	w.in = bufio.NewReader(readerFunc(w.fill))
-	return w
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// fill reads from the connection.
-func (w *wire) fill(p []byte) (int, error) {
-	if w.drained && w.busy != nil && w.busy() {
-		time.Sleep(gathering)
-	}
-	n, err := w.Conn.Read(p)
-	if w.drained = n < len(p); n > 0 {
-		w.keepalive.note(&w.keepalive.heard)
-	}
-	return n, err
+func newWire(conn net.Conn, socket *socket, session Session) *wire {
+	return &wire{Conn: conn, socket: socket, in: bufio.NewReader(conn), maxPacket: overhead + session.MaxPayload}
 }
 
 func (w *wire) Read(p []byte) (n int, err error) {
@@ -124,15 +99,16 @@ func (w *wire) nextPacket() error {
 func (w *wire) Write(p []byte) (int, error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	packet, err := p, w.Conn.SetWriteDeadline(time.Now().Add(w.keepalive.patience))
+	k := &w.socket.keepalive
+	packet, err := p, w.Conn.SetWriteDeadline(time.Now().Add(k.patience))
 	if err == nil && len(p) > 0 && p[0]>>4 == packets.Connect {
-		packet, err = w.keepalive.announce(p)
+		packet, err = k.announce(p)
 	}
 	if err != nil {
 		return 0, err
 	}
 	n, err := w.Conn.Write(packet)
-	if w.keepalive.note(&w.keepalive.sent); timedOut(err) {
+	if k.note(&k.sent); timedOut(err) {
 		w.giveUp() // Part of a packet may have left.
 	}
 	return n, err

@@ -19,7 +19,7 @@ import (
 const floodRate = 100
 
 const (
-	// inboxSize bounds the inputs that wait, and that share one commit.
+	// inboxSize bounds the inputs that wait.
 	inboxSize = 1024
 	// largeInput is the most events of an input that may wait.
 	largeInput = 64

@@ -20,7 +20,7 @@ const (
 
 	// groupDelay lies between two commits under load, unless fullGroup
 	// acknowledgements wait sooner.
-	groupDelay = 75 * time.Millisecond
+	groupDelay = 70 * time.Millisecond
 	fullGroup  = 500
 	// A record is lone if none was committed within loneGap before it, and
 	// inputs have not been coming at more than one an inputGap for busySpell.

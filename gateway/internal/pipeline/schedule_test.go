@@ -112,16 +112,16 @@ func TestRecordAmidManyReadingsIsNotLone(t *testing.T) {
 func TestPolledRoomsShareACommit(t *testing.T) {
 	for _, tc := range []struct {
 		name    string
-		answers []time.Duration
-		// committed is when each room's record is on disk.
-		committed []time.Duration
+		answers []int
+		// committed is when each room's record is on disk. All are in ms.
+		committed []int
 	}{
-		{"one trunk", []time.Duration{50, 100, 150}, []time.Duration{150, 150, 150}},
-		{"a device hangs", []time.Duration{10, 20, 5000}, []time.Duration{120, 120, 5000}},
+		{"one trunk", []int{50, 100, 150}, []int{150, 150, 150}},
+		{"a device hangs", []int{10, 20, 5000}, []int{120, 120, 5000}},
 		{
 			"a long trunk",
-			[]time.Duration{0, 90, 180, 270, 360, 450, 540, 630, 720, 810, 900, 990, 1080},
-			append(slices.Repeat([]time.Duration{1000}, 12), 1080),
+			[]int{0, 90, 180, 270, 360, 450, 540, 630, 720, 810, 900, 990, 1080},
+			append(slices.Repeat([]int{1000}, 12), 1080),
 		},
 	} {
 		withRooms(t, len(tc.answers), func(g *gateway, rooms []record.ID) {
@@ -130,15 +130,15 @@ func TestPolledRoomsShareACommit(t *testing.T) {
 			for i, room := range rooms {
 				polling.Go(func() {
 					g.Poll(func() {
-						time.Sleep(tc.answers[i]*time.Millisecond + 1)
+						time.Sleep(time.Duration(tc.answers[i])*time.Millisecond + 1)
 						g.complete(room)
 					})
 				})
 			}
-			var committed []time.Duration
+			var committed []int
 			sleep(1)
-			for ms := time.Duration(0); len(committed) < len(rooms); ms += 10 {
-				committed = append(committed, slices.Repeat([]time.Duration{ms}, len(g.records())-len(committed))...)
+			for ms := 0; len(committed) < len(rooms); ms += 10 {
+				committed = append(committed, slices.Repeat([]int{ms}, len(g.records())-len(committed))...)
 				sleep(10 * time.Millisecond)
 			}
 			if !slices.Equal(committed, tc.committed) {

@@ -97,6 +97,9 @@ func (s *Sensor) started() {
 	if !s.state.present {
 		s.state.warmFrom = time.Now().Add(s.Warmup)
 	}
+	if left := time.Until(s.state.warmFrom); left > 0 {
+		time.AfterFunc(left, func() { s.mu.Lock(); s.unlockChanged() })
+	}
 	s.state.running, s.state.present = true, true
 }
 

@@ -303,7 +303,7 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 
 func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "'lab'", "flat_after = '15m'"))
+		b := newBench(t, sensor("air", "'lab'", "flat_after = '15m'\nwarmup = '30s'"))
 		var told []Health
 		air, chip := b.set.Find("air"), b.chips["air"]
 		b.set.OnChange(func() { told = append(told, air.state.told) })
@@ -312,7 +312,7 @@ func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 		b.runTo(6)
 		chip.set(func() { chip.absent, chip.stuck = false, true })
 		b.runTo(30)
-		if want := []Health{Starting, OK, Failing, OK, Flat}; air.Health() != Flat || !slices.Equal(told, want) {
+		if want := []Health{WarmingUp, Starting, OK, Failing, OK, Flat}; air.Health() != Flat || !slices.Equal(told, want) {
 			t.Errorf("told %v, want %v", told, want)
 		}
 	})

@@ -1,37 +1,22 @@
 package uplink
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"slices"
 	"time"
 
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
-	"roomgate/gateway/record"
 )
 
 const (
-	// surveyInterval is the most often that a descriptor is sent.
-	surveyInterval = 5 * time.Second
 	// A message that has ended hazardLimit connections in a row is left out for hazardPause.
 	hazardLimit = 4
 	hazardPause = 10 * time.Minute
 	// hello starts the message by which two gateways with one id find each other.
 	hello = "hello "
 )
-
-// Sensor is one to describe.
-type Sensor interface {
-	ID() record.ID
-	// Health is that of its descriptor, and takes less to tell.
-	Health() string
-	// Describe leaves gateway, topics and encoding to the uplink.
-	Describe() wire.Descriptor
-}
 
 type hazard struct {
 	count int
@@ -150,91 +135,6 @@ func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
 	l.knowsTwin = true
 	u.complaints.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
 	return u.sayHello(ctx, l)
-}
-
-// survey spares a gateway with many sensors the descriptors while nothing changes.
-func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, error) {
-	healths := make([]string, len(u.Sensors))
-	for i, sensor := range u.Sensors {
-		healths[i] = sensor.Health()
-	}
-	if told != nil && slices.Equal(healths, told) {
-		return told, nil
-	}
-	if err := u.describe(ctx, l); err != nil || len(u.hazards) > 0 {
-		return nil, err
-	}
-	// Health may have changed again meanwhile.
-	for i, sensor := range u.Sensors {
-		if sensor.Health() != healths[i] {
-			return nil, nil
-		}
-	}
-	return healths, nil
-}
-
-// describe clears the descriptors of sensors that are gone, and sends those that have changed.
-func (u *Uplink) describe(ctx context.Context, l *line) error {
-	current, exists := make([]record.ID, 0, len(u.Sensors)), map[record.ID]bool{}
-	for _, sensor := range u.Sensors {
-		current, exists[sensor.ID()] = append(current, sensor.ID()), true
-	}
-	// A descriptor is noted before it is sent, and forgotten after it is cleared.
-	where := l.broker.String() + "/" + string(u.tree)
-	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return exists[id] })
-	u.Post.state.setDescribed(where, slices.Concat(current, gone))
-	for _, id := range gone {
-		if sent, err := u.tell(ctx, l, u.tree.Sensor(id), nil, true); err != nil {
-			return err
-		} else if !sent {
-			current = append(current, id)
-		}
-		delete(l.described, id)
-	}
-	u.Post.state.setDescribed(where, current)
-	for _, sensor := range u.Sensors {
-		if err := errors.Join(u.sendDescriptor(ctx, l, u.descriptor(sensor)), u.sendReplies(ctx, l)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var gistSeed = maphash.MakeSeed()
-
-func (u *Uplink) sendDescriptor(ctx context.Context, l *line, d wire.Descriptor) error {
-	steady := d
-	steady.Problem = "" // It may count the seconds.
-	gist := maphash.Bytes(gistSeed, wire.Marshal(steady))
-	if l.described[d.Sensor] == gist {
-		return nil
-	}
-	sent, err := u.tell(ctx, l, u.tree.Sensor(d.Sensor), wire.Marshal(d), true)
-	if sent {
-		l.described[d.Sensor] = gist
-	}
-	return err
-}
-
-func (u *Uplink) descriptor(sensor Sensor) wire.Descriptor {
-	d := sensor.Describe()
-	d.Gateway, d.Encoding = u.Gateway, cmp.Or(u.cfg.Encoding, wire.JSON)
-	for _, room := range d.Rooms {
-		for _, q := range d.Quantities {
-			d.Topics = append(d.Topics, u.tree.Tx(u.cfg.Topology, room, q.Name))
-		}
-	}
-	slices.Sort(d.Topics)
-	d.Topics = slices.Compact(d.Topics)
-	return d
-}
-
-func (u *Uplink) descriptors() []wire.Descriptor {
-	all := make([]wire.Descriptor, len(u.Sensors))
-	for i, sensor := range u.Sensors {
-		all[i] = u.descriptor(sensor)
-	}
-	return all
 }
 
 // sendReplies takes each reply from the post only once a broker has it.

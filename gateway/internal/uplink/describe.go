@@ -1,0 +1,120 @@
+package uplink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"time"
+
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+// surveyInterval is the least time between two rounds of descriptors.
+const surveyInterval = 5 * time.Second
+
+// Sensor is one to describe.
+type Sensor interface {
+	ID() record.ID
+	// Health is that of its descriptor, and takes less to tell.
+	Health() string
+	// Describe leaves gateway, topics and encoding to the uplink.
+	Describe() wire.Descriptor
+}
+
+// survey spares a gateway with many sensors the descriptors while nothing changes.
+func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, error) {
+	healths := make([]string, len(u.Sensors))
+	for i, sensor := range u.Sensors {
+		healths[i] = sensor.Health()
+	}
+	if told != nil && slices.Equal(healths, told) {
+		return told, nil
+	}
+	if err := u.describe(ctx, l); err != nil || u.hasLeftOutDescriptor() {
+		return nil, err
+	}
+	// Health may have changed again meanwhile.
+	for i, sensor := range u.Sensors {
+		if sensor.Health() != healths[i] {
+			return nil, nil
+		}
+	}
+	return healths, nil
+}
+
+func (u *Uplink) hasLeftOutDescriptor() bool {
+	for topic := range u.hazards {
+		if strings.HasPrefix(topic, u.tree.Sensor("")) {
+			return true
+		}
+	}
+	return false
+}
+
+// describe clears the descriptors of sensors that are gone, and sends those that have changed.
+func (u *Uplink) describe(ctx context.Context, l *line) error {
+	current, exists := make([]record.ID, 0, len(u.Sensors)), map[record.ID]bool{}
+	for _, sensor := range u.Sensors {
+		current, exists[sensor.ID()] = append(current, sensor.ID()), true
+	}
+	// A descriptor is noted before it is sent, and forgotten after it is cleared.
+	where := l.broker.String() + "/" + string(u.tree)
+	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return exists[id] })
+	u.Post.state.setDescribed(where, slices.Concat(current, gone))
+	for _, id := range gone {
+		if sent, err := u.tell(ctx, l, u.tree.Sensor(id), nil, true); err != nil {
+			return err
+		} else if !sent {
+			current = append(current, id)
+		}
+		delete(l.described, id)
+	}
+	u.Post.state.setDescribed(where, current)
+	for _, sensor := range u.Sensors {
+		if err := errors.Join(u.sendDescriptor(ctx, l, u.descriptor(sensor)), u.sendReplies(ctx, l)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var gistSeed = maphash.MakeSeed()
+
+func (u *Uplink) sendDescriptor(ctx context.Context, l *line, d wire.Descriptor) error {
+	steady := d
+	steady.Problem = "" // It may count the seconds.
+	gist := maphash.Bytes(gistSeed, wire.Marshal(steady))
+	if l.described[d.Sensor] == gist {
+		return nil
+	}
+	sent, err := u.tell(ctx, l, u.tree.Sensor(d.Sensor), wire.Marshal(d), true)
+	if sent {
+		l.described[d.Sensor] = gist
+	}
+	return err
+}
+
+func (u *Uplink) descriptor(sensor Sensor) wire.Descriptor {
+	d := sensor.Describe()
+	d.Gateway, d.Encoding = u.Gateway, cmp.Or(u.cfg.Encoding, wire.JSON)
+	for _, room := range d.Rooms {
+		for _, q := range d.Quantities {
+			d.Topics = append(d.Topics, u.tree.Tx(u.cfg.Topology, room, q.Name))
+		}
+	}
+	slices.Sort(d.Topics)
+	d.Topics = slices.Compact(d.Topics)
+	return d
+}
+
+func (u *Uplink) descriptors() []wire.Descriptor {
+	all := make([]wire.Descriptor, len(u.Sensors))
+	for i, sensor := range u.Sensors {
+		all[i] = u.descriptor(sensor)
+	}
+	return all
+}
