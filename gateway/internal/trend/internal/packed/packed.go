@@ -51,7 +51,9 @@ type List struct {
 	open    []Reading
 	runs    [][]byte
 	scratch []byte
-	length  int
+	// order is that of the last batch that was sorted.
+	order  []int
+	length int
 }
 
 // Len returns the number of readings.
@@ -59,10 +61,12 @@ func (l *List) Len() int { return l.length }
 
 // Add adds a reading.
 func (l *List) Add(r Reading) {
-	l.length++
-	if l.open = append(l.open, r); len(l.open) == runLength {
+	// A run ends with an instant if it can, so that the next one's order fits.
+	if n := len(l.open); n >= 2*runLength || n >= runLength && r.Arrival != l.open[n-1].Arrival {
 		l.pack()
 	}
+	l.open = append(l.open, r)
+	l.length++
 }
 
 // Close must follow the last Add.
@@ -70,7 +74,7 @@ func (l *List) Close() {
 	if len(l.open) > 0 {
 		l.pack()
 	}
-	l.open, l.scratch = nil, nil
+	l.open, l.scratch, l.order = nil, nil, nil
 }
 
 func (l *List) pack() {
@@ -84,7 +88,7 @@ func (l *List) pack() {
 	}
 
 	run, previous := l.scratch[:0], int64(0)
-	for r := range sorted(l.open) {
+	for r := range l.sorted() {
 		run = appendDuration(run, r.Arrival-previous)
 		run = appendDuration(run, r.Arrival-r.Time)
 		run = binary.AppendVarint(run, int64(byRank[r.Series]))
@@ -97,18 +101,17 @@ func (l *List) pack() {
 
 // sorted is quickest for a file that is in the order of arrival already, and
 // lists its series alike at each instant: one instant's order then fits the next.
-func sorted(readings []Reading) iter.Seq[Reading] {
+func (l *List) sorted() iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		var order []int
-		for batch := range batches(readings) {
-			if len(order) != len(batch) {
-				order = order[:0]
+		for batch := range batches(l.open) {
+			if len(l.order) != len(batch) {
+				l.order = l.order[:0]
 				for i := range batch {
-					order = append(order, i)
+					l.order = append(l.order, i)
 				}
 			}
-			slices.SortFunc(order, func(i, j int) int { return compare(batch[i], batch[j]) })
-			for _, i := range order {
+			slices.SortFunc(l.order, func(i, j int) int { return compare(batch[i], batch[j]) })
+			for _, i := range l.order {
 				if !yield(batch[i]) {
 					return
 				}
