@@ -133,12 +133,12 @@ func (w *Writer) Counts() Counts {
 	return Counts{w.number(metaBucket, droppedRecordsKey), w.number(metaBucket, droppedHistoryKey), w.number(metaBucket, lostKey)}
 }
 
-// IsBloated reports whether Shrink would be worth its work. The slack that it
-// takes is more than reserve leaves after a large commit.
+// IsBloated reports whether Shrink would be worth its work. It would not for
+// the reserve, nor for the pages that the log frees time and again.
 func (w *Writer) IsBloated() bool {
 	s := &w.space
-	slack := s.File - s.Used
-	return s.quota > 0 && (slack > s.File/2 && slack > min(s.quota/2+s.reserve(), 8<<20) || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
+	freed := s.reached - s.Used
+	return s.quota > 0 && (freed > max(s.Used, min(s.quota/2, 4*maxLog)) || s.File > s.quota+s.reserve() && s.Used <= s.Limit)
 }
 
 // Shrink replaces the file, which bbolt never shortens, by a tight copy. It
