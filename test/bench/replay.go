@@ -12,33 +12,37 @@ import (
 const replayed = 1_000_000
 
 func replaySpeed(r *rig) error {
-	sizes := []int{25, 250, 2500}
-	times, err := inTurns(r, 3*r.runs, sizes, func(r *rig, rooms int) (time.Duration, error) {
-		return r.replay(job{rooms: rooms, slots: replayed / len(quantities) / rooms, interval: usualInterval}.past())
-	})
+	var jobs []job
+	for _, rooms := range []int{25, 250, 2500} {
+		j := job{rooms: rooms, slots: replayed / len(quantities) / rooms, interval: usualInterval}.past()
+		if err := j.writeCSV(r.path(j.file())); err != nil {
+			return err
+		}
+		jobs = append(jobs, j)
+	}
+	times, err := inTurns(r, 3*r.runs, jobs, func(inner *rig, j job) (time.Duration, error) { return inner.replay(j, r.path(j.file())) })
 	if err != nil {
 		return err
 	}
 	t := newTable(fmt.Sprintf("Replay of a million readings from a CSV file, on one core; medians of %d runs", 3*r.runs))
-	var rates []float64
-	for i, rooms := range sizes {
-		rates = append(rates, replayed/median(times[i], time.Duration.Seconds))
-		t.figure(fmt.Sprintf("%d rooms, readings a second", rooms), rates[i], target{least: 500_000})
+	for i, j := range jobs {
+		t.figure(fmt.Sprintf("%d rooms, readings a second", j.rooms), replayed/median(times[i], time.Duration.Seconds), target{least: 500_000})
+		if i > 0 {
+			t.figure("  time, as a ratio to a tenth of the rooms", medianRatio(times[i], times[i-1], time.Duration.Seconds), target{most: 1.3})
+		}
 	}
-	t.figure("cost of a reading at ten times the rooms", max(rates[0]/rates[1], rates[1]/rates[2]), target{most: 1.3})
 	return t.Flush()
 }
 
-func (r *rig) replay(j job) (took time.Duration, err error) {
-	if err := j.writeCSV(r.path("readings.csv")); err != nil {
-		return 0, err
-	}
+func (j job) file() string { return fmt.Sprint(j.rooms, "-rooms.csv") }
+
+func (r *rig) replay(j job, csv string) (took time.Duration, err error) {
 	records, err := os.Create(r.path("records.jsonl"))
 	if err != nil {
 		return 0, err
 	}
 	defer records.Close()
-	cmd := exec.CommandContext(r.ctx, "taskset", "--cpu-list", "0", r.roomgate(), "replay", "--interval", j.interval.String(), r.path("readings.csv"))
+	cmd := exec.CommandContext(r.ctx, "taskset", "--cpu-list", "0", r.roomgate(), "replay", "--interval", j.interval.String(), csv)
 	cmd.Stdout = records
 	began := time.Now()
 	if err := cmd.Run(); err != nil {

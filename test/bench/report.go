@@ -27,6 +27,15 @@ func median[T any](results []T, figure func(T) float64) float64 {
 	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
 }
 
+// medianRatio compares each result with that of the same turn.
+func medianRatio[T any](results, others []T, figure func(T) float64) float64 {
+	var ratios []float64
+	for i := range results {
+		ratios = append(ratios, figure(results[i])/figure(others[i]))
+	}
+	return median(ratios, func(ratio float64) float64 { return ratio })
+}
+
 // target is a bound on a figure; zero is none.
 type target struct{ least, most float64 }
 

@@ -20,7 +20,7 @@ func scaling(r *rig) error {
 	}
 	t := newTable("Scaling: CPU time for a reading, as a ratio")
 	ratio := func(name string, large, small []outcome) {
-		t.figure(name, median(large, outcome.cpuShare)/median(small, outcome.cpuShare), target{most: 1.3})
+		t.figure(name, medianRatio(large, small, outcome.cpuShare), target{most: 1.3})
 	}
 	ratio("2,500 rooms against 250, for 600,000 readings", taken[2], taken[1])
 	ratio("600,000 readings at the broker against 60,000", taken[1], taken[0])
