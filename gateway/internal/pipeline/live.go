@@ -272,7 +272,7 @@ func (l *Live) savePlacesInTime(now ordering.Now) {
 	}
 }
 
-func (l *Live) commitDue() time.Duration { return l.schedule.due(l.polls.Load() > 0) }
+func (l *Live) commitDue() time.Duration { return l.schedule.due(len(l.acks), l.polls.Load() > 0) }
 
 func (l *Live) takeQueued() error {
 	for range len(l.inbox) {

@@ -39,8 +39,7 @@ const (
 // times are uptimes.
 type schedule struct {
 	// by is the latest for what has changed.
-	by   time.Duration
-	acks int
+	by time.Duration
 	// stalls holds when each sender may have begun to wait for its acknowledgements.
 	stalls map[record.ID]time.Duration
 	// firstRecord is when the first record that waits was released.
@@ -63,7 +62,6 @@ func (s *schedule) input(now time.Duration) {
 }
 
 func (s *schedule) owe(now time.Duration, input Input) {
-	s.acks++
 	s.within(now, ackDelay)
 	if delete(s.stalls, input.Sender); input.Stalled > 0 {
 		s.stalls[input.Sender] = now + input.Stalled
@@ -80,19 +78,19 @@ func (s *schedule) committed(now time.Duration) {
 	if s.firstRecord != never {
 		s.lastRecords = now
 	}
-	s.by, s.acks, s.firstRecord, s.lastCommit = never, 0, never, now
+	s.by, s.firstRecord, s.lastCommit = never, never, now
 	clear(s.stalls)
 }
 
 // due returns when to commit, if nothing more happens.
-func (s *schedule) due(polling bool) time.Duration {
+func (s *schedule) due(acks int, polling bool) time.Duration {
 	at, group := s.by, s.lastCommit+groupDelay
 	for _, stall := range s.stalls {
 		at = min(at, stall)
 	}
-	if s.acks >= fullGroup {
+	if acks >= fullGroup {
 		return 0
-	} else if s.acks >= leastWindow {
+	} else if acks >= leastWindow {
 		at = min(at, group)
 	}
 	switch {
