@@ -29,8 +29,6 @@ func (p *parts) describeSensors() (all []uplink.Sensor) {
 
 func (s described) ID() record.ID { return s.sensor.ID }
 
-func (s described) Health() string { return string(s.sensor.Health()) }
-
 func (s described) Describe() wire.Descriptor {
 	status := s.sensor.Status()
 	d := wire.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: string(status.Health), Problem: status.Problem}

@@ -92,16 +92,16 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 		up := uplink.New(cfg, outbox, outbox.Place(), uplink.Options{
 			Gateway: p.config.Gateway.ID, Post: p.posts[cfg.Name], Sensors: described, Commands: p.commands,
 		}, log)
-		p.uplinks = append(p.uplinks, runningUplink{up, launch(up.Run), cfg, outbox})
+		p.uplinks = append(p.uplinks, runningUplink{Uplink: up, config: cfg, outbox: outbox})
 	}
 	uplinks := p.uplinks
 	p.sensors.OnChange(func() {
-		for _, up := range uplinks {
-			up.HealthChanged()
+		for i := range uplinks {
+			uplinks[i].HealthChanged()
 		}
 	})
-	for _, up := range uplinks {
-		up.HealthChanged() // It may have, since the uplink looked.
+	for i := range uplinks { // Only now, so that none misses a change.
+		uplinks[i].task = launch(uplinks[i].Run)
 	}
 }
 

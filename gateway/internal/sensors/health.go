@@ -212,13 +212,6 @@ func (s *Sensor) Status() Status {
 	return status
 }
 
-// Health returns that of Status.
-func (s *Sensor) Health() Health {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.health()
-}
-
 // unlockChanged releases s.mu after a change of state.
 func (s *Sensor) unlockChanged() {
 	defer s.mu.Unlock()

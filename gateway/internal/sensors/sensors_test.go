@@ -312,7 +312,7 @@ func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 		b.runTo(6)
 		chip.set(func() { chip.absent, chip.stuck = false, true })
 		b.runTo(30)
-		if want := []Health{WarmingUp, Starting, OK, Failing, OK, Flat}; air.Health() != Flat || !slices.Equal(told, want) {
+		if want := []Health{WarmingUp, Starting, OK, Failing, OK, Flat}; air.Status().Health != Flat || !slices.Equal(told, want) {
 			t.Errorf("told %v, want %v", told, want)
 		}
 	})

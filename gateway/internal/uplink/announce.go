@@ -70,16 +70,15 @@ func (u *Uplink) tell(ctx context.Context, l *line, topic string, payload []byte
 // announce keeps the retained topics true, and sends replies, until ctx ends.
 func (u *Uplink) announce(ctx context.Context, l *line) {
 	err := u.sayHello(ctx, l)
-	var told []string // the sensors' health, as of the last complete round
 	// A survey waits for rested, which is nil when the last is long enough ago.
 	var rested <-chan time.Time
 	asked := u.Post.asked
 	for surveyDue := true; ctx.Err() == nil; {
 		if surveyDue && rested == nil {
 			if err == nil {
-				told, err = u.survey(ctx, l, told)
+				err = u.describe(ctx, l)
 			}
-			surveyDue, rested = told == nil, time.After(u.pace.survey)
+			surveyDue, rested = err != nil || u.hasLeftOutDescriptor(), time.After(u.pace.survey)
 		}
 		if err == nil {
 			err = u.sendReplies(ctx, l)
@@ -100,7 +99,6 @@ func (u *Uplink) announce(ctx context.Context, l *line) {
 		case <-asked:
 			surveyDue, rested, asked = true, nil, nil
 			clear(l.described)
-			told = nil
 			err = u.greetAgain(ctx, l)
 		case <-u.Post.replied:
 		case <-l.contradicted:

@@ -19,31 +19,8 @@ const surveyInterval = 5 * time.Second
 // Sensor is one to describe.
 type Sensor interface {
 	ID() record.ID
-	// Health is that of its descriptor, and takes less to tell.
-	Health() string
 	// Describe leaves gateway, topics and encoding to the uplink.
 	Describe() wire.Descriptor
-}
-
-// survey spares a gateway with many sensors the descriptors while nothing changes.
-func (u *Uplink) survey(ctx context.Context, l *line, told []string) ([]string, error) {
-	healths := make([]string, len(u.Sensors))
-	for i, sensor := range u.Sensors {
-		healths[i] = sensor.Health()
-	}
-	if told != nil && slices.Equal(healths, told) {
-		return told, nil
-	}
-	if err := u.describe(ctx, l); err != nil || u.hasLeftOutDescriptor() {
-		return nil, err
-	}
-	// Health may have changed again meanwhile.
-	for i, sensor := range u.Sensors {
-		if sensor.Health() != healths[i] {
-			return nil, nil
-		}
-	}
-	return healths, nil
 }
 
 func (u *Uplink) hasLeftOutDescriptor() bool {

@@ -118,8 +118,6 @@ type fakeSensor struct {
 
 func (s fakeSensor) ID() record.ID { return s.id }
 
-func (s fakeSensor) Health() string { return s.health.Load().(string) }
-
 func (s fakeSensor) Describe() wire.Descriptor {
-	return wire.Descriptor{Sensor: s.id, Health: s.Health(), Problem: time.Now().String()}
+	return wire.Descriptor{Sensor: s.id, Health: s.health.Load().(string), Problem: time.Now().String()}
 }
