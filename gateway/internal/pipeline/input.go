@@ -7,6 +7,17 @@ import (
 	"roomgate/ordering"
 )
 
+// Input is the events of one instant, such as those of one message.
+type Input struct {
+	Events []Event
+	// Ack, if set, is called once the events are on disk, in order of input.
+	Ack func()
+	// Stalled, unless zero, is the silence of the Sender after which it may be
+	// waiting for its acknowledgements.
+	Sender  record.ID
+	Stalled time.Duration
+}
+
 // Kind is what an event says about its sensor.
 type Kind int
 

@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"roomgate/gateway/internal/clock"
-	"roomgate/gateway/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -28,38 +26,15 @@ const (
 // ErrStopped is returned by a live pipeline that no longer runs.
 var ErrStopped = errors.New("the gateway is stopping")
 
-// Input is the events of one instant, such as those of one message.
-type Input struct {
-	Events []Event
-	// Ack, if set, is called once the events are on disk, in order of input.
-	Ack func()
-	// Stalled, unless zero, is the silence of the Sender after which it may be
-	// waiting for its acknowledgements.
-	Sender  record.ID
-	Stalled time.Duration
-}
-
-// Clock is the time that a live pipeline runs on.
-type Clock interface {
-	Read() clock.Reading
-	Real(d time.Duration) time.Duration
-	Sleep(ctx context.Context, d time.Duration) error
-}
-
 // Live drives a pipeline in real time. Its methods are safe for concurrent use.
 type Live struct {
 	pipeline *Pipeline
-	clock    Clock
-	// resumed is the uptime at which the clock began to run.
-	resumed time.Duration
+	liveTime
 	// commits counts them, as a sign of life.
 	commits *atomic.Uint64
 	inbox   chan Input
 	calls   chan func() error
 	stopped chan struct{}
-	// agreedStart is the stamp at uptime zero of a time that is ahead of the
-	// clock, or else zero.
-	agreedStart atomic.Int64
 
 	// polls counts the reads of polled sensors that are under way.
 	polls atomic.Int32
@@ -76,16 +51,10 @@ type Live struct {
 // NewLive takes over a pipeline.
 func NewLive(p *Pipeline, c Clock) *Live {
 	l := &Live{
-		pipeline: p, clock: c, resumed: p.resumed - c.Read().Running, commits: p.commits, schedule: newSchedule(),
+		pipeline: p, commits: p.commits, schedule: newSchedule(),
 		inbox: make(chan Input, inboxSize), calls: make(chan func() error), stopped: make(chan struct{}), polled: make(chan struct{}, 1),
 	}
-	now := l.now()
-	if !now.Trusted && p.passed > now.Wall+ordering.Stamp(time.Second) {
-		p.config.Log.Warn("the clock is behind the store's latest time, so the gateway counts on from " +
-			p.passed.Time().Format(time.RFC3339) + " until the clock is synchronised or set")
-		p.machine.NotBefore(now, p.passed)
-	}
-	l.shareTime(now)
+	l.startClock(c)
 	return l
 }
 
@@ -110,27 +79,6 @@ func (l *Live) Poll(read func()) {
 		signal(l.polled)
 	}
 }
-
-// Now returns the time to stamp readings with: that of the clock, unless it
-// is not trusted and the store or the sensors know a later one.
-func (l *Live) Now() time.Time {
-	now := l.now()
-	if start := l.agreedStart.Load(); start != 0 && !now.Trusted {
-		now.Wall = max(now.Wall, ordering.Stamp(start)+ordering.Stamp(now.Uptime))
-	}
-	return now.Wall.Time()
-}
-
-func (l *Live) shareTime(now ordering.Now) {
-	var start int64
-	if present := l.pipeline.machine.Time(now); present != now.Wall {
-		start = int64(present) - int64(now.Uptime)
-	}
-	l.agreedStart.Store(start)
-}
-
-// Sleep waits for d of the pipeline's clock, or returns ctx's error.
-func (l *Live) Sleep(ctx context.Context, d time.Duration) error { return l.clock.Sleep(ctx, d) }
 
 // Snapshot returns the pipeline's state.
 func (l *Live) Snapshot(ctx context.Context) (s Snapshot, err error) {
@@ -159,8 +107,8 @@ func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, 
 		}
 		config.Epoch = old.config.Epoch
 		if next, err = Open(config, old.outbox.store); err == nil {
-			next.machine.Succeed(old.machine)
-			next.commits, next.eras, next.timings, next.space.pressure = l.commits, old.eras, old.timings, old.space.pressure
+			next.keepTimeOf(old)
+			next.commits, next.timings, next.space.pressure = l.commits, old.timings, old.space.pressure
 			l.pipeline = next
 		}
 		return err
@@ -240,11 +188,6 @@ func (l *Live) Close() error {
 	})
 }
 
-func (l *Live) now() ordering.Now {
-	c := l.clock.Read()
-	return ordering.Now{Wall: max(ordering.StampOf(c.Wall), 0), Trusted: c.Trusted, Uptime: l.resumed + c.Running}
-}
-
 // work takes what has queued up, and commits if that is due.
 func (l *Live) work() error {
 	for range 2 {
@@ -315,14 +258,6 @@ func (l *Live) isFlood(now ordering.Now) bool {
 	}
 	l.repeats++
 	return l.repeats > floodRate
-}
-
-func (l *Live) followClock(now ordering.Now) error {
-	restamped, err := l.pipeline.followClock(now)
-	if l.shareTime(now); restamped {
-		l.schedule.within(now.Uptime, 0)
-	}
-	return err
 }
 
 func (l *Live) advance(now ordering.Now) error {

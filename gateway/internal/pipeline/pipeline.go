@@ -79,13 +79,8 @@ type Pipeline struct {
 	outbox  *outbox
 	// virtual is set for a replay, which nobody will resume.
 	virtual bool
-	// resumed is the uptime at which this run began.
-	resumed   time.Duration
-	nextPrune time.Duration
-	space     spaceState
-	// passed is the latest time that the store knew of at the start.
-	passed  ordering.Stamp
-	eras    *eras
+	timekeeping
+	space   spaceState
 	timings *timings
 	commits *atomic.Uint64
 
@@ -104,9 +99,8 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	w := st.Writer()
 	w.SetQuota(config.Quota)
 	past := pastFor(config, w)
-	uptime, passed := w.Clocks()
 	p := &Pipeline{
-		config: config, writer: w, past: past, resumed: uptime, passed: ordering.Stamp(passed), eras: &eras{}, timings: &timings{}, commits: new(atomic.Uint64),
+		config: config, writer: w, past: past, timekeeping: resumeTime(w), timings: &timings{}, commits: new(atomic.Uint64),
 		machine: ordering.New(config.Ordering, &shelf{writer: w, past: past}),
 		rooms:   map[ordering.RoomID]*Room{},
 		outbox:  newOutbox(st, config),
@@ -217,10 +211,6 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	p.outbox.announce()
 	p.timings.reach(p.outbox.last, 0)
 	return p.manageSpace(now)
-}
-
-func (p *Pipeline) saveClocks(now ordering.Now) {
-	p.writer.SetClocks(now.Uptime, store.Slot(p.machine.OwnTime(now)))
 }
 
 func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {
