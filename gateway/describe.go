@@ -19,7 +19,10 @@ type described struct {
 func (p *parts) describeSensors() (all []uplink.Sensor) {
 	rooms := map[record.ID]wire.Room{}
 	for _, room := range p.config.Rooms {
-		rooms[room.ID] = wire.Room{ID: room.ID, Building: room.Building, Floor: room.Floor}
+		rooms[room.ID] = wire.Room{
+			ID: room.ID, Building: room.Building, Floor: room.Floor,
+			IntervalMS: room.Interval.Milliseconds(), TimeoutMS: room.Timeout.Milliseconds(),
+		}
 	}
 	for _, sensor := range p.sensors.All() {
 		all = append(all, described{sensor, rooms})

@@ -126,6 +126,9 @@ type Room struct {
 	ID       record.ID `json:"id"`
 	Building record.ID `json:"building"`
 	Floor    record.ID `json:"floor"`
+	// IntervalMS and TimeoutMS tell a consumer when the room's next record is overdue.
+	IntervalMS int64 `json:"interval_ms,omitempty"`
+	TimeoutMS  int64 `json:"timeout_ms,omitempty"`
 }
 
 // Quantity is something that a sensor measures, and its published unit, if known.
