@@ -18,7 +18,8 @@ type Driver struct {
 	Name string
 	// Configure reads the driver's keys and reports bad ones to
 	// Setup.Settings. Even then it returns a device, which is never started:
-	// a [Polled], [Streamed] or [Subscribed].
+	// a [Polled], [Streamed] or [Subscribed]. One that is at odds with an
+	// earlier device claims nothing on its bus.
 	Configure func(Setup) Device
 	// ConfigureOutput does the same for an [[output]] table, and is given only
 	// Settings and Buses. It is nil in a driver that cannot write.

@@ -11,6 +11,11 @@ import (
 	"roomgate/drivers"
 )
 
+const (
+	supplyKey     = "supply_volts"
+	defaultSupply = 3.3
+)
+
 var pins = []drivers.ChannelName{"ain0", "ain1", "ain2", "ain3"}
 
 // readInputs claims the configured inputs, or all four as plain voltages.
@@ -18,9 +23,10 @@ func readInputs(setup drivers.Setup, chip *converter) []input {
 	supply := readSupply(setup.Settings, chip)
 	reader := "another sensor"
 	if id := setup.Settings.String("id", ""); id != "" {
-		reader = fmt.Sprintf("sensor %q", id)
+		reader = fmt.Sprintf("sensor %.70q", id)
 	}
 	var inputs []input
+	refused := setup.Settings.Float(supplyKey, defaultSupply) != chip.supply
 	if len(setup.Reads) == 0 {
 		for pin := range pins {
 			inputs = append(inputs, input{pin: pin, gain: gainFor(supply), supply: supply, perVolt: 1})
@@ -44,24 +50,27 @@ func readInputs(setup drivers.Setup, chip *converter) []input {
 		case chip.readers[in.pin] != "":
 			read.Settings.Reject("from", "%s already reads %s of %s; give each its own input, or list both rooms in one sensor",
 				chip.readers[in.pin], read.From, chip.Device)
+			refused = true
 		}
 		inputs = append(inputs, in)
 	}
+	if refused {
+		return inputs
+	}
 	for _, in := range inputs {
-		chip.readers[in.pin] = cmp.Or(chip.readers[in.pin], reader)
+		chip.readers[in.pin] = reader
 	}
 	return inputs
 }
 
 func readSupply(settings drivers.Settings, chip *converter) float64 {
-	const key = "supply_volts"
-	supply := settings.Float(key, 3.3)
+	supply := settings.Float(supplyKey, defaultSupply)
 	if !(supply >= 2 && supply <= 5.5) {
-		settings.Reject(key, "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
+		settings.Reject(supplyKey, "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
 		return 5.5
 	}
 	if chip.supply = cmp.Or(chip.supply, supply); supply != chip.supply {
-		settings.Reject(key, "is %v here, but %v for another sensor on %s; give all of them the chip's VDD", supply, chip.supply, chip.Device)
+		settings.Reject(supplyKey, "is %v here, but %v for another sensor on %s; give all of them the chip's VDD", supply, chip.supply, chip.Device)
 	}
 	return max(supply, chip.supply)
 }

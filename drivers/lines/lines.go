@@ -23,6 +23,8 @@ const (
 	name = "lines"
 	// bootTime is how long a board may print lines without values unremarked.
 	bootTime = 5 * time.Second
+	// mostListed is how many columns a message names.
+	mostListed = 16
 )
 
 type device struct {
@@ -38,11 +40,12 @@ func configure(setup drivers.Setup) drivers.Device {
 		columns: settings.Strings("columns", nil),
 	}
 	var named []string
+	isNamed := map[string]bool{}
 	for _, column := range d.columns {
-		if slices.Contains(named, column) {
+		if isNamed[column] {
 			settings.Reject("columns", `has %q twice; name each column once, and write "" for one to skip`, column)
 		} else if column != "" {
-			named = append(named, column)
+			named, isNamed[column] = append(named, column), true
 		}
 	}
 	if len(setup.Reads) == 0 {
@@ -53,8 +56,8 @@ func configure(setup drivers.Setup) drivers.Device {
 	}
 	for _, read := range setup.Reads {
 		from := string(read.From)
-		if len(d.columns) > 0 && !slices.Contains(named, from) {
-			read.Settings.Reject("from", "%q is not among the columns %q; add it there, or name one of them", from, named)
+		if len(d.columns) > 0 && !isNamed[from] {
+			read.Settings.Reject("from", "%q is not among the columns %q; add it there, or name one of them", from, named[:min(len(named), mostListed)])
 		}
 		if !slices.Contains(d.wanted, from) {
 			d.wanted = append(d.wanted, from)

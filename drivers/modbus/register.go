@@ -26,7 +26,7 @@ func parseRegister(text string) (register, error) {
 	table, ok := tables[tableName]
 	if !ok {
 		if meant, ok := fromManual(text); ok {
-			return register{}, fmt.Errorf("%q is a manual's register number; write %q, the table and the wire address, which counts from 0", text, meant)
+			return register{}, fmt.Errorf("%.70q is a manual's register number; write %q, the table and the wire address, which counts from 0", text, meant)
 		}
 		return register{}, errors.New(`must name a register as "input:N" (function 04) or "holding:N" (function 03), where N counts from 0`)
 	}
@@ -39,9 +39,9 @@ func parseRegister(text string) (register, error) {
 		return register{table, int(address)}, nil
 	}
 	if meant, ok := fromManual(number); ok && base == 10 {
-		return register{}, fmt.Errorf("%s is a manual's register number; write %q", number, meant)
+		return register{}, fmt.Errorf("%.70s is a manual's register number; write %q", number, meant)
 	}
-	return register{}, fmt.Errorf(`%q needs a wire address from 0 to 65535, as in "%v:107" or "%v:0x6B"`, text, table, table)
+	return register{}, fmt.Errorf(`%.70q needs a wire address from 0 to 65535, as in "%v:107" or "%v:0x6B"`, text, table, table)
 }
 
 // fromManual reads the numbering in which 30001 is the first input register

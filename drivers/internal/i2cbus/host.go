@@ -29,7 +29,7 @@ func ParsePath(text string) (Path, error) {
 	digits, ok := strings.CutPrefix(text, pathPrefix)
 	number, err := strconv.ParseUint(digits, 10, 16)
 	if !ok || err != nil {
-		return 0, fmt.Errorf("%q is not an I2C bus; write it like %q", text, DefaultPath)
+		return 0, fmt.Errorf("%.70q is not an I2C bus; write it like %q", text, DefaultPath)
 	}
 	return Path(number), nil
 }

@@ -36,10 +36,12 @@ type registry struct {
 	open   Opener
 	ports  []*Port
 	closed bool
+	// claimed holds the sensors' ports by the device that each name led to then.
+	claimed map[string]*Port
 }
 
 func registryOf(buses *drivers.Buses) *registry {
-	return drivers.Borrow(buses, "serial", func() *registry { return &registry{open: openDevice} })
+	return drivers.Borrow(buses, "serial", func() *registry { return &registry{open: openDevice, claimed: map[string]*Port{}} })
 }
 
 // UseOpener makes buses open its ports with open, in place of the system's.
@@ -67,17 +69,19 @@ func Claim(setup drivers.Setup, need Need) *Port {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	port := r.find(name)
-	if port.holder == "" {
-		port.name, port.mode, port.alone = name, mode, need.Alone
+	device := resolve(name)
+	port := r.claimed[device]
+	if port == nil {
+		port = &Port{registry: r, name: name, mode: mode, alone: need.Alone}
+		r.ports, r.claimed[device] = append(r.ports, port), port
 		port.holder = "another " + need.Driver + " sensor"
 		if id := settings.String("id", ""); id != "" {
-			port.holder = fmt.Sprintf("%s sensor %q", need.Driver, id)
+			port.holder = fmt.Sprintf("%s sensor %.70q", need.Driver, id)
 		}
 		return port
 	}
 	port.rejectConflicts(settings, need, name, mode)
-	if resolve(port.name) == port.name {
+	if port.name == device {
 		port.name = name // If this is a symlink, it follows an adapter that is renumbered.
 	}
 	return port

@@ -113,28 +113,29 @@ func savedChanges(g Gateway) (changes Changes, err error) {
 	return changes, nil
 }
 
-// applyChanges runs once the files have proved sound. It stops at a deployed
-// sensor that is not, whose claims have spoilt the loader, and returns its id.
-func (l *loader) applyChanges(source changesSource, leftOut map[record.ID]Problems) (culprit record.ID) {
+// applyChanges runs once the files have proved sound.
+func (l *loader) applyChanges(source changesSource) {
 	c := l.config
 	if c.Changes, c.changesErr = source(c.Gateway); c.changesErr != nil {
 		l.warn(Place{File: c.Gateway.ChangesFile()}, "what commands have deployed, paused or installed is left out: %v", c.changesErr)
 	}
+	c.leftOut = map[record.ID]Problems{}
 	for _, d := range c.Changes.Sensors {
-		if problems := leftOut[d.ID]; problems != nil {
-			l.warn(Place{File: c.Gateway.ChangesFile()}, "deployed sensor %.70q is left out until it is deployed again, removed, or the configuration suits it: %v", d.ID, problems[0])
-		} else if l.readDeployed(d); len(l.problems) > 0 {
-			return d.ID
+		if problems := l.deploy(d); problems != nil {
+			c.leftOut[d.ID] = problems
+			l.warn(Place{File: c.Gateway.ChangesFile()}, "deployed sensor %q is left out until it is deployed again, removed, or the configuration suits it: %v", d.ID, problems[0])
 		}
 	}
+	paused := map[record.ID]bool{}
+	for _, id := range c.Changes.Paused {
+		paused[id] = true
+	}
 	for i := range c.Sensors {
-		c.Sensors[i].Paused = slices.Contains(c.Changes.Paused, c.Sensors[i].ID)
+		c.Sensors[i].Paused = paused[c.Sensors[i].ID]
 	}
 	for i := range c.Rooms {
 		l.applyModel(&c.Rooms[i])
 	}
-	c.leftOut = leftOut
-	return ""
 }
 
 // applyModel passes over a file that is gone: deleting it undoes the command.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"roomgate/drivers"
 	"roomgate/gateway/record"
 )
 
@@ -40,8 +41,7 @@ func parseDeployed(s source, r *report) *table {
 	sensors := root.fields["sensor"]
 	others := slices.DeleteFunc(root.keys(), func(key string) bool { return key == "sensor" })
 	switch {
-	case root.crowded() != nil:
-		r.problem(root.at, "has a table with over %d keys; %s", maxKeys, rule)
+	case r.refused:
 	case sensors == nil || len(sensors.items) == 0 || sensors.items[0].kind != tableKind:
 		r.problem(Place{File: s.name, Line: 1}, "%s; begin with the line [[sensor]]", rule)
 	case len(others) > 0:
@@ -54,10 +54,48 @@ func parseDeployed(s source, r *report) *table {
 	return nil
 }
 
-func (l *loader) readDeployed(d Deployed) {
-	if t := parseDeployed(source{deployedName(d.ID), []byte(d.TOML)}, l.report); t != nil {
-		l.readSensor(t)
+// deploy adds a deployed sensor, or says what is wrong with it and leaves no
+// trace. A claim on a bus cannot be taken back, so the sensor is first tried on
+// buses of its own. On the real ones it can then fail only by being refused its claim.
+func (l *loader) deploy(d Deployed) Problems {
+	used, buses := l.used, l.config.Buses
+	l.config.Buses = &drivers.Buses{}
+	problems := l.readDeployed(d, false)
+	l.config.Buses = buses
+	if problems != nil {
+		return problems
 	}
+	l.used = used
+	return l.readDeployed(d, true)
+}
+
+// readDeployed returns the sensor's problems, and takes it out again unless it
+// has none and is to be kept.
+func (l *loader) readDeployed(d Deployed, keep bool) Problems {
+	own, files := &report{used: l.used}, l.report
+	l.report = own
+	defer func() { l.report, files.used = files, own.used }()
+	t := parseDeployed(source{deployedName(d.ID), []byte(d.TOML)}, own)
+	if t == nil {
+		return own.inFileOrder(own.problems)
+	}
+	ids, sensors := len(l.sensors.inOrder), len(l.config.Sensors)
+	l.readSensor(t)
+	if keep && own.problems == nil {
+		for _, w := range own.warnings {
+			files.warn(w.Place, "%s", w.Message)
+		}
+		return nil
+	}
+	for _, sensor := range l.config.Sensors[sensors:] {
+		l.releaseSources(sensor, t.at.File)
+	}
+	l.sensors.keepFirst(ids)
+	l.config.Sensors, l.toldOfNoIngest = l.config.Sensors[:sensors], false
+	if p, ok := l.profileTables[t.word("profile", "")]; ok && own.used.inherited <= maxInherited {
+		p.clearFaults()
+	}
+	return own.inFileOrder(own.problems)
 }
 
 // WithoutSensor is With for one deployed sensor less. Its pause goes with it,

@@ -23,6 +23,9 @@ var (
 // ParseDuration is time.ParseDuration with days and spaces, and without signs.
 func ParseDuration(text string) (time.Duration, error) {
 	compact := strings.ReplaceAll(text, " ", "")
+	if len(compact) > maxQuote {
+		compact = ""
+	}
 	parts := durationForm.FindStringSubmatch(compact)
 	switch {
 	case compact == "0":

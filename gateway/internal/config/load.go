@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"roomgate/drivers"
-	"roomgate/gateway/record"
 )
 
 // DefaultPath is where the package installs the configuration.
@@ -17,9 +16,6 @@ const (
 	maxRooms   = 5000
 	maxSensors = 20_000
 )
-
-// maxKeys bounds the search for typos in one table.
-const maxKeys = 1000
 
 // Load reads the file at path, then conf.d/*.toml beside it, then the
 // [Changes] in the state folder. Its error is always of type [Problems].
@@ -68,11 +64,13 @@ type loader struct {
 	trustClockAt Place
 
 	ingests, uplinks, rooms, sensors, outputs, queries, profiles names
-	profileTables                                                map[string]*node
+	profileTables                                                map[string]profile
 	roomsByID                                                    map[string]Room
 	sessions                                                     map[claim]Place
 	prefixes                                                     map[claim]Place
 	sources                                                      map[roomQuantity]Place
+	// passwords are by file, as many accounts may name one.
+	passwords map[string]Secret
 	// toldOfNoIngest keeps one missing table from being reported for every sensor.
 	toldOfNoIngest bool
 }
@@ -84,8 +82,8 @@ func newLoader(sources []source, available []drivers.Driver) *loader {
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"},
 		rooms: names{section: "room"}, sensors: names{section: "sensor"}, outputs: names{section: "output"}, profiles: names{section: "profile"},
 		queries:       names{section: "query"},
-		profileTables: map[string]*node{}, roomsByID: map[string]Room{},
-		sessions: map[claim]Place{}, prefixes: map[claim]Place{}, sources: map[roomQuantity]Place{},
+		profileTables: map[string]profile{}, roomsByID: map[string]Room{},
+		sessions: map[claim]Place{}, prefixes: map[claim]Place{}, sources: map[roomQuantity]Place{}, passwords: map[string]Secret{},
 	}
 	if absolute, err := filepath.Abs(l.folder); err == nil {
 		l.folder = absolute
@@ -93,28 +91,21 @@ func newLoader(sources []source, available []drivers.Driver) *loader {
 	return l
 }
 
-// load starts over without each deployed sensor that it finds wrong.
 func load(sources []source, available []drivers.Driver, changes changesSource) (*Config, error) {
-	leftOut := map[record.ID]Problems{}
-	for {
-		l := newLoader(sources, available)
-		if root := l.parse(sources); root != nil {
-			l.readAll(root)
-		}
-		if err := l.err(); err != nil {
-			return nil, err
-		}
-		if culprit := l.applyChanges(changes, leftOut); len(l.problems) > 0 {
-			leftOut[culprit] = l.inFileOrder(l.problems)
-			continue
-		}
-		l.warnOfIdleRooms()
-		l.config.Warnings = l.inFileOrder(l.warnings)
-		return l.config, nil
+	l := newLoader(sources, available)
+	if root := l.parse(sources); root != nil {
+		l.readAll(root)
 	}
+	if err := l.err(); err != nil {
+		return nil, err
+	}
+	l.applyChanges(changes)
+	l.warnOfIdleRooms()
+	l.config.Warnings = l.inFileOrder(l.warnings)
+	return l.config, nil
 }
 
-// parse returns one tree for all files, or nil if they are too large.
+// parse returns one tree for all files, or nil if there is no use in reading it.
 func (l *loader) parse(sources []source) *table {
 	root, size := newTableNode(Place{File: sources[0].name}), 0
 	for _, s := range sources {
@@ -124,8 +115,7 @@ func (l *loader) parse(sources []source) *table {
 			return nil
 		}
 		tree, whole := parseSource(s, l.report)
-		if crowded := tree.crowded(); crowded != nil {
-			l.problem(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
+		if l.full() {
 			return nil
 		}
 		if !whole {
@@ -168,7 +158,9 @@ func (l *loader) readAll(root *table) {
 		}
 	}
 	for _, t := range outputs {
-		l.readOutput(t)
+		if !l.full() {
+			l.readOutput(t)
+		}
 	}
 	for _, t := range queries {
 		l.readQuery(t)

@@ -35,17 +35,23 @@ func (l *loader) readLogin(t *table, defaultClientID string, brokers []Broker) L
 
 func readLoginText(t *table, key, fallback string) string {
 	text := t.word(key, fallback)
-	if t.Has(key) && (text == "" || len(text) > maxLoginBytes || strings.ContainsFunc(text, unicode.IsControl)) {
-		t.Reject(key, "is empty, too long or holds a control character; correct it or remove the line")
+	if t.Has(key) && (text == "" || strings.ContainsFunc(text, unicode.IsControl)) {
+		t.Reject(key, "is empty or holds a control character; correct it or remove the line")
 	}
 	return text
 }
 
 func (l *loader) readPassword(t *table) Secret {
+	name := t.String("password_file", "")
+	if password, known := l.passwords[name]; known {
+		return password
+	}
 	content, ok := l.readCredential(t, "password_file")
 	password := strings.TrimRight(string(toUTF8(content)), "\r\n")
 	if ok && (password == "" || len(password) > maxLoginBytes || strings.Contains(password, "\n")) {
 		t.Reject("password_file", "the file must hold the password alone, on one line")
+	} else if ok {
+		l.passwords[name] = Secret(password)
 	}
 	return Secret(password)
 }
@@ -54,7 +60,7 @@ func (l *loader) readPassword(t *table) Secret {
 // is first looked for among the credentials that systemd passes.
 func (l *loader) readCredential(t *table, key string) (content []byte, ok bool) {
 	path := t.path(key, l.folder)
-	if path == "" {
+	if path == "" || l.full() {
 		return nil, false
 	}
 	if folder, name := os.Getenv("CREDENTIALS_DIRECTORY"), t.String(key, ""); folder != "" && !strings.Contains(name, "/") {

@@ -36,6 +36,14 @@ func (n *names) add(id string, at Place) {
 	n.inOrder = append(n.inOrder, id)
 }
 
+// keepFirst forgets all but so many ids.
+func (n *names) keepFirst(count int) {
+	for _, id := range n.inOrder[count:] {
+		delete(n.places, id)
+	}
+	n.inOrder = n.inOrder[:count]
+}
+
 // resolve reports whether the id under key is declared, and rejects it if not.
 func (n *names) resolve(t *table, key, id string) bool {
 	if _, known := n.places[id]; known {
@@ -46,7 +54,12 @@ func (n *names) resolve(t *table, key, id string) bool {
 		if n.section == "profile" {
 			header = "[profile.NAME]"
 		}
-		t.Reject(key, "there is no %s %.70q; %s", n.section, id, choose(id, n.inOrder, "add a "+header+" table for it"))
+		fix := "add a " + header + " table for it"
+		if t.report.used.compared < maxCompared {
+			t.report.used.compared += len(n.inOrder)
+			fix = choose(id, n.inOrder, fix)
+		}
+		t.Reject(key, "there is no %s %q; %s", n.section, id, fix)
 	}
 	return false
 }

@@ -69,7 +69,7 @@ func (f *File) Tables(section, nameKey string) (tables []Table) {
 func (f *File) Finish() (warnings []Problem, err error) {
 	for _, t := range append(f.tables, Table{table: f.root}) {
 		for _, key := range t.keys() {
-			if n := t.fields[key]; !slices.Contains(t.asked, key) && !n.faulted {
+			if n := t.fields[key]; !slices.Contains(t.asked, key) && !n.faulted && !t.report.full() {
 				t.report.problem(n.at, "%s", f.advice(t, key))
 				n.faulted = true
 			}

@@ -17,11 +17,16 @@ const maxDepth = 12
 // toml.Unmarshal cannot, so it also makes the checks for repeated keys itself.
 type parser struct {
 	source
+	*report
+	toml       unstable.Parser
 	lineStarts []int
 	// offset is where in the text the TOML parser last started.
 	offset int
 	// lastLine is where the last good statement ended.
 	lastLine int
+	// reread is how many bytes have been parsed again after an error. A bracket
+	// that is never closed shows only at the end of the file.
+	reread int
 
 	root, current *node
 	faults        []fault
@@ -37,35 +42,48 @@ type fault struct {
 	message string
 }
 
-// parseSource returns a file's tree, and whether it holds all the file's tables.
+// parseSource returns a file's tree, and whether it holds all the file's
+// tables. For a file over the limits, it sets r.refused.
 func parseSource(s source, r *report) (root *node, whole bool) {
-	p := &parser{source: source{s.name, toUTF8(s.text)}, lineStarts: []int{0}, root: newTableNode(Place{File: s.name})}
+	p := &parser{source: source{s.name, toUTF8(s.text)}, report: r, root: newTableNode(Place{File: s.name})}
 	p.current = p.root
+	if tooDense(p.text) {
+		r.refuse(p.root.at, tooManyValues, maxValues)
+		return p.root, false
+	}
+	p.lineStarts = make([]int, 1, bytes.Count(p.text, []byte("\n"))+1)
 	for i, c := range p.text {
 		if c == '\n' {
 			p.lineStarts = append(p.lineStarts, i+1)
 		}
 	}
-	for line := 1; line <= len(p.lineStarts) && len(p.faults) < maxProblems; {
+	for line := 1; line <= len(p.lineStarts) && len(p.faults) < maxProblems && !r.refused; {
 		line = p.parseFrom(line)
 	}
+	if r.refused {
+		return p.root, false
+	}
 	nameSections(p.root)
+	if crowded := p.root.crowded(); crowded != nil {
+		r.refuse(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
+	}
 	for _, f := range p.faults {
 		at := f.table.at
 		if at.Line = f.line; f.key != "" {
-			at = at.below(fmt.Sprintf("%.70s", f.key))
+			at = at.below(f.key)
 		}
 		r.problem(at, "%s", f.message)
 	}
+	r.refused = r.refused || p.reread > maxReread
 	return p.root, !p.lostTable
 }
 
 // parseFrom reads up to the next syntax error, and returns the line to go on from.
 func (p *parser) parseFrom(line int) int {
 	p.offset, p.lastLine = p.lineStarts[line-1], line-1
-	var toml unstable.Parser
+	toml := &p.toml
 	toml.Reset(p.text[p.offset:])
-	for toml.NextExpression() {
+	for !p.refused && toml.NextExpression() {
 		statement := toml.Expression()
 		path, at := p.keyOf(statement)
 		if statement.Kind == unstable.KeyValue {
@@ -79,7 +97,13 @@ func (p *parser) parseFrom(line int) int {
 	if err, ok := errors.AsType[*unstable.ParserError](toml.Error()); ok {
 		// The highlight is a slice of the text, so its capacity gives its offset.
 		offset := min(max(cap(toml.Data())-cap(err.Highlight), 0), len(toml.Data()))
-		return p.skipBroken(p.lineAt(uint32(offset)), err.Message)
+		next := p.skipBroken(p.lineAt(uint32(offset)), err.Message)
+		if next <= len(p.lineStarts) {
+			p.reread += max(p.offset+offset-p.lineStarts[next-1], 0)
+		}
+		if p.reread <= maxReread {
+			return next
+		}
 	}
 	return len(p.lineStarts) + 1
 }
@@ -95,8 +119,9 @@ func (p *parser) line(number int) string {
 	return strings.Trim(string(text), " \t\r")
 }
 
+// keyOf leaves out what is not needed to see that a key is too deep.
 func (p *parser) keyOf(statement *unstable.Node) (path []string, at Place) {
-	for keys := statement.Key(); keys.Next(); {
+	for keys := statement.Key(); len(path) <= maxDepth+1 && keys.Next(); {
 		path = append(path, string(keys.Node().Data))
 		at = Place{File: p.name, Line: p.lineAt(keys.Node().Raw.Offset)}
 	}
@@ -114,23 +139,26 @@ func (p *parser) value(from *unstable.Node, at Place, depth int) *node {
 		return brokenNode(at)
 	case from.Kind == unstable.Array:
 		list := &node{at: at, kind: listKind}
-		for items := from.Children(); items.Next(); {
+		for items := from.Children(); !p.refused && items.Next(); {
 			itemAt := at
 			if raw := items.Node().Raw; raw.Length > 0 {
 				itemAt.Line = p.lineAt(raw.Offset)
 			}
+			p.admit(itemAt)
 			list.items = append(list.items, p.value(items.Node(), itemAt, depth+1))
 		}
 		return list
 	case from.Kind == unstable.InlineTable:
 		inline := newTableNode(at)
-		for fields := from.Children(); fields.Next(); {
+		for fields := from.Children(); !p.refused && fields.Next(); {
 			path, fieldAt := p.keyOf(fields.Node())
 			p.set(inline, path, p.value(fields.Node().Value(), fieldAt, depth+len(path)))
 		}
 		return inline
 	case scalarKinds[from.Kind] != "":
-		return &node{at: at, kind: scalarKinds[from.Kind], text: string(from.Data)}
+		text := string(from.Data)
+		p.checkLength(at, text)
+		return &node{at: at, kind: scalarKinds[from.Kind], text: text}
 	}
 	return &node{at: at, kind: dateKind}
 }
@@ -148,6 +176,7 @@ func (p *parser) fault(table *node, line int, key, format string, args ...any) {
 // set gives a dotted key its value.
 func (p *parser) set(table *node, path []string, value *node) {
 	table, key := p.descend(table, path[:len(path)-1], value.at), path[len(path)-1]
+	p.admitKey(table, key, value.at)
 	if first := table.fields[key]; first == nil {
 		table.fields[key] = value
 	} else if value.kind != brokenKind {
@@ -164,6 +193,7 @@ func (p *parser) descend(table *node, path []string, at Place) *node {
 	}
 	for _, key := range path {
 		if table.fields[key] == nil {
+			p.admitKey(table, key, at)
 			table.fields[key] = newTableNode(at)
 		}
 		next := table.fields[key]
@@ -186,6 +216,7 @@ func (p *parser) descend(table *node, path []string, at Place) *node {
 func (p *parser) open(path []string, double bool, at Place) {
 	header := fmt.Sprintf("%.70s", strings.Join(path, "."))
 	listed, single := slices.Contains(listedSections, path[0]), slices.Contains(singleSections, path[0])
+	p.admitKey(p.root, path[0], at)
 	switch {
 	case listed && len(path) == 1:
 		if !double {

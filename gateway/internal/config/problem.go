@@ -9,8 +9,16 @@ import (
 	"unicode"
 )
 
-// maxProblems bounds the report on a file that is no configuration at all.
-const maxProblems = 500
+const (
+	// maxProblems bounds the report on a file that is no configuration at all.
+	maxProblems = 500
+	// maxRepeats bounds how often the same problems are found again.
+	maxRepeats = 100_000
+	// maxQuote is how many characters of a key or value a problem quotes.
+	maxQuote = 70
+	// maxMessage is beyond any message that does not quote more than that.
+	maxMessage = 700
+)
 
 // Place is a key in a configuration file.
 type Place struct {
@@ -26,6 +34,16 @@ type Problem struct {
 	Place
 	// Message gives the cause and the fix.
 	Message string
+}
+
+// Problem returns a problem at p. Each %q quotes a line's worth at most, and a
+// message that is still too long keeps its start and its end, with the fix.
+func (p Place) Problem(format string, args ...any) Problem {
+	message := fmt.Sprintf(strings.ReplaceAll(format, "%q", "%.70q"), args...)
+	if len(message) > maxMessage {
+		message = strings.ToValidUTF8(message[:maxQuote]+"…"+message[len(message)-2*maxQuote:], "")
+	}
+	return Problem{p, message}
 }
 
 // String returns one line, without the parts of the place that are unknown.
@@ -47,8 +65,14 @@ func (p Place) position() string {
 	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
-// below returns the place of a key in the table at p.
+// below returns the place of a key in the table at p, as far as it fits a line.
 func (p Place) below(key string) Place {
+	if len(p.Key) > maxQuote {
+		return p
+	}
+	if len(key) > maxQuote {
+		key = strings.ToValidUTF8(key[:maxQuote], "") + "…"
+	}
 	if p.Key != "" {
 		key = p.Key + "." + key
 	}
@@ -75,28 +99,52 @@ type report struct {
 	files    []string
 	problems Problems
 	warnings []Problem
+	// Every sensor of a profile finds the profile's faults. seen drops those
+	// repeats, and repeats counts them.
+	seen    map[Problem]bool
+	repeats int
+	used    usage
+	// refused is set by a problem after which nothing more is read.
+	refused bool
 }
 
 func (r *report) problem(at Place, format string, args ...any) {
-	if !r.full() {
-		r.problems = appendNew(r.problems, Problem{at, fmt.Sprintf(format, args...)})
+	if r.full() {
+		return
 	}
+	if p := at.Problem(format, args...); r.isNew(p) {
+		r.problems = append(r.problems, p)
+	} else {
+		r.repeats++
+	}
+}
+
+func (r *report) refuse(at Place, format string, args ...any) {
+	r.problem(at, format, args...)
+	r.refused = true
 }
 
 func (r *report) warn(at Place, format string, args ...any) {
-	if len(r.warnings) < maxProblems {
-		r.warnings = appendNew(r.warnings, Problem{at, fmt.Sprintf(format, args...)})
+	if len(r.warnings) >= maxProblems {
+		return
+	}
+	if p := at.Problem(format, args...); r.isNew(p) {
+		r.warnings = append(r.warnings, p)
 	}
 }
 
-func (r *report) full() bool { return len(r.problems) >= maxProblems }
-
-// appendNew drops repeats: every sensor of a profile finds the profile's faults.
-func appendNew(list []Problem, p Problem) []Problem {
-	if slices.Contains(list, p) {
-		return list
+func (r *report) isNew(p Problem) bool {
+	if r.seen == nil {
+		r.seen = map[Problem]bool{}
 	}
-	return append(list, p)
+	seen := r.seen[p]
+	r.seen[p] = true
+	return !seen
+}
+
+// full reports whether there is no use in reading on.
+func (r *report) full() bool {
+	return r.refused || len(r.problems) >= maxProblems || r.repeats >= maxRepeats
 }
 
 func (r *report) inFileOrder(list []Problem) []Problem {
@@ -112,9 +160,9 @@ func (r *report) err() error {
 		return nil
 	}
 	problems := Problems(r.inFileOrder(r.problems))
-	if r.full() {
+	if r.full() && !r.refused {
 		last := Place{File: problems[len(problems)-1].File}
-		problems = append(problems, Problem{last, fmt.Sprintf("stopped after %d problems; fix these and check again", maxProblems)})
+		problems = append(problems, Problem{last, fmt.Sprintf("stopped after %d problems; fix these and check again", len(problems))})
 	}
 	return problems
 }

@@ -78,14 +78,14 @@ func (l *loader) readQueryRooms(t *table, q record.Quantity) (rooms []record.ID)
 			rooms = append(rooms, room.ID)
 		}
 		if !slices.ContainsFunc(rooms, has) && t.sound("quantity") {
-			l.warn(t.placeOf("quantity"), "no room has %s, so the query gives nothing; check its spelling, or write %q for the head count", q, query.Occupancy)
+			l.warn(t.placeOf("quantity"), "no room has %.70s, so the query gives nothing; check its spelling, or write %q for the head count", q, query.Occupancy)
 		}
 		return rooms
 	}
 	rooms = l.readSensorRooms(t)
 	for _, room := range rooms {
 		if !has(room) && t.sound("quantity") {
-			l.warn(t.placeOf("room"), "%q has no %s, so the query gives nothing there; add a sensor, or leave the room out", room, q)
+			l.warn(t.placeOf("room"), "%q has no %.70s, so the query gives nothing there; add a sensor, or leave the room out", room, q)
 		}
 	}
 	return rooms

@@ -57,18 +57,21 @@ func (l *loader) checkQuantityName(reads *table, name string) {
 	}
 }
 
+// plain removes the differences that the eye passes over.
+var plain = strings.NewReplacer("0", "o", "-", "", "_", "")
+
 // likelyQuantity returns the known quantity that name seems a typo of. It is
 // stricter than nearest, as co, no2 and temperature_2 are honest names.
 func likelyQuantity(name string) record.Quantity {
 	if slices.Contains(knownQuantities, record.Quantity(name)) {
 		return ""
 	}
-	plain := strings.NewReplacer("0", "o", "-", "", "_", "")
 	name = plain.Replace(strings.ToLower(name))
 	for _, q := range knownQuantities {
 		known := plain.Replace(string(q))
 		shortened := len(name) >= 4 && strings.HasPrefix(known, name)
-		mistyped := len(name) <= record.MaxIDLength && !strings.HasPrefix(name, known) && distance(name, known) <= len(known)/5
+		most := len(known) / 5
+		mistyped := !strings.HasPrefix(name, known) && distance(name, known, most+1) <= most
 		if name == known || shortened || mistyped {
 			return q
 		}
@@ -159,7 +162,7 @@ func readEveryChannel(sensor *table, channels []drivers.Channel, hold time.Durat
 	for _, channel := range channels {
 		q := record.Quantity(channel.Name)
 		if _, err := quantity.From(q, channel.Unit); err != nil || !record.ID(q).Valid() {
-			sensor.Reject("read", "is needed, as channel %q is no quantity; add a line such as read.co2 = { from = %[1]q }", channel.Name)
+			sensor.Reject("read", "is needed, as channel %q is no quantity; add a line such as read.co2 = { from = %.70[1]q }", channel.Name)
 			return nil
 		}
 		reads = append(reads, Read{Quantity: q, Channel: channel.Name, Scale: 1, Unit: channel.Unit, Plausible: quantity.Plausible(q), Hold: hold})

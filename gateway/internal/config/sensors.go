@@ -9,18 +9,25 @@ import (
 	"roomgate/gateway/record"
 )
 
-func (l *loader) readProfiles(t *table) {
-	for _, name := range t.keys() {
-		profile := t.child(name, "the keys below a header such as [profile.NAME]")
-		if profile == nil {
+// profile is a [profile.NAME] table, and about its bytes when written out.
+type profile struct {
+	*node
+	size int
+}
+
+func (l *loader) readProfiles(all *table) {
+	for _, name := range all.keys() {
+		all.asked = nil // No name is unknown, and there may be too many to list.
+		t := all.child(name, "the keys below a header such as [profile.NAME]")
+		if t == nil {
 			l.profiles.incomplete = true
 			continue
 		}
-		if profile.Has("profile") {
-			profile.Reject("profile", "a profile cannot take from another; copy the keys here")
+		if t.Has("profile") {
+			t.Reject("profile", "a profile cannot take from another; copy the keys here")
 		}
-		l.profiles.add(name, profile.at)
-		l.profileTables[name] = profile.node
+		l.profiles.add(name, t.at)
+		l.profileTables[name] = profile{t.node, len(t.appendCanonical(nil))}
 	}
 }
 
@@ -30,10 +37,10 @@ func (l *loader) applyProfile(t *table) bool {
 		return !slices.ContainsFunc(t.keys(), func(key string) bool { return nearest(key, []string{"profile"}) != "" })
 	}
 	name := t.word("profile", "")
-	if !l.profiles.resolve(t, "profile", name) {
+	if !l.profiles.resolve(t, "profile", name) || !l.inherit(t, l.profileTables[name]) {
 		return false
 	}
-	t.node = overlay(t.node, l.profileTables[name])
+	t.node = overlay(t.node, l.profileTables[name].node)
 	return true
 }
 
@@ -59,6 +66,9 @@ func (l *loader) readSensor(t *table) {
 	sensor.Wired, sensor.Definition = setup.Buses.Loans() > loans, t.definition()
 	l.readDeviceKeys(t, &sensor)
 	sensor.Reads = bindReads(t, reads, sensor.Device.Channels(), hold)
+	if !l.admitSeries(t, sensor) {
+		return
+	}
 	if meant := t.finish(); unique && !slices.Contains(meant, "read") {
 		l.claimSources(t, sensor)
 	}
@@ -68,16 +78,14 @@ func (l *loader) readSensor(t *table) {
 // finishWithoutDriver reports what is certain when the driver's keys are not
 // known: typos of the keys that every sensor has.
 func finishWithoutDriver(t *table, complete bool) {
-	common := slices.Clone(t.asked)
-	for _, key := range t.keys() {
-		if guess := nearest(key, common); (guess == "" || t.Has(guess)) && t.absentSynonym(key) == "" {
-			t.get(key)
-		}
-	}
+	typos := slices.DeleteFunc(t.keys(), func(key string) bool {
+		guess := nearest(key, t.asked)
+		return (guess == "" || t.Has(guess)) && t.absentSynonym(key) == ""
+	})
 	if !complete {
 		t.lacking = nil // The profile may well have them.
 	}
-	t.finish()
+	t.finishKeys(typos)
 }
 
 func (l *loader) findDriver(t *table, name string) (drivers.Driver, bool) {
@@ -102,11 +110,12 @@ func (l *loader) readSensorRooms(t *table) []record.ID {
 		t.Reject("room", `is missing or empty; name the sensor's [[room]], as in room = "lab-1"`)
 	}
 	var rooms []record.ID
+	listed := map[string]bool{}
 	for _, id := range ids {
-		if slices.Contains(rooms, record.ID(id)) {
+		if listed[id] {
 			t.Reject("room", "lists %q twice; remove one", id)
 		} else if l.rooms.resolve(t, "room", id) {
-			rooms = append(rooms, record.ID(id))
+			rooms, listed[id] = append(rooms, record.ID(id)), true
 		}
 	}
 	return rooms

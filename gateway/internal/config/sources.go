@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"slices"
 
 	"roomgate/gateway/record"
 )
@@ -16,7 +15,7 @@ type roomQuantity struct {
 // claimSources reports what the sensor delivers to a room that already gets it,
 // once for each other sensor.
 func (l *loader) claimSources(t *table, sensor Sensor) {
-	var rivals []string
+	rivals := map[string]bool{}
 	for _, read := range sensor.Reads {
 		at := placeOfRead(t, read.Quantity)
 		if read.Quantity == record.AirFlow && len(sensor.Rooms) > 1 {
@@ -27,9 +26,9 @@ func (l *loader) claimSources(t *table, sensor Sensor) {
 			first, taken := l.sources[source]
 			if !taken {
 				l.sources[source] = at
-			} else if t.Has("read") || !slices.Contains(rivals, first.Table) {
-				rivals = append(rivals, first.Table)
-				l.problem(at, "room %q gets %s from both sensor %q and %s (%s); %s",
+			} else if t.Has("read") || !rivals[first.Table] {
+				rivals[first.Table] = true
+				l.problem(at, "room %q gets %.70s from both sensor %q and %s (%s); %s",
 					room, read.Quantity, sensor.ID, first.Table, first.position(), twoSourcesFix(read))
 				break
 			}
@@ -37,8 +36,19 @@ func (l *loader) claimSources(t *table, sensor Sensor) {
 	}
 }
 
+// releaseSources undoes claimSources for a sensor that is alone in its file.
+func (l *loader) releaseSources(sensor Sensor, file string) {
+	for _, read := range sensor.Reads {
+		for _, room := range sensor.Rooms {
+			if source := (roomQuantity{room, read.Quantity}); l.sources[source].File == file {
+				delete(l.sources, source)
+			}
+		}
+	}
+}
+
 func twoSourcesFix(read Read) string {
-	return fmt.Sprintf("leave it out of one sensor's read.* lines (without any, a sensor delivers all that it measures), or rename one: read.%s_2 = { from = %q }",
+	return fmt.Sprintf("leave it out of one sensor's read.* lines (without any, a sensor delivers all that it measures), or rename one: read.%.70s_2 = { from = %.70q }",
 		read.Quantity, read.Channel)
 }
 

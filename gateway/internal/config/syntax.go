@@ -26,7 +26,7 @@ func (p *parser) skipBroken(errorLine int, parserSays string) int {
 	}
 	key := leadingKey.FindString(text)
 	if key != "" {
-		p.set(p.current, strings.Split(key, "."), brokenNode(at))
+		p.set(p.current, strings.SplitN(key, ".", maxDepth+2), brokenNode(at))
 	}
 	next := start + 1
 	if errorLine > start || unbalanced(text) {
@@ -53,7 +53,7 @@ func unbalanced(text string) bool {
 }
 
 func (p *parser) guessHeader(text string, at Place) {
-	path := strings.Split(headerName.FindString(text), ".")
+	path := strings.SplitN(headerName.FindString(text), ".", 2)
 	switch listed := slices.Contains(listedSections, path[0]); {
 	case listed && len(path) == 1:
 		p.fault(p.root, at.Line, "", "bad table header; write [[%s]] on a line of its own", path[0])

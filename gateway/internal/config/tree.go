@@ -65,12 +65,30 @@ func (n *node) appendCanonical(b []byte) []byte {
 	return append(b, ')')
 }
 
+// children yields a list's items, or a table's values.
+func (n *node) children(yield func(*node) bool) {
+	for _, item := range n.items {
+		if !yield(item) {
+			return
+		}
+	}
+	maps.Values(n.fields)(yield)
+}
+
+// clearFaults has the problems within n reported again.
+func (n *node) clearFaults() {
+	n.faulted = false
+	for child := range n.children {
+		child.clearFaults()
+	}
+}
+
 // crowded returns a table within n that has over maxKeys keys, or nil.
 func (n *node) crowded() *node {
 	if len(n.fields) > maxKeys {
 		return n
 	}
-	for _, child := range slices.AppendSeq(slices.Clip(n.items), maps.Values(n.fields)) {
+	for child := range n.children {
 		if found := child.crowded(); found != nil {
 			return found
 		}
@@ -87,11 +105,11 @@ var (
 // nameSections fills in the table and key of every place in a file.
 func nameSections(root *node) {
 	for key, section := range root.fields {
-		section.name("", key)
+		section.name("", Place{}.below(key).Key)
 		switch {
 		case key == "profile":
 			for name, profile := range section.fields {
-				profile.name(fmt.Sprintf("profile %q", name), "")
+				profile.name(fmt.Sprintf("profile %.70q", name), "")
 			}
 		case section.kind == tableKind && slices.Contains(singleSections, key):
 			section.name("["+key+"]", "")
@@ -117,7 +135,7 @@ func itemName(section string, item *node) string {
 func (n *node) name(table, key string) {
 	n.at.Table, n.at.Key = table, key
 	for name, field := range n.fields {
-		field.name(table, n.at.below(fmt.Sprintf("%.70s", name)).Key)
+		field.name(table, n.at.below(name).Key)
 	}
 }
 

@@ -22,8 +22,11 @@ var homes = []struct{ table, keys string }{
 
 // finish reports the keys that nothing asked for, and the missing ones that no
 // typo accounts for. It returns the keys that were probably meant.
-func (t *table) finish() (meant []string) {
-	for _, key := range t.keys() {
+func (t *table) finish() (meant []string) { return t.finishKeys(t.keys()) }
+
+// finishKeys is finish for only some of the table's keys.
+func (t *table) finishKeys(keys []string) (meant []string) {
+	for _, key := range keys {
 		if slices.Contains(t.asked, key) || t.report.full() {
 			continue
 		}
@@ -31,6 +34,8 @@ func (t *table) finish() (meant []string) {
 		if n := t.fields[key]; !n.faulted {
 			t.report.problem(n.at, "%s", fix)
 			n.faulted = true
+		} else {
+			t.report.repeats++
 		}
 		if guess != "" {
 			meant = append(meant, guess)
@@ -64,7 +69,7 @@ func (t *table) adviseOn(key string) (message, guess string) {
 	if guess == "" {
 		guess = t.absentSynonym(key)
 	}
-	if home := homeOf(key); home != "" && (guess == "" || distance(key, guess) > 1) {
+	if home := homeOf(key); home != "" && (guess == "" || distance(key, guess, 2) > 1) {
 		return fmt.Sprintf("%s here; it belongs in %s", what, home), ""
 	}
 	if guess != "" {
@@ -102,14 +107,17 @@ func homeOf(key string) string {
 
 // choose ends a message on an unknown name with the nearest known one, or a list.
 func choose(name string, known []string, ifNone string) string {
-	const mostListed = 16
+	const mostListed, longestList = 16, 200
 	switch guess := nearest(name, known); {
 	case guess != "":
 		return fmt.Sprintf("did you mean %q?", guess)
 	case len(known) == 0 || len(known) > mostListed:
 		return ifNone
 	}
-	return "use one of: " + strings.Join(known, ", ")
+	if list := strings.Join(known, ", "); len(list) <= longestList {
+		return "use one of: " + list
+	}
+	return ifNone
 }
 
 // nearest returns the candidate that name is likely a typo of, or "".
@@ -118,36 +126,30 @@ func nearest(name string, candidates []string) string {
 	if name == "" || len(name) > 100 {
 		return ""
 	}
+	name = strings.ToLower(name)
 	for _, candidate := range candidates {
 		if gap := len(name) - len(candidate); max(gap, -gap) >= least {
 			continue
 		}
-		if d := distance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
+		if d := distance(name, strings.ToLower(candidate), least); d < least {
 			best, least = candidate, d
 		}
 	}
 	return best
 }
 
-// distance counts the insertions, deletions, changes and swaps from a to b.
-func distance(a, b string) int {
-	older, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// distance counts the insertions, deletions, changes and swaps from a to b, up
+// to limit. It takes time in proportion to their length, and 4 to the limit.
+func distance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	for i := range len(a) {
-		older, above, row = above, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			change := above[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, above[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
+	if gap := max(len(a)-len(b), len(b)-len(a)); a == "" || b == "" || max(gap, 1) >= limit {
+		return min(max(len(a), len(b)), limit)
 	}
-	return row[len(b)]
+	rest := min(distance(a[1:], b[1:], limit-1), distance(a[1:], b, limit-1), distance(a, b[1:], limit-1))
+	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
+		rest = min(rest, distance(a[2:], b[2:], limit-1))
+	}
+	return rest + 1
 }

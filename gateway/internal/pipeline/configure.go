@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"slices"
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/occupancy"
+	"roomgate/gateway/internal/query"
 	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 	"roomgate/ordering"
@@ -46,24 +46,25 @@ func Configure(cfg *config.Config, log *slog.Logger) (Config, config.Problems) {
 			}
 		}
 	}
+	queries := map[record.ID][]query.Query{}
+	for _, q := range cfg.Queries {
+		for _, room := range q.Rooms {
+			queries[room] = append(queries[room], q.Query)
+		}
+	}
 	var problems config.Problems
-	models := map[string]*occupancy.Model{}
+	models := map[string]loadedModel{}
 	for _, r := range cfg.Rooms {
 		room := Room{
-			ID: r.ID, Building: r.Building, Floor: r.Floor, Interval: r.Interval, Timeout: r.Timeout, Sensors: sensors[r.ID],
+			ID: r.ID, Building: r.Building, Floor: r.Floor, Interval: r.Interval, Timeout: r.Timeout, Sensors: sensors[r.ID], Queries: queries[r.ID],
 			Space: occupancy.Room{Volume: r.Volume, Interval: r.Interval, Timezone: cfg.Gateway.Timezone},
 		}
 		for _, sensor := range room.Sensors {
 			room.Space.Quantities = append(room.Space.Quantities, record.Quantity(sensor.Quantity))
 		}
-		for _, q := range cfg.Queries {
-			if slices.Contains(q.Rooms, r.ID) {
-				room.Queries = append(room.Queries, q.Query)
-			}
-		}
 		if r.Model != "" {
 			if err := room.loadModel(r.Model, models); err != nil {
-				problems = append(problems, config.Problem{Place: r.ModelAt, Message: err.Error()})
+				problems = append(problems, r.ModelAt.Problem("%v", err))
 			}
 		}
 		c.Rooms = append(c.Rooms, room)
@@ -71,17 +72,26 @@ func Configure(cfg *config.Config, log *slog.Logger) (Config, config.Problems) {
 	return c, problems
 }
 
-// loadModel keeps one copy of a model that many rooms name.
-func (r *Room) loadModel(path string, loaded map[string]*occupancy.Model) (err error) {
-	if loaded[path] == nil {
-		if loaded[path], err = occupancy.Load(path); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s does not exist; copy it there, train it with `roomgate train --room %s`, or remove the line", path, r.ID)
-		} else if err != nil {
-			return err
-		}
+type loadedModel struct {
+	model *occupancy.Model
+	err   error
+}
+
+// loadModel reads a file once, however many rooms name it.
+func (r *Room) loadModel(path string, loaded map[string]loadedModel) error {
+	file, known := loaded[path]
+	if !known {
+		file.model, file.err = occupancy.Load(path)
+		loaded[path] = file
 	}
-	if err = loaded[path].Fits(r.Space); err == nil {
-		r.Model = loaded[path]
+	if errors.Is(file.err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist; copy it there, train it with `roomgate train --room %s`, or remove the line", path, r.ID)
+	} else if file.err != nil {
+		return file.err
+	}
+	err := file.model.Fits(r.Space)
+	if err == nil {
+		r.Model = file.model
 	}
 	return err
 }

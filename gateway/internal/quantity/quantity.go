@@ -105,7 +105,7 @@ func From(q record.Quantity, from drivers.Unit) (Conversion, error) {
 		}
 		accepted = append(accepted, string(u.name))
 	}
-	return Conversion{}, fmt.Errorf("%q is not a unit of %s; use %s", from, q, strings.Join(accepted, " or "))
+	return Conversion{}, fmt.Errorf("%.70q is not a unit of %s; use %s", from, q, strings.Join(accepted, " or "))
 }
 
 // Apply converts number, to four decimals so that 70 °F is 21.1111 °C.

@@ -22,7 +22,7 @@ func ParseVolume(text string) (Volume, error) {
 	}
 	number, err := strconv.ParseFloat(digits, 64)
 	if err != nil || !(Range{1, 1e6}).Contains(number*factor) {
-		return 0, fmt.Errorf(`%q is not a volume from 1 to 1000000 m3; write it as "240 m3" or "8500 ft3"`, text)
+		return 0, fmt.Errorf(`%.70q is not a volume from 1 to 1000000 m3; write it as "240 m3" or "8500 ft3"`, text)
 	}
 	return Volume(number * factor), nil
 }
