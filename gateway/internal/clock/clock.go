@@ -4,6 +4,7 @@ package clock
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -16,9 +17,9 @@ type Clock struct {
 	speed  int64
 
 	alwaysTrusted atomic.Bool
-	synced        atomic.Bool
-	// askAgain is the running time at which to ask the kernel again.
-	askAgain atomic.Int64
+
+	mu    sync.Mutex
+	trust trust
 }
 
 // Reading is a clock at one instant.
@@ -29,10 +30,10 @@ type Reading struct {
 	Running time.Duration
 }
 
-// System returns the machine's clock. It is trusted while the kernel says that
-// it is synchronised, or always.
+// System returns the machine's clock. It is trusted once a time service has
+// synchronised it, or always.
 func System(alwaysTrusted bool) *Clock {
-	c := &Clock{started: time.Now(), speed: 1}
+	c := &Clock{started: time.Now(), speed: 1, trust: trust{ask: askKernel}}
 	c.Trust(alwaysTrusted)
 	return c
 }
@@ -56,11 +57,9 @@ func (c *Clock) Read() Reading {
 		r.Wall = c.origin.Add(r.Running)
 	}
 	if !r.Trusted {
-		if int64(r.Running) >= c.askAgain.Load() {
-			c.synced.Store(kernelSynced())
-			c.askAgain.Store(int64(r.Running + 100*time.Millisecond))
-		}
-		r.Trusted = c.synced.Load()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		r.Trusted = c.trust.at(r.Wall, r.Running)
 	}
 	return r
 }

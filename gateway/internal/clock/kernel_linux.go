@@ -1,12 +1,15 @@
 package clock
 
-import "golang.org/x/sys/unix"
+import (
+	"time"
 
-// kernelSynced applies systemd's test: the kernel's error bound sits at its
-// ceiling of 16 s until a time service sets it. The STA_UNSYNC flag would not
-// do, as some services leave it set to spare the RTC.
-func kernelSynced() bool {
+	"golang.org/x/sys/unix"
+)
+
+func askKernel() kernelErrors {
 	var state unix.Timex
-	_, err := unix.Adjtimex(&state)
-	return err == nil && state.Maxerror < 16_000_000
+	if _, err := unix.Adjtimex(&state); err != nil {
+		return kernelErrors{ceiling, ceiling}
+	}
+	return kernelErrors{time.Duration(state.Maxerror) * time.Microsecond, time.Duration(state.Esterror) * time.Microsecond}
 }

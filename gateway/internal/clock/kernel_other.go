@@ -2,5 +2,5 @@
 
 package clock
 
-// kernelSynced takes a workstation's clock to be right.
-func kernelSynced() bool { return true }
+// askKernel takes a workstation's clock to be right.
+func askKernel() kernelErrors { return kernelErrors{} }
