@@ -46,8 +46,8 @@ func timestamp(t time.Time) float64 {
 func (s status) sensorMetrics(m *web.Metrics) {
 	for _, sensor := range s.Sensors {
 		id, c := label("sensor", sensor.ID), sensor.Counters
-		outcomes := [...]string{"used", "duplicate", "surplus", "too_late", "future", "invalid"}
-		for i, n := range [len(outcomes)]uint64{c.Used, c.Duplicate, c.Surplus, c.TooLate, c.Future, c.Invalid} {
+		outcomes := [...]string{"used", "duplicate", "surplus", "too_late", "future", "invalid", "undated"}
+		for i, n := range [len(outcomes)]uint64{c.Used, c.Duplicate, c.Surplus, c.TooLate, c.Future, c.Invalid, c.Undated} {
 			m.Counter("roomgate_readings_total", "Readings, by what became of them.", n, id, label("outcome", outcomes[i]))
 		}
 		m.Counter("roomgate_sensor_errors_total", "Failed starts and reads.", sensor.Errors, id)

@@ -57,12 +57,12 @@ func (s status) roomTable() [][]string {
 }
 
 func (s status) sensorTable() [][]string {
-	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "ERRORS"}}
+	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "UNDATED", "ERRORS"}}
 	for _, sensor := range s.Sensors {
 		c := sensor.Counters
 		table = append(table, []string{
 			string(sensor.ID), sensor.Driver, strings.ReplaceAll(string(sensor.Health), "_", " "), s.ago(sensor.LastReading),
-			fmt.Sprint(c.Used), fmt.Sprint(c.Duplicate + c.Surplus), fmt.Sprint(c.TooLate + c.Future + c.Invalid), fmt.Sprint(sensor.Errors),
+			fmt.Sprint(c.Used), fmt.Sprint(c.Duplicate + c.Surplus), fmt.Sprint(c.TooLate + c.Future + c.Invalid), fmt.Sprint(c.Undated), fmt.Sprint(sensor.Errors),
 		})
 	}
 	return table

@@ -33,30 +33,50 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 		return Invalid
 	}
 	m.touch(r)
-	v := reading.Value
-	v.Quantity, v.Held = s.Quantity, false
-	canWitness := !now.Trusted && reading.StampedBy != "" && v.Stamp >= 0 && v.Stamp < lastStamp
-	if m.observe(now); canWitness && m.witnesses.hear(now, reading.StampedBy, v.Stamp) {
-		m.touchParked()
-	}
-	now.Wall = m.witnesses.time(now)
-	m.rewind(now, r)
+	reading.Quantity, reading.Held = s.Quantity, false
+	now = m.hurry(m.listen(m.observe(now), s, reading), r)
+	m.settle(now, r)
 	m.reviewParked(now, r, s)
 
-	tooOld := v.Stamp < 0 || m.config.MaxAge > 0 && now.Wall.sub(v.Stamp) > m.config.MaxAge
-	switch {
-	case math.IsNaN(v.Number) || math.IsInf(v.Number, 0) || tooOld:
+	// Age goes by the gateway's own time, as the stamps' may be wrong.
+	age := m.witnesses.own().add(now.Uptime).sub(reading.Stamp)
+	switch tooOld := reading.Stamp < 0 || m.config.MaxAge > 0 && age > m.config.MaxAge; {
+	case math.IsNaN(reading.Number) || math.IsInf(reading.Number, 0) || tooOld:
 		s.Counters.Invalid++
 		return Invalid
-	case !m.isFuture(now, v):
-		return m.place(now, r, s, v, now.Uptime)
-	case canWitness && len(s.Parked) < maxParked:
-		s.Parked = append(s.Parked, Kept{Value: v, Since: now.Uptime})
-		m.kept++
-		return Parked
+	case reading.Unstamped:
+		return m.addUnstamped(now, r, s, reading)
 	}
-	s.Counters.Future++
-	return Future
+	m.dropNewest(s)
+	return m.admit(now, r, s, reading.Value, now.Uptime)
+}
+
+// listen gives a reading's stamp its say in the time, and returns that.
+func (m *Machine) listen(now Now, s *sensor, reading Reading) Now {
+	first := m.markHeard(s)
+	if now.Trusted {
+		return now
+	}
+	if voted := reading.StampedBy != "" && m.witnesses.hear(now.Uptime, reading); voted || first {
+		return m.countVotes(now)
+	}
+	return now
+}
+
+func (m *Machine) markHeard(s *sensor) (first bool) {
+	if first = !s.heard; first {
+		s.heard = true
+		m.witnesses.unheard--
+	}
+	return first
+}
+
+// admit takes a sound reading, which may yet be from the future.
+func (m *Machine) admit(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
+	if m.isFuture(now, v) {
+		return m.park(now, s, v)
+	}
+	return m.place(now, r, s, v, arrived)
 }
 
 // Reject counts a reading that the caller found invalid.
@@ -71,6 +91,7 @@ func (m *Machine) Reject(id RoomID, q Quantity) {
 func (m *Machine) Excuse(id RoomID, q Quantity, through Stamp) {
 	if r, s := m.lookup(id, q); s != nil {
 		s.excused = through
+		m.markHeard(s)
 		m.enqueue(r)
 	}
 }
@@ -90,16 +111,13 @@ func (m *Machine) isFuture(now Now, v Value) bool {
 // place puts a sound reading into its slot.
 func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
 	s.Missed = 0
+	m.rewind(now, r)
 	at := r.nearest(v.Stamp)
-	if at <= r.last || m.wasSent(r, at) {
+	if at <= r.last {
 		return m.placeLate(now, r, s, v)
 	}
 	s.latest = max(s.latest, at)
-	since := arrived
-	if !m.isAstray(now, r, at) {
-		since = max(since, now.Uptime+at.sub(now.Wall))
-	}
-	slot := m.buffer.open(r, at, since)
+	slot := m.open(now, r, at, arrived)
 	defer m.buffer.trim()
 	kept := find(slot.Values, v.Quantity)
 	if kept == nil {
@@ -115,4 +133,11 @@ func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Durat
 		s.countRepeat(*kept, loser)
 	}
 	return Repeat
+}
+
+// open returns a waiting slot. A new one's timeout counts from its time, if
+// that is yet to come.
+func (m *Machine) open(now Now, r *room, at Stamp, arrived time.Duration) *slot {
+	r.furthest = max(r.furthest, at)
+	return m.buffer.open(r, at, max(arrived, now.Uptime+at.sub(now.Wall)))
 }

@@ -60,11 +60,15 @@ func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
 }
 
 func (m *Machine) reopen(now Now, r *room, v Value) *revision {
-	at, passedSince := r.nearest(v.Stamp), now.Uptime-m.config.ReviseFor
+	at := r.nearest(v.Stamp)
 	if at > r.last {
-		passedSince = 0 // It went out under a wrong clock, and its time is only now.
+		return nil // It stood before the time went back.
 	}
-	return m.revisions.reopen(r, at, passedSince)
+	rev := m.revisions.reopen(r, at, now.Uptime-m.config.ReviseFor)
+	if rev != nil && rev.Late {
+		rev.ByStamps = m.isByStamps(now, at)
+	}
+	return rev
 }
 
 // mayFillHole keeps stamps scattered over the past from filling the store.
@@ -92,7 +96,7 @@ func (rs *revisions) reopen(r *room, at Stamp, passedSince time.Duration) *revis
 	rev := &revision{room: r, Transaction: Transaction{Room: r.id, Slot: at, Passed: sent.Passed, Late: true}}
 	if sent.Slot == at {
 		rev.Values, rev.sent = sent.Values, len(sent.Values)
-		rev.Rev, rev.Late, rev.AfterGap = sent.Rev+1, false, sent.AfterGap
+		rev.Rev, rev.Late, rev.AfterGap, rev.ByStamps = sent.Rev+1, false, sent.AfterGap, sent.ByStamps
 	}
 	return rev
 }

@@ -13,7 +13,7 @@ type Machine struct {
 	revisions revisions
 	witnesses witnesses
 	trusted   bool
-	// kept counts the standing and parked readings that are in no counter yet.
+	// kept counts the readings outside any slot that are in no counter yet.
 	kept int
 
 	// ready holds the rooms that Next has yet to look at.
@@ -30,28 +30,33 @@ func New(config Config, shelf Shelf) *Machine {
 		rooms:        map[RoomID]*room{},
 		buffer:       newBuffer(shelf, config.Buffer),
 		revisions:    revisions{shelf: shelf, open: map[slotKey]*revision{}},
-		witnesses:    witnesses{config.MaxAhead, map[DeviceID]Stamp{}, never, never, never},
+		witnesses:    newWitnesses(config.MaxAhead),
 		uptimeAlarms: newAlarms(),
 		wallAlarms:   newAlarms(),
 	}
 }
 
 // Time returns what the machine takes for the present: the wall clock or,
-// while that is not trusted, the later time that several sensors agree on.
+// while that is not trusted, the later time that most sensors agree on.
 func (m *Machine) Time(now Now) Stamp { return m.observe(now).Wall }
 
 // NotBefore gives a time that is known to have passed. Until the wall clock is
-// trusted or set, the present is no earlier.
-func (m *Machine) NotBefore(now Now, passed Stamp) {
-	if m.Time(now) < passed {
+// trusted or set, the present is no earlier. It reports false for a time that
+// no clock is so far behind.
+func (m *Machine) NotBefore(now Now, passed Stamp) bool {
+	if !mayHaveCome(passed, now.Wall) {
+		return false
+	}
+	if m.OwnTime(now) < passed {
 		m.witnesses.floor = passed.add(-now.Uptime)
 	}
+	return true
 }
 
 // OwnTime is Time without the sensors' say, and so fit for a later NotBefore.
 func (m *Machine) OwnTime(now Now) Stamp {
 	m.observe(now)
-	return later(now, m.witnesses.floor)
+	return m.witnesses.own().add(now.Uptime)
 }
 
 // Wake returns how long from now Next may have something more, unless a
@@ -75,10 +80,11 @@ func (m *Machine) observe(now Now) Now {
 	if stepped := m.witnesses.watch(now); stepped || m.trusted != now.Trusted {
 		m.trusted = now.Trusted
 		for _, r := range m.listed {
+			r.unsettled = true
 			m.enqueue(r)
 		}
 	}
-	now.Wall = m.witnesses.time(now)
+	now.Wall = m.witnesses.present().add(now.Uptime)
 	return now
 }
 

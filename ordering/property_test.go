@@ -106,11 +106,7 @@ func (s *scenario) runMachine(t *testing.T, buffer int) *rig {
 		}
 		r.drain()
 
-		c := r.counters()
-		inMemory, onShelf := r.Waiting()
-		if counted := c.Used + c.Duplicate + c.Surplus + c.TooLate + c.Future + c.Invalid; counted+uint64(inMemory+onShelf) != added {
-			t.Fatalf("second %d: %d readings in, but %+v and %d waiting", second, added, c, inMemory+onShelf)
-		}
+		r.checkInvariants(t, added)
 		if _, canEvict := r.buffer.evictable.top(); canEvict && r.buffer.inMemory > buffer {
 			t.Fatalf("second %d: %d readings in a buffer of %d", second, r.buffer.inMemory, buffer)
 		}
@@ -120,6 +116,20 @@ func (s *scenario) runMachine(t *testing.T, buffer int) *rig {
 		t.Fatalf("left over: %d in memory, %d on the shelf, which holds %v", inMemory, onShelf, r.shelf.waiting)
 	}
 	return r
+}
+
+// checkInvariants holds that each reading waits or is counted once, and that
+// nothing has gone out before its slot.
+func (r *rig) checkInvariants(t *testing.T, added uint64) {
+	t.Helper()
+	c := r.counters()
+	inMemory, onShelf := r.Waiting()
+	if counted := c.Used + c.Duplicate + c.Surplus + c.TooLate + c.Future + c.Invalid + c.Undated; counted+uint64(inMemory+onShelf) != added {
+		t.Fatalf("at %v: %d readings in, but %+v and %d waiting", r.now.Uptime, added, c, inMemory+onShelf)
+	}
+	if len(r.early) > 0 {
+		t.Fatalf("%s went out before its slot", told(r.early))
+	}
 }
 
 func (s *scenario) runNaive(room Room) *naiveRoom {

@@ -19,7 +19,11 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		if r == nil {
 			return Transaction{}, false
 		}
-		m.rewind(now, r)
+		now = m.hurry(now, r)
+		// A clock that lags after a restart may catch up before the room's next reading.
+		if m.settle(now, r); now.Trusted {
+			m.rewind(now, r)
+		}
 		for i := range r.sensors {
 			m.reviewParked(now, r, &r.sensors[i])
 		}
@@ -28,9 +32,7 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		}
 		plan := m.plan(now, r)
 		if plan.ready {
-			// Only a standing value can be in a slot that has been sent before.
-			again := m.wasSent(r, plan.slot)
-			if tx := m.release(now, r, plan); !again {
+			if tx, news := m.release(now, r, plan); news {
 				return tx, true
 			}
 			continue
@@ -76,10 +78,6 @@ func (m *Machine) plan(now Now, r *room) plan {
 			p.uptimeAlarm = min(p.uptimeAlarm, r.deadlines[0].at)
 		}
 	}
-	if r.due != nil && m.isAstray(now, r, p.slot) && now.Uptime >= p.uptimeAlarm {
-		p.ready = true // Standing values must not fill the way there.
-		return p
-	}
 	// A standing value waits like a reading that arrives on every slot.
 	following := min(p.slot, r.following())
 	if since := r.standingSince(following); since != forever {
@@ -95,11 +93,11 @@ func (m *Machine) plan(now Now, r *room) plan {
 	}
 	// For a slot of the time before the start, a newer value may be on its way.
 	catchingUp := values == nil && now.Uptime+p.slot.sub(now.Wall) < r.resumed
-	if p.slot != lastStamp && !catchingUp && m.isComplete(r, p.slot, values) {
-		p.ready = now.Wall >= p.slot
-		p.wallAlarm = time.Duration(p.slot)
+	complete := p.slot != lastStamp && !catchingUp && m.isComplete(r, p.slot, values)
+	p.ready = complete || now.Uptime >= p.uptimeAlarm || m.isCrowding(r)
+	if p.ready && now.Wall < p.slot { // Nothing sends a slot before its time.
+		p.ready, p.uptimeAlarm, p.wallAlarm = false, forever, time.Duration(p.slot)
 	}
-	p.ready = p.ready || now.Uptime >= p.uptimeAlarm || m.isCrowding(r)
 	return p
 }
 
@@ -126,14 +124,13 @@ func (m *Machine) isComplete(r *room, slot Stamp, values []Value) bool {
 	return true
 }
 
-// release passes the planned slot and the empty ones before it.
-func (m *Machine) release(now Now, r *room, p plan) Transaction {
+// release passes the planned slot and the empty ones before it. It reports
+// false if the slot has been sent before, and has nothing new.
+func (m *Machine) release(now Now, r *room, p plan) (Transaction, bool) {
+	sent, again := m.sentBefore(r, p.slot)
 	w := Waiting{Slot: p.slot, Since: forever}
 	if r.due != nil && r.due.Slot == p.slot {
 		w = m.buffer.takeDue(r)
-	}
-	for _, v := range w.Values {
-		r.countUsed(v)
 	}
 	m.countMissed(r, p.slot)
 	afterGap := r.last == never || p.slot.sub(r.last) != r.interval
@@ -142,10 +139,22 @@ func (m *Machine) release(now Now, r *room, p plan) Transaction {
 	m.applyHolds(now, r, &w)
 	m.markChanged(r)
 	sortValues(w.Values)
-	return Transaction{
+	tx := Transaction{
 		Room: r.id, Slot: p.slot, Values: w.Values, Passed: now.Uptime, AfterGap: afterGap,
-		Wait: max(now.Uptime-min(w.Since, p.standingSince), 0),
+		Wait: max(now.Uptime-min(w.Since, p.standingSince), 0), ByStamps: m.isByStamps(now, p.slot),
 	}
+	if again {
+		return r.redo(tx, sent)
+	}
+	for _, v := range tx.Values {
+		r.countUsed(v)
+	}
+	return tx, true
+}
+
+// isByStamps reports whether only sensors' stamps say that a slot's time has come.
+func (m *Machine) isByStamps(now Now, slot Stamp) bool {
+	return slot > m.witnesses.own().add(now.Uptime)
 }
 
 // countMissed charges the slots that go to the sensors that were awaited in

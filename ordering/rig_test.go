@@ -56,6 +56,8 @@ type rig struct {
 	saved  map[RoomID]RoomState
 	now    Now
 	out    []released
+	// early holds what went out before its slot.
+	early []released
 }
 
 type released struct {
@@ -100,6 +102,9 @@ func (r *rig) drain() {
 	for tx, ok := r.Next(r.now); ok; tx, ok = r.Next(r.now) {
 		r.shelf.sent[slotKey{tx.Room, tx.Slot}] = tx
 		r.out = append(r.out, released{tx, r.now.Uptime})
+		if tx.Slot > r.Time(r.now) {
+			r.early = append(r.early, released{tx, r.now.Uptime})
+		}
 	}
 }
 

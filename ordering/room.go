@@ -19,6 +19,10 @@ type room struct {
 	// last is the latest slot to have gone, or never. highest differs from it
 	// after the clock has been set back.
 	last, highest Stamp
+	// furthest is no earlier than any waiting slot.
+	furthest Stamp
+	// unsettled is set while waiting slots may be of another time or interval.
+	unsettled bool
 
 	// due is the earliest waiting slot: its readings have weight 1 and stay
 	// in memory. The slots ahead of it have weight 0, and are either buffered
@@ -44,6 +48,8 @@ type sensor struct {
 	excused Stamp
 	// lateUntil is the uptime at which it has earned back the holes it filled.
 	lateUntil time.Duration
+	// heard is set once it has sent anything in this run.
+	heard bool
 }
 
 func (r *room) sensor(q Quantity) *sensor {

@@ -29,7 +29,9 @@ func storyRoom(sensors string) Room {
 // play acts out a story. "a10@12" is a reading of sensor a, measured at second
 // 10, that arrives at uptime 12; "=7" gives it a number. "!a10@12" excuses a
 // up to slot 10, "down600@12" restarts after 600 s, "sync600@12" steps the
-// clock by 600 s, trusts it and re-stamps. The gateway stamps for p and h.
+// clock by 600 s, trusts it and re-stamps. The gateway stamps for p and h,
+// and u has no stamps. "~" marks what has waited, "^" what is sent again, and
+// "end@12" ends u's backlog.
 func play(t *testing.T, r *rig, story string) {
 	t.Helper()
 	seconds := func(text string) time.Duration {
@@ -42,7 +44,11 @@ func play(t *testing.T, r *rig, story string) {
 	for event := range strings.FieldsSeq(story) {
 		what, when, _ := strings.Cut(event, "@")
 		r.runTo(seconds(when))
-		if down, ok := strings.CutPrefix(what, "down"); ok {
+		what, waited := strings.CutPrefix(what, "~")
+		what, resent := strings.CutPrefix(what, "^")
+		if what == "end" {
+			r.CaughtUp(r.now, "lab", "u")
+		} else if down, ok := strings.CutPrefix(what, "down"); ok {
 			r.drain()
 			r.restart(seconds(down))
 		} else if step, ok := strings.CutPrefix(what, "sync"); ok {
@@ -55,8 +61,8 @@ func play(t *testing.T, r *rig, story string) {
 			stamp, digits, _ := strings.Cut(what[1:], "=")
 			number, _ := strconv.ParseFloat(digits, 64)
 			value := Value{Quantity: Quantity(what[:1]), Stamp: origin.add(seconds(stamp)), Number: number}
-			reading := Reading{"lab", value, DeviceID(what[:1])}
-			if what[0] == 'p' || what[0] == 'h' {
+			reading := Reading{Room: "lab", Value: value, StampedBy: DeviceID(what[:1]), Unstamped: what[0] == 'u', Waited: waited, Resent: resent}
+			if what[0] == 'p' || what[0] == 'h' || reading.Unstamped {
 				reading.StampedBy, reading.Unsynced = "", !r.now.Trusted
 			}
 			r.Add(r.now, reading)
@@ -105,6 +111,9 @@ func (s story) check(t *testing.T, trusted bool) {
 			play(t, r, s.events)
 			if got := told(r.out); got != s.want {
 				t.Errorf("buffer %d: %s\n got %s\nwant %s", size, s.events, got, s.want)
+			}
+			if len(r.early) > 0 {
+				t.Errorf("buffer %d: %s went out early", size, told(r.early))
 			}
 			if got := r.counters(); got != s.counters {
 				t.Errorf("buffer %d: counters %+v, want %+v", size, got, s.counters)
@@ -177,7 +186,28 @@ func TestClockThatRunsBehind(t *testing.T) {
 		{"one sensor moves nothing", "ab", "a9000@0 b0@0 a9010@10 b10@10", "0:b0@25 10:b10@35", Counters{Used: 2, Future: 2}},
 		{"nor do two that disagree", "ab", "a9000@0 b19000@0", "", Counters{Future: 2}},
 		{"nor two against three", "abcde", "a0@0 b0@0 c0@0 d9000@0 e9000@0", "0:a0,b0,c0@25", Counters{Used: 3, Future: 2}},
-		{"old stamps have no vote", "abcd", "a-900@0 b-900@0 c9000@1 d9000@1", "-900:a-900,b-900@25 9000:c9000,d9000@26", Counters{Used: 4}},
+		{"nor two against two that are slow", "abcd", "a-900@0 b-900@0 c9000@1 d9000@1", "-900:a-900,b-900@25", Counters{Used: 2, Future: 2}},
+		{"nor two that speak first", "abcde", "d9000@0 e9000@0 a0@3 b0@4 c0@5", "0:a0,b0,c0@28", Counters{Used: 3, Future: 2}},
+		{"nor two against three, by an hour", "abcde", "a0@0 b0@0 c0@0 d3600@0 e3600@0", "0:a0,b0,c0@25", Counters{Used: 3, Future: 2}},
+		{"nor all, by a year", "ab", "a31536000@0 b31536000@0", "", Counters{Future: 2}},
+		{"nor all, slightly", "ab", "a30@0 b30@0", "30:a30,b30@30", Counters{Used: 2}},
+		{"sensors that stay silent hold it up for a timeout", "abcde", "a9000@0 b9000@1", "9000:a9000,b9000@50", Counters{Used: 2}},
+		{"and so do stamps that waited", "abcde", "~a0@0 ~b0@0 ~c0@0 d9000@1 e9000@1", "0:a0,b0,c0@25 9000:d9000,e9000@51", Counters{Used: 5}},
+		{"a clock that was never set has no vote", "abcd", "a-9000@0 b-9000@0 c9000@1 d9000@1", "9000:c9000,d9000@26", Counters{Used: 2, Invalid: 2}},
+		{
+			"it moves back when they stop agreeing", "ab", "a9000@0 b9000@0 a10@10 b10@10 a20@20 b20@20",
+			"9000:a9000,b9000@0 10:a10,b10@10 20:a20,b20@20", Counters{Used: 6},
+		},
+		{
+			"but not for a delayed reading", "ab", "a9000@0 b9000@0 a8000@5 a9010@10 b9010@10",
+			"9000:a9000,b9000@0 8000late:a8000@5 9010:a9010,b9010@10", Counters{Used: 5},
+		},
+		{
+			"a slot that stamps had sent early is revised in its time", "ab", "a100=1@0 b100=1@0 a10@10 a100=2@100 b100=2@100",
+			"100:a100,b100@0 10:a10@35 100':a100,b100@125", Counters{Used: 5},
+		},
+		{"their time makes no reading too old", "abc", "a9000@0 b9000@0 c9000@0 ~c-10@1", "9000:a9000,b9000,c9000@0 -10late:c-10@1", Counters{Used: 4}},
+		{"what waits outlasts a restart's lag", "ab", "a9000@0 b9000@0 a9010@10 down0@30 b9030@30 a9040@40", "9000:a9000,b9000@0 9010:a9010@65 9030:b9030@65 9040:a9040@65", Counters{Used: 5}},
 		{"a backlog carries the time forward", "ab", "a300@0 b600@0 a900@0 b1200@0 a1200@0", "300:a300@25 600:b600@25 900:a900@25 1200:a1200,b1200@25", Counters{Used: 5}},
 		{"the clock is set in time", "a", "a8990@0 a9000@0 sync9000@5", "8990:a8990@5 9000:a9000@5", Counters{Used: 2}},
 		{"the clock was right after all", "a", "a9000@0 sync0@5", "", Counters{Future: 1}},
@@ -186,9 +216,9 @@ func TestClockThatRunsBehind(t *testing.T) {
 		{"and what stands", "h", "h0@0 sync20@5", "0:h0?@0 20:h20@5 30:(h20)@10 40:(h20)@20 50:(h20)@30", Counters{Used: 2}},
 		{
 			"a sound stamp replaces an unsynced one", "p", "p0@0 p10@10 sync-100@11 p-80@20 !p-10@100 p0@100 p10@110 p20@120",
-			"0:p0?@0 10:p10?@10 -80:p-80@45 0':p0@100 10':p10@110 20:p20@145", Counters{Used: 6},
+			"0:p0?@0 10:p10?@10 -80:p-80@45 0':p0@100 10':p10@110 20:p20@120", Counters{Used: 6},
 		},
-		{"even past revise_for", "p", "p0@0 sync-1000@1 p0@1000", "0:p0?@0 0':p0@1000", Counters{Used: 2}},
+		{"even past revise_for", "p", "p0@0 sync-1000@1 p0@1000", "0:p0?@0 0':p0@1025", Counters{Used: 2}},
 		{"a parked reading survives a restart", "ab", "a9000@0 down0@1 b9000@2 a9010@10", "9000:a9000,b9000@10 9010:a9010@37", Counters{Used: 3}},
 	} {
 		s.check(t, false)
@@ -199,17 +229,77 @@ func TestClockThatIsSet(t *testing.T) {
 	for _, s := range []story{
 		{"forward", "p", "p0@0 sync9000@5 !p9000@5 p9010@10", "0:p0@0 9010:p9010@10", Counters{Used: 2}},
 		{"far back", "p", "p0@0 sync-9000@1 p-9000@1 p-8990@10", "0:p0@0 -9000:p-9000@1 -8990:p-8990@10", Counters{Used: 3}},
-		{"a little back", "p", "p0@0 p10@10 sync-15@11 p0@15 p10=1@25 p20@35", "0:p0@0 10:p10@10 20:p20@35", Counters{Used: 3, Duplicate: 1, Surplus: 1}},
+		{"a little back", "p", "p0@0 p10@10 sync-15@11 p0@15 p10=1@25 p20@35", "0:p0@0 10:p10@10 20:p20@40", Counters{Used: 3, Duplicate: 1, Surplus: 1}},
 		{
 			"back under a slot that waits", "aph", "a0@0 sync-9000@1 a-9000@2 p-9000@2 h-9000@2 a-8990@10 p-8990@10 a-8980@20 p-8980@20 a-8970@30 p-8970@30",
-			"-9000:a-9000,h-9000,p-9000@2 -8990:a-8990,(h-9000),p-8990@10 -8980:a-8980,(h-9000),p-8980@20 0:a0@25 -8970:a-8970,(h-9000),p-8970@45", Counters{Used: 10},
+			"-9000:a-9000,h-9000,p-9000@2 -8990:a-8990,(h-9000),p-8990@10 -8980:a-8980,(h-9000),p-8980@20 -8970:a-8970,(h-9000),p-8970@30", Counters{Used: 9, Future: 1},
 		},
 		{
 			"back over slots that have been sent", "ph", "p0@0 sync-100@1 p-10@90 h-10@90 p0=1@100 p10@110",
-			"0:p0@0 -10:h-10,p-10@115 10:(h-10),p10@125 20:(h-10)@145", Counters{Used: 4, Surplus: 1},
+			"0:p0@0 -10:h-10,p-10@115 10:(h-10),p10@115 20:(h-10)@145", Counters{Used: 4, Surplus: 1},
 		},
 	} {
 		s.check(t, true)
+	}
+}
+
+func TestReadingsWithoutStamps(t *testing.T) {
+	for _, s := range []story{
+		{"of a backlog, the newest is used", "u", "~u0@0 ~u1@1 ~u2@2 ~u3@3 ~u4@4 end@4", "0:u4@4", Counters{Used: 1, Undated: 4}},
+		{"however slowly it comes", "u", "~u0@0 ~u50@50 ~u100@100 end@101", "100:u100@101", Counters{Used: 1, Undated: 2}},
+		{"it keeps its time of arrival over a restart", "u", "~u0@0 ~u1@1 down600@2 end@3", "0:u1@3", Counters{Used: 1, Undated: 1}},
+		{"a live one is newer still", "u", "~u0@0 u10@10 end@11", "10:u10@10", Counters{Used: 1, Undated: 1}},
+		{"one that was used is not dated again", "u", "u0=7@0 down600@1 ~^u600=7@1 end@2", "0:u0@0", Counters{Used: 1, Duplicate: 1}},
+		{"nor those before it", "u", "u0=6@0 u1=7@1 down600@1 ~^u600=6@1 ~^u600=7@1 end@2", "0:u0@0", Counters{Used: 1, Surplus: 1, Duplicate: 1, Undated: 1}},
+		{"one that a crash had lost is used", "u", "u0=7@0 down9@1 ~^u10=8@1 end@2", "0:u0@0 10:u10@2", Counters{Used: 2}},
+		{"but not behind live ones", "u", "u0=7@0 ^u10=8@10", "0:u0@0", Counters{Used: 1, Undated: 1}},
+	} {
+		s.check(t, true)
+	}
+}
+
+func TestFarFutureIsCountedAtOnce(t *testing.T) {
+	r := newRig(storyConfig, storyRoom("a"))
+	reading := Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: StampOf(time.Unix(math.MaxUint32, 0))}, StampedBy: "a"}
+	r.now.Trusted = false
+	if got := r.Add(r.now, reading); got != Future || r.NotBefore(r.now, reading.Stamp) {
+		t.Errorf("verdict %d, and the time is %v", got, r.Time(r.now).Time())
+	}
+	r.now.Wall, reading.Stamp = 0, origin
+	if got := r.Add(r.now, reading); got != Parked {
+		t.Errorf("under a clock that was never set: verdict %d", got)
+	}
+}
+
+func TestVotesLapse(t *testing.T) {
+	r := newRig(storyConfig, storyRoom("abc"))
+	r.now.Trusted = false
+	say := func(device DeviceID, ahead time.Duration) (lead time.Duration) {
+		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: Quantity(device), Stamp: r.now.Wall.add(ahead)}, StampedBy: device})
+		return r.Time(r.now).sub(r.now.Wall)
+	}
+	const day = 24 * time.Hour
+	say("a", day)
+	say("b", day)
+	if r.runTo(day); say("c", 0) != day {
+		t.Error("the time went back over a silence of all")
+	}
+	for say("c", 0) != 0 {
+		if r.runTo(r.now.Uptime + time.Minute); r.now.Uptime > day+voteLife {
+			t.Fatal("two that are no longer heard still outvote one that is")
+		}
+	}
+}
+
+func TestShorterIntervalMovesWhatWaits(t *testing.T) {
+	r := newRig(storyConfig, storyRoom("a"))
+	r.layout[0].Interval = time.Hour
+	r.start()
+	r.runTo(2000 * time.Second)
+	r.layout[0].Interval = 10 * time.Second
+	play(t, r, "a2000@2000 down0@2001 a2010@2010")
+	if got, want := told(r.out), "2000:a2000@2001 2010:a2010@2010"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -272,7 +362,7 @@ func TestChangedRoomKeepsWhatWaits(t *testing.T) {
 	r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: origin.add(10 * time.Second)}})
 	r.layout[0].Interval, r.layout[0].Sensors = time.Minute, storyRoom("b").Sensors
 	play(t, r, "down0@0 b60@60")
-	if got, want := told(r.out), "10:a10@35 60:b60@60"; got != want {
+	if got, want := told(r.out), "0:a10@25 60:b60@60"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -7,7 +7,7 @@ import "slices"
 func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	r := &room{
 		id: config.ID, interval: config.Interval, timeout: config.Timeout,
-		index: len(m.listed), resumed: now.Uptime, last: never, highest: never,
+		index: len(m.listed), resumed: now.Uptime, last: never, highest: never, furthest: never, unsettled: true,
 		buffered: map[Stamp]*slot{}, ahead: newAheadHeap(),
 	}
 	r.uptimeAlarm.room, r.wallAlarm.room = r, r
@@ -17,6 +17,7 @@ func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	for _, s := range config.Sensors {
 		r.sensors = append(r.sensors, sensor{SensorState: SensorState{Quantity: s.Quantity}, hold: s.Hold, latest: never, excused: never})
 	}
+	m.witnesses.unheard += len(r.sensors)
 	m.rooms[r.id] = r
 	m.listed = append(m.listed, r)
 	m.restoreSensors(r, saved.Sensors)
@@ -31,7 +32,9 @@ func (m *Machine) restoreSensors(r *room, saved []SensorState) {
 			continue
 		}
 		s.SensorState = state.clone()
-		m.kept += len(s.Parked)
+		if m.kept += len(s.Parked); s.Newest != nil {
+			m.kept++
+		}
 		if s.Standing != nil && !s.Standing.Counted {
 			m.kept++
 			if !s.standsIn(r.following()) { // Its hold has been shortened.
@@ -45,6 +48,7 @@ func (m *Machine) restoreWaiting(r *room) {
 	shelf := m.buffer.shelf
 	for w, ok := shelf.Shelved(r.id, 0); ok; w, ok = shelf.Shelved(r.id, w.Slot+1) {
 		r.evicted++
+		r.furthest = w.Slot
 		m.buffer.onShelf += len(w.Values)
 		// The bound holds unless the uptime was lost with a damaged store.
 		r.deadlines.add(deadline{w.Slot, min(w.Since, r.resumed+m.config.MaxAhead+r.interval) + r.timeout})
@@ -60,14 +64,16 @@ func (m *Machine) restoreWaiting(r *room) {
 // Succeed takes over what a machine with another configuration has learned but
 // does not save: the time that the sensors agree on, and their excuses.
 func (m *Machine) Succeed(old *Machine) {
-	old.witnesses.tolerance = m.witnesses.tolerance
+	old.witnesses.tolerance, old.witnesses.unheard = m.witnesses.tolerance, m.witnesses.unheard
 	m.witnesses = old.witnesses
 	for _, r := range old.listed {
 		if same := m.rooms[r.id]; same != nil {
 			same.resumed = r.resumed
 		}
 		for _, s := range r.sensors {
-			m.Excuse(r.id, s.Quantity, s.excused)
+			if s.heard {
+				m.Excuse(r.id, s.Quantity, s.excused)
+			}
 		}
 	}
 }
@@ -103,6 +109,9 @@ func (r *room) state() RoomState {
 func (s SensorState) clone() SensorState {
 	if s.Standing != nil {
 		s.Standing = new(*s.Standing)
+	}
+	if s.Newest != nil {
+		s.Newest = new(*s.Newest)
 	}
 	s.Parked = slices.Clone(s.Parked)
 	return s

@@ -110,6 +110,14 @@ type Reading struct {
 	Value
 	// StampedBy is empty when the stamp is the gateway's.
 	StampedBy DeviceID
+	// Unstamped is set when the stamp is only the time of arrival.
+	Unstamped bool
+	// Waited is set when it may have been on its way for long, as in a backlog.
+	// If it is also Unstamped, it is used only as the sensor's last before
+	// [Machine.CaughtUp].
+	Waited bool
+	// Resent is set when it may have arrived before.
+	Resent bool
 }
 
 // Transaction is one room's values for one slot, sorted by quantity.
@@ -127,6 +135,11 @@ type Transaction struct {
 	Passed time.Duration
 	// AfterGap is set when the slot before this one produced nothing.
 	AfterGap bool
+	// ByStamps is set when only sensors' stamps said that its time had come.
+	ByStamps bool
+	// Redone is set on a revision that goes out in order, as the time went back
+	// and has reached the slot again.
+	Redone bool
 }
 
 // Counters say what became of a sensor's readings. Each reading is in exactly
@@ -144,13 +157,15 @@ type Counters struct {
 	Future uint64
 	// Invalid was not finite, older than MaxAge, or rejected by the caller.
 	Invalid uint64
+	// Undated had no stamp, and waited on its way until there was a newer one.
+	Undated uint64
 }
 
 // Plus returns the sum of two sets of counters.
 func (c Counters) Plus(o Counters) Counters {
 	return Counters{
 		c.Used + o.Used, c.Duplicate + o.Duplicate, c.Surplus + o.Surplus,
-		c.TooLate + o.TooLate, c.Future + o.Future, c.Invalid + o.Invalid,
+		c.TooLate + o.TooLate, c.Future + o.Future, c.Invalid + o.Invalid, c.Undated + o.Undated,
 	}
 }
 
@@ -197,6 +212,11 @@ type SensorState struct {
 	// Parked are readings from the future of a clock that is not trusted. Each
 	// waits one timeout for the clock or other sensors to bear it out.
 	Parked []Kept
+	// Newest is the latest so far of a backlog without stamps.
+	Newest *Value
+	// LastUnstamped is the number of the last reading that was dated by its
+	// arrival, and tells when that is sent again.
+	LastUnstamped *float64
 }
 
 // Kept is a reading that a sensor keeps outside any slot.

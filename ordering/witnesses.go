@@ -1,74 +1,197 @@
 package ordering
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// MaxLead is how far sensors' stamps can move the time: beyond a summer's
+// closure, and short of a wrong year.
+const MaxLead = 180 * 24 * time.Hour
 
 const (
-	// claimStep is the least change of a clock that is taken for one.
-	claimStep = time.Second
-	// agreement is how far apart two stamps may be and still bear each other
-	// out. It lets a backlog of slow sensors carry the time forward.
+	// jitter is the least change of a clock that is taken for one.
+	jitter = time.Second
+	// leastLead leaves a clock alone that sensors are only slightly ahead of.
+	leastLead = time.Minute
+	// agreement is how far apart two stamps may be and still agree. It lets a
+	// backlog of slow sensors carry the time forward.
 	agreement = 2 * time.Hour
+	// A vote lapses once others have been heard for voteLife without it. A
+	// silence of all, as when the broker is away, counts as longestSilence.
+	voteLife       = 2 * time.Hour
+	longestSilence = 10 * time.Minute
 )
 
 // witnesses works out the time for a gateway whose own clock runs behind.
 // Each clock is kept as its claim: the stamp that it would have shown at
 // uptime zero. A claim that is not known is never.
 type witnesses struct {
-	// tolerance is how far from the present a stamp may be and still confirm it.
+	// tolerance is how far from a time a stamp may be and still confirm it.
 	tolerance time.Duration
-	claims    map[DeviceID]Stamp
-	// own is the gateway's clock, floor a time known to have passed, and
-	// agreed what the devices have borne out.
-	own, floor, agreed Stamp
+	// clock is the gateway's, floor a time known to have passed, and agreed the
+	// later one that the votes give.
+	clock, floor, agreed Stamp
+
+	votes map[DeviceID]*vote
+	// ranked holds the votes, the latest claim first.
+	ranked []*vote
+	// listened is for how long votes have been coming, up to the uptime lastVote.
+	listened, lastVote time.Duration
+	// unheard counts the sensors that have yet to send anything. Until hurried
+	// is set, they and the stamps that waited count against a later time.
+	unheard int
+	hurried bool
+}
+
+// vote is what one device's stamps say.
+type vote struct {
+	device DeviceID
+	claim  Stamp
+	// waited is set if the device's clock may well be later than its claim.
+	waited bool
+	// renewed is in listening time.
+	renewed time.Duration
+	// doubted is the uptime since which its stamps have been earlier, or forever.
+	doubted time.Duration
+}
+
+func newWitnesses(tolerance time.Duration) witnesses {
+	return witnesses{tolerance: tolerance, clock: never, floor: never, agreed: never, votes: map[DeviceID]*vote{}}
 }
 
 // watch lets go of all else when the gateway's clock is trusted or has been
 // set: whoever did that knows better.
 func (w *witnesses) watch(now Now) (stepped bool) {
-	own := now.Wall.add(-now.Uptime)
-	if stepped = w.own != never && own.sub(w.own).Abs() >= claimStep; stepped || now.Trusted {
-		w.floor, w.agreed = never, never
-		clear(w.claims)
+	clock := now.Wall.add(-now.Uptime)
+	if stepped = w.clock != never && clock.sub(w.clock).Abs() >= jitter; stepped || now.Trusted {
+		w.floor, w.agreed, w.ranked, w.hurried = never, never, nil, false
+		clear(w.votes)
 	}
-	w.own = own
+	w.clock = clock
 	return stepped
 }
 
-func (w *witnesses) time(now Now) Stamp { return later(now, max(w.floor, w.agreed)) }
-
-func later(now Now, claim Stamp) Stamp {
-	if claim == never {
-		return now.Wall
+// own is the claim of the gateway without the sensors' say.
+func (w *witnesses) own() Stamp {
+	if w.floor == never {
+		return w.clock
 	}
-	return max(now.Wall, claim.add(now.Uptime))
+	return max(w.clock, w.floor)
 }
 
-// hear takes a device's stamp, and reports whether that moved the time. Two
-// devices move it to the earlier of their stamps. For a leap, those that agree
-// must also outnumber those that confirm the present.
-func (w *witnesses) hear(now Now, device DeviceID, stamp Stamp) bool {
-	claim, present := stamp.add(-now.Uptime), w.time(now).add(-now.Uptime)
-	if known, ok := w.claims[device]; ok && claim.sub(known).Abs() < claimStep {
-		return false
+func (w *witnesses) present() Stamp {
+	if w.agreed == never {
+		return w.own()
 	}
-	w.claims[device] = claim
-	if claim.sub(present) < claimStep {
-		return false
+	return max(w.own(), w.agreed)
+}
+
+// hear takes a device's stamp, and reports whether the votes need counting.
+func (w *witnesses) hear(uptime time.Duration, reading Reading) (changed bool) {
+	claim := reading.Stamp.add(-uptime)
+	if lead := claim.sub(w.own()); lead > MaxLead || lead < -agreement {
+		return false // An old reading or a clock that was never set says nothing of the present.
 	}
-	agreed, agreeing, confirming := never, 1, 0
-	for other, theirs := range w.claims {
-		switch {
-		case other == device:
-		case theirs > present && theirs.sub(claim).Abs() <= agreement:
-			agreed = max(agreed, min(theirs, claim))
-			agreeing++
-		case theirs.sub(present).Abs() <= w.tolerance:
-			confirming++
+	before := w.listened
+	w.listened, w.lastVote = before+min(uptime-w.lastVote, longestSilence), uptime
+	changed = w.listened/time.Minute != before/time.Minute && w.dropLapsed()
+
+	v := w.votes[reading.StampedBy]
+	switch {
+	case v == nil:
+		v = &vote{device: reading.StampedBy}
+		w.votes[v.device] = v
+	case claim.sub(v.claim).Abs() < jitter && (reading.Waited || !v.waited):
+		v.renewed, v.doubted = w.listened, forever
+		return changed
+	case claim < v.claim && (reading.Waited || !w.retracts(uptime, v, claim)):
+		return changed
+	default:
+		i := w.rank(v.claim)
+		i += slices.Index(w.ranked[i:], v)
+		w.ranked = slices.Delete(w.ranked, i, i+1)
+	}
+	v.claim, v.waited, v.renewed, v.doubted = claim, reading.Waited, w.listened, forever
+	w.ranked = slices.Insert(w.ranked, w.rank(claim), v)
+	return true
+}
+
+// retracts tells a device that has changed its mind from one whose reading was
+// delayed: it confirms the gateway's own time, or keeps to earlier stamps.
+func (w *witnesses) retracts(uptime time.Duration, v *vote, earlier Stamp) bool {
+	v.doubted = min(v.doubted, uptime)
+	return v.claim.sub(earlier) <= w.tolerance || earlier.sub(w.own()).Abs() <= w.tolerance || uptime-v.doubted > w.tolerance
+}
+
+// rank returns how many votes are for a later claim.
+func (w *witnesses) rank(claim Stamp) int {
+	i, _ := slices.BinarySearchFunc(w.ranked, claim, func(v *vote, claim Stamp) int { return cmp.Compare(claim, v.claim) })
+	return i
+}
+
+func (w *witnesses) dropLapsed() bool {
+	before := len(w.ranked)
+	w.ranked = slices.DeleteFunc(w.ranked, func(v *vote) bool {
+		lapsed := w.listened-v.renewed > voteLife
+		if lapsed {
+			delete(w.votes, v.device)
+		}
+		return lapsed
+	})
+	return len(w.ranked) < before
+}
+
+// count moves the time as the votes say, and returns by how much.
+func (w *witnesses) count() time.Duration {
+	before := w.present()
+	least := max(before.add(jitter), w.own().add(min(leastLead, w.tolerance)))
+	if claim, ok := w.majority(least, 2, !w.hurried); ok {
+		w.agreed = claim
+	} else if w.agreed != never && w.isOutvoted() {
+		w.agreed, _ = w.majority(w.own().add(leastLead), 1, false)
+	}
+	return w.present().sub(before)
+}
+
+// majority returns the latest claim, from least on, that a quorum agrees on and
+// fewer contradict. A claim that is far later does neither.
+func (w *witnesses) majority(least Stamp, quorum int, patient bool) (Stamp, bool) {
+	if len(w.ranked) < quorum || w.ranked[quorum-1].claim < least {
+		return never, false
+	}
+	against := live(w.ranked)
+	if patient {
+		against = len(w.ranked) + w.unheard
+	}
+	first := 0
+	for i, v := range w.ranked[:w.rank(least-1)] {
+		if patient || !v.waited {
+			against--
+		}
+		for w.ranked[first].claim.sub(v.claim) > agreement {
+			first++
+		}
+		if agreeing := i - first + 1; agreeing >= quorum && agreeing > against {
+			return v.claim, true
 		}
 	}
-	if agreed == never || agreed.sub(present) > agreement && agreeing <= confirming {
-		return false
+	return never, false
+}
+
+// isOutvoted reports whether the agreed time has lost its majority.
+func (w *witnesses) isOutvoted() bool {
+	agreeing := w.rank(w.agreed.add(-max(w.tolerance, jitter)))
+	against := live(w.ranked[agreeing:])
+	return against > 0 && against >= agreeing
+}
+
+func live(votes []*vote) (n int) {
+	for _, v := range votes {
+		if !v.waited {
+			n++
+		}
 	}
-	w.agreed = agreed
-	return true
+	return n
 }

@@ -56,11 +56,12 @@ type Counters struct {
 	TooLate   uint64 `json:"too_late"`
 	Future    uint64 `json:"future"`
 	Invalid   uint64 `json:"invalid"`
+	Undated   uint64 `json:"undated"`
 }
 
 func (c Counters) String() string {
-	return fmt.Sprintf("%d used, %d duplicate, %d surplus, %d too late, %d future, %d invalid",
-		c.Used, c.Duplicate, c.Surplus, c.TooLate, c.Future, c.Invalid)
+	return fmt.Sprintf("%d used, %d duplicate, %d surplus, %d too late, %d future, %d invalid, %d undated",
+		c.Used, c.Duplicate, c.Surplus, c.TooLate, c.Future, c.Invalid, c.Undated)
 }
 
 // Count returns "1 room" or "2 rooms".

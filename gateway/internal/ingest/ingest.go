@@ -35,6 +35,9 @@ type Message struct {
 	Filters []int
 	// Call its Ack, if it has one, for every message in order of arrival.
 	link.Message
+	// CaughtUp is set, and nothing else, on the notice that follows the messages
+	// that have waited. One comes after each connect, even if none did.
+	CaughtUp bool
 }
 
 // Ingest is a subscriber to one broker.
@@ -54,7 +57,7 @@ type Ingest struct {
 }
 
 // New returns a subscriber to filters. It calls deliver for one message at a
-// time, in order; deliver may block briefly, and must return once Run's context
+// time, in order; deliver may block, and must return once Run's context
 // has ended. It adds the ingest's name to what it logs.
 func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	log = log.With("ingest", string(cfg.Name))
@@ -62,7 +65,7 @@ func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.L
 		cfg: cfg, health: link.NewHealth(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
 		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
 	}
-	in.session = link.Session{Persistent: true, Receive: in.receive}
+	in.session = link.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}
 	in.route.Store(newRoute(filters, deliver))
 	return in
 }
@@ -72,7 +75,7 @@ func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.L
 func NewVisitor(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	cfg.Login = link.Visitor(cfg.Login)
 	in := New(cfg, filters, deliver, log)
-	in.session.Persistent = false
+	in.session.Persistent, in.session.CaughtUp = false, nil
 	return in
 }
 
@@ -173,7 +176,13 @@ func (in *Ingest) receive(m link.Message) {
 	if len(filters) == 0 {
 		in.strays.note(m.Topic)
 	}
-	route.deliver(Message{filters, m})
+	route.deliver(Message{Filters: filters, Message: m})
+}
+
+func (in *Ingest) caughtUp() {
+	in.gate.Lock()
+	defer in.gate.Unlock()
+	in.route.Load().deliver(Message{CaughtUp: true})
 }
 
 // refusal is the error for refused filters, or nil if there are none.

@@ -25,7 +25,11 @@ type rig struct {
 
 func start(t *testing.T, broker config.Broker, filters ...string) rig {
 	r := rig{messages: brokertest.NewInbox[Message](t), log: brokertest.NewLines(t)}
-	r.Ingest = New(config.Ingest{Name: "local", Broker: broker, Login: config.Login{ClientID: "gw"}}, filters, r.messages.Add, r.log.Logger())
+	r.Ingest = New(config.Ingest{Name: "local", Broker: broker, Login: config.Login{ClientID: "gw"}}, filters, func(m Message) {
+		if !m.CaughtUp {
+			r.messages.Add(m)
+		}
+	}, r.log.Logger())
 	r.resubscribeInterval = 10 * time.Millisecond
 	r.stop = brokertest.Go(t, r.Run)
 	r.log.Await("connect")
@@ -83,11 +87,13 @@ func TestUnacknowledgedMessagesReturn(t *testing.T) {
 	}
 	second := start(t, broker.Address(), filters...)
 	var got []string
-	for _, m := range second.messages.Wait(2) {
+	for _, m := range second.messages.Until(func(all []Message) bool {
+		return slices.ContainsFunc(all, func(m Message) bool { return m.Resent && string(m.Payload) == "2" })
+	}) {
 		got = append(got, string(m.Payload))
 	}
 	// This broker may redeliver after it has sent what is new.
-	if slices.Sort(got); !slices.Equal(got, []string{"2", "3"}) {
+	if slices.Sort(got); !slices.Equal(slices.Compact(got), []string{"2", "3"}) {
 		t.Errorf("after a restart: got %q, want 2 and 3", got)
 	}
 }

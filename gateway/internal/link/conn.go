@@ -37,6 +37,9 @@ type Session struct {
 	// Receive is called for one message at a time, in order, and maybe before
 	// Connect has returned.
 	Receive func(Message)
+	// CaughtUp, if set, has messages marked that have waited. It is called, in
+	// turn with Receive, once no more do: after connecting, and after a hold-up.
+	CaughtUp func()
 	// MaxPayload replaces the constant of that name.
 	MaxPayload int
 	// Will, if it has a topic, is retained by the broker when the connection
@@ -55,6 +58,10 @@ type Message struct {
 	// Payload is cut off after MaxPayload+1 bytes.
 	Payload  []byte
 	Retained bool
+	// Waited is set if it may have been published well before it came.
+	Waited bool
+	// Resent is set if the broker has tried to deliver it before.
+	Resent bool
 	// Ack is nil at QoS 0. It never blocks, and does nothing the second time
 	// or once the message's connection has ended.
 	Ack func()
@@ -87,6 +94,9 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 	}
 	c := &Conn{wire: w, acks: newAcks(), lost: make(chan struct{})}
 	w.socket.busy = c.acks.busy
+	if session.CaughtUp != nil {
+		w.backlog = newBacklog()
+	}
 	c.client = mqtt.NewClient(c.options(login, session))
 	token := c.client.Connect()
 	select {
@@ -101,6 +111,10 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 	}
 	go c.acks.send(w, c.lost)
 	go w.socket.keepalive.watch(w, c.lost)
+	if w.backlog != nil {
+		w.backlog.connected(token.(*mqtt.ConnectToken).SessionPresent(), time.Now())
+		go w.backlog.watch(w, c.lost)
+	}
 	return c, nil
 }
 
@@ -137,7 +151,18 @@ func (c *Conn) receive(m mqtt.Message, session Session) {
 		return
 	}
 	payload := m.Payload()
-	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained()}
+	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate()}
+	if b := c.wire.backlog; b != nil {
+		if message.Topic == "" {
+			if b.answered(time.Now()) {
+				session.CaughtUp()
+				b.taken(time.Now())
+			}
+			return
+		}
+		message.Waited = b.arrived(m.Qos() > 0, time.Now())
+		defer func() { b.taken(time.Now()) }()
+	}
 	if m.Qos() > 0 {
 		message.Ack, message.Stalled = c.acks.prepare(m.Qos(), m.MessageID())
 	}

@@ -39,6 +39,8 @@ type wire struct {
 	stuck atomic.Bool // set once a write or a ping has timed out
 
 	maxPacket int
+	// backlog is nil unless the session asks what has waited.
+	backlog *backlog
 
 	buffer [5]byte
 	header []byte // yet to be handed on
@@ -88,6 +90,10 @@ func (w *wire) nextPacket() error {
 	if length >= 1<<28 || length > uint64(w.maxPacket) && first>>4 != packets.Publish {
 		return errNotMQTT
 	}
+	if first>>4 == packets.Pingresp && w.backlog != nil {
+		w.header, w.excess = pingAnswer, int(length)
+		return nil
+	}
 	w.body = min(int(length), w.maxPacket)
 	w.excess = int(length) - w.body
 	w.header = binary.AppendUvarint(append(w.buffer[:0], first), uint64(w.body))
@@ -106,6 +112,9 @@ func (w *wire) Write(p []byte) (int, error) {
 	}
 	if err != nil {
 		return 0, err
+	}
+	if w.backlog != nil && len(p) > 0 {
+		w.backlog.wrote(p, time.Now())
 	}
 	n, err := w.Conn.Write(packet)
 	if k.note(&k.sent); timedOut(err) {

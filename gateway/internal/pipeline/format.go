@@ -11,7 +11,8 @@ import (
 )
 
 // This file is the layout of the store's values. Users' files hold it, so a
-// change takes a new format version in package store, and a migration.
+// change that earlier releases would misread takes a new format version in
+// package store, and a migration.
 
 // appendValue stores the stamp relative to base, which makes it short.
 func appendValue(b []byte, v ordering.Value, base ordering.Stamp) []byte {
@@ -58,7 +59,7 @@ func decodeWaiting(slot ordering.Stamp, data []byte) (ordering.Waiting, bool) {
 // A transaction in the history, with what was worked out from it.
 
 func appendPast(b []byte, tx ordering.Transaction, f findings) []byte {
-	b = appendFlags(b, tx.Late, tx.AfterGap, f.estimate != nil)
+	b = appendFlags(b, tx.Late, tx.AfterGap, f.estimate != nil, tx.ByStamps)
 	b = appendInt(appendInt(appendInt(b, tx.Rev), tx.Passed), tx.Wait)
 	b = appendInt(appendValues(b, tx.Values, tx.Slot), len(f.queries))
 	for _, q := range f.queries {
@@ -78,7 +79,7 @@ func appendPast(b []byte, tx ordering.Transaction, f findings) []byte {
 
 func (d *decoder) pastHead(past store.Past) (tx ordering.Transaction, estimated bool) {
 	tx = ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
-	d.flags(&tx.Late, &tx.AfterGap, &estimated)
+	d.flags(&tx.Late, &tx.AfterGap, &estimated, &tx.ByStamps)
 	tx.Rev, tx.Passed, tx.Wait = int(d.int()), time.Duration(d.int()), time.Duration(d.int())
 	return tx, estimated
 }
@@ -123,6 +124,7 @@ func counterFields(c *ordering.Counters) [6]*uint64 {
 func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) []byte {
 	b = appendText(appendText(b, building), floor)
 	b = appendInt(appendInt(appendFlags(b, state.Started), state.Last), state.Highest-state.Last)
+	state.Sensors = withAnnexes(state.Sensors)
 	b = appendInt(b, len(state.Sensors))
 	for _, s := range state.Sensors {
 		b = appendInt(appendQuantity(b, s.Quantity), s.Missed)
@@ -161,8 +163,47 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 			s.Parked = append(s.Parked, d.kept(state.Last))
 		}
 	}
-	room.estimator = bytes.Clone(d.rest)
+	state.Sensors, room.estimator = foldAnnexes(state.Sensors), bytes.Clone(d.rest)
 	return room, !d.bad
+}
+
+// What a sensor knows of readings without a stamp has no place in its layout.
+// It follows as an annex: a sensor without a name, which a release that knows
+// no annexes drops like any other that is not configured.
+
+func withAnnexes(sensors []ordering.SensorState) []ordering.SensorState {
+	all := make([]ordering.SensorState, 0, len(sensors))
+	for _, s := range sensors {
+		annex := ordering.SensorState{Counters: ordering.Counters{Used: s.Counters.Undated}}
+		if s.LastUnstamped != nil {
+			annex.Standing = &ordering.Kept{Value: ordering.Value{Number: *s.LastUnstamped}}
+		}
+		if s.Newest != nil {
+			annex.Parked = []ordering.Kept{{Value: *s.Newest}}
+		}
+		if all = append(all, s); s.Counters.Undated > 0 || s.LastUnstamped != nil || s.Newest != nil {
+			all = append(all, annex)
+		}
+	}
+	return all
+}
+
+func foldAnnexes(all []ordering.SensorState) []ordering.SensorState {
+	sensors := all[:0]
+	for _, entry := range all {
+		if entry.Quantity != "" || len(sensors) == 0 {
+			sensors = append(sensors, entry)
+			continue
+		}
+		s := &sensors[len(sensors)-1]
+		if s.Counters.Undated = entry.Counters.Used; entry.Standing != nil {
+			s.LastUnstamped = &entry.Standing.Number
+		}
+		if len(entry.Parked) > 0 {
+			s.Newest = &entry.Parked[0].Value
+		}
+	}
+	return sensors
 }
 
 func appendKept(b []byte, kept ordering.Kept, base ordering.Stamp) []byte {

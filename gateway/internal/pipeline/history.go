@@ -22,15 +22,18 @@ type Label struct {
 	People     int
 }
 
-// prune forgets what is both older than the history and past revising.
+// prune forgets what is both older than the history and past revising. A time
+// that only sensors' stamps give does not make anything old; running time does.
 func (p *Pipeline) prune(now ordering.Now) {
 	if now.Uptime < p.nextPrune {
 		return
 	}
-	oldest := p.machine.Time(now).Time().Add(-p.config.History)
+	oldest, byStamps := p.machine.OwnTime(now).Time().Add(-p.config.History), p.machine.Time(now).Time().Add(-p.config.History)
 	forgotten := p.writer.Forget(maxDeletes, func(past store.Past) bool {
 		tx, ok := decodePastHead(past)
-		return !ok || tx.Slot.Time().Before(oldest) && now.Uptime-tx.Passed > p.config.Ordering.ReviseFor
+		slot, kept := tx.Slot.Time(), now.Uptime-tx.Passed
+		old := slot.Before(oldest) || slot.Before(byStamps) && kept > p.config.History
+		return !ok || old && kept > p.config.Ordering.ReviseFor
 	})
 	p.writer.ForgetLabels(func(data []byte) bool {
 		label, ok := decodeLabel(data)

@@ -28,6 +28,8 @@ const (
 	Rejected
 	// Excused says that a polled sensor delivers no more slots up to the stamp.
 	Excused
+	// CaughtUp says that no more readings of the sensor wait on their way.
+	CaughtUp
 )
 
 // Event is one piece of news about one quantity of one room.
@@ -40,6 +42,8 @@ type Event struct {
 	Number float64
 	// StampedBy is the sensor whose own clock gave the stamp, if any.
 	StampedBy record.ID
+	// These are as in an [ordering.Reading].
+	Unstamped, Waited, Resent bool
 	// Source may be nil.
 	Source Source
 }
@@ -58,13 +62,17 @@ func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 		p.machine.Reject(room, q)
 	case Excused:
 		p.machine.Excuse(room, q, stamp)
+	case CaughtUp:
+		p.machine.CaughtUp(now, room, q)
 	case Measured:
 		if e.StampedBy == "" {
 			stamp = p.ownStamp(now, e.Stamp)
 		}
 		value := ordering.Value{Quantity: q, Stamp: stamp, Number: e.Number, Unsynced: !now.Trusted && e.StampedBy == ""}
 		value.Delay = time.Duration(p.machine.Time(now) - stamp)
-		verdict := p.machine.Add(now, ordering.Reading{Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy)})
+		verdict := p.machine.Add(now, ordering.Reading{
+			Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy), Unstamped: e.Unstamped, Waited: e.Waited, Resent: e.Resent,
+		})
 		if verdict > ordering.Repeat && e.Source != nil {
 			e.Stamp = stamp.Time()
 			e.Source.Refused(e, verdict)

@@ -51,7 +51,7 @@ func (p *Pipeline) examine(room *Room, tx ordering.Transaction, values record.Va
 	if room.estimator == nil {
 		return f
 	}
-	inOrder, estimator := tx.Rev == 0 && !tx.Late, room.estimator.Revise
+	inOrder, estimator := tx.Rev == 0 && !tx.Late || tx.Redone, room.estimator.Revise
 	if inOrder {
 		estimator = room.estimator.Next
 	} else if tx.Rev > 0 {

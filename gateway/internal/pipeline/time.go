@@ -38,6 +38,7 @@ func (p *Pipeline) keepTimeOf(old *Pipeline) {
 	p.eras = old.eras
 }
 
+// saveClocks leaves out what sensors say of the time, which they may take back.
 func (p *Pipeline) saveClocks(now ordering.Now) {
 	p.writer.SetClocks(now.Uptime, store.Slot(p.machine.OwnTime(now)))
 }
@@ -57,9 +58,11 @@ func (l *Live) startClock(c Clock) {
 	l.clock, l.resumed = c, p.resumed-c.Read().Running
 	now := l.now()
 	if !now.Trusted && p.passed > now.Wall+ordering.Stamp(time.Second) {
-		p.config.Log.Warn("the clock is behind the store's latest time, so the gateway counts on from " +
-			p.passed.Time().Format(time.RFC3339) + " until the clock is synchronised or set")
-		p.machine.NotBefore(now, p.passed)
+		if passed := p.passed.Time().Format(time.RFC3339); p.machine.NotBefore(now, p.passed) {
+			p.config.Log.Warn("the clock is behind the store's latest time, so the gateway counts on from " + passed + " until the clock is synchronised or set")
+		} else {
+			p.config.Log.Warn("the store's latest time, " + passed + ", is too far ahead to be right, so the gateway goes by the clock")
+		}
 	}
 	l.shareTime(now)
 }

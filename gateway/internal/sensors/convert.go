@@ -90,6 +90,17 @@ func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedB
 	return events
 }
 
+// forEachQuantity appends e for each of the sensor's quantities and rooms.
+func (s *Sensor) forEachQuantity(events []pipeline.Event, e pipeline.Event) []pipeline.Event {
+	for _, room := range s.Rooms {
+		for _, read := range s.Reads {
+			e.Room, e.Quantity = room, read.Quantity
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
 // rejectInput counts a message or line that could not be read, once.
 func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Event {
 	s.badInput.Warn(s.log, "ignored an invalid message", err)
@@ -106,7 +117,7 @@ func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
 		why = fmt.Sprintf("is more than max_ahead (%v) after the gateway's time, %s; set the clock or the time zone that is wrong",
 			s.ordering.MaxAhead, s.sink.Now().Format(time.RFC3339))
 		if verdict == ordering.Parked {
-			what = "waits for NTP or another sensor to bear out"
+			what = "waits for NTP or most other sensors to confirm"
 		}
 	case ordering.TooLate:
 		why = fmt.Sprintf("is for a slot that can no longer be revised; check the clock that gave it, or raise revise_for (%v)", s.ordering.ReviseFor)

@@ -120,13 +120,7 @@ func sinceSlot(t time.Time, interval time.Duration) time.Duration {
 }
 
 func (s *Sensor) excuse(through time.Time) {
-	var events []pipeline.Event
-	for _, room := range s.Rooms {
-		for _, read := range s.Reads {
-			events = append(events, pipeline.Event{Kind: pipeline.Excused, Room: room, Quantity: read.Quantity, Stamp: through})
-		}
-	}
-	s.sink.Submit(pipeline.Input{Events: events})
+	s.sink.Submit(pipeline.Input{Events: s.forEachQuantity(nil, pipeline.Event{Kind: pipeline.Excused, Stamp: through})})
 }
 
 // call runs f when the device is free. If f hangs, call returns all the same,

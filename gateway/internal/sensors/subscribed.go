@@ -2,6 +2,7 @@ package sensors
 
 import (
 	"fmt"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/gateway/internal/ingest"
@@ -34,12 +35,45 @@ func (set *Set) On(name record.ID) Subscribers {
 // Deliver passes a message on. It is acknowledged once that is on disk, also
 // if it held no reading, so that nothing behind it is held up.
 func (subs Subscribers) Deliver(message ingest.Message) {
+	if message.CaughtUp {
+		subs.caughtUp()
+		return
+	}
 	input := pipeline.Input{Ack: message.Ack, Sender: subs.ingest, Stalled: message.Stalled}
 	for _, filter := range message.Filters {
 		// However many sensors read it, one message comes from one clock.
 		input.Events = subs.sensors[filter].decode(input.Events, message, subs.sensors[message.Filters[0]].ID)
 	}
+	noteArrival(input.Events, message, subs.sink)
 	subs.sink.Submit(input)
+}
+
+// noteArrival dates the events without a stamp, as the pipeline may be long in
+// taking them, and marks those that have waited. All but the last of a batch have.
+func noteArrival(events []pipeline.Event, message ingest.Message, clock drivers.Clock) {
+	var newest time.Time
+	for i := range events {
+		if events[i].Stamp.After(newest) {
+			newest = events[i].Stamp
+		}
+	}
+	for i := range events {
+		e := &events[i]
+		e.Waited, e.Resent = message.Waited || message.Retained, message.Resent
+		if e.Stamp.IsZero() {
+			e.Stamp, e.Unstamped = clock.Now(), true
+		} else if e.Stamp.Before(newest) {
+			e.Waited = true
+		}
+	}
+}
+
+func (subs Subscribers) caughtUp() {
+	var events []pipeline.Event
+	for _, s := range subs.sensors {
+		events = s.forEachQuantity(events, pipeline.Event{Kind: pipeline.CaughtUp})
+	}
+	subs.sink.Submit(pipeline.Input{Events: events})
 }
 
 func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stampedBy record.ID) []pipeline.Event {
