@@ -2,8 +2,8 @@
 // the gateways in persistent sessions, and tells each that a consumer is there.
 //
 // A message stays with the broker until it is acknowledged, within the broker's
-// limits. What a gateway sends before a shard has discovered it comes again
-// only if that gateway waits for receipts.
+// limits. What is beyond them, or comes before a shard has found its gateway,
+// that gateway sends again, as it has been told to wait for receipts.
 package feed
 
 import (
@@ -72,6 +72,7 @@ func Start(options Options, log *slog.Logger) *Feed {
 	if f.lane(0); f.Shard.Divided() {
 		f.running.Go(f.search)
 	}
+	f.running.Go(f.greet)
 	return f
 }
 

@@ -44,12 +44,9 @@ func (f *Feed) listenToAll() {
 // notice passes on the status that a new gateway's record implies.
 func (f *Feed) notice(m link.Message) {
 	topic, ok := wire.ParseTopic(f.Prefix, m.Topic)
-	f.mu.Lock()
-	followed := f.laneOf[topic.Gateway] != nil
-	f.mu.Unlock()
 	if m.Retained {
 		f.retains.Store(true)
-	} else if ok && topic.Kind == wire.KindTx && !followed && f.Shard.Owns(topic.Gateway) {
+	} else if ok && topic.Kind == wire.KindTx && !f.follows(topic.Gateway) && f.Shard.Owns(topic.Gateway) {
 		f.deliver(link.Message{Topic: wire.TreeOf(f.Prefix, topic.Gateway).Topic(wire.KindStatus), Payload: []byte(wire.Online)})
 	}
 }

@@ -1,0 +1,82 @@
+package feed
+
+import (
+	"sync"
+	"time"
+
+	"roomgate/gateway/internal/link"
+	"roomgate/gateway/internal/wire"
+	"roomgate/gateway/record"
+)
+
+const (
+	// greetAfter lets a collector that keeps up confirm a gateway's first records,
+	// which the greeting would have it repeat.
+	greetAfter = 3 * time.Second
+	// maxUngreeted bounds memory.
+	maxUngreeted = 100_000
+)
+
+// greet prompts each gateway that comes online, of whatever share. A gateway
+// keeps its records for a receipt only once it has had one, and its first must
+// wait neither for its own shard nor for a sink, which stalls the lanes.
+func (f *Feed) greet() {
+	select {
+	case <-f.subscribed:
+	case <-f.ctx.Done():
+	}
+	for backoff := (link.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
+		began := time.Now()
+		if f.greetUntilLost(); time.Since(began) >= link.Settled {
+			backoff.Reset()
+		}
+	}
+}
+
+func (f *Feed) greetUntilLost() {
+	var mu sync.Mutex
+	arrived := map[record.ID]time.Time{}
+	conn, err := f.visit(f.ctx, []string{wire.TreeOf(f.Prefix, "+").Filter(wire.KindStatus)}, func(m link.Message) {
+		topic, ok := wire.ParseTopic(f.Prefix, m.Topic)
+		// A lane prompts its gateways when it connects.
+		if !ok || string(m.Payload) != wire.Online || m.Retained && f.follows(topic.Gateway) {
+			return
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if arrived[topic.Gateway].IsZero() && len(arrived) < maxUngreeted {
+			arrived[topic.Gateway] = time.Now()
+		}
+	})
+	if err != nil {
+		return // The lanes report what is wrong with the broker.
+	}
+	defer conn.Close()
+	for ticks := time.Tick(greetAfter / 3); ; {
+		select {
+		case <-ticks:
+		case <-conn.Lost():
+			return
+		case <-f.ctx.Done():
+			return
+		}
+		var due []record.ID
+		mu.Lock()
+		for gateway, at := range arrived {
+			if time.Since(at) >= greetAfter {
+				due = append(due, gateway)
+				delete(arrived, gateway)
+			}
+		}
+		mu.Unlock()
+		for _, gateway := range due {
+			conn.Publish(wire.TreeOf(f.Prefix, gateway).Topic(wire.KindReceipt), wire.Marshal(wire.Receipt{}))
+		}
+	}
+}
+
+func (f *Feed) follows(gateway record.ID) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.laneOf[gateway] != nil
+}
