@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"roomgate/gateway/fog/internal/broker"
 	"roomgate/gateway/fog/internal/collector"
 	"roomgate/gateway/internal/control"
 )
@@ -26,15 +27,24 @@ type brokerStatus struct {
 	Embedded  bool   `json:"embedded"`
 	Connected bool   `json:"connected"`
 	Problem   string `json:"problem,omitempty"`
+	// Queue is that of the embedded broker, and only the command asks for it.
+	Queue *broker.Queue `json:"queue,omitempty"`
 }
 
 func (d *daemon) status(_ context.Context, _ struct{}, send func(status) error) error {
-	return send(d.report())
+	report := d.report()
+	if d.embedded != nil {
+		var err error
+		if report.Broker.Queue, err = d.embedded.Queue(); err != nil {
+			report.Broker.Problem = cmp.Or(report.Broker.Problem, "cannot read its queue: "+err.Error())
+		}
+	}
+	return send(report)
 }
 
 func (d *daemon) report() status {
 	link := d.feed.Status()
-	b := brokerStatus{link.Broker, d.embedded != nil, link.Connected, link.Problem}
+	b := brokerStatus{URL: link.Broker, Embedded: d.embedded != nil, Connected: link.Connected, Problem: link.Problem}
 	if b.Embedded {
 		b.URL = d.embedded.Address().String()
 	}

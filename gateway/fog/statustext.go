@@ -39,6 +39,7 @@ func (s status) text() string {
 		t.row("State", s.Problem)
 	}
 	t.row("This run", fmt.Sprintf("records %d, repeats %d, refused %d, waiting %d", s.Counters.Records, s.Counters.Repeats, s.Counters.Refused, s.Waiting))
+	t.queue(s.Broker.Queue)
 	t.places(s.Site)
 	t.gateways(s.Gateways)
 	t.sensors(s.Gateways)

@@ -1,23 +1,26 @@
 // Package broker runs nats-server as an MQTT broker on one port.
 //
 // With accounts it confines each to its topics. Without any it lets everyone
-// in, and so listens on loopback only. Its queues outlast a restart, but not a
-// power cut.
+// in, and so listens on loopback only. What it has acknowledged outlasts a
+// stop or a kill; a power cut can take the last of it.
 package broker
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/sys/unix"
 
 	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
 )
 
@@ -34,6 +37,11 @@ type Broker struct {
 	options Options
 	server  *server.Server
 	gate    *gate
+	store   store
+	keeper  *keeper
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
 }
 
 // Start listens, but lets only the Owner log in until Open is called. The
@@ -43,10 +51,18 @@ func Start(options Options, log *slog.Logger) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{options: options, gate: newGate(options, log)}
+	ctx, stop := context.WithCancel(context.Background())
+	b.stop = stop
 	if err := b.serve(log); err != nil {
 		b.Stop()
 		return nil, err
 	}
+	if err := b.prepare(ctx); err != nil {
+		b.Stop()
+		return nil, fmt.Errorf("cannot prepare the broker's queue in %s: %w", options.StateDir, err)
+	}
+	b.keeper = newKeeper(b, log)
+	b.running.Go(func() { b.keeper.run(ctx) })
 	return b, nil
 }
 
@@ -116,6 +132,18 @@ func (b *Broker) Owner() (config.Broker, config.Login) {
 	return local, login
 }
 
+// endSession discards a session, and disconnects its client. Only a clean login
+// does that in the server's memory too, so that the client is told when it returns.
+func (b *Broker) endSession(ctx context.Context, clientID string) error {
+	address, login := b.Owner()
+	login.ClientID = clientID
+	conn, err := link.Connect(ctx, address, login, link.Session{})
+	if err == nil {
+		conn.Close()
+	}
+	return err
+}
+
 // Open lets the others in. Until the owner has subscribed, the broker would
 // acknowledge their messages and drop them.
 func (b *Broker) Open() { b.gate.decide(true) }
@@ -123,6 +151,11 @@ func (b *Broker) Open() { b.gate.decide(true) }
 // Stop disconnects all clients and writes out the broker's state.
 func (b *Broker) Stop() {
 	b.gate.decide(false)
+	b.stop()
+	b.running.Wait()
+	if b.store.conn != nil {
+		b.store.conn.Close()
+	}
 	if b.server != nil {
 		b.server.Shutdown()
 		b.server.WaitForShutdown()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -33,6 +34,8 @@ type gate struct {
 	once    sync.Once
 	decided chan struct{}
 	open    bool
+	// full keeps out all but the owner.
+	full atomic.Bool
 }
 
 func newGate(o Options, log *slog.Logger) *gate {
@@ -55,7 +58,9 @@ func (g *gate) Check(client server.ClientAuthentication) bool {
 	if matches(client.GetOpts().Password, g.key) {
 		return true
 	}
-	if <-g.decided; !g.open {
+	if <-g.decided; !g.open || g.full.Load() {
+		// A refusal would tell the client that its password is wrong.
+		_ = g.server.DisconnectClientByID(client.GetID()) // It may have hung up itself.
 		return false
 	}
 	err := g.admit(client)

@@ -19,6 +19,8 @@ type Options struct {
 	Certificates []tls.Certificate
 	// Without Accounts, anyone may do anything.
 	Accounts []Account
+	// queueLimit replaces the limit that follows from the disk, for tests.
+	queueLimit uint64
 }
 
 // Account is a login and the topics that it may use.

@@ -1,0 +1,120 @@
+package broker
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+// session is a client's subscriptions, and its place in the queue.
+type session struct {
+	clientID string
+	// awaySince is zero for a client that is there, and for the owner.
+	awaySince time.Time
+	queued    uint64
+	// needs is the oldest message that it has not acknowledged, or else the queue's last.
+	needs uint64
+}
+
+func (s session) isOwner() bool { return s.clientID == string(OwnerName) }
+
+// survey returns all sessions, those away longest first.
+func (k *keeper) survey(now time.Time) ([]session, error) {
+	// In this order, a subscription that is missed begins after the last message.
+	queue, err := k.store.info(queueStream)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := k.store.sessions()
+	if err != nil {
+		return nil, err
+	}
+	consumers, err := k.store.consumers(queueStream)
+	if err != nil {
+		return nil, err
+	}
+	connected := map[string]bool{}
+	for _, c := range k.connections() {
+		connected[c.MQTTClient] = true
+	}
+	var sessions []session
+	away := map[string]time.Time{}
+	for id, record := range stored {
+		s := session{clientID: id, needs: queue.State.LastSeq}
+		for _, config := range record.Consumers {
+			if err := k.place(&s, consumers[config.Durable], config.FilterSubject); err != nil {
+				return nil, err
+			}
+		}
+		if !connected[id] && !record.Clean && !s.isOwner() {
+			s.awaySince = cmp.Or(k.away.since[id], now.UTC().Truncate(time.Second))
+			away[id] = s.awaySince
+		}
+		sessions = append(sessions, s)
+	}
+	slices.SortFunc(sessions, func(a, b session) int {
+		return cmp.Or(cmp.Or(a.awaySince, now).Compare(cmp.Or(b.awaySince, now)), cmp.Compare(a.clientID, b.clientID))
+	})
+	if err := k.away.set(away); err != nil {
+		k.faults.Warn(k.log, "a restart will give the embedded broker's absent clients more time", err)
+	}
+	return sessions, nil
+}
+
+// place adds one subscription to a session. It looks the next message up, as
+// the server's count of those that wait may be behind.
+func (k *keeper) place(s *session, consumer *server.ConsumerInfo, filter string) error {
+	from := uint64(1)
+	if consumer != nil {
+		from = consumer.AckFloor.Stream + 1
+		s.queued += consumer.NumPending + uint64(consumer.NumAckPending)
+	}
+	if from >= s.needs {
+		return nil
+	}
+	m, err := k.store.next(queueStream, from, filter)
+	if m != nil {
+		s.needs = min(s.needs, m.Sequence)
+	}
+	return err
+}
+
+func (k *keeper) connections() []*server.ConnInfo {
+	list, err := k.store.server.Connz(&server.ConnzOptions{Limit: math.MaxInt32})
+	if err != nil { // Only wrong options cause one.
+		return nil
+	}
+	return slices.DeleteFunc(list.Conns, func(c *server.ConnInfo) bool { return c.MQTTClient == "" })
+}
+
+// absences keeps, across restarts, since when each client has been away. The
+// server knows only when one came.
+type absences struct {
+	path  string
+	since map[string]time.Time
+}
+
+// loadAbsences begins anew if the file is missing or damaged, which only delays expiry.
+func loadAbsences(path string) absences {
+	a := absences{path: path}
+	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &a.since) != nil {
+		a.since = nil
+	}
+	return a
+}
+
+func (a *absences) set(since map[string]time.Time) error {
+	if maps.EqualFunc(a.since, since, time.Time.Equal) {
+		return nil
+	}
+	a.since = since
+	text, err := json.Marshal(since)
+	return errors.Join(err, os.WriteFile(a.path, text, 0o600))
+}

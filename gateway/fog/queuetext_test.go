@@ -1,0 +1,41 @@
+package fog
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"roomgate/gateway/internal/brokertest"
+	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/link"
+)
+
+func TestStatusNamesAnAbsentClient(t *testing.T) {
+	options, out := Options{StateDir: t.TempDir(), Listen: "127.0.0.1:0"}, brokertest.NewLines(t)
+	log, _ := start(t, options, out)
+	broker := config.Broker{Address: regexp.MustCompile(`tcp://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
+	conn, err := link.Connect(t.Context(), broker, config.Login{ClientID: "tried\x1b[2J"}, link.Session{Persistent: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := conn.Subscribe(t.Context(), []string{"roomgate/+/tx/#"}); err != nil {
+		t.Fatal(err)
+	}
+	conn.Close()
+	attend(t, broker, config.Login{ClientID: "gw"}, "roomgate/gw/command", func(link.Message) {}).Publish(topic, []byte(payload("e", 1)))
+	out.Wait(1)
+
+	for asJSON, want := range map[bool]*regexp.Regexp{
+		false: regexp.MustCompile(`Queue +0 of \d+ MiB\n\nABSENT CLIENT +AWAY SINCE +EXPIRES +QUEUED\ntried\\x1b\[2J +[-\d :]+ 1\n\n`),
+		true:  regexp.MustCompile(`"absent_clients": \[\s+{\s+"client_id": "tried\\u001b\[2J",[^}]+"queued": 1\s+}\s+]`),
+	} {
+		var printed strings.Builder
+		for deadline := time.Now().Add(brokertest.Patience); !want.MatchString(printed.String()); {
+			printed.Reset()
+			if err := Status(t.Context(), options, asJSON, &printed); err != nil || time.Now().After(deadline) {
+				t.Fatalf("%v\n%s", err, &printed)
+			}
+		}
+	}
+}
