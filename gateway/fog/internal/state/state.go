@@ -112,6 +112,8 @@ func (f *File) Close() { _ = f.db.Close() }
 
 // Load passes each value to use, in the order of the keys.
 func (t Table[Value]) Load(f *File, use func(key string, value *Value)) error {
+	var keys []string
+	var values []*Value
 	err := guard(func() error {
 		return f.db.View(func(tx *bbolt.Tx) error {
 			bucket := tx.Bucket([]byte(t))
@@ -120,16 +122,16 @@ func (t Table[Value]) Load(f *File, use func(key string, value *Value)) error {
 			}
 			return bucket.ForEach(func(key, encoded []byte) error {
 				value := new(Value)
-				err := json.Unmarshal(encoded, value)
-				if err == nil {
-					use(string(key), value)
-				}
-				return err
+				keys, values = append(keys, string(key)), append(values, value)
+				return json.Unmarshal(encoded, value)
 			})
 		})
 	})
 	if err != nil {
 		return damaged(f.db.Path(), err)
+	}
+	for i, key := range keys { // Outside the guard, so that a bug is not taken for damage.
+		use(key, values[i])
 	}
 	return nil
 }

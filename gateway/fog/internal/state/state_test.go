@@ -31,3 +31,13 @@ func TestOpenRefusesWhatItCannotUse(t *testing.T) {
 	}
 	refuses("move it away")
 }
+
+func TestPanicOfTheCallerIsNoDamage(t *testing.T) {
+	f, err := Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	defer func() { _ = recover() }()
+	t.Errorf("Load returned %v", Table[int]("meta").Load(f, func(string, *int) { panic("a bug") }))
+}
