@@ -38,3 +38,13 @@ groups:
         expr: roomgate_query_alert == 1
         annotations:
           summary: "{{ $labels.query }} is beyond its limit in {{ $labels.room }}."
+      - alert: RoomgateFogSinkDown
+        expr: roomgate_fog_sink_up == 0
+        for: 10m
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to {{ $labels.sink }}; see roomgate-fog status."
+      - alert: RoomgateFogSinkWarning
+        expr: roomgate_fog_sink_warning == 1
+        for: 10m
+        annotations:
+          summary: "{{ $labels.sink }} has a disk that is filling up, or outdated views; see roomgate-fog status."

@@ -35,7 +35,7 @@ func TestSystemPageInChromium(t *testing.T) {
 	broker, fogPage := startFogWithPage(t)
 	g := newGateway(t, "[http]\nlisten = '127.0.0.1:0'\n[ordering]\ntimeout = '2s'\n"+staleAir+uplinkTo(broker.url)+wirelessRoom(broker.url, "co2", "humidity"))
 	url := pageOf(g.start().subscribed().process)
-	expectRendered(t, render(t, url, "1280,900"), "nothing yet", "No transaction in the last 24 hours")
+	expectRendered(t, render(t, url, "1280,900"), "nothing yet", "no current estimate · 1 room left out", "No transaction in the last 24 hours")
 
 	fillLab(t, g, broker.url)
 	newPublisher(t, broker.url).publish("in/co2", "<img src=x onerror=alert(1)>")
@@ -49,4 +49,15 @@ func TestSystemPageInChromium(t *testing.T) {
 		}
 	}
 	expectRendered(t, render(t, fogPage, "1280,900"), "roomgate-fog", "Building cp", "1,400&nbsp;ppm", `<path class="revised"`, ">online<")
+}
+
+func TestSystemPageLeavesStaleRoomsOutOfItsTotals(t *testing.T) {
+	fog, url := startFogWithPage(t)
+	gateway := newPublisher(t, fog.url)
+	gateway.publish(recordJSON("e", 1, "cp/1/hall", 120, 0, occupiedBy(3)))
+	gateway.publish(recordJSON("e", 2, "cp/2/office", 120, 0, occupiedBy(2)))
+	gateway.publish(recordJSON("e", 3, "cp/1/lab", -10, 0, occupiedBy(8)))
+	fog.stdout.records(3)
+	expectRendered(t, render(t, url, "1280,900"), "<dd>8<small>2 rooms left out", "<dd>1 of 1<",
+		"Floor 1<small>8 people · 1 room left out", "Floor 2<small>no current estimate · 1 room left out")
 }

@@ -30,6 +30,12 @@ func TestSystemFogService(t *testing.T) {
 	m.await("roomgate-fog status | grep ' lab '")
 	m.run("head -c 100000 /dev/zero >/root/model; ! roomgate-fog send gw install_model lab /root/model --timeout 2s", "no reply from gw")
 
+	// Without any sink, records must not be left to the journal.
+	m.run("sed -i '/^\\[lines\\]/,/^file/d' /etc/roomgate-fog/roomgate-fog.toml; systemctl restart roomgate-fog")
+	topic, payload = recordJSON("e", 2, "cp/1/lab", 0, 1, `"values":{"co2":743}`)
+	m.run("mosquitto_pub -h 127.0.0.1 -u gw -P hunter2 -q 1 -t " + topic + " -m '" + payload + "'")
+	m.await(`grep '"co2":743' /var/lib/roomgate-fog/records.jsonl`)
+
 	m.write("/etc/roomgate-fog/conf.d/typo.toml", "[collector]\nshart = '1/1'\n")
 	m.run("! systemctl restart roomgate-fog")
 	m.await("journalctl -u roomgate-fog -p warning | grep 'typo.toml:2'")

@@ -14,6 +14,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 )
 
+func occupiedBy(n int) string {
+	return fmt.Sprintf(`"values":{},"occupancy":{"count":%d,"occupied":%t}`, n, n > 0)
+}
+
 func TestSystemFogPostgres(t *testing.T) {
 	t.Parallel()
 	db, broker := startDatabase(t), startMosquitto(t, anonymous)
@@ -21,16 +25,15 @@ func TestSystemFogPostgres(t *testing.T) {
 	config := collectorConfig(t, "stale_after = '1h'\n"+joinTable(broker.url())+db.table())
 	collector := startCollector(t, config)
 	gateway := newPublisher(t, broker.url())
-	people := func(n int) string { return fmt.Sprintf(`"values":{},"occupancy":{"count":%d,"occupied":%t}`, n, n > 0) }
 	const text = `'); DROP TABLE transactions; --`
 	publishAll := func() {
-		gateway.publish(recordJSON("a", 1, "cp/1/lab", 5, 1, people(8)))
-		gateway.publish(recordJSON("a", 2, "cp/1/lab", 5, 0, people(99)))
-		gateway.publish(recordJSON("a", 3, "cp/1/lab", 10, 0, people(99)))
-		gateway.publish(recordJSON("a", 4, "cp/1/lab", 10, 2, people(7)))
-		gateway.publish(recordJSON("a", 5, "cp/1/hall", 120, 0, people(3)))
+		gateway.publish(recordJSON("a", 1, "cp/1/lab", 5, 1, occupiedBy(8)))
+		gateway.publish(recordJSON("a", 2, "cp/1/lab", 5, 0, occupiedBy(99)))
+		gateway.publish(recordJSON("a", 3, "cp/1/lab", 10, 0, occupiedBy(99)))
+		gateway.publish(recordJSON("a", 4, "cp/1/lab", 10, 2, occupiedBy(7)))
+		gateway.publish(recordJSON("a", 5, "cp/1/hall", 120, 0, occupiedBy(3)))
 		gateway.publish(recordJSON("a", 6, "cp/2/office", 5, 0, `"values":{},"note":"PostgreSQL cannot hold \u0000"`))
-		gateway.publish(recordJSON("a", 7, "cp/2/office", 5, 0, people(0)+`,"note":"`+text+`"`))
+		gateway.publish(recordJSON("a", 7, "cp/2/office", 5, 0, occupiedBy(0)+`,"note":"`+text+`"`))
 		gateway.publish(recordJSON("a", 8, "annex/0/tie", 5, 0, `"clock":"unsynced","values":{"co2":1,"damper":1}`))
 		gateway.publish(recordJSON("b", 9, "annex/0/tie", 5, 0, `"values":{"co2":2}`))
 		gateway.publish(recordJSON("c", 10, "annex/0/tie", 5, 0, `"clock":"unsynced","values":{"co2":3,"humidity":3}`))
@@ -40,8 +43,8 @@ func TestSystemFogPostgres(t *testing.T) {
 		db.awaitAnswer("SELECT synced, measured->'co2', measured->'damper', measured->'humidity' FROM transactions WHERE room = 'tie'", "(t,2,1,3)")
 		db.awaitAnswer("SELECT room, rev, people FROM transactions ORDER BY room, time", "(hall,0,3) (lab,2,7) (lab,1,8) (office,0,0) (tie,0,)")
 		db.awaitAnswer("SELECT record->>'note' FROM transactions WHERE room = 'office'", `("`+text+`")`)
-		db.awaitAnswer("SELECT * FROM floors_now ORDER BY 1, 2", "(annex,0,1,0,0,0,0) (cp,1,2,2,11,1,3) (cp,2,1,0,0,0,0)")
-		db.awaitAnswer("SELECT * FROM buildings_now WHERE building = 'cp'", "(cp,3,2,11,1,3)")
+		db.awaitAnswer("SELECT * FROM floors_now ORDER BY 1, 2", "(annex,0,1,0,,0,0,0) (cp,1,2,1,8,1,3,0) (cp,2,1,0,0,0,0,0)")
+		db.awaitAnswer("SELECT * FROM buildings_now WHERE building = 'cp'", "(cp,3,1,8,1,3,0)")
 		db.awaitAnswer("SELECT rooms, occupied, people FROM buildings WHERE building = 'cp' ORDER BY time", "(1,1,3) (1,1,7) (2,1,8)")
 	}
 	publishAll()
@@ -58,7 +61,7 @@ func TestSystemFogPostgres(t *testing.T) {
 	db.end(syscall.SIGQUIT)
 	collector = startCollector(t, config).await("postgres cannot be written")
 	publishAll()
-	gateway.publish(recordJSON("d", 11, "cp/1/lab", 5, 0, people(99)))
+	gateway.publish(recordJSON("d", 11, "cp/1/lab", 5, 0, occupiedBy(99)))
 	status := finish(t, "", "roomgate-fog", "status", "--config", config).expect(0, "see that the server runs")
 	if strings.Contains(receipts.String(), `"epoch":"d"`) {
 		t.Error("a record got its receipt while the database was down")

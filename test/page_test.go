@@ -66,7 +66,7 @@ func fillLab(t *testing.T, g *gateway, url string) {
 
 func TestPageMetricsAndQueries(t *testing.T) {
 	t.Parallel()
-	fog := startFog(t)
+	fog, fogURL := startFogWithPage(t)
 	toml := "[ordering]\ntimeout = '2s'\n" + staleAir + uplinkTo(fog.url) + wirelessRoom(fog.url, "co2", "humidity")
 	g := newGateway(t, "[http]\nlisten = '127.0.0.1:0'\n"+toml).start().subscribed()
 	url := pageOf(g.process)
@@ -88,6 +88,8 @@ func TestPageMetricsAndQueries(t *testing.T) {
 
 	// Every metric that the example rules name exists.
 	_, metrics := fetch(t, url+"metrics", "")
+	_, fogMetrics := fetch(t, fogURL+"metrics", "")
+	metrics += fogMetrics
 	rules := finish(t, "", "cat", "../docs/alerts.yml").expect(0, "alert:").stdout
 	for _, name := range regexp.MustCompile(`roomgate_\w+`).FindAllString(rules, -1) {
 		if !strings.Contains(metrics, "\n"+name) {

@@ -221,7 +221,7 @@ func TestSendAndStatusOverTLS(t *testing.T) {
 
 	replier.Publish("roomgate/gw/sensors/air", wire.Marshal(wire.Descriptor{Gateway: "gw", Sensor: "air", Health: "failing", Problem: "\x1b[2J"}))
 	replier.Publish(topic, []byte(strings.Replace(payload("e", 1), `"new"`, `"occupancy":{"count":8,"occupied":true},"new"`, 1)))
-	want := regexp.MustCompile(`(?s)floor 1 +8 +1 of 1 +rooms 1, people 8.*\nair +gw +failing: \\x1b`)
+	want := regexp.MustCompile(`(?s)floor 1 +- +- +1 stale\n.*\nair +gw +failing: \\x1b`)
 	for deadline := time.Now().Add(brokertest.Patience); ; {
 		var printed strings.Builder
 		if err := Status(t.Context(), options, false, &printed); want.MatchString(printed.String()) {

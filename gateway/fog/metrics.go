@@ -14,15 +14,29 @@ func (p *webPage) Metrics(_ context.Context, m *web.Metrics) error {
 	m.Gauge("roomgate_fog_build_info", "The collector's version.", 1, web.Label{Name: "version", Value: p.version})
 	m.Flag("roomgate_fog_broker_connected", "Whether the broker is connected.", s.Broker.Connected)
 	for _, sink := range s.Sinks {
-		m.Flag("roomgate_fog_sink_up", "Whether a sink takes records.", sink.Problem == "", web.Label{Name: "sink", Value: sink.Name})
+		sinkMetrics(m, sink)
 	}
 	m.Gauge("roomgate_fog_rooms", "Rooms in the view.", float64(s.Site.Rooms))
 	m.Gauge("roomgate_fog_rooms_stale", "Those whose newest record is old.", float64(s.Site.StaleRooms))
-	m.Gauge("roomgate_fog_people", "The estimated people in the rooms that are not.", float64(s.Site.People-s.Site.StalePeople))
+	m.Gauge("roomgate_fog_rooms_gone", "Rooms that were lately renamed, moved or removed, and are in no other figure.", float64(s.Site.GoneRooms))
+	if people := s.Site.People; people != nil {
+		m.Gauge("roomgate_fog_people", "The estimated people in the rooms that are neither stale nor gone.", float64(*people))
+	}
 	for _, g := range s.Gateways {
 		gatewayMetrics(m, g)
 	}
 	return nil
+}
+
+func sinkMetrics(m *web.Metrics, s collector.SinkStatus) {
+	name := web.Label{Name: "sink", Value: s.Name}
+	m.Flag("roomgate_fog_sink_up", "Whether a sink takes records.", s.Problem == "", name)
+	m.Flag("roomgate_fog_sink_warning", "Whether a sink needs attention, as when its disk is filling up.", s.Warning != "", name)
+	if d := s.Disk; d != nil {
+		m.Gauge("roomgate_fog_sink_file_bytes", "The size of a sink's file.", float64(d.File), name)
+		m.Gauge("roomgate_fog_sink_disk_free_bytes", "What is free on that file's disk.", float64(d.Free), name)
+		m.Gauge("roomgate_fog_sink_disk_size_bytes", "The size of that disk.", float64(d.Size), name)
+	}
 }
 
 func gatewayMetrics(m *web.Metrics, g collector.GatewayStatus) {

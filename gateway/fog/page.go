@@ -55,7 +55,7 @@ func (p *webPage) note(records []sink.Record, service time.Duration) {
 			p.rooms[key] = &chartedRoom{}
 		}
 		// A record from a wrong clock must not push the day out.
-		if room := p.rooms[key]; room != nil && time.Until(rec.Time) < p.daemon.StaleAfter {
+		if room := p.rooms[key]; room != nil && time.Until(rec.Time) < cmp.Or(p.daemon.StaleAfter, view.DefaultStaleAfter) {
 			if room.day.Add(web.PointOf(rec)); !rec.Time.Before(room.newest) {
 				room.newest, room.queries = rec.Time, rec.Queries
 			}
@@ -89,6 +89,9 @@ func (p *webPage) Overview(context.Context) (web.Overview, error) {
 	o.Links = append(o.Links, web.Part{Name: s.Broker.URL, Kind: "broker", State: state[works], OK: works, Detail: s.Broker.Problem})
 	for _, sink := range s.Sinks {
 		o.Links = append(o.Links, web.Part{Name: sink.Name, Kind: "sink", State: state[sink.Problem == ""], OK: sink.Problem == "", Detail: sink.Problem})
+		if sink.Warning != "" {
+			o.Problems = append(o.Problems, sink.Name+": "+sink.Explain())
+		}
 	}
 	for _, g := range s.Gateways {
 		o.Backlog += g.Missing
@@ -113,8 +116,8 @@ func (p *webPage) roomsOf(site view.Site) (rooms []web.Room) {
 		for _, floor := range building.Floors {
 			for _, r := range floor.RoomList {
 				rooms = append(rooms, web.Room{
-					Gateway: r.Gateway, Building: building.ID, Floor: floor.ID, ID: r.ID, Time: r.Time, Stale: r.Stale, Values: r.Values, Occupancy: r.Occupancy,
-					Queries: cmp.Or(p.rooms[view.Key{Gateway: r.Gateway, Room: r.ID}], &chartedRoom{}).queries,
+					Gateway: r.Gateway, Building: building.ID, Floor: floor.ID, ID: r.ID, Time: r.Time, Stale: r.Stale, Gone: r.Gone,
+					Values: r.Values, Occupancy: r.Occupancy, Queries: cmp.Or(p.rooms[view.Key{Gateway: r.Gateway, Room: r.ID}], &chartedRoom{}).queries,
 				})
 			}
 		}

@@ -33,7 +33,7 @@ func (s status) text() string {
 	}
 	t.row("Broker", fmt.Sprintf("%s, shard %s: %s", s.Broker.URL, s.Shard, cmp.Or(s.Broker.Problem, state)))
 	for _, sink := range s.Sinks {
-		t.row("Sink", sink.Name+": "+cmp.Or(sink.Problem, "ok"))
+		t.row("Sink", sink.Name+": "+cmp.Or(sink.Problem, sink.Explain(), "ok"))
 	}
 	if s.Problem != "" {
 		t.row("State", s.Problem)
@@ -49,10 +49,14 @@ func (s status) text() string {
 
 func (t tables) places(site view.Site) {
 	sum := func(name record.ID, s view.Sum) {
-		t.row(name, s.People, fmt.Sprintf("%d of %d", s.Occupied, s.Rooms), fmt.Sprintf("rooms %d, people %d", s.StaleRooms, s.StalePeople))
+		people, occupied := "-", "-"
+		if s.People != nil {
+			people, occupied = fmt.Sprint(*s.People), fmt.Sprintf("%d of %d", s.Occupied, s.Rooms-s.StaleRooms)
+		}
+		t.row(name, people, occupied, leftOut(s))
 	}
 	t.row()
-	t.row("PLACE", "PEOPLE", "OCCUPIED", "STALE")
+	t.row("PLACE", "PEOPLE", "OCCUPIED", "LEFT OUT")
 	sum("all", site.Sum)
 	for _, building := range site.Buildings {
 		sum(building.ID, building.Sum)
@@ -65,13 +69,28 @@ func (t tables) places(site view.Site) {
 	}
 }
 
-func (t tables) room(room view.Room) {
-	yesNo := map[bool]string{true: "yes", false: "no"}
-	people, occupied := "-", "-"
-	if o := room.Occupancy; o != nil {
-		people, occupied = fmt.Sprint(o.Count), yesNo[o.Occupied]
+func leftOut(s view.Sum) string {
+	var counts []string
+	if s.StaleRooms > 0 {
+		counts = append(counts, fmt.Sprint(s.StaleRooms, " stale"))
 	}
-	t.row("    "+room.ID, people, occupied, fmt.Sprintf("%s (%s, %s)", yesNo[room.Stale], localTime(room.Time), room.Gateway))
+	if s.GoneRooms > 0 {
+		counts = append(counts, fmt.Sprint(s.GoneRooms, " gone"))
+	}
+	return cmp.Or(strings.Join(counts, ", "), "none")
+}
+
+func (t tables) room(room view.Room) {
+	people, occupied, state := "-", "-", "no"
+	switch o := room.Occupancy; {
+	case room.Gone:
+		state = "gone"
+	case room.Stale:
+		state = "stale"
+	case o != nil:
+		people, occupied = fmt.Sprint(o.Count), map[bool]string{true: "yes", false: "no"}[o.Occupied]
+	}
+	t.row("    "+room.ID, people, occupied, fmt.Sprintf("%s (%s, %s)", state, localTime(room.Time), room.Gateway))
 }
 
 func (t tables) gateways(gateways []collector.GatewayStatus) {

@@ -25,7 +25,8 @@ type Overview struct {
 	Problems []string `json:"problems"`
 }
 
-// Room is a room's newest transaction, if it has one.
+// Room is a room's newest transaction, if it has one. A Stale one is in no
+// total. A Gone one is that since it was renamed, moved or removed.
 type Room struct {
 	Gateway   record.ID         `json:"gateway"`
 	Building  record.ID         `json:"building"`
@@ -33,6 +34,7 @@ type Room struct {
 	ID        record.ID         `json:"id"`
 	Time      time.Time         `json:"time,omitzero"`
 	Stale     bool              `json:"stale"`
+	Gone      bool              `json:"gone,omitempty"`
 	Values    record.Values     `json:"values"`
 	Occupancy *record.Occupancy `json:"occupancy,omitempty"`
 	Queries   record.Queries    `json:"queries"`

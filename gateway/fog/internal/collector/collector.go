@@ -50,10 +50,11 @@ type Options struct {
 	Sinks []sink.Sink
 	State *state.File
 	// StateDir is for refused messages; without one they are only counted.
-	StateDir             string
-	Prefix               string
-	Shard                feed.Shard
-	Gateways             []record.ID
+	StateDir string
+	Prefix   string
+	Shard    feed.Shard
+	Gateways []record.ID
+	// StaleAfter is zero to go by each room's interval.
 	StaleAfter, GapAfter time.Duration
 	// Written, if set, sees each batch once the sinks have it, and how long that took.
 	Written func([]sink.Record, time.Duration)
@@ -63,10 +64,13 @@ type Options struct {
 // Collector is run by one goroutine; others may ask for its Status.
 type Collector struct {
 	Options
-	decoder                        wire.Decoder
-	batch                          batch
-	refusals, overflow, schemaless logs.Throttle
-	lastSweep, lastFetch           time.Time
+	decoder                          wire.Decoder
+	batch                            batch
+	refusals, overflow, schemaless   logs.Throttle
+	lastSweep, lastFetch, nextReview time.Time
+	// unreviewed are the gateways of which the view's picture is out of date.
+	unreviewed map[record.ID]bool
+	warned     map[string]time.Time
 
 	// mu guards the rest, and is never held during I/O on a sink or a file.
 	mu       sync.Mutex
@@ -77,6 +81,7 @@ type Collector struct {
 	counters Counters
 	// faults holds what keeps a sink, or the state, from being written.
 	faults map[string]string
+	health map[string]sink.Health
 }
 
 // batch is what the messages since the last flush have led to.
@@ -85,6 +90,8 @@ type batch struct {
 	refused  []refusal
 	receipts map[stream]*ledger.Spans
 	acks     []func()
+	// rooms is nil unless the state of one may have changed.
+	rooms map[view.Key]view.State
 }
 
 type stream struct {
@@ -97,6 +104,7 @@ func New(options Options) (*Collector, error) {
 	c := &Collector{
 		Options: options, gateways: map[record.ID]*gateway{}, view: view.New(options.StaleAfter),
 		waiting: waiting{groups: map[identity][]*held{}}, faults: map[string]string{}, lastSweep: time.Now(),
+		unreviewed: map[record.ID]bool{}, warned: map[string]time.Time{}, health: map[string]sink.Health{},
 	}
 	c.batch.receipts = map[stream]*ledger.Spans{}
 	return c, c.load()
@@ -108,6 +116,7 @@ func (c *Collector) Run(ctx context.Context) error {
 	defer ticker.Stop()
 	err := c.write(ctx, nil) // An empty batch shows a sink's fault before any record has come.
 	for err == nil {
+		c.checkSinks()
 		select {
 		case m := <-c.Feed.Messages():
 			c.gather(m)
@@ -129,6 +138,7 @@ func (c *Collector) Run(ctx context.Context) error {
 func (c *Collector) gather(m link.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	defer c.review()
 	for count, size := 1, len(m.Payload); ; count, size = count+1, size+len(m.Payload) {
 		if c.take(m); m.Ack != nil {
 			c.batch.acks = append(c.batch.acks, m.Ack)
@@ -141,7 +151,7 @@ func (c *Collector) gather(m link.Message) {
 }
 
 func (c *Collector) flush(ctx context.Context) error {
-	if len(c.batch.records) > 0 {
+	if len(c.batch.records) > 0 || c.batch.rooms != nil {
 		began := time.Now()
 		if err := c.write(ctx, c.batch.records); err != nil {
 			return err
@@ -150,7 +160,7 @@ func (c *Collector) flush(ctx context.Context) error {
 			c.Written(c.batch.records, time.Since(began))
 		}
 	}
-	if err := c.insist(ctx, stateName, c.commit); err != nil {
+	if err := c.insist(ctx, stateName, func() (bool, error) { return false, c.commit(ctx) }); err != nil {
 		return err
 	}
 	for s, seqs := range c.batch.receipts {
@@ -167,16 +177,21 @@ func (c *Collector) flush(ctx context.Context) error {
 
 func (c *Collector) write(ctx context.Context, records []sink.Record) error {
 	for _, s := range c.Sinks {
-		var refused []sink.Refusal
-		err := c.insist(ctx, s.Name(), func() (err error) {
-			refused, err = s.Write(ctx, records)
-			return err
+		if t, ok := s.(sink.Totaller); ok && c.batch.rooms != nil {
+			t.SetRooms(c.batch.rooms)
+		}
+		rest := records
+		err := c.insist(ctx, s.Name(), func() (bool, error) {
+			done, refused, err := s.Write(ctx, rest)
+			rest = rest[done:]
+			c.refuseFor(s, refused)
+			return done > 0, err
 		})
 		if err != nil {
 			return err
 		}
-		c.refuseFor(s, refused)
 	}
+	c.batch.rooms = nil
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, r := range records {
@@ -185,27 +200,31 @@ func (c *Collector) write(ctx context.Context, records []sink.Record) error {
 	return nil
 }
 
-func (c *Collector) commit() error {
-	if err := c.keepRefused(); err != nil {
+func (c *Collector) commit(ctx context.Context) error {
+	if err := c.keepRefused(ctx); err != nil {
 		return err
 	}
 	return c.State.Commit()
 }
 
 // insist tries until it works, or ctx ends, or nothing can help.
-func (c *Collector) insist(ctx context.Context, name string, try func() error) error {
+func (c *Collector) insist(ctx context.Context, name string, try func() (progress bool, err error)) error {
 	var backoff link.Backoff
 	var throttle logs.Throttle
-	err := try()
+	progress, err := try()
 	if err == nil {
 		return nil
 	}
-	for ; err != nil; err = try() {
+	for ; err != nil; progress, err = try() {
 		if ctx.Err() != nil || errors.Is(err, sink.ErrClosed) {
 			return err
 		}
 		c.setFault(name, err.Error())
+		c.checkSinks()
 		throttle.Warn(c.Log, name+" cannot be written; retrying, while records wait in the broker and the gateways", err)
+		if progress {
+			backoff.Reset()
+		}
 		if backoff.Wait(ctx); ctx.Err() != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/gateway/fog/internal/sink"
 	"roomgate/gateway/fog/internal/state"
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
@@ -27,7 +28,7 @@ func TestRepeatGetsAReceiptButIsNotWrittenEvenAfterARestart(t *testing.T) {
 		r.restart()
 		r.send("gw/tx/cp", string(wire.Avro.Append(nil, sample(3))))
 		r.expect(receipt(3), "ack")
-		if s := r.Status(); s.Site.People != 3 || s.Gateways[0].Counters != (Counters{Records: 1, Repeats: 1}) {
+		if s := r.Status(); *s.Site.People != 3 || s.Gateways[0].Counters != (Counters{Records: 1, Repeats: 1}) {
 			r.t.Errorf("%+v", s)
 		}
 	})
@@ -54,6 +55,45 @@ func TestNothingIsConfirmedWhileTheSinkIsDown(t *testing.T) {
 		r.setDown(false)
 		time.Sleep(time.Second)
 		r.expect("it is full", "write 2", "works again", "prompt gw", receipt(2), "ack")
+	})
+}
+
+func TestBatchGoesOnWhereTheSinkStopped(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.setDown(true)
+		r.send(lab, text(sample(1)))
+		poison := sample(2)
+		poison.Room = "poison"
+		for _, tx := range []*record.Transaction{poison, sample(3), sample(4)} {
+			r.send("gw/tx/cp", text(tx))
+		}
+		r.most = 2
+		r.setDown(false)
+		time.Sleep(time.Minute)
+		if s := r.Status(); len(r.written) != 3 || s.Counters != (Counters{Records: 4, Refused: 1}) {
+			r.t.Errorf("wrote %s; %+v", r.written, s.Counters)
+		}
+	})
+}
+
+func TestWarningOfASinkIsLoggedAndRepeatedSeldom(t *testing.T) {
+	withRig(t, func(r *rig) {
+		set := func(h sink.Health) {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.health = h
+		}
+		set(sink.Health{Warning: "it is filling up"})
+		time.Sleep(remindEvery)
+		r.expect("WARN disk needs attention: it is filling up")
+		time.Sleep(time.Minute)
+		r.expect("it is filling up")
+		if s := r.Status().Sinks[0]; s.Warning == "" || s.Problem != "" {
+			r.t.Errorf("%#v", s)
+		}
+		set(sink.Health{})
+		time.Sleep(time.Minute)
+		r.expect("no longer needs attention")
 	})
 }
 
@@ -180,6 +220,10 @@ func TestSensorsComeFromDescriptorsOrFromAsking(t *testing.T) {
 		questions := regexp.MustCompile(`"id":("fog-\w+"),"command":"describe"`).FindAllStringSubmatch(fmt.Sprint(r.drain()), -1)
 		if len(questions) != 1 {
 			r.t.Fatalf("it asked %q", questions)
+		}
+		r.send("gw/reply", `{"id":`+questions[0][1]+`,"ok":true,"result":{"sensor_count":8000}}`)
+		if got := fmt.Sprint(sensors()); got != "[changed]" {
+			r.t.Errorf("after a reply without sensors: %s", got)
 		}
 		r.send("gw/reply", `{"id":`+questions[0][1]+`,"ok":true,"result":{"sensors":[{"gateway":"gw","sensor":"a"},{"gateway":"gw","sensor":"b"}]}}`)
 		r.send("gw/sensors/c", `{"gateway":"gw","sensor":"c"}`)

@@ -12,7 +12,6 @@ import (
 	"roomgate/gateway/fog/internal/state"
 	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/internal/logs"
-	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 )
 
@@ -21,16 +20,16 @@ const (
 	maxGateways = 5000
 	maxRooms    = 100_000
 	maxSensors  = 200_000
-	// maxListed is the most rooms, and quantities, that are kept of a sensor.
+	// maxListed is the most rooms, and quantities, that the status shows of a sensor.
 	maxListed = 32
 )
 
 // The tables of the state file. Their JSON may gain fields, and no more.
 const (
-	gatewayTable state.Table[gateway]            = "gateways"
-	sensorTable  state.Table[Sensor]             = "sensors"
-	roomTable    state.Table[record.Transaction] = "rooms"
-	waitingTable state.Table[held]               = "waiting"
+	gatewayTable state.Table[gateway]    = "gateways"
+	sensorTable  state.Table[described]  = "sensors"
+	roomTable    state.Table[view.Entry] = "rooms"
+	waitingTable state.Table[held]       = "waiting"
 )
 
 func key(gateway, id record.ID) string { return string(gateway + "/" + id) }
@@ -41,8 +40,12 @@ type gateway struct {
 	Lane     feed.Lane   `json:"lane,omitempty"`
 	Book     ledger.Book `json:"book"`
 	Counters Counters    `json:"counters"`
+	// Listed is when its descriptors last changed in their rooms.
+	Listed time.Time `json:"listed,omitzero"`
 
-	sensors map[record.ID]*Sensor
+	sensors map[record.ID]*described
+	// leftOut is set once there was no space for one of its sensors.
+	leftOut bool
 	// greeted and described are set once a status, and a descriptor, have come
 	// since the start. A descriptor alone may be just the one that has changed.
 	greeted, described bool
@@ -73,17 +76,17 @@ func (c *Collector) load() error {
 }
 
 func (c *Collector) loadDetails() error {
-	err := sensorTable.Load(c.State, func(key string, s *Sensor) {
+	err := sensorTable.Load(c.State, func(key string, s *described) {
 		id, _, _ := strings.Cut(key, "/")
 		if g := c.gateways[record.ID(id)]; g != nil {
 			g.sensors[s.ID] = s
-			c.sensors++
+			c.sensors += s.weight()
 		} else {
 			sensorTable.Delete(c.State, key)
 		}
 	})
 	if err == nil {
-		err = roomTable.Load(c.State, func(_ string, tx *record.Transaction) { c.view.Apply(*tx, time.Now()) })
+		err = roomTable.Load(c.State, func(_ string, e *view.Entry) { c.view.Restore(e) })
 	}
 	var messages []*held
 	if err == nil {
@@ -97,12 +100,13 @@ func (c *Collector) loadDetails() error {
 	for _, m := range messages {
 		c.takeHeld(m)
 	}
+	c.review()
 	return err
 }
 
 func (c *Collector) add(id record.ID, g *gateway) {
-	g.sensors, g.Lane, g.asked = map[record.ID]*Sensor{}, c.Feed.Follow(id, g.Lane), time.Now()
-	c.gateways[id] = g
+	g.sensors, g.Lane, g.asked = map[record.ID]*described{}, c.Feed.Follow(id, g.Lane), time.Now()
+	c.gateways[id], c.unreviewed[id] = g, true
 	gatewayTable.Put(c.State, string(id), g)
 }
 
@@ -136,6 +140,7 @@ func (c *Collector) forget(id record.ID) {
 	}
 	delete(c.gateways, id)
 	gatewayTable.Delete(c.State, string(id))
+	c.view.ForgetGateway(id)
 	c.Feed.Forget(id)
 }
 
@@ -145,46 +150,6 @@ func (c *Collector) count(id record.ID, change func(*Counters)) {
 	if g := c.gateways[id]; g != nil {
 		change(&g.Counters)
 		gatewayTable.Put(c.State, string(id), g)
-	}
-}
-
-func (c *Collector) putSensor(d wire.Descriptor) {
-	g := c.known(d.Gateway)
-	g.described = true
-	if g.sensors[d.Sensor] == nil {
-		if c.sensors >= maxSensors {
-			c.overflow.Warn(c.Log, "the status leaves out further sensors", fmt.Errorf("there are over %d; divide the gateways with shard", maxSensors))
-			return
-		}
-		c.sensors++
-	}
-	g.sensors[d.Sensor] = sensorOf(d)
-	sensorTable.Put(c.State, key(d.Gateway, d.Sensor), g.sensors[d.Sensor])
-}
-
-func sensorOf(d wire.Descriptor) *Sensor {
-	s := &Sensor{
-		ID: d.Sensor, Driver: fmt.Sprintf("%.64s", d.Driver), Rooms: []record.ID{}, Quantities: []record.Quantity{},
-		Health: fmt.Sprintf("%.64s", d.Health), Problem: fmt.Sprintf("%.300s", d.Problem),
-	}
-	for _, room := range d.Rooms {
-		if room.ID.Valid() && len(s.Rooms) < maxListed {
-			s.Rooms = append(s.Rooms, room.ID)
-		}
-	}
-	for _, q := range d.Quantities {
-		if record.ID(q.Name).Valid() && len(s.Quantities) < maxListed {
-			s.Quantities = append(s.Quantities, q.Name)
-		}
-	}
-	return s
-}
-
-func (c *Collector) removeSensor(id, sensor record.ID) {
-	if g := c.gateways[id]; g != nil && g.sensors[sensor] != nil {
-		delete(g.sensors, sensor)
-		c.sensors--
-		sensorTable.Delete(c.State, key(id, sensor))
 	}
 }
 

@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -57,7 +58,7 @@ func (c *Collector) refuseFor(s sink.Sink, refused []sink.Refusal) {
 }
 
 // keepRefused makes the refused durable, since they get a receipt too.
-func (c *Collector) keepRefused() error {
+func (c *Collector) keepRefused(ctx context.Context) error {
 	if len(c.batch.refused) == 0 {
 		return nil
 	}
@@ -75,7 +76,7 @@ func (c *Collector) keepRefused() error {
 			return err
 		}
 	}
-	err := sink.Append(path, lines)
+	err := (&sink.File{Path: path}).Append(ctx, lines)
 	if err == nil {
 		c.batch.refused = nil
 	}

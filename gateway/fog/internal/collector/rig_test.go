@@ -14,6 +14,7 @@ import (
 	"roomgate/gateway/fog/internal/feed"
 	"roomgate/gateway/fog/internal/sink"
 	"roomgate/gateway/fog/internal/state"
+	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/logs"
 	"roomgate/gateway/internal/wire"
@@ -29,8 +30,12 @@ type rig struct {
 	messages chan link.Message
 	stop     func()
 
-	mu      sync.Mutex
-	down    bool
+	mu   sync.Mutex
+	down bool
+	// most is how many records a write takes before it fails, if not zero.
+	most    int
+	health  sink.Health
+	rooms   map[view.Key]view.State
 	events  []string
 	written []string
 }
@@ -53,7 +58,7 @@ func (r *rig) restart() {
 	r.messages = make(chan link.Message, 2*batchMessages)
 	r.Collector, err = New(Options{
 		Feed: r, Sinks: []sink.Sink{r}, State: file, StateDir: r.dir, Prefix: "p",
-		StaleAfter: time.Hour, GapAfter: r.gapAfter, Log: logs.New(logWriter{r}),
+		GapAfter: r.gapAfter, Log: logs.New(logWriter{r}),
 	})
 	if err != nil {
 		r.t.Fatal(err)
@@ -93,11 +98,26 @@ func (r *rig) setDown(down bool) {
 	r.down = down
 }
 
-func (r *rig) Write(_ context.Context, batch []sink.Record) (refused []sink.Refusal, err error) {
+func (r *rig) SetRooms(rooms map[view.Key]view.State) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rooms = rooms
+}
+
+func (r *rig) Check() sink.Health {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.health
+}
+
+func (r *rig) Write(_ context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.down {
-		return nil, errors.New("it is full")
+		return 0, nil, errors.New("it is full")
+	}
+	if r.most > 0 && len(batch) > r.most {
+		batch, err = batch[:r.most], errors.New("it has timed out")
 	}
 	for _, rec := range batch {
 		if rec.Room == "poison" {
@@ -106,7 +126,7 @@ func (r *rig) Write(_ context.Context, batch []sink.Record) (refused []sink.Refu
 			r.events, r.written = append(r.events, fmt.Sprint("write ", rec.Seq)), append(r.written, string(rec.JSON))
 		}
 	}
-	return refused, nil
+	return len(batch), refused, err
 }
 
 func (r *rig) send(topic, payload string) {

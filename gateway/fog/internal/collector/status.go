@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"roomgate/gateway/fog/internal/ledger"
+	"roomgate/gateway/fog/internal/sink"
 	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/record"
 )
@@ -28,6 +29,7 @@ type Status struct {
 type SinkStatus struct {
 	Name    string `json:"name"`
 	Problem string `json:"problem,omitempty"`
+	sink.Health
 }
 
 // Counters count records that went to the sinks, repeats of them, and refused
@@ -70,8 +72,8 @@ func (c *Collector) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s := Status{Problem: c.faults[stateName], Counters: c.counters, Waiting: c.waiting.count, Site: c.view.Site(time.Now()), Gateways: []GatewayStatus{}}
-	for _, sink := range c.Sinks {
-		s.Sinks = append(s.Sinks, SinkStatus{sink.Name(), c.faults[sink.Name()]})
+	for _, to := range c.Sinks {
+		s.Sinks = append(s.Sinks, SinkStatus{to.Name(), c.faults[to.Name()], c.health[to.Name()]})
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.gateways)) {
 		s.Gateways = append(s.Gateways, c.gateways[id].status(id))
@@ -86,7 +88,7 @@ func (g *gateway) status(id record.ID) GatewayStatus {
 		Missing: holes.Count(), Lost: gaps.Count() + g.Book.LostBefore, Holes: holes, Gaps: gaps, Sensors: []Sensor{},
 	}
 	for _, sensor := range slices.Sorted(maps.Keys(g.sensors)) {
-		s.Sensors = append(s.Sensors, *g.sensors[sensor])
+		s.Sensors = append(s.Sensors, g.sensors[sensor].Sensor)
 	}
 	return s
 }

@@ -96,8 +96,8 @@ func (c *Collector) accept(g *gateway, id identity, r sink.Record) {
 	g.Book.Enter(&r.Transaction)
 	c.batch.records = append(c.batch.records, r)
 	c.confirm(id)
-	if stands, changed := c.view.Apply(r.Transaction, time.Now()); changed {
-		roomTable.Put(c.State, key(r.Gateway, r.Room), &stands)
+	if changed := c.view.Apply(r.Transaction, time.Now().UTC()); changed != nil {
+		roomTable.Put(c.State, key(r.Gateway, r.Room), changed)
 	}
 	if c.view.Len() > maxRooms {
 		c.overflow.Warn(c.Log, "the view forgets the oldest rooms", fmt.Errorf("there are over %d; divide the gateways with shard", maxRooms))
@@ -142,7 +142,7 @@ func (c *Collector) takeStatus(id record.ID, payload []byte) error {
 	case wire.Online, wire.Offline:
 		g := c.known(id)
 		if g.greeted = true; g.Presence != presence {
-			c.hear(id).Presence = presence
+			c.hear(id).Presence, c.unreviewed[id] = presence, true
 			c.Log.Info("gateway " + string(id) + " is " + string(presence))
 		}
 	default:
@@ -190,13 +190,20 @@ func (c *Collector) takeReply(id record.ID, payload []byte) {
 	if err != nil || g == nil || !reply.OK || reply.ID != g.question || json.Unmarshal(reply.Result, &description) != nil {
 		return
 	}
-	c.hear(id).Presence, g.greeted, g.described = wire.Online, true, true
-	for sensor := range g.sensors {
-		c.removeSensor(id, sensor)
+	c.hear(id).Presence, g.greeted, g.described, c.unreviewed[id] = wire.Online, true, true, true
+	if description.Sensors == nil { // They did not fit, and come on their own topics.
+		return
 	}
+	named := map[record.ID]bool{}
 	for _, d := range description.Sensors {
 		if d.Gateway == id && d.Sensor.Valid() {
+			named[d.Sensor] = true
 			c.putSensor(d)
+		}
+	}
+	for sensor := range g.sensors {
+		if !named[sensor] {
+			c.removeSensor(id, sensor)
 		}
 	}
 }

@@ -26,6 +26,7 @@ func (c *Collector) tend() {
 		c.lastSweep = time.Now()
 		c.sweep()
 	}
+	c.review()
 	c.fetchSchemas()
 	questions := c.dueQuestions()
 	c.mu.Unlock()
@@ -74,7 +75,7 @@ func (c *Collector) sweep() {
 		if overdue := g.Book.Overdue(); len(overdue) > 0 {
 			gatewayTable.Put(c.State, string(id), g)
 			g.losses.Warn(c.Log, "records of gateway "+string(id)+" have not come",
-				fmt.Errorf(`%d are missing (seq %s); ask for them with "roomgate-fog send %s resend", and set confirm = "receipt" on its uplink`, overdue.Count(), overdue, id))
+				fmt.Errorf(`%d are missing (seq %s); unless it sent them to another collector, ask for them with "roomgate-fog send %s resend FROM TO", and see that its uplink gets receipts: the broker must let them through, and confirm must not be "puback"`, overdue.Count(), overdue, id))
 		}
 		if !g.Heard.IsZero() && time.Since(g.Heard) > forgetAfter && g.Presence != wire.Online && !slices.Contains(c.Gateways, id) {
 			c.forget(id)

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/journal"
+
 	"roomgate/gateway/fog/internal/broker"
 	"roomgate/gateway/fog/internal/feed"
 	"roomgate/gateway/fog/internal/sink"
@@ -44,9 +46,10 @@ type Settings struct {
 	// File is empty if only flags were given.
 	File string
 	// StateDir is empty only when joining a broker without a file.
-	StateDir             string
-	Prefix               string
-	Shard                feed.Shard
+	StateDir string
+	Prefix   string
+	Shard    feed.Shard
+	// StaleAfter is zero to go by each room's interval.
 	StaleAfter, GapAfter time.Duration
 	// Gateways are expected, whether or not they have been heard.
 	Gateways []record.ID
@@ -68,7 +71,7 @@ type Settings struct {
 // Load returns the settings. With mistakes in the file it still returns what it
 // could read, so that a command finds the state folder of a running collector.
 func Load(flags Flags) (*Settings, error) {
-	s := &Settings{File: flags.Config, Prefix: wire.DefaultPrefix, StaleAfter: 15 * time.Minute, GapAfter: 5 * time.Minute}
+	s := &Settings{File: flags.Config, Prefix: wire.DefaultPrefix, GapAfter: 5 * time.Minute}
 	s.Embedded.Address, _ = broker.ParseListen(defaultListen)
 	if flags.Config == "" && flags.StateDir == "" && flags.Broker == "" {
 		if _, err := os.Stat(DefaultPath); !errors.Is(err, os.ErrNotExist) {
@@ -149,10 +152,14 @@ func (s *Settings) overrideBroker(flags Flags) (err error) {
 	return nil
 }
 
-// overrideFormat also makes stdout the sink where there is no other.
+// overrideFormat also makes stdout the sink where there is no other, or a file
+// if stdout is the journal, which drops lines under load.
 func (s *Settings) overrideFormat(format Format) error {
 	if s.Lines == nil && (format != "" || s.Postgres == nil && s.Kafka == nil) {
 		s.Lines = &sink.LinesOptions{}
+		if toJournal, _ := journal.StdoutIsJournalStream(); toJournal && format == "" && s.StateDir != "" {
+			s.Lines.File = filepath.Join(s.StateDir, "records.jsonl")
+		}
 	}
 	if format == "" {
 		return nil

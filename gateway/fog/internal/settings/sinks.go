@@ -19,7 +19,6 @@ func (s *Settings) readSinks(file *config.File) {
 	}
 	if t, ok := file.Table("postgres"); ok {
 		s.Postgres = readPostgres(t)
-		s.Postgres.StaleAfter = s.StaleAfter
 	}
 	if t, ok := file.Table("kafka"); ok {
 		s.Kafka = readKafka(t)

@@ -43,7 +43,7 @@ func (s *Settings) readCollector(t config.Table, alone bool) {
 	s.StateDir = cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate-fog")
 	s.Prefix = t.Prefix()
 	for key, d := range map[string]*time.Duration{"stale_after": &s.StaleAfter, "gap_after": &s.GapAfter} {
-		if *d = t.Duration(key, *d); *d < time.Second {
+		if *d = t.Duration(key, *d); t.Has(key) && *d < time.Second {
 			t.Reject(key, `is too short; write "1s" or more`)
 		}
 	}

@@ -38,6 +38,7 @@ type KafkaOptions struct {
 type kafka struct {
 	KafkaOptions
 	client *kgo.Client
+	pace   pace
 }
 
 // NewKafka returns a sink that produces each record as JSON, keyed by
@@ -53,18 +54,18 @@ func (k *kafka) Close() {
 	}
 }
 
-func (k *kafka) Write(ctx context.Context, batch []Record) (refused []Refusal, err error) {
+func (k *kafka) Write(ctx context.Context, batch []Record) (done int, refused []Refusal, err error) {
 	if k.client == nil {
 		err = k.connect(ctx)
 	}
 	if err == nil {
-		refused, err = sift(batch, k.producer(ctx), kafkaRefuses)
+		done, err = inParts(ctx, &k.pace, batch, k.producer(), func(r Record, err error) { refused = append(refused, Refusal{r, err}) }, kafkaRefuses)
 	}
 	if err != nil {
 		k.Close()
-		return nil, fmt.Errorf("%w; %s", err, k.fix(err))
+		err = fmt.Errorf("%w; %s", err, k.fix(err))
 	}
-	return refused, nil
+	return done, refused, err
 }
 
 func (k *kafka) connect(ctx context.Context) (err error) {
@@ -100,11 +101,9 @@ func (k *kafka) mechanism() sasl.Mechanism {
 }
 
 // producer returns a function that produces those records that it has not yet.
-func (k *kafka) producer(ctx context.Context) func([]Record) error {
+func (k *kafka) producer() func(context.Context, []Record) error {
 	produced := map[*Record]bool{}
-	return func(batch []Record) (first error) {
-		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-		defer cancel()
+	return func(ctx context.Context, batch []Record) (first error) {
 		// A request in flight heeds no context, but ends with the client.
 		defer context.AfterFunc(ctx, k.client.Close)()
 		var messages []*kgo.Record

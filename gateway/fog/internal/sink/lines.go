@@ -3,11 +3,9 @@ package sink
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"roomgate/gateway/fog/internal/display"
@@ -25,38 +23,63 @@ type lines struct {
 	LinesOptions
 	stdout io.Writer
 	table  display.Table
+	file   File
+	// tail is nil until a file of JSON has been read.
+	tail tail
 }
 
 // NewLines returns a sink that writes a line for each record.
 func NewLines(options LinesOptions, stdout io.Writer) Sink {
-	return &lines{options, stdout, display.Table{Zone: time.Local}}
+	return &lines{LinesOptions: options, stdout: stdout, table: display.Table{Zone: time.Local}, file: File{Path: options.File}}
 }
 
 func (*lines) Name() string { return "lines" }
 func (*lines) Close()       {}
 
-func (l *lines) Write(ctx context.Context, batch []Record) ([]Refusal, error) {
+func (l *lines) Check() Health {
+	if l.File == "" {
+		return Health{}
+	}
+	return checkDisk(l.File)
+}
+
+func (l *lines) Write(ctx context.Context, batch []Record) (int, []Refusal, error) {
+	if err := l.write(ctx, batch); err != nil {
+		return 0, nil, err
+	}
+	return len(batch), nil, nil
+}
+
+func (l *lines) write(ctx context.Context, batch []Record) (err error) {
+	if l.File != "" && !l.Text && l.tail == nil {
+		if l.tail, err = recoverTail(l.File); err != nil {
+			return withFileFix(err)
+		}
+	}
 	var text []byte
 	for _, r := range batch {
 		if l.Text {
 			text = append(text, l.table.Line(&r.Transaction)...)
-		} else {
-			text = append(text, display.JSON(r.JSON)...)
+		} else if line := display.JSON(r.JSON); !l.tail.has(line) {
+			text = append(text, line...)
 		}
 	}
 	if l.File != "" {
-		return nil, Append(l.File, text)
+		if d := diskOf(l.File); d != nil && len(text) > 0 && d.Free-int64(len(text)) < d.reserve() {
+			return fmt.Errorf("the disk of %s is full; %s", l.File, makeSpace)
+		}
+		return l.file.Append(ctx, text)
 	}
 	printed := make(chan error, 1)
 	go func() { printed <- l.print(text) }() // A full pipe must not hold up the shutdown.
 	select {
 	case err := <-printed:
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrClosed, err)
+			return fmt.Errorf("%w: %w", ErrClosed, err)
 		}
-		return nil, nil
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
@@ -73,47 +96,4 @@ func (l *lines) print(text []byte) error {
 		}
 	}
 	return nil
-}
-
-// Append adds lines to a file and syncs it; after an error it takes them back.
-// It opens the file each time, so that the file can be rotated by renaming.
-func Append(path string, text []byte) error {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o640)
-	if err == nil {
-		err = errors.Join(appendTo(file, text), file.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("%w; see that the folder exists, has space and lets this user write", err)
-	}
-	return nil
-}
-
-func appendTo(file *os.File, text []byte) error {
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil || len(text) == 0 {
-		return err
-	}
-	// A line that a crash has torn must not spoil the next.
-	var last [1]byte
-	if n, _ := file.ReadAt(last[:], size-1); n == 1 && last[0] != '\n' {
-		text = append([]byte{'\n'}, text...)
-	}
-	if _, err = file.Write(text); err == nil {
-		err = file.Sync()
-	}
-	if err == nil && size == 0 {
-		err = syncFolder(filepath.Dir(file.Name()))
-	}
-	if err != nil {
-		_ = file.Truncate(size) // At worst, a retry repeats some lines.
-	}
-	return err
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

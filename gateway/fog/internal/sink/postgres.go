@@ -3,7 +3,6 @@ package sink
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,26 +12,35 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"roomgate/gateway/fog/internal/revision"
+	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/record"
 )
 
 // PostgresOptions is the [postgres] table.
 type PostgresOptions struct {
-	URL        string
-	Password   config.Secret
-	Schema     string
-	StaleAfter time.Duration
+	URL      string
+	Password config.Secret
+	Schema   string
 }
 
 type postgres struct {
 	PostgresOptions
 	conn *pgx.Conn
+	pace pace
+	// rooms is what the table of that name should say, and stored what it was last told.
+	rooms, stored map[view.Key]view.State
+	roomsChanged  bool
+	// outdated says why the views are still those of an earlier version, as of lastLook.
+	outdated error
+	lastLook time.Time
 }
 
 // NewPostgres returns a sink that keeps one row for each room and time. Any
 // number of them may write to one database.
-func NewPostgres(options PostgresOptions) Sink { return &postgres{PostgresOptions: options} }
+func NewPostgres(options PostgresOptions) Sink {
+	return &postgres{PostgresOptions: options, stored: map[view.Key]view.State{}}
+}
 
 func (*postgres) Name() string { return "postgres" }
 
@@ -45,21 +53,22 @@ func (p *postgres) Close() {
 	}
 }
 
-func (p *postgres) Write(ctx context.Context, batch []Record) (refused []Refusal, err error) {
-	if p.conn == nil {
-		connecting, cancel := context.WithTimeout(ctx, writeTimeout)
-		defer cancel()
-		err = p.connect(connecting)
+func (p *postgres) Write(ctx context.Context, batch []Record) (done int, refused []Refusal, err error) {
+	err = p.prepare(ctx)
+	if err == nil {
+		err = p.storeRooms(ctx)
 	}
 	if err == nil {
-		refused, err = sift(batch, func(batch []Record) error { return p.commit(ctx, batch) }, postgresRefuses)
+		done, err = inParts(ctx, &p.pace, batch, p.commit, func(r Record, err error) { refused = append(refused, Refusal{r, err}) }, postgresRefuses)
 	}
 	if err != nil {
 		p.Close()
-		return nil, fmt.Errorf("%s; %s", strings.Join(strings.Fields(err.Error()), " "), postgresFix(err))
+		err = fmt.Errorf("%s; %s", oneLine(err.Error()), postgresFix(err))
 	}
-	return refused, nil
+	return done, refused, err
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // postgresRefuses picks out bad data, a constraint, a limit on size, and a trigger's exception.
 func postgresRefuses(err error) bool {
@@ -68,9 +77,9 @@ func postgresRefuses(err error) bool {
 }
 
 const (
-	insertRoom = `INSERT INTO rooms VALUES ($1, $2, $3) ON CONFLICT (gateway, room)
-		DO UPDATE SET stale_after = excluded.stale_after WHERE rooms.stale_after <> excluded.stale_after`
-	insertRow = `INSERT INTO transactions (gateway, room, time, building, floor, rev, epoch, seq, synced, people, occupied, measured, record)
+	// A connection that dies unseen by the server must not keep its rows locked.
+	limitIdling = `SELECT set_config('idle_in_transaction_session_timeout', $1, true)`
+	insertRow   = `INSERT INTO transactions (gateway, room, time, building, floor, rev, epoch, seq, synced, people, occupied, measured, record)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (gateway, room, time) DO NOTHING`
 	whereKey  = ` WHERE gateway = $1 AND room = $2 AND time = $3`
 	selectRow = `SELECT record FROM transactions` + whereKey + ` FOR UPDATE`
@@ -78,26 +87,36 @@ const (
 		= ($4, $5, $6, $7, $8, $9, $10, $11, $12, $13)` + whereKey
 )
 
+// commit takes two round trips, and one more if some rows are there already.
 func (p *postgres) commit(ctx context.Context, batch []Record) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	return pgx.BeginFunc(ctx, p.conn, func(tx pgx.Tx) error {
-		rivals, err := p.insert(ctx, tx, batch)
-		for i := 0; err == nil && i < len(rivals); i++ {
-			err = revise(ctx, tx, rivals[i])
+	var last pgx.Batch
+	rivals, err := p.insert(ctx, batch)
+	if err == nil && len(rivals) > 0 {
+		err = p.revise(ctx, rivals, &last)
+	}
+	if err == nil {
+		last.Queue("COMMIT")
+		err = p.conn.SendBatch(ctx, &last).Close()
+	}
+	// After any other error the connection is closed.
+	if postgresRefuses(err) {
+		if _, err := p.conn.Exec(ctx, "ROLLBACK"); err != nil {
+			return err
 		}
-		return err
-	})
+	}
+	return err
 }
 
-// insert adds the rows in one round trip, and returns the records whose row was there.
-func (p *postgres) insert(ctx context.Context, tx pgx.Tx, batch []Record) (rivals []Record, err error) {
+// insert begins a transaction, adds the rows, and returns the records whose row was there.
+func (p *postgres) insert(ctx context.Context, batch []Record) (rivals []Record, err error) {
 	var statements pgx.Batch
-	listed := map[[2]record.ID]bool{}
+	statements.Queue("BEGIN")
+	statements.Queue(limitIdling, fmt.Sprint(p.pace.timeout().Milliseconds()))
+	listed := map[view.Key]bool{}
 	for _, r := range batch {
-		if room := [2]record.ID{r.Gateway, r.Room}; !listed[room] {
+		if room := (view.Key{Gateway: r.Gateway, Room: r.Room}); !listed[room] {
 			listed[room] = true
-			statements.Queue(insertRoom, r.Gateway, r.Room, p.StaleAfter)
+			p.queueNewRoom(&statements, room)
 		}
 		statements.Queue(insertRow, columns(r)...).Exec(func(done pgconn.CommandTag) error {
 			if done.RowsAffected() == 0 {
@@ -106,29 +125,52 @@ func (p *postgres) insert(ctx context.Context, tx pgx.Tx, batch []Record) (rival
 			return nil
 		})
 	}
-	err = tx.SendBatch(ctx, &statements).Close()
+	err = p.conn.SendBatch(ctx, &statements).Close()
 	return rivals, err
 }
 
-func revise(ctx context.Context, tx pgx.Tx, r Record) error {
-	var stored []byte
-	switch err := tx.QueryRow(ctx, selectRow, r.Gateway, r.Room, r.Time).Scan(&stored); {
-	case errors.Is(err, pgx.ErrNoRows): // A trigger has dropped it.
-		return nil
-	case err != nil:
-		return err
+// revise reads and locks the rivals' rows, and queues an update for each that they change.
+func (p *postgres) revise(ctx context.Context, rivals []Record, updates *pgx.Batch) error {
+	type rowKey struct {
+		gateway, room record.ID
+		micros        int64
 	}
-	var held record.Transaction
-	if json.Unmarshal(stored, &held) == nil { // What is no record gives way.
-		switch stands, outcome := revision.Apply(held, r.Transaction); outcome {
-		case revision.Kept:
-			return nil
+	byRow := map[rowKey][]Record{}
+	var reads pgx.Batch
+	for _, r := range rivals {
+		key := rowKey{r.Gateway, r.Room, r.Time.UnixMicro()}
+		if byRow[key] = append(byRow[key], r); len(byRow[key]) > 1 {
+			continue
+		}
+		reads.Queue(selectRow, r.Gateway, r.Room, r.Time).Query(func(rows pgx.Rows) error {
+			var stored []byte
+			// There is no row if a trigger has dropped it.
+			_, err := pgx.ForEachRow(rows, []any{&stored}, func() error {
+				if winner, changed := decide(stored, byRow[key]); changed {
+					updates.Queue(updateRow, columns(winner)...)
+				}
+				return nil
+			})
+			return err
+		})
+	}
+	return p.conn.SendBatch(ctx, &reads).Close()
+}
+
+// decide returns what stands once each of the rivals has met the stored record.
+func decide(stored []byte, rivals []Record) (winner Record, changed bool) {
+	if json.Unmarshal(stored, &winner.Transaction) != nil { // What is no record gives way.
+		winner, changed = rivals[0], true
+	}
+	for _, r := range rivals {
+		switch stands, outcome := revision.Apply(winner.Transaction, r.Transaction); outcome {
+		case revision.Replaced:
+			winner, changed = r, true
 		case revision.Merged:
-			r = Record{stands, stands.AppendJSON(nil)}
+			winner, changed = Record{stands, stands.AppendJSON(nil)}, true
 		}
 	}
-	_, err := tx.Exec(ctx, updateRow, columns(r)...)
-	return err
+	return winner, changed
 }
 
 func columns(r Record) []any {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -37,6 +38,20 @@ func CheckPostgresURL(text string) error {
 	return nil
 }
 
+// prepare connects if need be, and now and then looks again at outdated views.
+func (p *postgres) prepare(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if p.conn == nil {
+		if err := p.connect(ctx); err != nil {
+			return err
+		}
+	} else if p.outdated == nil || time.Since(p.lastLook) < lookEvery {
+		return nil
+	}
+	return pgx.BeginFunc(ctx, p.conn, func(tx pgx.Tx) error { return p.setUp(ctx, tx) })
+}
+
 func (p *postgres) connect(ctx context.Context) error {
 	settings, err := pgx.ParseConfig(p.URL)
 	if err != nil {
@@ -48,13 +63,12 @@ func (p *postgres) connect(ctx context.Context) error {
 	if p.conn, err = pgx.ConnectConfig(ctx, settings); err != nil {
 		return err
 	}
-	// A receipt must not rest on a commit that the server has yet to flush.
+	// A receipt must not rest on a commit that the server has yet to flush. The
+	// keepalives end a session whose link has died in the middle of a batch.
 	_, err = p.conn.Exec(ctx, `SET search_path = `+p.schema()+`;
+		SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6;
 		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
-	if err != nil {
-		return err
-	}
-	return pgx.BeginFunc(ctx, p.conn, func(tx pgx.Tx) error { return p.setUp(ctx, tx) })
+	return err
 }
 
 func (p *postgres) schema() string { return pgx.Identifier{p.Schema}.Sanitize() }
@@ -71,7 +85,7 @@ func (p *postgres) setUp(ctx context.Context, tx pgx.Tx) error {
 		_, err = tx.Exec(ctx, "CREATE SCHEMA "+p.schema())
 	}
 	if err == nil && !haveTables {
-		_, err = tx.Exec(ctx, schemaSQL)
+		_, err = tx.Exec(ctx, schemaSQL+viewsSQL)
 	}
 	if err != nil {
 		return err
@@ -83,7 +97,7 @@ func (p *postgres) setUp(ctx context.Context, tx pgx.Tx) error {
 	if version != tableFormat {
 		return formatError(version)
 	}
-	return nil
+	return p.upgrade(ctx, tx)
 }
 
 type formatError int

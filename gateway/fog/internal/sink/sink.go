@@ -6,13 +6,11 @@ package sink
 import (
 	"context"
 	"errors"
-	"time"
+	"fmt"
 
+	"roomgate/gateway/fog/internal/view"
 	"roomgate/gateway/record"
 )
-
-// writeTimeout is how long a server gets for one batch.
-const writeTimeout = 30 * time.Second
 
 // Record is a whole transaction.
 type Record struct {
@@ -31,28 +29,37 @@ type Refusal struct {
 type Sink interface {
 	// Name is a word for the log and the status.
 	Name() string
-	// Write returns nil once every record is durable or refused. After an
-	// error, some may be durable, and the caller writes them all again. An
-	// empty batch tries the connection.
-	Write(ctx context.Context, batch []Record) ([]Refusal, error)
+	// Write returns how many records, from the first on, are durable or refused:
+	// all, unless it fails. The caller then writes the rest again, some of which
+	// may be durable too. An empty batch tries the connection.
+	Write(ctx context.Context, batch []Record) (done int, refused []Refusal, err error)
 	Close()
 }
 
 // ErrClosed is the fault of a sink that no retry can mend.
 var ErrClosed = errors.New("cannot print; the records stay with the broker")
 
-// sift writes a batch. If that fails for what it holds, it writes the records
-// one by one to find those at fault.
-func sift(batch []Record, write func([]Record) error, refuses func(error) bool) (refused []Refusal, err error) {
-	if err = write(batch); err == nil || len(batch) == 0 || !refuses(err) {
-		return nil, err
+// Totaller is a sink with totals of its own, which needs to know what rooms count.
+type Totaller interface {
+	// SetRooms hands over the state of all rooms, for the next Write to store.
+	SetRooms(map[view.Key]view.State)
+}
+
+// Checker is a sink that can need attention while it still takes records.
+type Checker interface{ Check() Health }
+
+// Health is a part of the collector's status. Its JSON is a promise to users.
+type Health struct {
+	Warning string `json:"warning,omitempty"`
+	// SQL ends the warning, once the owner of the tables has run it.
+	SQL  string `json:"sql,omitempty"`
+	Disk *Disk  `json:"disk,omitempty"`
+}
+
+// Explain gives the warning with its figures.
+func (h Health) Explain() string {
+	if h.Disk == nil || h.Warning == "" {
+		return h.Warning
 	}
-	for i, r := range batch {
-		if err := write(batch[i : i+1]); refuses(err) {
-			refused = append(refused, Refusal{r, err})
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return refused, nil
+	return fmt.Sprintf("%s (the file has %d MiB, and %d of %d MiB are free)", h.Warning, h.Disk.File>>20, h.Disk.Free>>20, h.Disk.Size>>20)
 }

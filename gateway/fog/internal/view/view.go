@@ -1,11 +1,10 @@
-// Package view keeps each room's newest record, and sums them by floor and building.
+// Package view keeps each room's newest record, decides which rooms count, and
+// sums those by floor and building.
 //
-// It has no clock, lock or I/O. A stale room still counts, with its last
-// estimate; the sums say how much of them that is.
+// It has no clock, lock or I/O. The views of the PostgreSQL sink apply the same rules.
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,35 +20,66 @@ const maxValues = 64
 // Key names a room, whose id is unique only on its gateway.
 type Key struct{ Gateway, Room record.ID }
 
+// Entry is what is known of a room. Its JSON is in the state file, and may only gain fields.
+type Entry struct {
+	record.Transaction
+	// Since is when the room's first record came, or when it came back from being
+	// gone. Heard is when its newest came.
+	Since time.Time `json:"since,omitzero"`
+	Heard time.Time `json:"heard,omitzero"`
+	// Earlier holds the two slots before the newest.
+	Earlier []time.Time `json:"earlier,omitempty"`
+	// Gone is as of the last Review.
+	Gone bool `json:"gone,omitempty"`
+}
+
 // View is the state of all rooms.
 type View struct {
 	staleAfter time.Duration
-	rooms      map[Key]record.Transaction
+	rooms      map[Key]*Entry
+	gateways   map[record.ID]Gateway
+	// reviewDue is set once something has happened that may change whether a room counts.
+	reviewDue bool
+	// vacant are the places of offline rooms, which another room's record may take.
+	vacant map[Place]bool
 }
 
 // New returns an empty view, in which a record is stale once it is that old.
+// With zero, that goes by each room's interval.
 func New(staleAfter time.Duration) *View {
-	return &View{staleAfter, map[Key]record.Transaction{}}
+	return &View{staleAfter: staleAfter, rooms: map[Key]*Entry{}, gateways: map[record.ID]Gateway{}}
 }
 
-// Apply takes a record, and returns what now stands for its room if that has changed.
-func (v *View) Apply(tx record.Transaction, now time.Time) (stands record.Transaction, changed bool) {
+// Restore takes back an entry from an earlier run.
+func (v *View) Restore(e *Entry) {
+	v.rooms[Key{e.Gateway, e.Room}], v.reviewDue = e, true
+}
+
+// Apply takes a record, and returns its room's entry if that has changed.
+func (v *View) Apply(tx record.Transaction, now time.Time) (changed *Entry) {
 	key := Key{tx.Gateway, tx.Room}
-	held, known := v.rooms[key]
+	e := v.rooms[key]
+	if e == nil {
+		v.Restore(&Entry{Transaction: gist(tx), Since: now, Heard: now})
+		return v.rooms[key]
+	}
+	before, place := v.state(e), e.place()
 	switch {
-	case !known, tx.Time.After(held.Time):
-	case tx.Time.Equal(held.Time):
+	case tx.Time.After(e.Time):
+		e.Earlier = append([]time.Time{e.Time}, e.Earlier[:min(len(e.Earlier), 1)]...)
+	case tx.Time.Equal(e.Time):
 		var outcome revision.Outcome
-		if tx, outcome = revision.Apply(held, tx); outcome == revision.Kept {
-			return held, false
+		if tx, outcome = revision.Apply(e.Transaction, tx); outcome == revision.Kept {
+			return nil
 		}
-	case held.Time.Sub(now) > v.staleAfter && tx.Time.Sub(now) <= v.staleAfter:
+	case e.Time.Sub(now) > before.StaleAfter && tx.Time.Sub(now) <= before.StaleAfter:
 		// A wrong clock must not freeze the room until its date comes.
 	default:
-		return held, false
+		return nil
 	}
-	v.rooms[key] = gist(tx)
-	return v.rooms[key], true
+	e.Transaction, e.Heard = gist(tx), now
+	v.reviewDue = v.reviewDue || v.vacant[place] || v.state(e) != before || e.place() != place
+	return e
 }
 
 // gist keeps what the view shows, at a bounded size.
@@ -72,8 +102,8 @@ func gist(tx record.Transaction) record.Transaction {
 // Trim removes the rooms that unwanted picks. If over limit are left, it
 // removes the oldest, and a tenth more so as not to sort at every call.
 func (v *View) Trim(limit int, unwanted func(Key, time.Time) bool) (removed []Key) {
-	for key, tx := range v.rooms {
-		if unwanted(key, tx.Time) {
+	for key, e := range v.rooms {
+		if unwanted(key, e.Time) {
 			removed = append(removed, key)
 			delete(v.rooms, key)
 		}
@@ -91,82 +121,3 @@ func (v *View) Trim(limit int, unwanted func(Key, time.Time) bool) (removed []Ke
 
 // Len returns the number of rooms.
 func (v *View) Len() int { return len(v.rooms) }
-
-// Sum is the state of some rooms together.
-type Sum struct {
-	Rooms    int   `json:"rooms"`
-	Occupied int   `json:"occupied"`
-	People   int64 `json:"people"`
-	// StaleRooms and StalePeople are included in Rooms and People.
-	StaleRooms  int   `json:"stale_rooms"`
-	StalePeople int64 `json:"stale_people"`
-}
-
-// Site is all buildings. Every list in it is sorted by id.
-type Site struct {
-	Sum
-	Buildings []Building `json:"buildings"`
-}
-
-// Building is the rooms of any gateway that name it.
-type Building struct {
-	ID record.ID `json:"id"`
-	Sum
-	Floors []Floor `json:"floors"`
-}
-
-// Floor is a part of a building.
-type Floor struct {
-	ID record.ID `json:"id"`
-	Sum
-	RoomList []Room `json:"room_list"`
-}
-
-// Room is a room's newest record.
-type Room struct {
-	ID        record.ID         `json:"id"`
-	Gateway   record.ID         `json:"gateway"`
-	Time      time.Time         `json:"time"`
-	Rev       int               `json:"rev"`
-	Stale     bool              `json:"stale"`
-	Values    record.Values     `json:"values"`
-	Occupancy *record.Occupancy `json:"occupancy,omitempty"`
-}
-
-// Site returns the state at now. Later changes to the view leave it alone.
-func (v *View) Site(now time.Time) Site {
-	site := Site{Buildings: []Building{}}
-	for _, tx := range slices.SortedFunc(maps.Values(v.rooms), byPlace) {
-		if n := len(site.Buildings); n == 0 || site.Buildings[n-1].ID != tx.Building {
-			site.Buildings = append(site.Buildings, Building{ID: tx.Building})
-		}
-		building := &site.Buildings[len(site.Buildings)-1]
-		if n := len(building.Floors); n == 0 || building.Floors[n-1].ID != tx.Floor {
-			building.Floors = append(building.Floors, Floor{ID: tx.Floor})
-		}
-		floor := &building.Floors[len(building.Floors)-1]
-		room := Room{tx.Room, tx.Gateway, tx.Time, tx.Rev, now.Sub(tx.Time).Abs() > v.staleAfter, tx.Values, tx.Occupancy}
-		floor.RoomList = append(floor.RoomList, room)
-		for _, sum := range []*Sum{&site.Sum, &building.Sum, &floor.Sum} {
-			sum.add(room)
-		}
-	}
-	return site
-}
-
-func byPlace(a, b record.Transaction) int {
-	return cmp.Or(cmp.Compare(a.Building, b.Building), cmp.Compare(a.Floor, b.Floor), cmp.Compare(a.Room, b.Room), cmp.Compare(a.Gateway, b.Gateway))
-}
-
-func (s *Sum) add(room Room) {
-	o := cmp.Or(room.Occupancy, &record.Occupancy{})
-	s.Rooms++
-	s.People += int64(o.Count)
-	if o.Occupied {
-		s.Occupied++
-	}
-	if room.Stale {
-		s.StaleRooms++
-		s.StalePeople += int64(o.Count)
-	}
-}

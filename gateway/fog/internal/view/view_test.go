@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -28,8 +29,11 @@ func TestSums(t *testing.T) {
 	}
 	site := v.Site(now)
 	a, b := site.Buildings[0], site.Buildings[1]
-	got := fmt.Sprint(site.Sum, a.Sum, a.Floors[0].Sum, a.Floors[1].Sum, b.Sum, v.Site(now.Add(time.Hour)).Sum)
-	if want := "{5 3 12 1 3} {3 2 11 1 3} {2 2 11 1 3} {1 0 0 0 0} {2 1 1 0 0} {5 3 12 5 12}"; got != want {
+	var got string
+	for _, s := range []Sum{site.Sum, a.Sum, a.Floors[0].Sum, a.Floors[1].Sum, b.Sum, v.Site(now.Add(time.Hour)).Sum} {
+		got += fmt.Sprint([]int64{int64(s.Rooms), int64(s.Occupied), *cmp.Or(s.People, new(int64(-1))), int64(s.StaleRooms), s.StalePeople})
+	}
+	if want := "[5 2 9 1 3][3 1 8 1 3][2 1 8 1 3][1 0 0 0 0][2 1 1 0 0][5 0 -1 5 12]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -42,5 +46,14 @@ func TestTrimRemovesTheOldest(t *testing.T) {
 	removed := v.Trim(20, func(key Key, _ time.Time) bool { return key.Room == "0" })
 	if got := fmt.Sprint(removed, v.Len()); got != "[{gw 0} {gw 21} {gw 20} {gw 19}] 18" {
 		t.Error(got)
+	}
+}
+
+func TestStaleAfterThatIsSetOverrulesTheInterval(t *testing.T) {
+	v := New(time.Minute)
+	v.SetGateway("gw", Gateway{Rooms: map[Place]Timing{{"a", "1", "lab"}: {time.Hour, time.Hour}}, Listed: now})
+	v.Apply(room("a", "1", "lab", 2*time.Minute, 0, 1), now)
+	if sum := v.Site(now).Sum; sum.StaleRooms != 1 {
+		t.Errorf("%+v", sum)
 	}
 }

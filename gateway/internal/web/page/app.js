@@ -9,10 +9,17 @@ let overview, day = {points: []};
 const keyOf = room => `${room.gateway}/${room.id}`;
 const count = (n, one, many) => `${n} ${n === 1 ? one : many}`;
 const current = rooms => rooms.filter(room => !room.stale);
-const people = rooms => current(rooms).reduce((sum, room) => sum + (room.occupancy?.count ?? 0), 0);
+const estimated = rooms => current(rooms).filter(room => room.occupancy);
+const people = rooms => estimated(rooms).reduce((sum, room) => sum + room.occupancy.count, 0);
 const number = n => n.toLocaleString('en', {maximumFractionDigits: Math.abs(n) < 100 ? 1 : 0});
 const quantity = (name, n) => `${number(n)}\u00a0${Object.hasOwn(units, name) ? units[name] : ''}`;
-const figure = (name, value) => html('div', {}, html('dt', {}, name), html('dd', {}, value));
+const figure = (name, ...value) => html('div', {}, html('dt', {}, name), html('dd', {}, ...value));
+
+// leftOut says how many of the rooms are in no total, if any are.
+function leftOut(rooms) {
+  const n = rooms.length - current(rooms).length;
+  return n ? `${count(n, 'room', 'rooms')} left out` : '';
+}
 
 function duration(seconds) {
   if (seconds < 1) return `${number(seconds * 1000)} ms`;
@@ -31,11 +38,11 @@ const chosen = () => overview.rooms.find(room => '#' + keyOf(room) === location.
 
 function roomTile(room) {
   const n = room.occupancy?.count, age = (Date.parse(overview.time) - Date.parse(room.time)) / 1000;
-  const tile = html('button', {class: `room ${n ? 'occupied' : ''} ${room.stale ? 'stale' : ''}`, 'aria-pressed': room === chosen(), 'data-key': keyOf(room)},
+  const tile = html('button', {class: `room ${room.stale ? 'stale' : n ? 'occupied' : ''}`, 'aria-pressed': room === chosen(), 'data-key': keyOf(room)},
     html('b', {}, room.id),
     html('strong', {}, n ?? '–', html('span', {}, n === 1 ? 'person' : 'people')),
     html('span', {}, ['co2', 'temperature'].filter(q => q in room.values).map(q => quantity(q, room.values[q])).join(' · ')),
-    html('span', {class: 'age'}, !room.time ? 'nothing yet' : room.stale ? `stale for ${duration(age)}` : ''),
+    html('span', {class: 'age'}, !room.time ? 'nothing yet' : room.gone ? 'renamed, moved or removed' : room.stale ? `stale for ${duration(age)}` : ''),
     ...Object.entries(room.queries).filter(([, result]) => result.alert).map(([id]) => html('span', {class: 'alert'}, `▲ ${id}`)));
   tile.addEventListener('click', () => {
     location.hash = keyOf(room);
@@ -46,7 +53,8 @@ function roomTile(room) {
 
 function showRooms() {
   const focused = document.activeElement?.dataset?.key;
-  const summary = rooms => html('small', {}, count(people(rooms), 'person', 'people'));
+  const summary = rooms => html('small', {},
+    [estimated(rooms).length ? count(people(rooms), 'person', 'people') : 'no current estimate', leftOut(rooms)].filter(Boolean).join(' · '));
   fill('buildings', ...groups(overview.rooms, 'building').map(([building, rooms]) =>
     html('section', {class: 'card'}, html('h2', {}, `Building ${building}`, summary(rooms)),
       ...groups(rooms, 'floor').flatMap(([floor, rooms]) => [
@@ -68,8 +76,9 @@ function showOverview() {
   fill('name', overview.name);
   fill('version', `${overview.program} ${overview.version}`);
   fill('problems', ...overview.problems.map(problem => html('li', {}, problem)));
-  fill('figures', figure('People now', people(rooms)),
-    figure('Rooms occupied', `${current(rooms).filter(room => room.occupancy?.occupied).length} of ${rooms.length}`),
+  const known = estimated(rooms);
+  fill('figures', figure('People now', known.length ? people(rooms) : '–', html('small', {}, leftOut(rooms))),
+    figure('Rooms occupied', known.length ? `${known.filter(room => room.occupancy.occupied).length} of ${current(rooms).length}` : '–'),
     figure('Sensors healthy', `${sensors.filter(sensor => sensor.ok).length} of ${sensors.length}`),
     figure('Backlog', overview.backlog.toLocaleString('en')));
   showRooms();
