@@ -271,6 +271,23 @@ func TestFarFutureIsCountedAtOnce(t *testing.T) {
 	}
 }
 
+func TestStateFromALeapIsPutRight(t *testing.T) {
+	r, leapt := newRig(storyConfig, storyRoom("ah")), origin.add(80*year)
+	r.shelf.Shelve("lab", Waiting{Slot: leapt.add(10 * time.Second), Values: []Value{{Quantity: "a", Stamp: leapt.add(10 * time.Second)}}})
+	r.saved["lab"] = RoomState{Started: true, Last: leapt, Highest: leapt, Sensors: []SensorState{
+		{Quantity: "h", Standing: &Kept{Value: Value{Quantity: "h", Stamp: leapt}, Counted: true}},
+	}}
+	r.now.Trusted = false
+	r.start()
+	if r.drain(); r.State("lab").Last > origin {
+		t.Error("the room's last slot is still in the future")
+	}
+	play(t, r, "a0@1 a10@10")
+	if got, want := told(r.out), "0:a0@1 10:a10@10"; got != want || r.counters() != (Counters{Used: 2, Future: 1}) {
+		t.Errorf("got %s and %+v, want %s", got, r.counters(), want)
+	}
+}
+
 func TestVotesLapse(t *testing.T) {
 	r := newRig(storyConfig, storyRoom("abc"))
 	r.now.Trusted = false
