@@ -19,16 +19,16 @@ func pass(d time.Duration) step {
 	return func(m *machine) {
 		for left := d; left > 0; left -= time.Hour {
 			d := min(left, time.Hour)
-			m.wall, m.running, m.maximum = m.wall.Add(d), m.running+d, min(m.maximum+d/time.Second*errorGrowth, ceiling)
+			m.wall, m.running, m.maximum = m.wall.Add(d), m.running+d, min(m.maximum+d/(time.Second/errorGrowth), ceiling)
 			m.daemon.at(m.wall, m.running)
 		}
 	}
 }
 
 // service writes both figures, in microseconds.
-func service(maximum, estimated time.Duration) step {
+func service(maximum, estimated int) step {
 	return func(m *machine) {
-		m.kernelErrors = kernelErrors{maximum * time.Microsecond, estimated * time.Microsecond}
+		m.kernelErrors = kernelErrors{time.Duration(maximum) * time.Microsecond, time.Duration(estimated) * time.Microsecond}
 		pass(time.Second)(m)
 	}
 }

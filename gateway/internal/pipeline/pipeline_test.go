@@ -195,6 +195,7 @@ func TestReconfigureKeepsWhatWaits(t *testing.T) {
 		if _, err := g.Reconfigure(t.Context(), testConfig("lab")); err != nil {
 			t.Fatal(err)
 		}
+		synctest.Wait()
 		g.measure("lab", "temperature", 21)
 		g.expect("1 cp/gone 00:00 rev 0 [{co2 800}] 60000 ms", "2 cp/lab 00:00 rev 0 [{co2 700} {temperature 21}] 60000 ms")
 	})

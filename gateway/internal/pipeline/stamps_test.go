@@ -126,9 +126,10 @@ func TestTimeGoesBackWithTheStamps(t *testing.T) {
 		g := startGateway(t, filepath.Join(t.TempDir(), "db"), config, c)
 		for slot := range 40 {
 			at := time.Now()
-			if slot == 2 || slot == 3 {
+			switch slot {
+			case 2, 3:
 				at = at.Add(2 * time.Hour)
-			} else if slot == 10 {
+			case 10:
 				c.synchronise()
 			}
 			g.stamp("wireless", at, co2+1)
