@@ -197,6 +197,7 @@ func TestReconfigureKeepsWhatWaits(t *testing.T) {
 		}
 		synctest.Wait()
 		g.measure("lab", "temperature", 21)
+		sleep(groupDelay)
 		g.expect("1 cp/gone 00:00 rev 0 [{co2 800}] 60000 ms", "2 cp/lab 00:00 rev 0 [{co2 700} {temperature 21}] 60000 ms")
 	})
 }
