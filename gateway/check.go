@@ -68,10 +68,12 @@ func Check(ctx context.Context, o CheckOptions) error {
 	}
 	report := checkReport{Warnings: []finding{}}
 	if cfg != nil {
-		_, problems = pipeline.Configure(cfg, nil)
+		var setup pipeline.Config
+		setup, problems = pipeline.Configure(cfg, nil)
+		warnings := setup.Warnings(cfg)
 		report.Gateway, report.Rooms, report.Sensors = cfg.Gateway.ID, len(cfg.Rooms), len(cfg.Sensors)
-		report.Warnings = findings(cfg.Warnings)
-		for _, warning := range cfg.Warnings {
+		report.Warnings = findings(warnings)
+		for _, warning := range warnings {
 			fmt.Fprintln(o.Stderr, "warning:", warning)
 		}
 	}

@@ -151,17 +151,16 @@ func (d *daemon) current() parts {
 // prepare logs and returns what is amiss in a configuration that will run.
 func (d *daemon) prepare(cfg *config.Config) (setup pipeline.Config, warnings []string) {
 	d.clock.Trust(cfg.Gateway.TrustClock)
-	for _, warning := range cfg.Warnings {
+	setup, badModels := pipeline.Configure(cfg, d.log)
+	for _, warning := range setup.Warnings(cfg) {
 		warnings = append(warnings, warning.String())
 		d.log.Warn(warning.String())
 	}
-	setup, badModels := pipeline.Configure(cfg, d.log)
 	for _, room := range cfg.Rooms {
-		for _, problem := range badModels {
-			if problem.Place == room.ModelAt {
-				warnings = append(warnings, problem.String()+"; the untrained estimator stands in")
-				d.log.Error("the untrained estimator stands in", "room", room.ID, "error", problem)
-			}
+		if len(badModels) > 0 && badModels[0].Place == room.ModelAt { // They are in the order of the rooms.
+			warnings = append(warnings, badModels[0].String()+"; the untrained estimator stands in")
+			d.log.Error("the untrained estimator stands in", "room", room.ID, "error", badModels[0])
+			badModels = badModels[1:]
 		}
 	}
 	return setup, warnings

@@ -37,6 +37,8 @@ type Config struct {
 	DefaultRoom Room
 	// Buses are borrowed by the sensors' devices; none is open yet.
 	Buses *drivers.Buses
+	// HistoryAt is where history is set, or would be.
+	HistoryAt Place
 	// Warnings do not stop the gateway.
 	Warnings []Problem
 

@@ -32,6 +32,7 @@ func (l *loader) readGateway(t *table) {
 		Quota:      readQuota(t),
 	}
 	l.config.Gateway.AllowCommands = readAllowed(t)
+	l.config.HistoryAt = t.placeOf("history")
 	if t.Has("trust_clock") {
 		l.trustClockAt = t.placeOf("trust_clock")
 	}

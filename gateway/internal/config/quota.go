@@ -9,9 +9,9 @@ import (
 const (
 	defaultQuota = 256 << 20
 	leastQuota   = 4 << 20
-	// mostQuota is 512 MiB on a 32-bit machine, which must map the file in one
+	// MostQuota is 512 MiB on a 32-bit machine, which must map the file in one
 	// piece and a copy of it beside that, and else 64 GiB.
-	mostQuota int64 = 512 << 20 << (7 * (strconv.IntSize / 64))
+	MostQuota int64 = 512 << 20 << (7 * (strconv.IntSize / 64))
 )
 
 var (
@@ -26,10 +26,10 @@ func readQuota(t *table) int64 {
 	}
 	if parts := sizeForm.FindStringSubmatch(strings.ToLower(text)); parts != nil {
 		number, _ := strconv.ParseFloat(parts[1], 64)
-		if size := number * sizeUnits[parts[2]]; leastQuota <= size && size <= float64(mostQuota) {
+		if size := number * sizeUnits[parts[2]]; leastQuota <= size && size <= float64(MostQuota) {
 			return int64(size)
 		}
 	}
-	t.Reject("quota", `%.40q is not a size from %d to %d MiB; write it as "256 MiB"`, text, leastQuota>>20, mostQuota>>20)
+	t.Reject("quota", `%.40q is not a size from %d to %d MiB; write it as "256 MiB"`, text, leastQuota>>20, MostQuota>>20)
 	return defaultQuota
 }
