@@ -3,7 +3,7 @@
 # on any machine with the same dpkg. docs/install.md lists the settings.
 #
 # packaging/NAME/ has a package's control fields and maintainer scripts. Its
-# files are staged by add_common, and by add_service if systemd/ has its unit.
+# files are staged by add_common, add_examples, and add_service if systemd/ has its unit.
 set -euo pipefail
 shopt -s nullglob inherit_errexit
 cd "$(dirname "$0")/.."
@@ -86,6 +86,14 @@ add_service() {
 	fi
 }
 
+# Not under doc/, which small images leave out.
+add_examples() {
+	local example
+	for example in "packaging/$package"/*.conf; do
+		install -D -m 644 -t "$root/usr/share/$package" "$example"
+	done
+}
+
 add_control() {
 	local kibibytes script
 	# du would count folders too, whose size depends on the file system.
@@ -106,6 +114,7 @@ build_package() {
 	local root=$work/$package.$arch deb=$output/${package}_${version}_$arch.deb
 	add_common
 	[[ ! -f systemd/$package.service ]] || add_service
+	add_examples
 	add_control
 	find "$root" -exec touch -d "@$SOURCE_DATE_EPOCH" {} +
 	# Older builds go, so that `apt install ./roomgate_*_arm64.deb` names one file.

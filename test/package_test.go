@@ -61,6 +61,9 @@ func TestSystemPackages(t *testing.T) {
 			expectLicences(t, program, shell(t, root, `zcat "usr/share/doc/$1/third-party.gz"`, name))
 			finish(t, "", emulators[arch][0], append(slices.Clone(emulators[arch][1:]), program, "version")...).expect(0, version)
 			expectManual(t, root, name)
+			if name == "roomgate" && !bytes.Equal(contentOf(t, filepath.Join(root, installedBrokerSetup)), contentOf(t, brokerSetup)) {
+				t.Errorf("%s is not %s", installedBrokerSetup, brokerSetup)
+			}
 		})
 	}
 	if want := []string{"roomgate amd64", "roomgate arm64", "roomgate armhf", "roomgate-fog amd64", "roomgate-fog arm64"}; !slices.Equal(built, want) {
