@@ -126,6 +126,8 @@ func postgresFix(err error) string {
 		return "let this user create the schema, or write its tables"
 	case code == "42P07":
 		return "name a schema that nothing else uses"
+	case errors.Is(err, context.DeadlineExceeded):
+		return "see that the server runs, and that url names it; a slow one now gets fewer records at a time"
 	case class == "":
 		return "see that the server runs, and that url names it"
 	}
