@@ -89,7 +89,7 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 	described := p.describeSensors()
 	for _, cfg := range p.config.Uplinks {
 		outbox := pipe.Outbox(cfg.Name)
-		up := uplink.New(cfg, outbox, outbox.Place(), uplink.Options{
+		up := uplink.New(cfg, outbox, uplink.Options{
 			Gateway: p.config.Gateway.ID, Post: p.posts[cfg.Name], Sensors: described, Commands: p.commands,
 		}, log)
 		p.uplinks = append(p.uplinks, runningUplink{Uplink: up, config: cfg, outbox: outbox})

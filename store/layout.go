@@ -25,7 +25,7 @@ const (
 	roomsBucket                 // room
 	pendingBucket               // room, zero, slot
 	outboxBucket                // seq
-	cursorsBucket               // the reader's name
+	cursorsBucket               // the reader's name, and that with moreSuffix
 	historyBucket               // slot, room: one commit's rooms share a page
 	gapsBucket                  // room, zero, slot: the history that follows a gap
 	labelsBucket                // a running number

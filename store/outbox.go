@@ -11,9 +11,6 @@ import (
 // Seq numbers the records of the outbox from one, for the life of the store.
 type Seq uint64
 
-// Reader names someone with a place of their own in the outbox.
-type Reader string
-
 // Queued is a record in the outbox.
 type Queued struct {
 	Seq    Seq
@@ -35,29 +32,8 @@ func (w *Writer) Enqueue(seq Seq, record []byte) {
 	w.lastSeq = seq
 }
 
-// SetReaders says who reads the outbox, and returns the last record that each
-// has been through. A new reader starts with the oldest that is there, which
-// follows dequeued.
-func (w *Writer) SetReaders(readers []Reader) (places map[Reader]Seq, dequeued Seq) {
-	dequeued = Seq(w.number(metaBucket, dequeuedKey))
-	places = map[Reader]Seq{}
-	for _, reader := range readers {
-		places[reader] = dequeued
-		if place, _, sound := w.get(cursorsBucket, []byte(reader)); sound {
-			places[reader] = Seq(numberIn(place))
-		}
-	}
-	w.dropWhile(cursorsBucket, math.MaxInt, func(_, _ []byte) bool { return true })
-	for reader, place := range places {
-		w.SetPlace(reader, place)
-	}
-	return places, dequeued
-}
-
-// SetPlace stores that a reader is through with every record up to seq.
-func (w *Writer) SetPlace(reader Reader, seq Seq) {
-	w.setNumber(cursorsBucket, string(reader), uint64(seq))
-}
+// Dequeued returns the seq up to which the outbox is empty.
+func (w *Writer) Dequeued() Seq { return Seq(w.number(metaBucket, dequeuedKey)) }
 
 // Dequeue deletes the records up to a seq.
 func (w *Writer) Dequeue(through Seq) {
@@ -66,10 +42,12 @@ func (w *Writer) Dequeue(through Seq) {
 	w.setNumber(metaBucket, dequeuedKey, uint64(through))
 }
 
-// DropRecords deletes and counts the oldest records, to free about so much
-// space. It returns the seq that they are gone through, and how many they were.
-func (w *Writer) DropRecords(space Bytes) (through Seq, dropped int) {
-	keys := w.dropWhile(outboxBucket, math.MaxInt, untilFreed(space))
+// DropRecords deletes and counts the oldest records, none beyond most, to free
+// about so much space. It returns the seq that they are gone through, and how
+// many they were.
+func (w *Writer) DropRecords(space Bytes, most Seq) (through Seq, dropped int) {
+	lacksSpace := untilFreed(space)
+	keys := w.dropWhile(outboxBucket, math.MaxInt, func(key, value []byte) bool { return Seq(numberIn(key)) <= most && lacksSpace(key, value) })
 	if len(keys) > 0 {
 		through = Seq(numberIn(keys[len(keys)-1]))
 		w.setNumber(metaBucket, dequeuedKey, uint64(through))

@@ -261,9 +261,9 @@ func (w *Writer) tidySalvage(report *Salvage) {
 		report.History++
 	}
 
-	dequeued, last := Seq(w.number(metaBucket, dequeuedKey)), w.LastSeq()
-	for _, place := range w.scan(cursorsBucket, nil) {
-		last = max(last, Seq(numberIn(place)))
+	dequeued, last := w.Dequeued(), w.LastSeq()
+	for _, place := range w.Places() {
+		last = max(last, place.Sent)
 	}
 	last = max(last, dequeued)
 	w.Dequeue(dequeued)

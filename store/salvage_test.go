@@ -32,7 +32,7 @@ func usedFile(t testing.TB) []byte {
 		w.SetPending("lab", Slot(seq+1), []byte("waiting"))
 		w.SetRoom("lab", []byte("state"))
 		if seq%50 == 0 {
-			w.SetPlace("fog", min(seq, delivered))
+			w.SetPlace("fog", Place{Through: min(seq, delivered)})
 			w.Dequeue(min(seq, delivered))
 			err = errors.Join(err, w.Commit())
 		}

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -141,18 +140,6 @@ func (s *Store) Close() error {
 	}
 	_ = syscall.Flock(int(s.file.Fd()), syscall.LOCK_UN)
 	return fmt.Errorf("%w: %s cannot be closed", ErrFailed, s.path)
-}
-
-// Guard runs f, which uses a store. If the file is cut or scribbled on while it
-// is open, it returns ErrFailed where bbolt would end the process.
-func Guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrFailed, cause)
-		}
-	}()
-	return f()
 }
 
 // view reads what has been committed.

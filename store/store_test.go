@@ -131,22 +131,22 @@ func TestPendingKeepsRoomsApart(t *testing.T) {
 func TestReadersKeepTheirPlaces(t *testing.T) {
 	f := newFixture(t)
 	w := f.Writer()
-	w.SetReaders([]Reader{"fast", "slow", "gone"})
 	for seq := range Seq(5) {
 		w.Enqueue(seq+1, []byte("r"))
 	}
-	w.SetPlace("fast", 5)
-	w.SetPlace("gone", 4)
-	w.SetPlace("slow", 2)
+	want := map[Reader]Place{"fast": {Through: 5, Sent: 5}, "fast-2": {Through: 2, Sent: 4, Awaits: true, KeptUntil: time.Hour}}
+	for reader, place := range want {
+		w.SetPlace(reader, place)
+	}
+	w.SetPlace("gone", Place{Through: 4, Sent: 4})
+	w.ForgetPlace("gone")
 	w.Dequeue(2)
-	w.SetReaders([]Reader{"fast", "slow"})
 	f.commit()
 	f.reopen()
 
 	w = f.Writer()
-	places, start := w.SetReaders([]Reader{"fast", "slow", "new", "gone"})
-	if want := (map[Reader]Seq{"fast": 5, "slow": 2, "new": 2, "gone": 2}); !maps.Equal(places, want) || start != 2 {
-		t.Errorf("places %v from %d, want %v from 2", places, start, want)
+	if places := w.Places(); !maps.Equal(places, want) || w.Dequeued() != 2 {
+		t.Errorf("places %v from %d, want %v from 2", places, w.Dequeued(), want)
 	}
 	if got := f.outbox(3); !slices.Equal(got, []string{"4:r", "5:r"}) {
 		t.Errorf("after 3: %s", got)

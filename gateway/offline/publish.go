@@ -13,11 +13,16 @@ import (
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/uplink"
+	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
 )
 
-// patience is how long an uplink may deliver nothing before a replay gives up.
-const patience = 20 * time.Second
+const (
+	// patience is how long an uplink may deliver nothing before a replay gives up.
+	patience = 20 * time.Second
+	// firstReceipt is how long a replay that has sent all waits for a collector to speak.
+	firstReceipt = 2 * time.Second
+)
 
 // publishTo returns a run that also sends the records through the
 // configuration's uplinks. They carry a gateway id of their own, so that they
@@ -43,30 +48,33 @@ func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipelin
 				r.setup.Log.Warn("the records may not arrive", "uplink", up.Name, "broker", up.Brokers[0], "error", err)
 			}
 			senders.Go(func() {
-				uplink.New(up, p.Outbox(up.Name), 0, uplink.Options{Gateway: r.setup.Gateway}, r.setup.Log).Run(ctx)
+				uplink.New(up, p.Outbox(up.Name), uplink.Options{Gateway: r.setup.Gateway}, r.setup.Log).Run(ctx)
 			})
 		}
 		err := r.play(ctx, p)
 		for i := 0; err == nil && i < len(uplinks); i++ {
-			err = awaitDelivery(ctx, uplinks[i].Name, p.Outbox(uplinks[i].Name))
+			err = awaitDelivery(ctx, uplinks[i], p.Outbox(uplinks[i].Name))
 		}
 		return err
 	}
 }
 
-func awaitDelivery(ctx context.Context, name record.ID, outbox *pipeline.Outbox) error {
+func awaitDelivery(ctx context.Context, up config.Uplink, outbox *pipeline.Outbox) error {
 	left, progressed := outbox.Backlog(), time.Now()
-	for tick := time.Tick(20 * time.Millisecond); left > 0; {
+	mayHearMore := func() bool {
+		return up.Confirm == wire.Auto && !outbox.Place().Awaits && time.Since(progressed) < firstReceipt
+	}
+	for tick := time.Tick(20 * time.Millisecond); mayHearMore() || outbox.Backlog() > 0; {
 		select {
 		case <-tick:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if now := outbox.Backlog(); now < left {
+		if now := outbox.Backlog(); now != left {
 			left, progressed = now, time.Now()
 		} else if time.Since(progressed) > patience {
-			return fmt.Errorf("uplink %s: gave up with %s unsent after %v without progress; try `roomgate check --connect`",
-				name, cli.Count(left, "record"), patience)
+			return fmt.Errorf("uplink %s: gave up with %s undelivered after %v without progress; try `roomgate check --connect`",
+				up.Name, cli.Count(left, "record"), patience)
 		}
 	}
 	return nil

@@ -45,7 +45,7 @@ func (l *loader) readUplink(t *table, siblings int) {
 	uplink.Login = l.readLogin(t, l.clientID("up", name), uplink.Brokers)
 	uplink.Topology = readChoice(t, "topology", wire.ByRoom, wire.ByBuilding, wire.ByFloor, wire.BySensor)
 	uplink.Encoding = readChoice(t, "encoding", wire.JSON, wire.Avro)
-	uplink.Confirm = readChoice(t, "confirm", wire.ByPuback, wire.ByReceipt)
+	uplink.Confirm = readChoice(t, "confirm", wire.Auto, wire.ByPuback, wire.ByReceipt)
 	if prefix := readTopic(t, "home_assistant_prefix", "homeassistant", ""); t.Bool("home_assistant", false) {
 		uplink.HomeAssistant = prefix
 	}

@@ -138,8 +138,8 @@ func TestBrokers(t *testing.T) {
 	fog := Broker{Address: "fog:1883"}
 	equal(t, c.Ingests, []Ingest{{Name: "default", Broker: fog, Login: Login{ClientID: "gw-in-default"}}})
 	equal(t, c.Uplinks, []Uplink{
-		{Name: "a", Brokers: []Broker{fog}, Login: Login{ClientID: "gw-up-a"}, Prefix: "roomgate/gw", Topology: "room", Encoding: "json", Confirm: "puback"},
-		{Name: "b", Brokers: []Broker{fog, {true, "[::1]:8883"}, {true, "b:1"}}, Login: Login{ClientID: "gw-up-b"}, Prefix: "site/2/gw", Topology: "room", Encoding: "json", Confirm: "puback"},
+		{Name: "a", Brokers: []Broker{fog}, Login: Login{ClientID: "gw-up-a"}, Prefix: "roomgate/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
+		{Name: "b", Brokers: []Broker{fog, {true, "[::1]:8883"}, {true, "b:1"}}, Login: Login{ClientID: "gw-up-b"}, Prefix: "site/2/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
 	})
 	equal(t, c.Sensors[0].Ingest, "default")
 }

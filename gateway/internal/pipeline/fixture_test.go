@@ -38,7 +38,7 @@ func fillFixture(t *testing.T) (path string) {
 	g.measure("lab", "co2", 900)
 	g.measure("lab", "co2", 900)
 	g.measure("desk", "co2", 600)
-	g.pipeline.Outbox("ahead").Delivered(1)
+	deliver(g.pipeline.Outbox("ahead"), 1)
 	if err := g.AddLabel(t.Context(), Label{"lab", time.Now(), time.Now().Add(time.Hour), 12}); err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +81,7 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 			s, _ := g.Snapshot(t.Context())
 			labels, _ := Labels(g.store)
 			if s.Counters() != (ordering.Counters{Used: 11, Duplicate: 2}) || len(labels) != 1 || labels[0].People != 12 ||
-				g.pipeline.Outbox("ahead").Place() != 1 || g.pipeline.Outbox("behind").Place() != 0 || g.store.Salvaged() != nil || log.Len() > 0 {
+				g.pipeline.Outbox("ahead").Place().Delivered() != 1 || g.pipeline.Outbox("behind").Place().Delivered() != 0 || g.store.Salvaged() != nil || log.Len() > 0 {
 				t.Errorf("%s: counters %+v, labels %v, salvage %v, log %q", fixture, s.Counters(), labels, g.store.Salvaged(), &log)
 			}
 		})

@@ -20,7 +20,7 @@ const (
 	// inboxSize bounds the inputs that wait.
 	inboxSize = 1024
 	// largeInput is the most events of an input that may wait.
-	largeInput = 64
+	largeInput = 16
 )
 
 // ErrStopped is returned by a live pipeline that no longer runs.
@@ -35,6 +35,7 @@ type Live struct {
 	inbox   chan Input
 	calls   chan func() error
 	stopped chan struct{}
+	intake  intake
 
 	// polls counts the reads of polled sensors that are under way.
 	polls atomic.Int32
@@ -84,6 +85,7 @@ func (l *Live) Poll(read func()) {
 func (l *Live) Snapshot(ctx context.Context) (s Snapshot, err error) {
 	err = l.call(ctx, func() error {
 		s = l.pipeline.Snapshot()
+		s.Removed = l.pipeline.outbox.listRemoved(l.now().Uptime)
 		return nil
 	})
 	return s, err
@@ -108,7 +110,8 @@ func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, 
 		config.Epoch = old.config.Epoch
 		if next, err = Open(config, old.outbox.store); err == nil {
 			next.keepTimeOf(old)
-			next.commits, next.timings, next.space.pressure = l.commits, old.timings, old.space.pressure
+			next.outbox.keepProgressOf(old.outbox)
+			next.commits, next.timings, next.space.pressure, next.space.lastHeld = l.commits, old.timings, old.space.pressure, old.space.lastHeld
 			l.pipeline = next
 		}
 		return err
@@ -207,11 +210,8 @@ func (l *Live) work() error {
 }
 
 func (l *Live) savePlacesInTime(now ordering.Now) {
-	switch unsaved := l.pipeline.outbox.unsaved(); {
-	case unsaved >= sendWindow/2:
-		l.schedule.within(now.Uptime, 0)
-	case unsaved > 0:
-		l.schedule.within(now.Uptime, idleDelay)
+	if within := l.pipeline.outbox.saveWithin(); within != never {
+		l.schedule.within(now.Uptime, within)
 	}
 }
 
@@ -262,7 +262,7 @@ func (l *Live) isFlood(now ordering.Now) bool {
 
 func (l *Live) advance(now ordering.Now) error {
 	released, err := l.pipeline.advance(now)
-	if released > 0 {
+	if l.noteHold(); released > 0 {
 		l.schedule.released(now.Uptime)
 	}
 	return err
@@ -278,9 +278,8 @@ func (l *Live) commit() error {
 	clear(l.acks)
 	l.acks = l.acks[:0]
 	now := l.now()
-	if l.schedule.committed(now.Uptime); l.pipeline.outbox.unsaved() > 0 {
-		l.schedule.within(now.Uptime, idleDelay)
-	}
+	l.schedule.committed(now.Uptime)
+	l.savePlacesInTime(now)
 	return nil
 }
 
@@ -288,7 +287,9 @@ func (l *Live) commit() error {
 func (l *Live) untilDue() time.Duration {
 	now := l.now()
 	wait, more := l.pipeline.machine.Wake(now)
-	if !more {
+	if l.pipeline.space.held {
+		wait = l.pipeline.heldFor()
+	} else if !more {
 		wait = never
 	}
 	if due := l.commitDue(); due != never {

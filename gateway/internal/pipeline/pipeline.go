@@ -125,6 +125,7 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 			p.addRoom(Room{ID: id, Building: cmp.Or(saved[id].building, "main"), Floor: cmp.Or(saved[id].floor, "0"), Interval: time.Millisecond}, saved[id])
 		}
 	}
+	p.holdIfFull()
 	return p, w.Commit()
 }
 
@@ -178,6 +179,9 @@ func (p *Pipeline) advance(now ordering.Now) (int, error) {
 		if err := p.commitIfFull(now); err != nil {
 			return released, err
 		}
+		if p.space.held = p.heldFor() > 0; p.space.held {
+			return released, nil
+		}
 		tx, ok := p.machine.Next(now)
 		if !ok {
 			return released, nil
@@ -199,7 +203,8 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	if !p.virtual {
 		p.machine.Save(p.saveRoom)
 	}
-	p.outbox.savePlaces()
+	p.outbox.forgetRemoved(now.Uptime, p.config.Log)
+	p.outbox.savePlaces(through)
 	p.prune(now)
 	if p.writer.Changes() > 0 {
 		p.saveClocks(now)

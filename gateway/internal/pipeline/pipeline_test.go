@@ -175,12 +175,12 @@ func TestRecordStaysUntilEveryUplinkHasIt(t *testing.T) {
 		if len(read) != 1 || read[0].Seq != 1 {
 			t.Fatalf("a waiting uplink read %v", read)
 		}
-		fast.Delivered(1)
+		deliver(fast, 1)
 		sleep(idleDelay)
 		if g.expect("1 cp/lab 00:00 rev 0 [{co2 700} {temperature 21}] 0 ms"); fast.Backlog() != 0 || slow.Backlog() != 1 {
 			t.Errorf("backlogs %d and %d, want 0 and 1", fast.Backlog(), slow.Backlog())
 		}
-		slow.Delivered(1)
+		deliver(slow, 1)
 		sleep(idleDelay)
 		g.expect()
 	})

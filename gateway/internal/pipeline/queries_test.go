@@ -57,7 +57,7 @@ func TestTimings(t *testing.T) {
 		if s, _ := g.Snapshot(t.Context()); !s.Oldest.Equal(slot) || s.Timings[0].Response != 0 || s.Written == 0 {
 			t.Errorf("before the delivery: %+v", s)
 		}
-		g.pipeline.Outbox("fog").Delivered(1)
+		deliver(g.pipeline.Outbox("fog"), 1)
 		synctest.Wait()
 		s, _ := g.Snapshot(t.Context())
 		if got := s.Timings[0]; got.Wait != time.Second || got.Response != 21*time.Second || !s.Oldest.IsZero() ||

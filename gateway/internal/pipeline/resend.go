@@ -113,15 +113,14 @@ func (p *Pipeline) resendObstacle(uplink record.ID) error {
 	if p.isCrowded() {
 		return errBacklog
 	}
-	if reader := p.Outbox(uplink); reader == nil || reader.Backlog() > resendBatch {
+	if reader := p.Outbox(uplink); reader == nil || reader.Unsent() > resendBatch {
 		return fmt.Errorf("uplink %s does not deliver; see `roomgate status`", uplink)
 	}
 	return nil
 }
 
 func (p *Pipeline) isCrowded() bool {
-	backlog := store.Bytes(p.outbox.last-p.outbox.slowest()+resendBatch) * recordSize
-	return p.config.Quota > 0 && backlog > p.writer.Space().Limit/4
+	return p.config.Quota > 0 && sizeOf(p.outbox.backlog()+resendBatch) > p.writer.Space().Limit/4
 }
 
 // requeue numbers past transactions anew. It leaves the history and the

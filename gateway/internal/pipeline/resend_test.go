@@ -57,7 +57,7 @@ func TestResendGoesAtTheUplinksPace(t *testing.T) {
 		g := newGateway(t, testConfig("lab"))
 		g.fillHistory(450, "lab")
 		outbox := g.pipeline.Outbox("fog")
-		outbox.Delivered(450)
+		deliver(outbox, 450)
 		plan := g.planAll("")
 		go func() {
 			if queued, err := plan.Run(t.Context(), "fog"); queued != 400 || err == nil || !strings.Contains(err.Error(), "does not deliver") {
@@ -73,7 +73,7 @@ func TestResendGoesAtTheUplinksPace(t *testing.T) {
 		expectBacklog(200)
 		g.fillHistory(1, "lab")
 		expectBacklog(201)
-		outbox.Delivered(651)
+		deliver(outbox, 651)
 		expectBacklog(200)
 		sleep(resendPatience)
 	})
@@ -86,7 +86,7 @@ func TestResendSparesABacklogThatPressesOnTheQuota(t *testing.T) {
 		g := newGateway(t, config)
 		g.fillHistory(100, "lab")
 		for round := 0; ; round++ {
-			g.pipeline.Outbox("fog").Delivered(uint64(100 + 100*round))
+			deliver(g.pipeline.Outbox("fog"), uint64(100+100*round))
 			plan, err := g.PlanResend(t.Context(), "", time.Time{}, time.Now())
 			if err == nil {
 				_, err = plan.Run(t.Context(), "fog")

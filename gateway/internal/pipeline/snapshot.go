@@ -18,6 +18,7 @@ type Snapshot struct {
 	InMemory, OnDisk int
 	// Backlog counts the records that some uplink has yet to deliver.
 	Backlog uint64
+	Removed []RemovedUplink
 	Rooms   map[record.ID]RoomSnapshot
 
 	Space  store.Space
@@ -52,8 +53,11 @@ type SensorSnapshot struct {
 
 // Snapshot returns the state of the configured rooms.
 func (p *Pipeline) Snapshot() Snapshot {
-	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.last - p.outbox.slowest(), Rooms: map[record.ID]RoomSnapshot{}}
+	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.backlog(), Rooms: map[record.ID]RoomSnapshot{}}
 	s.Space, s.Counts, s.SpaceProblem = p.writer.Space(), p.writer.Counts(), p.spaceProblem(p.space.pressure)
+	if p.space.held {
+		s.SpaceProblem = p.holdProblem()
+	}
 	s.Written, s.Records, s.Oldest = p.writer.Written(), p.outbox.last, p.outbox.oldest()
 	s.Latencies, s.Timings = p.timings.Latencies, slices.Clone(p.timings.recent[max(len(p.timings.recent)-shownTimings, 0):])
 	s.InMemory, s.OnDisk = p.machine.Waiting()

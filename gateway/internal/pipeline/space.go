@@ -35,18 +35,21 @@ type spaceState struct {
 	pressure   pressure
 	drops      logs.Throttle
 	nextShrink time.Duration
+	// held is set while records are held back for an uplink, as last at lastHeld.
+	held     bool
+	lastHeld time.Time
 }
 
-// manageSpace runs after each commit. It drops history first and then the
-// oldest records, and gives space back once the backlog has gone.
+// manageSpace runs after each commit. It makes room, and gives space back once
+// the backlog has gone.
 func (p *Pipeline) manageSpace(now ordering.Now) error {
 	if p.config.Quota == 0 {
 		return nil
 	}
 	level := roomy
 	for s := p.writer.Space(); s.Used > s.Limit; s = p.writer.Space() {
-		if p.outbox.slowest() > p.outbox.dequeued {
-			p.outbox.savePlaces()
+		if p.outbox.passed(store.Place.Delivered) > p.outbox.dequeued {
+			p.outbox.savePlaces(store.Place.Delivered)
 		} else {
 			level = max(level, p.drop(min(s.Used-s.Limit+s.Limit/64, 1<<20)))
 		}
@@ -61,8 +64,8 @@ func (p *Pipeline) manageSpace(now ordering.Now) error {
 	}
 	p.notePressure(level)
 
-	drained := p.outbox.last-p.outbox.dequeued <= sendWindow || p.writer.Space().File > p.config.Quota
-	if !drained || now.Uptime < p.space.nextShrink || !p.writer.IsBloated() {
+	drained := p.outbox.backlog() <= sendWindow && p.outbox.passed(through)-p.outbox.dequeued < manyDeletes
+	if !drained && p.writer.Space().File <= p.config.Quota || now.Uptime < p.space.nextShrink || !p.writer.IsBloated() {
 		return nil
 	}
 	err := p.writer.Shrink()
@@ -75,26 +78,33 @@ func (p *Pipeline) manageSpace(now ordering.Now) error {
 
 // drop frees about so much space, and returns what that has cost.
 func (p *Pipeline) drop(space store.Bytes) pressure {
-	// Records that no uplink awaits are worth less than the history.
-	awaited := len(p.outbox.readers) > 0
-	if !awaited && p.dropRecords(space) {
+	if p.dropRecords(space, p.outbox.expendable()) {
 		return droppingRecords
 	}
 	if p.writer.DropHistory(space, sparedHistory) > 0 {
 		return droppingHistory
 	}
-	if p.dropRecords(space) {
+	if p.dropRecords(space, p.outbox.last) {
 		return droppingRecords
 	}
 	return roomy
 }
 
-func (p *Pipeline) dropRecords(space store.Bytes) bool {
-	through, dropped := p.writer.DropRecords(space)
+// expendable returns the last record that is worth less than the history, as no
+// configured uplink has yet to send it.
+func (o *outbox) expendable() uint64 {
+	if len(o.readers) == 0 {
+		return o.last
+	}
+	return o.slowest(sent)
+}
+
+func (p *Pipeline) dropRecords(space store.Bytes, most uint64) bool {
+	problem := p.spaceProblem(droppingRecords)
+	gone, dropped := p.writer.DropRecords(space, store.Seq(most))
 	if dropped > 0 {
-		p.outbox.dequeued = uint64(through)
-		p.space.drops.Warn(p.config.Log, fmt.Sprintf("dropped the oldest undelivered records, %d in all", p.writer.Counts().DroppedRecords),
-			errors.New(p.spaceProblem(droppingRecords)))
+		p.outbox.dequeued = uint64(gone)
+		p.space.drops.Warn(p.config.Log, fmt.Sprintf("dropped the oldest undelivered records, %d in all", p.writer.Counts().DroppedRecords), errors.New(problem))
 	}
 	return dropped > 0
 }
@@ -102,11 +112,12 @@ func (p *Pipeline) dropRecords(space store.Bytes) bool {
 // notePressure logs when space gets tighter, and when all is well again.
 func (p *Pipeline) notePressure(level pressure) {
 	s, before := p.writer.Space(), p.space.pressure
-	backlog := store.Bytes(p.outbox.last-p.outbox.slowest()) * recordSize
+	// A backlog that is being worked off costs nothing; see heldFor.
+	backlog, draining := sizeOf(p.outbox.last-p.outbox.passed(store.Place.Delivered)), p.outbox.isDraining()
 	switch {
-	case backlog > s.Limit/2:
+	case backlog > s.Limit/2 && !draining:
 		level = max(level, backlogFilling)
-	case s.Used > s.Limit/10*8:
+	case s.Used-sizeOf(p.outbox.expendable()-p.outbox.dequeued) > s.Limit/10*8 && (!draining || backlog < s.Limit/8):
 		level = max(level, filling)
 	}
 	// A level holds until its cause is well gone, so that it cannot flap.
@@ -121,16 +132,40 @@ func (p *Pipeline) notePressure(level pressure) {
 	}
 }
 
+// isDraining reports whether an uplink is working off the oldest of the backlog.
+func (o *outbox) isDraining() bool {
+	oldest := o.passed(store.Place.Delivered)
+	for _, reader := range o.readers {
+		if after, working := reader.backlogStart(); after <= oldest && working > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// remedy returns what would move the oldest of the backlog.
+func (o *outbox) remedy() string {
+	switch delivered := o.slowest(store.Place.Delivered); {
+	case len(o.readers) == 0:
+		return "add an [[uplink]]"
+	case o.passed(store.Place.Delivered) < delivered:
+		return "put back the [[uplink]] that was removed, if it should have them"
+	case delivered < o.slowest(sent):
+		return `get the collector working, or stop waiting for it with confirm = "puback"`
+	}
+	return "get the uplink working"
+}
+
+func (p *Pipeline) spaceBound() (bound, fix string) {
+	if s := p.writer.Space(); s.DiskFull {
+		return fmt.Sprintf("the %v that the full disk has left it", s.File), "free space on the disk"
+	}
+	return fmt.Sprintf("its quota of %v", p.config.Quota), "raise quota under [gateway]"
+}
+
 func (p *Pipeline) spaceProblem(level pressure) string {
-	s := p.writer.Space()
-	bound, fix := fmt.Sprintf("its quota of %v", p.config.Quota), "raise quota under [gateway]"
-	if s.DiskFull {
-		bound, fix = fmt.Sprintf("the %v that the full disk has left it", s.File), "free space on the disk"
-	}
-	uplinkFix := "get the uplink working"
-	if len(p.outbox.readers) == 0 {
-		uplinkFix = "add an [[uplink]]"
-	}
+	bound, fix := p.spaceBound()
+	uplinkFix := p.outbox.remedy()
 	switch level {
 	case filling:
 		return fmt.Sprintf("the store is over 80 %% of %s, where the oldest history will be dropped; %s, or shorten history", bound, fix)

@@ -19,18 +19,22 @@ import (
 	"roomgate/store"
 )
 
+func deliver(outbox *Outbox, seq uint64) {
+	outbox.Advance(store.Place{Through: store.Seq(seq), Sent: store.Seq(seq)}, false)
+}
+
 // drain delivers all that an uplink can read, and returns the seqs.
 func drain(outbox *Outbox) (seqs []uint64) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	for outbox.Backlog() > 0 {
-		records, err := outbox.Read(ctx, outbox.Place(), 64)
+		records, err := outbox.Read(ctx, uint64(outbox.Place().Sent), 64)
 		if err != nil {
 			break
 		}
 		for _, rec := range records {
 			seqs = append(seqs, rec.Seq)
-			outbox.Delivered(rec.Seq)
+			deliver(outbox, rec.Seq)
 		}
 	}
 	return seqs
@@ -179,7 +183,7 @@ func outage(tb testing.TB, rooms int) (heap uint64) {
 	ended := make(chan error)
 	go func() { err := NewLive(p, clock.System(true)).Run(ctx); stop(); ended <- err }()
 	for outbox, n := p.Outbox("fog"), 0; n < slots*rooms && !tb.Failed(); {
-		records, err := outbox.Read(ctx, outbox.Place(), 64)
+		records, err := outbox.Read(ctx, uint64(outbox.Place().Sent), 64)
 		if err != nil {
 			tb.Error(err)
 		}
@@ -189,7 +193,7 @@ func outage(tb testing.TB, rooms int) (heap uint64) {
 				tb.Errorf("record %d is %s", n+1, text)
 			}
 			sample(n, slots*rooms)
-			outbox.Delivered(rec.Seq)
+			deliver(outbox, rec.Seq)
 			n++
 		}
 	}
@@ -223,7 +227,7 @@ func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		st.Writer().SetReaders([]store.Reader{"fog"})
+		st.Writer().SetPlace("fog", store.Place{})
 		st.Writer().Enqueue(2*sendWindow, nil) // It cannot be read, and those before it are lost.
 		if err := errors.Join(st.Writer().Commit(), st.Close()); err != nil {
 			t.Fatal(err)

@@ -15,6 +15,8 @@ import (
 
 	"roomgate/gateway/internal/brokertest"
 	"roomgate/gateway/internal/config"
+	"roomgate/gateway/internal/wire"
+	"roomgate/store"
 )
 
 // withPost makes the rig a daemon's uplink rather than a visitor.
@@ -119,8 +121,7 @@ func TestJumpIsAnnouncedBeforeItIsPassed(t *testing.T) {
 	broker, seen := gate(t, func(_ *brokertest.Peer, m *packets.PublishPacket) bool {
 		return !strings.HasSuffix(m.TopicName, "/gap") || gaps.Add(1) > 1
 	})
-	r := newRig(t, broker)
-	r.ledger.read = 2
+	r := newRigAt(t, wire.Auto, store.Place{Through: 2, Sent: 2}, broker)
 	r.outbox.add(7)
 	brokertest.Go(t, r.Run)
 	if r.outbox.delivered.Wait(1); seen.Count(`"ranges":[[3,6]],"reason":"dropped"`) != 1 {
@@ -157,10 +158,10 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 
 func TestWriteOnlyACL(t *testing.T) {
 	for name, answer := range map[string]func(*brokertest.Peer, *packets.SubscribePacket){
-		"refused the subscription": func(peer *brokertest.Peer, m *packets.SubscribePacket) { peer.Grant(m, "roomgate/gw/command") },
+		"refused the subscription": func(peer *brokertest.Peer, m *packets.SubscribePacket) { peer.Grant(m, "roomgate/gw/receipt") },
 		"hangs up on subscribing":  func(peer *brokertest.Peer, _ *packets.SubscribePacket) { peer.Close() },
 	} {
-		r := newRig(t, brokertest.Mock(t, func(peer *brokertest.Peer, packet packets.ControlPacket) {
+		r := newRigAt(t, wire.Auto, store.Place{}, brokertest.Mock(t, func(peer *brokertest.Peer, packet packets.ControlPacket) {
 			switch m := packet.(type) {
 			case *packets.SubscribePacket:
 				answer(peer, m)

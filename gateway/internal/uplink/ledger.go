@@ -9,20 +9,12 @@ import (
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
+	"roomgate/store"
 )
 
-const (
-	// window is the most records that await a broker's acknowledgement, and so
-	// the most that one broken connection can repeat.
-	window = 64
-	// receiptWindow is how far sending runs ahead of the oldest record without a receipt.
-	receiptWindow = 1024
-	// receiptPatience is how long that record may hold the others up before
-	// anything is sent again.
-	receiptPatience = 3 * time.Second
-	// receiptsOverdue is when the journal hears of it.
-	receiptsOverdue = time.Minute
-)
+// window is the most records that await a broker's acknowledgement, and so the
+// most that one broken connection can repeat.
+const window = 64
 
 // stage is how far an entry has come.
 type stage int
@@ -30,56 +22,154 @@ type stage int
 const (
 	due stage = iota
 	flying
-	unconfirmed
 	done
 )
 
 // entry is a record, or a gap that ends at Seq.
 type entry struct {
 	pipeline.Queued
-	epoch record.Epoch
-	gap   *wire.Gap
+	run
 	stage stage
-	// acked is when a broker last acknowledged it.
-	acked time.Time
-	// witnessed is set for a gap once a consumer is known to listen.
-	witnessed bool
+	// again is set for one that a consumer has missed.
+	again bool
+	// suspect is set for one that goes alone, as connections keep ending.
+	suspect bool
 }
 
-// ledger is the entries between the outbox and their confirmation, in order.
-// It does no I/O.
+func recordEntry(r pipeline.Queued) *entry {
+	epoch := record.Epoch(gjson.GetBytes(r.JSON, "epoch").String())
+	return &entry{Queued: r, run: run{Range: wire.Range{First: r.Seq, Last: r.Seq}, epoch: epoch}}
+}
+
+func gapEntry(r run) *entry { return &entry{Queued: pipeline.Queued{Seq: r.Last}, run: r} }
+
+// ledger is what lies between the outbox and its confirmation. It does no I/O.
 type ledger struct {
-	gateway   record.ID
-	byReceipt bool
-	entries   []*entry
-	// read is the last seq that has entered.
-	read uint64
-	// heard is when the last receipt came, advanced when one last released the
-	// oldest entry, and probed when that was last offered.
-	heard, advanced, probed time.Time
+	confirm wire.Confirm
+	// entries await a broker's acknowledgement; repeats of them are sent again.
+	entries []*entry
+	repeats int
+	// read is the last seq that has entered, and sent the last up to which a
+	// broker has acknowledged all.
+	read, sent uint64
+	receipts
 }
 
-func (l *ledger) hasRoom() bool {
-	if l.byReceipt {
-		return len(l.entries) < receiptWindow
+func newLedger(confirm wire.Confirm, place store.Place, now time.Time) ledger {
+	l := ledger{confirm: confirm, read: uint64(place.Sent)}
+	switch confirm {
+	case wire.ByReceipt:
+		l.read, l.awaited = uint64(place.Delivered()), true
+	case wire.Auto:
+		if l.awaited = place.Awaits; place.Through < place.Sent {
+			l.owe(run{Range: wire.Range{First: uint64(place.Through) + 1, Last: uint64(place.Sent)}}, now)
+		}
 	}
-	return len(l.entries) < window
+	l.sent = l.read
+	return l
+}
+
+func (l *ledger) heedsReceipts() bool { return l.confirm == wire.Auto || l.confirm == wire.ByReceipt }
+
+// through returns the last seq up to which nothing is owed.
+func (l *ledger) through() uint64 {
+	if len(l.owed) == 0 {
+		return l.sent
+	}
+	return min(l.sent, l.owed[0].First-1)
+}
+
+func (l *ledger) place() store.Place {
+	place := store.Place{Through: store.Seq(l.through()), Sent: store.Seq(l.sent), Awaits: l.awaited}
+	if l.confirm == wire.ByReceipt {
+		place.Sent = place.Through // The broker's word counts for nothing.
+	}
+	return place
+}
+
+// hasRoom reports whether the next record may enter.
+func (l *ledger) hasRoom() bool {
+	if l.confirm == wire.ByReceipt {
+		ahead := wire.Range{First: l.through() + 1, Last: l.read}
+		if _, gaps := l.owed.count(ahead); ahead.Last+1-ahead.First-gaps >= receiptWindow {
+			return false
+		}
+	}
+	return len(l.entries)-l.repeats < window
 }
 
 // add enters a record, behind a gap if it does not follow the last.
-func (l *ledger) add(r pipeline.Queued) {
-	epoch := record.Epoch(gjson.GetBytes(r.JSON, "epoch").String())
+func (l *ledger) add(r pipeline.Queued, now time.Time) {
+	e := recordEntry(r)
 	if r.Seq > l.read+1 {
-		gap := &entry{Queued: pipeline.Queued{Seq: r.Seq - 1}, epoch: epoch}
-		l.makeGap(gap, l.read+1, wire.Dropped)
-		l.entries = append(l.entries, gap)
+		l.enter(gapEntry(run{wire.Range{First: l.read + 1, Last: r.Seq - 1}, e.epoch, wire.Dropped}), now)
 	}
-	l.entries, l.read = append(l.entries, &entry{Queued: r, epoch: epoch}), r.Seq
+	l.enter(e, now)
+	l.read = r.Seq
 }
 
-func (l *ledger) makeGap(e *entry, first uint64, reason wire.Reason) {
-	e.gap = &wire.Gap{Gateway: l.gateway, Epoch: e.epoch, Ranges: []wire.Range{{First: first, Last: e.Seq}}, Reason: reason}
-	e.stage, e.JSON = due, nil
+func (l *ledger) enter(e *entry, now time.Time) {
+	if l.entries = append(l.entries, e); l.heedsReceipts() {
+		l.owe(e.run, now)
+	}
+}
+
+// reread returns records of the outbox after a seq, without waiting.
+type reread func(after uint64, most int) ([]pipeline.Queued, error)
+
+// repeat enters what a round has come to.
+func (l *ledger) repeat(read reread, now time.Time) error {
+	again := func(e *entry) {
+		e.again = true
+		l.repeats++
+		l.enter(e, now)
+		l.pass(e.Last)
+	}
+	for l.repeats <= window/2 {
+		next, ok := l.nextOfRound(window / 2)
+		if !ok {
+			break
+		} else if next.gap != "" {
+			again(gapEntry(next))
+			continue
+		}
+		records, err := read(next.First-1, int(next.Last-next.First+1))
+		if err != nil {
+			return err
+		}
+		l.pass(next.Last) // Without any record, the next round tries again.
+		for _, r := range records {
+			e := recordEntry(r)
+			// The gap may reach far beyond this batch.
+			if lost := l.owed.within(wire.Range{First: next.First, Last: min(r.Seq-1, l.ahead.Last)}); len(lost) > 0 {
+				again(gapEntry(run{lost[0].Range, e.epoch, wire.Dropped}))
+				break
+			}
+			if r.Seq <= next.Last {
+				again(e)
+				next.First = r.Seq + 1
+			}
+		}
+	}
+	return nil
+}
+
+// probe returns the record to offer for a seq, or nil if that is gone.
+func (l *ledger) probe(seq uint64, read reread) (*entry, error) {
+	records, err := read(seq-1, 1)
+	if len(records) == 0 || records[0].Seq != seq {
+		return nil, err
+	}
+	e := recordEntry(records[0])
+	l.owed.put(e.run)
+	return e, nil
+}
+
+// makeGap puts a gap in the place of a record that has been parked.
+func (l *ledger) makeGap(e *entry) {
+	if e.gap, e.stage, e.JSON = wire.Parked, due, nil; l.heedsReceipts() {
+		l.owed.put(e.run)
+	}
 }
 
 // first returns the oldest entry at a stage, or nil.
@@ -90,64 +180,20 @@ func (l *ledger) first(s stage) *entry {
 	return nil
 }
 
-// acknowledge notes that a broker has the entry.
-func (l *ledger) acknowledge(e *entry, now time.Time) {
-	if e.acked = now; !l.byReceipt || e.witnessed {
-		e.stage = done
-	} else if e.stage != done {
-		e.stage = unconfirmed
+// acknowledge notes that a broker has the entry. A gap needs no more than that
+// once it is sent again, as a consumer is then known to listen.
+func (l *ledger) acknowledge(e *entry) {
+	if e.stage = done; e.again && e.gap != "" {
+		l.owed.cut(e.Range)
 	}
-}
-
-// receive releases the records that a receipt names. A gap before one of them
-// is sent once more, now that someone hears it.
-func (l *ledger) receive(r wire.Receipt, now time.Time) {
-	l.heard = now
-	named := false
-	for _, e := range slices.Backward(l.entries) {
-		covers := func(r wire.Range) bool { return r.First <= e.Seq && e.Seq <= r.Last }
-		switch {
-		case e.gap == nil && e.epoch == r.Epoch && slices.ContainsFunc(r.Ranges, covers):
-			e.stage, named = done, true
-		case e.gap != nil && named && !e.witnessed:
-			if e.witnessed = true; e.stage == unconfirmed {
-				e.stage = due
-			}
-		}
-	}
-}
-
-// settle removes what is done from the front, and returns its last seq, or 0.
-func (l *ledger) settle(now time.Time) (through uint64) {
 	for len(l.entries) > 0 && l.entries[0].stage == done {
-		through, l.advanced = l.entries[0].Seq, now
+		if l.entries[0].again {
+			l.repeats--
+		} else {
+			l.sent = l.entries[0].Seq
+		}
 		l.entries[0], l.entries = nil, l.entries[1:]
 	}
-	return through
-}
-
-// chase acts once the oldest record has held the others up for patience, so a
-// consumer that is only slow gets no repeats. If one has spoken since that
-// record left, all that is as old falls due again. If not, it returns the
-// record to offer alone, which any consumer that has come meanwhile will answer.
-func (l *ledger) chase(now time.Time, patience time.Duration) (probe *entry, waited time.Duration) {
-	i := slices.IndexFunc(l.entries, func(e *entry) bool { return e.gap == nil && e.stage != done })
-	if i < 0 || l.entries[i].stage != unconfirmed {
-		return nil, 0
-	}
-	oldest := l.entries[i]
-	switch waited = min(now.Sub(oldest.acked), now.Sub(l.advanced)); {
-	case waited < patience:
-	case l.heard.After(oldest.acked):
-		for _, e := range l.entries {
-			if e.stage == unconfirmed && now.Sub(e.acked) >= patience {
-				e.stage = due
-			}
-		}
-	case now.Sub(l.probed) >= patience:
-		probe, l.probed = oldest, now
-	}
-	return probe, waited
 }
 
 // ground makes what was in flight on a broken connection due again.

@@ -2,6 +2,8 @@ package uplink
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -9,50 +11,210 @@ import (
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
+	"roomgate/store"
 )
 
+// desk works a ledger as a sender does, in virtual time, with a broker that
+// acknowledges at once.
+type desk struct {
+	ledger
+	now     time.Time
+	records []pipeline.Queued
+	pace    pace
+	publish func(e *entry, probe bool)
+}
+
+func newDesk(confirm wire.Confirm, publish func(*entry, bool)) *desk {
+	d := &desk{now: time.Unix(1, 0), pace: paceFor(confirm), publish: publish}
+	d.ledger = newLedger(confirm, store.Place{}, d.now)
+	return d
+}
+
+func (d *desk) make(epoch rune, seq uint64) {
+	d.records = append(d.records, pipeline.Queued{Seq: seq, JSON: fmt.Appendf(nil, `{"epoch":"%c"}`, epoch)})
+}
+
+func (d *desk) reread(after uint64, most int) ([]pipeline.Queued, error) {
+	i, _ := slices.BinarySearchFunc(d.records, after+1, func(r pipeline.Queued, seq uint64) int { return int(r.Seq) - int(seq) })
+	return d.records[i:min(i+most, len(d.records))], nil
+}
+
+func (d *desk) work() {
+	if by := d.due(d.pace); !by.IsZero() && !d.now.Before(by) {
+		if seq := d.chase(d.sent, d.now); seq > 0 {
+			if probe, _ := d.probe(seq, d.reread); probe != nil {
+				d.publish(probe, true)
+			}
+		}
+	}
+	for {
+		_ = d.repeat(d.reread, d.now)
+		if next, _ := d.reread(d.read, 1); len(next) > 0 && d.hasRoom() {
+			d.add(next[0], d.now)
+		}
+		if len(d.entries) == 0 {
+			return
+		}
+		for e := d.first(due); e != nil; e = d.first(due) {
+			d.publish(e, false)
+			d.acknowledge(e)
+		}
+	}
+}
+
 func TestReceipts(t *testing.T) {
-	// "+a1" enters seq 1 of epoch a, "a1-2" is a receipt, "{}" an empty one, and
-	// "." takes two seconds. What leaves is a seq, "gap" or "probe".
-	for _, tc := range []struct{ name, events, want string }{
-		{"in order", "+a1 +a2 a1-2", "1 2 through:2"},
-		{"a later range first", "+a1 +a2 +a3 a2-3 a1-1", "1 2 3 through:3"},
-		{"another store's epoch", "+b1 +b2 a1-2", "1 2"},
-		{"across a restart", "+a1 +b2 b1-2 a1-1", "1 2 through:2"},
-		{"records yet to be made", "+a1 a1-9 +a2", "1 through:1 2"},
-		{"no collector", "+a1 +a2 . . . . . .", "1 2 probe probe probe"},
-		{"one answers the probe", "+a1 +a2 +a3 . . a1-1 . .", "1 2 3 probe through:1 2 3"},
-		{"one says hello, and goes", "+a1 +a2 . . {} . . .", "1 2 probe 1 2 probe"},
-		{"a slow one", "+a1 +a2 +a3 . a1-1 . a2-2 . a3-3", "1 2 3 through:1 through:2 through:3"},
-		{"a hole", "+a1 +a2 +a3 a1-1 a3-3 . .", "1 2 3 through:1 2"},
-		{"a gap waits for a listener", "+a4 . . a4-4", "gap 4 probe gap through:4"},
+	// "+a1" makes seq 1 of epoch a, and "-1" drops it. "a1-2" is a receipt, "{}" an
+	// empty one, "!" a restart. "." takes two seconds, and "M" a minute.
+	// What leaves is a seq, a gap, or "?" and a probe's seq.
+	const auto, receipt, puback = wire.Auto, wire.ByReceipt, wire.ByPuback
+	for _, tc := range []struct {
+		name         string
+		confirm      wire.Confirm
+		events, want string
+	}{
+		{"in order", receipt, "+a1 +a2 a1-2", "1 2 delivered:2"},
+		{"a later range first", receipt, "+a1 +a2 +a3 a2-3 a1-1", "1 2 3 delivered:3"},
+		{"another store's epoch", receipt, "+b1 +b2 a1-2", "1 2"},
+		{"across a restart", receipt, "+a1 +b2 b1-2 a1-1", "1 2 delivered:2"},
+		{"records yet to be made", receipt, "+a1 a1-9 +a2", "1 delivered:1 2"},
+		{"no collector", receipt, "+a1 +a2 . . . . . .", "1 2 ?2 ?2 ?2"},
+		{"one answers the probe", receipt, "+a1 +a2 +a3 . . a3-3 . .", "1 2 3 ?3 1 2"},
+		{"a slow one", receipt, "+a1 +a2 +a3 . a1-1 . a2-2 . a3-3", "1 2 3 delivered:1 delivered:2 delivered:3"},
+		{"a hole", receipt, "+a1 +a2 +a3 a1-1 a3-3 . .", "1 2 3 delivered:1 2"},
+		{"a gap waits for a listener", receipt, "+a4 . . a4-4 . .", "gap:1-3 4 ?4 gap:1-3 delivered:4"},
+		{"a restart sends all again", receipt, "+a1 +a2 !", "1 2 1 2"},
+
+		{"nobody ever answers", auto, "+a1 +a2 . . M M M", "1 delivered:1 2 delivered:2"},
+		{"the first receipt shows a hole", auto, "+a1 +a2 +a3 a1-1 a3-3 . . a2-2", "1 delivered:1 2 delivered:2 3 delivered:3 delivered:1 2 delivered:3"},
+		{"a collector that comes days later", auto, "+a1 M M +a2 {} a2-2 . .", "1 delivered:1 2 delivered:2 delivered:1 delivered:2"},
+		{"one that is away", auto, "{} +a1 +a2 +a3 . . . . . . M M {} M a3-3 . . a1-2", "1 2 3 ?3 ?3 ?3 ?3 ?3 1 2 delivered:3"},
+		{"a restart remembers it", auto, "{} +a1 +a2 ! +a3 a3-3 . . a1-2", "1 2 3 1 2 delivered:3"},
+		{"what it missed has given way", auto, "{} +a1 +a2 +a3 +a4 -1 -2 a4-4 . . a3-3", "1 2 3 4 gap:1-2 3 delivered:2 delivered:4"},
+
+		{"receipts mean nothing", puback, "{} +a1 +a2 a2-2 . . M", "1 delivered:1 2 delivered:2"},
 	} {
-		l, now := ledger{byReceipt: true}, time.Unix(1, 0)
 		var got []string
+		d := newDesk(tc.confirm, func(e *entry, probe bool) {
+			switch {
+			case probe:
+				got = append(got, fmt.Sprint("?", e.Seq))
+			case e.gap != "":
+				got = append(got, fmt.Sprintf("gap:%d-%d", e.First, e.Last))
+			default:
+				got = append(got, fmt.Sprint(e.Seq))
+			}
+		})
 		for event := range strings.FieldsSeq(tc.events) {
 			var epoch rune
 			var r wire.Range
-			now = now.Add(time.Millisecond)
+			before := d.place().Delivered()
+			d.now = d.now.Add(map[string]time.Duration{".": 2 * time.Second, "M": time.Minute}[event])
 			if _, err := fmt.Sscanf(event, "+%c%d", &epoch, &r.First); err == nil {
-				l.add(pipeline.Queued{Seq: r.First, JSON: fmt.Appendf(nil, `{"epoch":"%c"}`, epoch)})
-			} else if _, err := fmt.Sscanf(event, "%c%d-%d", &epoch, &r.First, &r.Last); err == nil || event == "{}" {
-				l.receive(wire.Receipt{Epoch: record.Epoch(epoch), Ranges: []wire.Range{r}}, now)
-			} else {
-				now = now.Add(2 * time.Second)
-				if probe, _ := l.chase(now, receiptPatience); probe != nil {
-					got = append(got, "probe")
-				}
+				d.make(epoch, r.First)
+			} else if _, err := fmt.Sscanf(event, "-%d", &r.First); err == nil {
+				d.records = slices.DeleteFunc(d.records, func(q pipeline.Queued) bool { return q.Seq == r.First })
+			} else if _, err := fmt.Sscanf(event, "%c%d-%d", &epoch, &r.First, &r.Last); err == nil {
+				d.receive(wire.Receipt{Epoch: record.Epoch(epoch), Ranges: []wire.Range{r}}, d.now)
+			} else if event == "{}" && d.heedsReceipts() {
+				d.receive(wire.Receipt{}, d.now)
+			} else if event == "!" {
+				d.ledger = newLedger(tc.confirm, d.place(), d.now)
 			}
-			for e := l.first(due); e != nil; e = l.first(due) {
-				got = append(got, map[bool]string{true: "gap", false: fmt.Sprint(e.Seq)}[e.gap != nil])
-				l.acknowledge(e, now)
-			}
-			if through := l.settle(now); through > 0 {
-				got = append(got, fmt.Sprint("through:", through))
+			if d.work(); d.place().Delivered() != before {
+				got = append(got, fmt.Sprint("delivered:", d.place().Delivered()))
 			}
 		}
 		if strings.Join(got, " ") != tc.want {
-			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
+			t.Errorf("%s, %s: got %q, want %q", tc.confirm, tc.name, strings.Join(got, " "), tc.want)
+		}
+	}
+}
+
+// The broker's queue is short, the collector slow and often away, receipts get
+// lost, the gateway restarts, and its quota takes the oldest records.
+func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
+	type message struct {
+		run
+		probe bool
+	}
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		confirm := []wire.Confirm{wire.Auto, wire.ByReceipt}[seed%2]
+		var queue []message
+		var made, dropped, copies uint64
+		away, has := false, map[uint64]bool{}
+		d := newDesk(confirm, func(e *entry, probe bool) {
+			if copies++; len(queue) < 1000 && (!probe || !away) {
+				queue = append(queue, message{e.run, probe})
+			}
+		})
+		d.receive(wire.Receipt{}, d.now)
+		const troubled = 300
+		for second := 0; second < troubled || uint64(d.place().Delivered()) < made; second++ {
+			if d.now = d.now.Add(time.Second); second > 2*troubled {
+				t.Fatalf("seed %d: stuck at %+v of %d", seed, d.place(), made)
+			}
+			trouble := func(oneIn int) bool { return second < troubled && random.IntN(oneIn) == 0 }
+			if trouble(20) {
+				for range random.IntN(1500) + 1 {
+					made++
+					d.make('a', made)
+				}
+			}
+			if trouble(100) {
+				d.ledger = newLedger(confirm, d.place(), d.now)
+			}
+			if trouble(100) && len(d.records) > 1 {
+				d.records = d.records[random.IntN(len(d.records)-1):]
+				dropped = d.records[0].Seq - 1
+			}
+			if away = (away != trouble(30)) && second < troubled; trouble(100) {
+				queue = nil
+			}
+			d.work()
+			var receipt wire.Receipt
+			for ; !away && len(queue) > 0 && len(receipt.Ranges) < 400; queue = queue[1:] {
+				m := queue[0]
+				for seq := m.First; seq <= m.Last; seq++ {
+					if has[seq] = true; m.gap != "" && seq > dropped {
+						t.Fatalf("seed %d: record %d is in a gap, and in the outbox", seed, seq)
+					}
+				}
+				if m.gap == "" {
+					receipt.Epoch, receipt.Ranges = m.epoch, append(receipt.Ranges, m.Range)
+				}
+			}
+			if len(receipt.Ranges) > 0 && !trouble(10) {
+				d.receive(receipt, d.now)
+			}
+		}
+		for seq := dropped + 1; seq <= made; seq++ {
+			if !has[seq] {
+				t.Fatalf("seed %d: record %d of %d never arrived", seed, seq, made)
+			}
+		}
+		if copies > 3*made {
+			t.Errorf("seed %d: %d messages for %d records", seed, copies, made)
+		}
+	}
+}
+
+func TestHolesTakeBoundedMemory(t *testing.T) {
+	d := newDesk(wire.Auto, func(*entry, bool) {})
+	const records = 4 * maxRuns
+	for seq := range uint64(records) {
+		d.make('a', seq+1)
+	}
+	d.work()
+	for seq := uint64(2); seq <= records; seq += 2 {
+		d.receive(wire.Receipt{Epoch: "a", Ranges: []wire.Range{{First: seq, Last: seq}}}, d.now)
+	}
+	if len(d.owed) > maxRuns {
+		t.Errorf("%d runs", len(d.owed))
+	}
+	for seq := uint64(1); seq < records; seq += 2 {
+		if n, _ := d.owed.count(wire.Range{First: seq, Last: seq}); n != 1 {
+			t.Fatalf("record %d is no longer owed", seq)
 		}
 	}
 }

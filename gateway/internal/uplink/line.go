@@ -121,7 +121,7 @@ func (u *Uplink) listen(ctx context.Context, l *line, running *sync.WaitGroup) {
 	filters := []string{u.tree.Topic(wire.KindReceipt)}
 	if u.Post != nil {
 		filters = append(filters, u.tree.Topic(wire.KindCommand), u.tree.Topic(wire.KindStatus), u.tree.Topic(wire.KindCheck))
-	} else if !u.ledger.byReceipt {
+	} else if !u.ledger.heedsReceipts() {
 		return
 	}
 	var delay time.Duration

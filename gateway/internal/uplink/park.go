@@ -9,7 +9,6 @@ import (
 
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/link"
-	"roomgate/gateway/internal/wire"
 )
 
 const (
@@ -32,9 +31,8 @@ const (
 type suspect struct {
 	seq             uint64
 	deaths, strikes int
-	// through is the last seq to be sent alone to broker.
+	// broker is where the entries that are suspect go alone.
 	broker      config.Broker
-	through     uint64
 	parkedInRow int
 }
 
@@ -53,7 +51,10 @@ func (u *Uplink) blameRecord(broker config.Broker, err error) error {
 	}
 	u.suspect.point(oldest.Seq)
 	if u.suspect.deaths++; u.suspect.deaths >= deathLimit {
-		u.suspect.broker, u.suspect.through = broker, u.ledger.read
+		u.suspect.broker = broker
+		for _, e := range u.ledger.entries {
+			e.suspect = true
+		}
 	}
 	return err
 }
@@ -79,7 +80,7 @@ func (s *sender) try(ctx context.Context, e *entry, messages []message) error {
 		s.acknowledged(e)
 		return nil
 	}
-	if !errors.Is(err, link.ErrHungUp) || e.gap != nil {
+	if !errors.Is(err, link.ErrHungUp) || e.gap != "" {
 		return err
 	}
 	s.suspect.strikes = min(strikes+1, strikeLimit)
@@ -126,6 +127,6 @@ func (u *Uplink) park(e *entry, cause error) error {
 	u.suspect.parkedInRow++
 	u.suspect.strikes = 0
 	u.log.Error("parked a record in "+filepath.Join(u.Post.state.dir, parkedFile), "room", string(e.Room), "error", cause)
-	u.ledger.makeGap(e, e.Seq, wire.Parked)
+	u.ledger.makeGap(e)
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
+	"roomgate/store"
 )
 
 func command(id, rest string) []byte {
@@ -93,8 +94,8 @@ func TestWindowOfUnconfirmedRecordsIsBounded(t *testing.T) {
 	t.Parallel()
 	peers := brokertest.NewInbox[*brokertest.Peer](t)
 	broker, seen := gate(t, func(peer *brokertest.Peer, _ *packets.PublishPacket) bool { peers.Add(peer); return true })
-	r := newRig(t, broker)
-	r.ledger.byReceipt, r.pace.receipt, r.pace.overdue = true, 100*time.Millisecond, 200*time.Millisecond
+	r := newRigAt(t, wire.ByReceipt, store.Place{}, broker)
+	r.pace.receipt, r.pace.overdue = 100*time.Millisecond, 200*time.Millisecond
 	for _, seq := range seqs(1, receiptWindow+1) {
 		r.outbox.addText(seq, fmt.Sprintf(`{"epoch":"e","seq":%d}`, seq))
 	}

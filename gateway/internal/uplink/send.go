@@ -1,18 +1,13 @@
 package uplink
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"roomgate/gateway/internal/link"
 	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/wire"
-	"roomgate/gateway/record"
 )
 
 const (
@@ -22,11 +17,6 @@ const (
 	// otherwise be sent again at the next start.
 	lastAcks = 250 * time.Millisecond
 )
-
-type message struct {
-	topic   string
-	payload []byte
-}
 
 // flight is an entry on its way to the broker.
 type flight struct {
@@ -58,6 +48,7 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 	if len(u.ledger.entries) == 0 {
 		u.health.Works() // Before the reader starts, so as not to clear its fault.
 	}
+	u.ledger.beginWait(time.Now()) // Time without a connection is no consumer's fault.
 	records, after := make(chan pipeline.Queued), u.ledger.read
 	reader.Go(func() { u.read(working, after, records) })
 	s := &sender{Uplink: u, line: l, outgoing: make(chan *flight, window), landed: make(chan *flight, window)}
@@ -71,7 +62,8 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 }
 
 func (s *sender) loop(ctx, staying context.Context, records <-chan pipeline.Queued) (err error) {
-	var chase <-chan time.Time
+	chase := time.NewTimer(0)
+	defer chase.Stop()
 	for err == nil {
 		leaving, more, lost := staying.Done(), records, s.line.Lost()
 		if staying.Err() == nil {
@@ -90,19 +82,20 @@ func (s *sender) loop(ctx, staying context.Context, records <-chan pipeline.Queu
 		if s.inFlight > 0 {
 			lost = nil // Some may have been acknowledged in time.
 		}
-		if chase == nil && s.ledger.byReceipt && len(s.ledger.entries) > 0 {
-			chase = time.After(s.pace.receipt / 3)
+		if due := s.ledger.due(s.pace); due.IsZero() {
+			chase.Stop()
+		} else {
+			chase.Reset(time.Until(s.chaseBy(due)))
 		}
 		select {
 		case r := <-more:
-			s.ledger.add(r)
+			s.ledger.add(r, time.Now())
 		case f := <-s.landed:
 			err = s.land(f)
 		case payload := <-s.line.receipts:
 			s.takeReceipt(payload)
-		case <-chase:
-			chase = nil
-			s.chase()
+		case <-chase.C:
+			err = s.chase()
 		case <-leaving:
 		case <-lost:
 			err = s.line.Err()
@@ -115,12 +108,15 @@ func (s *sender) loop(ctx, staying context.Context, records <-chan pipeline.Queu
 
 // launch sends what is due, as far as the window allows.
 func (s *sender) launch(ctx context.Context) error {
+	if err := s.ledger.repeat(s.outbox.Reread, time.Now()); err != nil {
+		return unreadable(err)
+	}
 	for e := s.ledger.first(due); e != nil && s.inFlight < window; e = s.ledger.first(due) {
 		messages, err := s.render(e)
 		switch {
 		case err != nil:
 			err = s.park(e, err)
-		case e.Seq > s.suspect.through || s.line.broker != s.suspect.broker:
+		case !e.suspect || s.line.broker != s.suspect.broker:
 			e.stage = flying
 			s.depart(&flight{entry: e, messages: messages})
 		case s.inFlight > 0:
@@ -148,85 +144,22 @@ func (s *sender) land(f *flight) error {
 }
 
 func (u *Uplink) acknowledged(e *entry) {
-	if e.gap == nil {
+	if e.gap == "" {
 		u.suspect.parkedInRow = 0
 	}
-	u.ledger.acknowledge(e, time.Now())
+	u.ledger.acknowledge(e)
 	u.health.Works()
 	u.backoff.Reset()
-	u.settle()
+	u.advance(false)
 }
 
-func (u *Uplink) settle() {
-	if through := u.ledger.settle(time.Now()); through > 0 {
-		u.outbox.Delivered(through)
-		if u.unanswered.Swap(false) {
-			u.log.Info("receipts are coming again")
-		}
+func (u *Uplink) advance(confirmed bool) {
+	if place := u.ledger.place(); confirmed || place != u.outbox.Place() {
+		u.outbox.Advance(place, confirmed)
 	}
 }
 
-func (s *sender) takeReceipt(payload []byte) {
-	if !s.ledger.byReceipt {
-		return
-	}
-	if receipt, err := wire.ParseReceipt(payload); err != nil {
-		s.complaints.Warn(s.log, "ignored a receipt", err)
-	} else {
-		s.ledger.receive(receipt, time.Now())
-		s.settle()
-	}
-}
-
-func (s *sender) chase() {
-	probe, waited := s.ledger.chase(time.Now(), s.pace.receipt)
-	if waited >= s.pace.overdue && !s.unanswered.Swap(true) {
-		s.log.Warn("keeps its records", "error", s.noReceipts())
-	}
-	if probe != nil && s.inFlight == 0 {
-		messages, _ := s.render(probe) // It has been rendered before.
-		s.depart(&flight{entry: probe, messages: messages, probe: true})
-	}
-}
-
-func (u *Uplink) noReceipts() error {
-	return fmt.Errorf("no receipt comes for the oldest record; check that a collector runs, and that the broker's ACL lets both sides read and write %s/#", u.tree)
-}
-
-// render returns an entry's messages in the uplink's topology and encoding.
-func (u *Uplink) render(e *entry) (messages []message, err error) {
-	if e.gap != nil {
-		return []message{{u.tree.Topic(wire.KindGap), wire.Marshal(*e.gap)}}, nil
-	}
-	room := wire.Room{ID: e.Room, Building: e.Building, Floor: e.Floor}
-	text := claimFor(u.Gateway, e.JSON)
-	if u.cfg.Topology != wire.BySensor && u.cfg.Encoding != wire.Avro {
-		return []message{{u.tree.Tx(u.cfg.Topology, room, ""), text}}, nil
-	}
-	parts := make([]record.Transaction, 1)
-	if err := json.Unmarshal(text, &parts[0]); err != nil {
-		return nil, fmt.Errorf("it is damaged: %w", err)
-	}
-	if u.cfg.Topology == wire.BySensor {
-		parts = wire.Split(&parts[0])
-	}
-	for _, part := range parts {
-		messages = append(messages, message{u.tree.Tx(u.cfg.Topology, room, wire.PartName(&part)), u.cfg.Encoding.Append(nil, &part)})
-	}
-	return messages, nil
-}
-
-// claimFor gives a record that was queued under another gateway id the present
-// one. A collector would refuse it on this gateway's topic.
-func claimFor(gateway record.ID, text []byte) []byte {
-	const key = `"gateway":"`
-	before, rest, found := bytes.Cut(text, []byte(key))
-	id, _, _ := bytes.Cut(rest, []byte(`"`))
-	if !found || gateway == "" || record.ID(id) == gateway {
-		return text
-	}
-	return slices.Concat(before, []byte(key+gateway), rest[len(id):])
-}
+func unreadable(err error) error { return fmt.Errorf("cannot read the outbox: %w", err) }
 
 // read hands on the outbox's records until ctx ends.
 func (u *Uplink) read(ctx context.Context, after uint64, records chan<- pipeline.Queued) {
@@ -234,7 +167,7 @@ func (u *Uplink) read(ctx context.Context, after uint64, records chan<- pipeline
 	for ctx.Err() == nil {
 		batch, err := u.outbox.Read(ctx, after, window)
 		if err != nil && ctx.Err() == nil {
-			u.health.Impaired(fmt.Errorf("cannot read the outbox: %w", err))
+			u.health.Impaired(unreadable(err))
 			backoff.Wait(ctx)
 			continue
 		}

@@ -4,7 +4,7 @@
 // Every record is sent until it is confirmed or announced as a gap, and first
 // copies leave in order. A broker's acknowledgement proves little: it also
 // acknowledges what its ACL denies, and may lose what it has queued. A
-// consumer's receipt covers both.
+// consumer's receipt covers both, so an uplink that has had one awaits them.
 package uplink
 
 import (
@@ -23,6 +23,7 @@ import (
 	"roomgate/gateway/internal/pipeline"
 	"roomgate/gateway/internal/wire"
 	"roomgate/gateway/record"
+	"roomgate/store"
 )
 
 // Outbox is the durable queue. It is not used after Run has returned.
@@ -30,8 +31,11 @@ type Outbox interface {
 	// Read blocks until there is a record after the given seq, or ctx ends.
 	// Seqs rise, and skip what has been dropped.
 	Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error)
-	// Delivered says that all up to seq are confirmed or announced. It never blocks.
-	Delivered(seq uint64)
+	// Reread is like Read for records that have been read before, and does not wait.
+	Reread(after uint64, limit int) ([]pipeline.Queued, error)
+	Place() store.Place
+	// Advance never blocks. confirmed says that a receipt has helped.
+	Advance(place store.Place, confirmed bool)
 }
 
 // Options are what an uplink needs beyond sending records.
@@ -74,22 +78,32 @@ type Uplink struct {
 
 // pace holds the times that tests shorten.
 type pace struct {
-	ack, probe, receipt, overdue, survey, trial time.Duration
+	ack, probe, receipt, longestProbe, overdue, survey, trial time.Duration
 	// silence is zero for the link's own.
 	silence time.Duration
 }
 
-// New returns an uplink that will resume after the seq delivered. It adds the
+func paceFor(confirm wire.Confirm) pace {
+	p := pace{ackTimeout, probeInterval, receiptPatience, longestProbePause, receiptsOverdue, surveyInterval, trialStep, 0}
+	if confirm == wire.ByReceipt {
+		p.longestProbe = receiptPatience // Nothing else leaves once its window is full.
+	}
+	return p
+}
+
+// New returns an uplink that will resume at its outbox's place. It adds the
 // uplink's name to what it logs.
-func New(cfg config.Uplink, outbox Outbox, delivered uint64, options Options, log *slog.Logger) *Uplink {
+func New(cfg config.Uplink, outbox Outbox, options Options, log *slog.Logger) *Uplink {
 	log = log.With("uplink", string(cfg.Name))
-	return &Uplink{
+	u := &Uplink{
 		Options: options, cfg: cfg, tree: wire.Tree(cfg.Prefix), outbox: outbox, log: log,
 		health:  link.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
-		pace:    pace{ackTimeout, probeInterval, receiptPatience, receiptsOverdue, surveyInterval, trialStep, 0},
+		pace:    paceFor(cfg.Confirm),
 		hazards: map[string]hazard{}, changed: make(chan struct{}, 1),
-		ledger: ledger{gateway: options.Gateway, byReceipt: cfg.Confirm == wire.ByReceipt, read: delivered},
+		ledger: newLedger(cfg.Confirm, outbox.Place(), time.Now()),
 	}
+	u.advance(false) // confirm may have changed.
+	return u
 }
 
 // Status says whether and where the uplink is connected.

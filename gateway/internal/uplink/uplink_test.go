@@ -18,6 +18,8 @@ import (
 	"roomgate/gateway/internal/brokertest"
 	"roomgate/gateway/internal/config"
 	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/internal/wire"
+	"roomgate/store"
 )
 
 // outbox holds records whose payload is their seq.
@@ -26,6 +28,7 @@ type outbox struct {
 	records   []pipeline.Queued
 	grown     chan struct{}
 	failures  atomic.Int32
+	place     store.Place
 	delivered *brokertest.Inbox[uint64]
 }
 
@@ -45,10 +48,10 @@ func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]pipeline.
 	}
 	for {
 		o.mu.Lock()
-		records, grown := o.records, o.grown
+		grown := o.grown
 		o.mu.Unlock()
-		if i := slices.IndexFunc(records, func(r pipeline.Queued) bool { return r.Seq > after }); i >= 0 {
-			return records[i:min(i+limit, len(records))], nil
+		if records, _ := o.Reread(after, limit); len(records) > 0 {
+			return records, nil
 		}
 		select {
 		case <-grown:
@@ -58,7 +61,29 @@ func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]pipeline.
 	}
 }
 
-func (o *outbox) Delivered(seq uint64) { o.delivered.Add(seq) }
+func (o *outbox) Reread(after uint64, limit int) ([]pipeline.Queued, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if i := slices.IndexFunc(o.records, func(r pipeline.Queued) bool { return r.Seq > after }); i >= 0 {
+		return o.records[i:min(i+limit, len(o.records))], nil
+	}
+	return nil, nil
+}
+
+func (o *outbox) Place() store.Place {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.place
+}
+
+func (o *outbox) Advance(place store.Place, _ bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if place.Delivered() > o.place.Delivered() {
+		o.delivered.Add(uint64(place.Delivered()))
+	}
+	o.place = place
+}
 
 type rig struct {
 	*Uplink
@@ -67,10 +92,14 @@ type rig struct {
 }
 
 func newRig(t *testing.T, brokers ...config.Broker) rig {
-	o := &outbox{grown: make(chan struct{}), delivered: brokertest.NewInbox[uint64](t)}
+	return newRigAt(t, wire.ByPuback, store.Place{}, brokers...)
+}
+
+func newRigAt(t *testing.T, confirm wire.Confirm, place store.Place, brokers ...config.Broker) rig {
+	o := &outbox{grown: make(chan struct{}), place: place, delivered: brokertest.NewInbox[uint64](t)}
 	log := brokertest.NewLines(t)
-	cfg := config.Uplink{Name: "fog", Brokers: brokers, Login: config.Login{ClientID: "gw"}, Prefix: "roomgate/gw"}
-	return rig{New(cfg, o, 0, Options{Gateway: "gw"}, log.Logger()), o, log}
+	cfg := config.Uplink{Name: "fog", Brokers: brokers, Login: config.Login{ClientID: "gw"}, Prefix: "roomgate/gw", Confirm: confirm}
+	return rig{New(cfg, o, Options{Gateway: "gw"}, log.Logger()), o, log}
 }
 
 func seqs(first, last uint64) (all []uint64) {
@@ -105,8 +134,8 @@ func TestResumesOnceABrokerAppears(t *testing.T) {
 	broker := brokertest.Start(t, brokertest.Options{ClientCertificates: true, Username: "gw", Password: "secret"})
 	subscriber := broker.Subscribe("roomgate/gw/tx/cp/1/lab")
 	broker.Stop()
-	r := newRig(t, broker.Address())
-	r.cfg.Login, r.ledger.read = broker.Login("gw"), 2
+	r := newRigAt(t, wire.Auto, store.Place{Through: 2, Sent: 2}, broker.Address())
+	r.cfg.Login = broker.Login("gw")
 	r.outbox.add(1, 2, 3, 4)
 	brokertest.Go(t, r.Run)
 

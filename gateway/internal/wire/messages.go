@@ -12,8 +12,10 @@ import (
 // Confirm says what an uplink takes as proof of delivery.
 type Confirm string
 
-// The proofs. The zero value acts as ByPuback.
+// The proofs. Auto is a broker's acknowledgement until a first receipt has come,
+// and then a receipt. The zero value acts as ByPuback.
 const (
+	Auto      Confirm = "auto"
 	ByPuback  Confirm = "puback"
 	ByReceipt Confirm = "receipt"
 )
