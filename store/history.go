@@ -29,6 +29,19 @@ func (w *Writer) Remember(past Past, afterGap bool) {
 	}
 }
 
+// leaveSlack has pages split in the middle while the past is being filled in. A
+// split that left one full would repeat at each insert, and strew tiny pages.
+func (w *Writer) leaveSlack(history *bolt.Bucket, key []byte) {
+	if last, _ := history.Cursor().Last(); len(last) >= 8 && bytes.Compare(key[:8], last[:8]) < 0 {
+		w.backfill++
+	} else {
+		w.backfill--
+	}
+	if history.FillPercent = 1; w.backfill > 0 {
+		history.FillPercent = bolt.DefaultFillPercent
+	}
+}
+
 // Recall returns the slot's transaction or, if it had none, the room's next
 // one after a gap. It reports false when that is not known any more.
 func (w *Writer) Recall(room Room, slot Slot) (Past, bool) {

@@ -267,3 +267,20 @@ func TestFailureSticks(t *testing.T) {
 		t.Errorf("committed %s with %v, want nothing and an error", f.outbox(0), err)
 	}
 }
+
+func TestHistoryThatComesRoomByRoomIsNotSparse(t *testing.T) {
+	f := newFixture(t)
+	f.Writer().SetQuota(64 << 20)
+	var least Bytes
+	for room := range 12 {
+		for slot := range Slot(2000) {
+			past := Past{Room(fmt.Sprint("room-", room)), slot, make([]byte, 60)}
+			f.Writer().Remember(past, false)
+			least += past.Size()
+		}
+		f.commit()
+	}
+	if used := f.Writer().Space().Used; used > least*7/4 {
+		t.Errorf("%v of history take %v", least, used)
+	}
+}

@@ -25,6 +25,8 @@ type Writer struct {
 	changes int
 	// lastSeq is the latest record of this commit, if it has one.
 	lastSeq Seq
+	// backfill is how many more of this commit's transactions go before the history's newest slot than not.
+	backfill int
 	err     error
 	space   space
 	// written counts all, and unmapped is what it was at the last unmap.
@@ -87,7 +89,7 @@ func (w *Writer) rollback() {
 	if w.tx != nil {
 		_ = w.tx.Rollback() // It fails only after a commit has ended the transaction.
 	}
-	w.tx, w.changes, w.lastSeq = nil, 0, 0
+	w.tx, w.changes, w.lastSeq, w.backfill = nil, 0, 0, 0
 	clear(w.buckets[:])
 }
 
@@ -113,6 +115,9 @@ func (w *Writer) open(b bucket) *bolt.Bucket {
 
 func (w *Writer) put(b bucket, key, value []byte) {
 	if in := w.open(b); in != nil {
+		if b == historyBucket {
+			w.leaveSlack(in, key)
+		}
 		w.err = in.Put(key, b.seal(key, value))
 		w.changes++
 	}
