@@ -134,33 +134,3 @@ func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
 	u.complaints.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
 	return u.sayHello(ctx, l)
 }
-
-// sendReplies takes each reply from the post only once a broker has it.
-func (u *Uplink) sendReplies(ctx context.Context, l *line) error {
-	for {
-		r := u.Post.nextReply()
-		if r == nil {
-			return nil
-		}
-		if r.deaths >= hazardLimit {
-			r.describes, r.Result = false, nil
-			r.Error = "the broker hangs up on the full reply; " + checkLimits
-		} else if r.describes {
-			r.Result = wire.Marshal(wire.Description{
-				Gateway: u.Gateway, Topology: u.cfg.Topology, Encoding: u.cfg.Encoding, Confirm: u.cfg.Confirm, Sensors: u.descriptors(),
-			})
-		}
-		l.alone.Lock()
-		err := l.Send(ctx, u.tree.Topic(wire.KindReply), wire.Marshal(r.Reply), u.pace.ack)
-		l.alone.Unlock()
-		if errors.Is(err, link.ErrHungUp) {
-			r.deaths++
-		}
-		if err == nil || r.deaths >= 2*hazardLimit {
-			u.Post.dropReply()
-		}
-		if err != nil {
-			return err
-		}
-	}
-}

@@ -52,7 +52,8 @@ func (u *Uplink) describe(ctx context.Context, l *line) error {
 	}
 	u.Post.state.setDescribed(where, current)
 	for _, sensor := range u.Sensors {
-		if err := errors.Join(u.sendDescriptor(ctx, l, u.descriptor(sensor)), u.sendReplies(ctx, l)); err != nil {
+		// A consumer may take a reply's list for all there is, so descriptors follow it.
+		if err := errors.Join(u.sendReplies(ctx, l), u.sendDescriptor(ctx, l, u.descriptor(sensor))); err != nil {
 			return err
 		}
 	}

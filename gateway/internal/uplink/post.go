@@ -128,8 +128,8 @@ func (p *Post) receive(m link.Message) {
 		p.refuse(c, expired(c))
 	case c.Command == wire.Describe:
 		p.log.Info("command " + string(c.ID) + ": describe")
-		offer(p.asked, struct{}{})
 		p.post(&reply{Reply: c.Done(nil), describes: true})
+		offer(p.asked, struct{}{})
 	case !p.enqueue(waiting{c, len(m.Payload)}):
 		p.refuse(c, errBusy)
 	}

@@ -67,6 +67,8 @@ type Uplink struct {
 	changed chan struct{}
 	// hazards counts the connections in a row that ended with a message on a topic.
 	hazards map[string]hazard
+	// carried is the longest reply that each broker has taken.
+	carried map[config.Broker]int
 
 	// Only Run's goroutine touches these.
 	ledger  ledger
@@ -99,7 +101,7 @@ func New(cfg config.Uplink, outbox Outbox, options Options, log *slog.Logger) *U
 		Options: options, cfg: cfg, tree: wire.Tree(cfg.Prefix), outbox: outbox, log: log,
 		health:  link.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
 		pace:    paceFor(cfg.Confirm),
-		hazards: map[string]hazard{}, changed: make(chan struct{}, 1),
+		hazards: map[string]hazard{}, carried: map[config.Broker]int{}, changed: make(chan struct{}, 1),
 		ledger: newLedger(cfg.Confirm, outbox.Place(), time.Now()),
 	}
 	u.advance(false) // confirm may have changed.

@@ -154,11 +154,13 @@ func ParseDescriptor(payload []byte) (Descriptor, error) {
 
 // Description is the result of the command Describe.
 type Description struct {
-	Gateway  record.ID    `json:"gateway"`
-	Topology Topology     `json:"topology"`
-	Encoding Encoding     `json:"encoding"`
-	Confirm  Confirm      `json:"confirm"`
-	Sensors  []Descriptor `json:"sensors"`
+	Gateway     record.ID `json:"gateway"`
+	Topology    Topology  `json:"topology"`
+	Encoding    Encoding  `json:"encoding"`
+	Confirm     Confirm   `json:"confirm"`
+	SensorCount int       `json:"sensor_count"`
+	// Sensors is nil if they do not fit a message.
+	Sensors []Descriptor `json:"sensors,omitzero"`
 }
 
 func parse[Message any](payload []byte) (m Message, err error) {
