@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -40,16 +41,29 @@ func Run(ctx context.Context, o Options) error {
 	return d.runUntilStopped(ctx)
 }
 
-// runUntilStopped starts over from the last commit when the store fails. What
-// was not acknowledged comes again, and a damaged file is salvaged.
+// runUntilStopped starts over from the last commit when the store fails or the
+// pipeline panics. What was not acknowledged comes again, and a damaged file is
+// salvaged.
 func (d *daemon) runUntilStopped(ctx context.Context) error {
 	var failures logs.Throttle
+	var reported store.Bug
 	for pause := time.Second / 4; ; pause = min(2*pause, 15*time.Second) {
 		err := d.run(ctx)
-		if !errors.Is(err, store.ErrFailed) || ctx.Err() != nil {
+		bug, isBug := errors.AsType[*store.Bug](err)
+		switch {
+		case isBug && bug.Cause == reported.Cause:
+			failures.Warn(d.log, "goes back to its last commit", bug)
+		case isBug:
+			d.log.Error("goes back to its last commit", "error", bug)
+			for line := range strings.Lines(bug.Stack) {
+				d.log.Error("  " + strings.TrimSpace(line))
+			}
+			reported = *bug
+		case errors.Is(err, store.ErrFailed) && ctx.Err() == nil:
+			failures.Warn(d.log, "goes back to its last commit; check the disk with `df` and `dmesg`", err)
+		default:
 			return err
 		}
-		failures.Warn(d.log, "goes back to its last commit; check the disk with `df` and `dmesg`", err)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -108,7 +122,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 
 	d.greet(cfg)
 	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
-	d.parts.start(p, nil, d.log)
+	d.parts.start(d.live, p, nil, d.log)
 	d.page = &page{daemon: d, store: st}
 	d.page.serve(cfg.HTTP)
 	d.restartAssistants(cfg, setup.Rooms)

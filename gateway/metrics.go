@@ -83,6 +83,7 @@ func (s status) linkMetrics(m *web.Metrics) {
 	for _, up := range s.Uplinks {
 		connected("uplink", up.Name, up.Connected)
 		m.Gauge("roomgate_uplink_backlog_records", "Records that an uplink has yet to deliver.", float64(up.Backlog), label("uplink", up.Name))
+		m.Gauge("roomgate_uplink_unconfirmed_records", "Those of them that have been sent, and await a receipt.", float64(up.Unconfirmed), label("uplink", up.Name))
 	}
 	m.Counter("roomgate_records_total", "Records made, revisions included.", s.snapshot.Records)
 	m.Gauge("roomgate_backlog_records", "Records that some uplink has yet to deliver.", float64(s.Backlog))

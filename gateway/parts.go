@@ -67,7 +67,7 @@ func end(tasks ...task) {
 
 // start takes over those of the paused ingests whose connection would be the
 // same, and ends the others.
-func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog.Logger) {
+func (p *parts) start(live *pipeline.Live, pipe *pipeline.Pipeline, paused []runningIngest, log *slog.Logger) {
 	p.sensors.Start()
 	for _, in := range paused {
 		if !slices.ContainsFunc(p.config.Ingests, in.serves) {
@@ -82,6 +82,7 @@ func (p *parts) start(pipe *pipeline.Pipeline, paused []runningIngest, log *slog
 			p.ingests = append(p.ingests, paused[i])
 		} else {
 			in := ingest.New(cfg, subscribers.Filters, subscribers.Deliver, log)
+			in.AwaitRoom = live.AwaitRoom
 			p.ingests = append(p.ingests, runningIngest{in, launch(in.Run), cfg})
 		}
 	}

@@ -102,7 +102,7 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 		d.parts.sensors = next.sensors
 		return err
 	}
-	next.start(pipe, old.ingests, d.log)
+	next.start(d.live, pipe, old.ingests, d.log)
 	d.parts = next
 	d.page.serve(cfg.HTTP)
 	d.restartAssistants(cfg, setup.Rooms)

@@ -47,20 +47,21 @@ func ask[Answer any](ctx context.Context, o Options, method control.Method[struc
 
 // status is the JSON of `roomgate status`: fields may be added, never changed.
 type status struct {
-	Gateway      record.ID      `json:"gateway"`
-	Version      string         `json:"version"`
-	Epoch        record.Epoch   `json:"epoch"`
-	Time         time.Time      `json:"time"`
-	Uptime       int64          `json:"uptime_s"`
-	ClockTrusted bool           `json:"clock_trusted"`
-	Rooms        []roomStatus   `json:"rooms"`
-	Sensors      []sensorStatus `json:"sensors"`
-	Ingests      []linkStatus   `json:"ingests"`
-	Uplinks      []uplinkStatus `json:"uplinks"`
-	Backlog      uint64         `json:"backlog"`
-	Waiting      waiting        `json:"waiting"`
-	Counters     cli.Counters   `json:"counters"`
-	Store        storeStatus    `json:"store"`
+	Gateway      record.ID       `json:"gateway"`
+	Version      string          `json:"version"`
+	Epoch        record.Epoch    `json:"epoch"`
+	Time         time.Time       `json:"time"`
+	Uptime       int64           `json:"uptime_s"`
+	ClockTrusted bool            `json:"clock_trusted"`
+	Rooms        []roomStatus    `json:"rooms"`
+	Sensors      []sensorStatus  `json:"sensors"`
+	Ingests      []linkStatus    `json:"ingests"`
+	Uplinks      []uplinkStatus  `json:"uplinks"`
+	Removed      []removedUplink `json:"removed_uplinks"`
+	Backlog      uint64          `json:"backlog"`
+	Waiting      waiting         `json:"waiting"`
+	Counters     cli.Counters    `json:"counters"`
+	Store        storeStatus     `json:"store"`
 
 	snapshot pipeline.Snapshot
 }
@@ -111,7 +112,15 @@ type linkStatus struct {
 type uplinkStatus struct {
 	linkStatus
 	Backlog uint64 `json:"backlog"`
-	Parked  uint64 `json:"parked"`
+	// Unconfirmed is the part of the backlog that a broker has acknowledged.
+	Unconfirmed uint64 `json:"unconfirmed"`
+	Parked      uint64 `json:"parked"`
+}
+
+type removedUplink struct {
+	Name    record.ID `json:"name"`
+	Backlog uint64    `json:"backlog"`
+	KeptFor int64     `json:"kept_for_s"`
 }
 
 type waiting struct {
@@ -137,7 +146,7 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 	s := status{
 		Gateway: parts.config.Gateway.ID, Version: d.version, Epoch: snapshot.Epoch,
 		Time: forReport(d.live.Now()), Uptime: int64(now.Running.Seconds()), ClockTrusted: now.Trusted,
-		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{},
+		Rooms: []roomStatus{}, Sensors: []sensorStatus{}, Ingests: []linkStatus{}, Uplinks: []uplinkStatus{}, Removed: []removedUplink{},
 		Backlog: snapshot.Backlog, Waiting: waiting{snapshot.InMemory, snapshot.OnDisk}, Counters: cli.Counters(snapshot.Counters()),
 	}
 	s.snapshot = snapshot
@@ -162,7 +171,10 @@ func (d *daemon) status(ctx context.Context) (status, error) {
 		s.Ingests = append(s.Ingests, statusOfLink(in.config.Name, in.Status()))
 	}
 	for _, up := range parts.uplinks {
-		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(up.config.Name, up.Status()), up.outbox.Backlog(), up.Parked()})
+		s.Uplinks = append(s.Uplinks, uplinkStatus{statusOfLink(up.config.Name, up.Status()), up.outbox.Backlog(), up.outbox.Unconfirmed(), up.Parked()})
+	}
+	for _, up := range snapshot.Removed {
+		s.Removed = append(s.Removed, removedUplink{up.Name, up.Backlog, int64(up.KeptFor.Seconds())})
 	}
 	return s, nil
 }

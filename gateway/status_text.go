@@ -74,7 +74,14 @@ func (s status) linkTable() [][]string {
 		table = append(table, []string{"ingest " + string(in.Name), in.Broker, in.state(), "-"})
 	}
 	for _, up := range s.Uplinks {
-		table = append(table, []string{"uplink " + string(up.Name), up.Broker, up.state(), fmt.Sprint(up.Backlog)})
+		backlog := fmt.Sprint(up.Backlog)
+		if up.Unconfirmed > 0 {
+			backlog += fmt.Sprintf(" (%d sent, without a receipt)", up.Unconfirmed)
+		}
+		table = append(table, []string{"uplink " + string(up.Name), up.Broker, up.state(), backlog})
+	}
+	for _, up := range s.Removed {
+		table = append(table, []string{"uplink " + string(up.Name), "-", "removed", fmt.Sprint(up.Backlog)})
 	}
 	return table
 }
@@ -103,6 +110,9 @@ func (s status) problems() (lines []string) {
 		if add("uplink "+string(up.Name), up.Problem); up.Parked > 0 {
 			add("uplink "+string(up.Name), "has parked "+cli.Count(up.Parked, "record")+" that its broker refused; see parked.jsonl in the state folder")
 		}
+	}
+	for _, up := range s.Removed {
+		add("uplink "+string(up.Name), fmt.Sprintf("is not in the configuration; its backlog is kept for %d more hours, in case it comes back", (up.KeptFor+3599)/3600))
 	}
 	return lines
 }

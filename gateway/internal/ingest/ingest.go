@@ -42,6 +42,10 @@ type Message struct {
 
 // Ingest is a subscriber to one broker.
 type Ingest struct {
+	// AwaitRoom, if set before Run, may hold up a message that the broker keeps
+	// until it is acknowledged. It does not hold up a pause.
+	AwaitRoom func()
+
 	cfg     config.Ingest
 	session link.Session
 	health  *link.Health
@@ -169,6 +173,9 @@ func (in *Ingest) subscribe(ctx context.Context, conn *link.Conn, filters []stri
 }
 
 func (in *Ingest) receive(m link.Message) {
+	if in.AwaitRoom != nil && m.Ack != nil {
+		in.AwaitRoom()
+	}
 	in.gate.Lock()
 	defer in.gate.Unlock()
 	route := in.route.Load()

@@ -150,6 +150,10 @@ func (c *Conn) receive(m mqtt.Message, session Session) {
 	if session.Receive == nil || c.acks.closed() {
 		return
 	}
+	k := &c.wire.socket.keepalive
+	k.deaf.Store(true)
+	defer k.deaf.Store(false)
+	defer k.note(&k.heard)
 	payload := m.Payload()
 	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate()}
 	if b := c.wire.backlog; b != nil {

@@ -18,6 +18,8 @@ type keepalive struct {
 	began    time.Time
 	// sent and heard are when bytes last passed, counted from began.
 	sent, heard atomic.Int64
+	// deaf is set while a message is handled, as an answer may wait unread behind it.
+	deaf atomic.Bool
 }
 
 func (k *keepalive) interval() time.Duration { return 3 * k.patience }
@@ -62,7 +64,7 @@ func (k *keepalive) watch(w *wire, lost <-chan struct{}) {
 		if !sleep(k.patience) {
 			return
 		}
-		if time.Duration(k.heard.Load()) < now {
+		if !k.deaf.Load() && time.Duration(k.heard.Load()) < now {
 			w.giveUp()
 			return
 		}

@@ -16,11 +16,14 @@ func TestKeepalive(t *testing.T) {
 		// The broker answers so many pings, and sends a byte each second until talks.
 		answers int
 		talks   time.Duration
-		want    string
+		// deaf is how long a message is being handled.
+		deaf time.Duration
+		want string
 	}{
-		"silence":               {0, 0, "keepalive 30, ping 30s, lost 40s"},
-		"two answers":           {2, 0, "keepalive 30, ping 30s, ping 1m0s, ping 1m30s, lost 1m40s"},
-		"only the broker talks": {0, 65 * time.Second, "keepalive 30, ping 30s, ping 1m0s, ping 1m30s, lost 1m40s"},
+		"silence":               {0, 0, 0, "keepalive 30, ping 30s, lost 40s"},
+		"two answers":           {2, 0, 0, "keepalive 30, ping 30s, ping 1m0s, ping 1m30s, lost 1m40s"},
+		"only the broker talks": {0, 65 * time.Second, 0, "keepalive 30, ping 30s, ping 1m0s, ping 1m30s, lost 1m40s"},
+		"a slow handler":        {0, 0, 55 * time.Second, "keepalive 30, ping 30s, ping 40s, ping 50s, lost 1m0s"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ours, theirs := net.Pipe()
@@ -47,6 +50,8 @@ func TestKeepalive(t *testing.T) {
 			if err := packets.NewControlPacket(packets.Connect).Write(w); err != nil {
 				t.Fatal(err)
 			}
+			socket.keepalive.deaf.Store(true)
+			time.AfterFunc(tc.deaf, func() { socket.keepalive.deaf.Store(false) })
 			go socket.keepalive.watch(w, lost)
 			var err error
 			for err == nil {

@@ -88,9 +88,8 @@ func (in *intake) set(shut bool) {
 }
 
 // AwaitRoom waits while records are held back for an uplink, and many readings
-// wait already. It is for a sender whose broker keeps the rest, and reports
-// whether it had to wait.
-func (l *Live) AwaitRoom() (waited bool) {
+// wait already. It is for a sender whose broker keeps the rest.
+func (l *Live) AwaitRoom() {
 	l.intake.mu.Lock()
 	reopened := l.intake.reopened
 	l.intake.mu.Unlock()
@@ -100,7 +99,6 @@ func (l *Live) AwaitRoom() (waited bool) {
 		case <-l.stopped:
 		}
 	}
-	return reopened != nil
 }
 
 // noteHold follows each release, which ends early if records are held back.

@@ -93,13 +93,19 @@ func (o *Outbox) Place() store.Place {
 }
 
 // Backlog returns how many records the uplink has yet to deliver.
-func (o *Outbox) Backlog() uint64 { return o.beyond(store.Place.Delivered) }
-
-// Unsent returns how many of those no broker has acknowledged.
-func (o *Outbox) Unsent() uint64 { return o.beyond(sent) }
-
-func (o *Outbox) beyond(mark func(store.Place) store.Seq) uint64 {
+func (o *Outbox) Backlog() uint64 {
 	o.shared.mu.Lock()
 	defer o.shared.mu.Unlock()
-	return o.shared.committed - min(o.shared.committed, max(uint64(mark(o.place)), o.shared.gone))
+	return o.beyond(o.place.Delivered())
+}
+
+// Unconfirmed returns how many of those a broker has acknowledged.
+func (o *Outbox) Unconfirmed() uint64 {
+	o.shared.mu.Lock()
+	defer o.shared.mu.Unlock()
+	return o.beyond(o.place.Delivered()) - o.beyond(o.place.Sent)
+}
+
+func (o *Outbox) beyond(mark store.Seq) uint64 {
+	return o.shared.committed - min(o.shared.committed, max(uint64(mark), o.shared.gone))
 }

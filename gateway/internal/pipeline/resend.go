@@ -113,7 +113,7 @@ func (p *Pipeline) resendObstacle(uplink record.ID) error {
 	if p.isCrowded() {
 		return errBacklog
 	}
-	if reader := p.Outbox(uplink); reader == nil || reader.Unsent() > resendBatch {
+	if reader := p.Outbox(uplink); reader == nil || reader.Backlog() > reader.Unconfirmed()+resendBatch {
 		return fmt.Errorf("uplink %s does not deliver; see `roomgate status`", uplink)
 	}
 	return nil

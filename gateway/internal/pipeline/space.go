@@ -78,7 +78,7 @@ func (p *Pipeline) manageSpace(now ordering.Now) error {
 
 // drop frees about so much space, and returns what that has cost.
 func (p *Pipeline) drop(space store.Bytes) pressure {
-	if p.dropRecords(space, p.outbox.expendable()) {
+	if p.dropRecords(space, p.expendable()) {
 		return droppingRecords
 	}
 	if p.writer.DropHistory(space, sparedHistory) > 0 {
@@ -90,13 +90,17 @@ func (p *Pipeline) drop(space store.Bytes) pressure {
 	return roomy
 }
 
-// expendable returns the last record that is worth less than the history, as no
-// configured uplink has yet to send it.
-func (o *outbox) expendable() uint64 {
-	if len(o.readers) == 0 {
-		return o.last
+// expendable returns the last record that is worth less than the history: every
+// configured uplink has sent it, and no receipt is likely to come for it. Those
+// that fit an eighth of the store are spared, for a collector that is away.
+func (p *Pipeline) expendable() uint64 {
+	o := p.outbox
+	last, spared := o.last, min(uint64(p.writer.Space().Limit/8/recordSize), o.last)
+	for _, reader := range o.readers {
+		sent, _ := reader.backlogStart()
+		last = min(last, max(uint64(reader.Place().Delivered()), min(sent, o.last-spared)))
 	}
-	return o.slowest(sent)
+	return max(last, o.dequeued)
 }
 
 func (p *Pipeline) dropRecords(space store.Bytes, most uint64) bool {
@@ -117,7 +121,7 @@ func (p *Pipeline) notePressure(level pressure) {
 	switch {
 	case backlog > s.Limit/2 && !draining:
 		level = max(level, backlogFilling)
-	case s.Used-sizeOf(p.outbox.expendable()-p.outbox.dequeued) > s.Limit/10*8 && (!draining || backlog < s.Limit/8):
+	case s.Used-sizeOf(p.expendable()-p.outbox.dequeued) > s.Limit/10*8 && (!draining || backlog < s.Limit/8 || before >= filling):
 		level = max(level, filling)
 	}
 	// A level holds until its cause is well gone, so that it cannot flap.

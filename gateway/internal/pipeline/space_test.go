@@ -43,12 +43,7 @@ func drain(outbox *Outbox) (seqs []uint64) {
 func TestQuota(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var journal strings.Builder
-		var rooms []record.ID
-		for i := range 20 {
-			rooms = append(rooms, record.ID(fmt.Sprint("room-", i)))
-		}
-		config := testConfig(rooms...)
-		config.Uplinks, config.Quota, config.History = []record.ID{"dead", "live"}, 2<<20, 1000*time.Hour
+		config := crowded("dead", "live")
 		config.Log = slog.New(slog.NewTextHandler(&journal, nil))
 		g := newGateway(t, config)
 		dead, live := g.pipeline.Outbox("dead"), g.pipeline.Outbox("live")
@@ -61,11 +56,7 @@ func TestQuota(t *testing.T) {
 		var s Snapshot
 		delivered := 0
 		for range slots {
-			var events []Event
-			for _, room := range rooms {
-				events = append(events, Event{Room: room, Quantity: "co2", Number: 700}, Event{Room: room, Quantity: "temperature", Number: 21})
-			}
-			g.Submit(Input{Events: events})
+			g.slot(time.Now())
 			sleep(interval)
 			delivered += len(drain(live))
 			before := s
@@ -79,8 +70,8 @@ func TestQuota(t *testing.T) {
 				t.Fatalf("dropped records while there were %d of history", history)
 			}
 		}
-		if delivered != slots*len(rooms) {
-			t.Errorf("the live uplink got %d of %d", delivered, slots*len(rooms))
+		if delivered != slots*crowd {
+			t.Errorf("the live uplink got %d of %d", delivered, slots*crowd)
 		}
 
 		full, seqs := fileSize(), drain(dead)
