@@ -32,8 +32,8 @@ test-system:
 	go test $(RACE) -count=1 -timeout 40m -tags system -run '^TestSystem' ./test/...
 
 torture:
-	test/install-packages.sh mosquitto
-	go test -count=1 -timeout 30m -tags system -v -run '^TestSystemTorture$$' ./test/torture -args -full
+	test/install-packages.sh mosquitto postgresql
+	go test -count=1 -timeout 45m -tags system -v -run '^TestSystemTorture$$' ./test/torture -args -full
 	go test -run '^$$' -bench Outage -benchtime 1x ./gateway/internal/pipeline
 
 # For example: make bench BENCH='-only steady,lone -runs 5'

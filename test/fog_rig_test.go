@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"roomgate/test/internal/pgtest"
 )
 
 // The helpers here take a testing.TB, as the benchmarks use them too.
@@ -96,58 +97,37 @@ func freePort(tb testing.TB) string {
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
-const databasePassword = "it's a secret; --"
+const databasePassword = pgtest.Password
 
-// database is Debian's PostgreSQL in a folder of its own.
+// database is a PostgreSQL that runs.
 type database struct {
 	*server
-	tb             testing.TB
-	bin, dir, port string
-	owner          *syscall.Credential
-	conn           *pgx.Conn
+	tb      testing.TB
+	cluster *pgtest.Cluster
+	port    string
+	conn    *pgx.Conn
 }
 
 func startDatabase(tb testing.TB) *database {
 	tb.Helper()
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	if found == nil {
-		tb.Fatal("PostgreSQL is missing; install the package postgresql")
-	}
-	// The test's own folders are closed to other users.
-	dir, err := os.MkdirTemp("", "roomgate-postgres-")
-	must(tb, err)
-	tb.Cleanup(func() { os.RemoveAll(dir) })
-	d := &database{tb: tb, bin: filepath.Dir(found[len(found)-1]), dir: dir, port: freePort(tb)}
-	if os.Getuid() == 0 {
-		nobody, err := user.Lookup("nobody")
-		must(tb, err)
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		d.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		must(tb, os.Chown(dir, uid, gid))
-	}
-	<-serveProgram(tb, nil, d.owner, d.bin+"/initdb", "-D", dir+"/data", "--no-sync", "--locale=C", "-E", "UTF8",
-		"-U", "fog", "-A", "scram-sha-256", "--pwfile", saveFile(tb, dir, "password", databasePassword)).ended
+	d := &database{tb: tb, cluster: pgtest.New(tb), port: freePort(tb)}
 	d.start()
 	return d
 }
 
-func (d *database) url() string { return "postgres://fog@127.0.0.1:" + d.port + "/postgres" }
+func (d *database) address() string { return "127.0.0.1:" + d.port }
+
+func (d *database) url() string { return pgtest.URL(d.address()) }
 
 func (d *database) start() {
-	d.server = serveProgram(d.tb, nil, d.owner, d.bin+"/postgres", "-D", d.dir+"/data", "-h", "127.0.0.1", "-p", d.port, "-k", "")
-	d.await("ready to accept connections")
-	settings, err := pgx.ParseConfig(d.url() + "?search_path=roomgate")
-	must(d.tb, err)
-	settings.Password = databasePassword
-	d.conn, err = pgx.ConnectConfig(d.tb.Context(), settings)
+	d.server = serveProgram(d.tb, nil, d.cluster.Owner, d.cluster.Server, d.cluster.Args("127.0.0.1", d.port)...).await(pgtest.Ready)
+	var err error
+	d.conn, err = pgtest.Connect(d.tb, d.address())
 	must(d.tb, err)
 }
 
 // table returns the collector's [postgres] table.
-func (d *database) table() string {
-	return fmt.Sprintf("[postgres]\nurl = %q\npassword_file = %q\n", d.url(), d.dir+"/password")
-}
+func (d *database) table() string { return d.cluster.Table(d.address()) }
 
 // ask returns a query's rows, as in "(1,a) (2,b)", or else its error.
 func (d *database) ask(query string) string {

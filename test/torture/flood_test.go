@@ -48,7 +48,7 @@ func flood(t *testing.T, seconds int, f *figures) {
 	f.add("of them a second", int(float64(messages)/time.Since(began).Seconds()))
 
 	up := g.uplinks[0]
-	marker := g.sensors.sendMarker()
+	marker := g.sensors.sendMarkers(1)
 	g.until("the end of the flood", func() bool { largest = max(largest, g.fileSize()); return up.has(marker) })
 	g.settle()
 	for s, sent := range sentAt {

@@ -3,6 +3,7 @@
 package torture
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,6 +23,8 @@ type setup struct {
 	uplinks int
 	// quota and stateDir may be empty.
 	quota, stateDir string
+	// remote, if set, is the uplinks' broker. They begin unplugged, and have no consumer.
+	remote string
 }
 
 // gateway is a daemon with a broker of its own, which it reaches through proxies.
@@ -55,16 +58,18 @@ func newGateway(t *testing.T, s setup) *gateway {
 	g.sensors = newSensors(t, connect(t, g.broker, "sensors"))
 	g.ingest = newProxy(t, g.broker)
 	for i := range max(s.uplinks, 1) {
-		up := uplink{newProxy(t, g.broker), newLedger()}
-		// QoS 0 is cheaper, and loses nothing on a connection that is never cut.
-		must(t, answer(connect(t, g.broker, fmt.Sprint("consumer-", i)).Subscribe(fmt.Sprintf("up%d/gw/#", i), 0, up.receive)))
+		up := uplink{newProxy(t, cmp.Or(s.remote, g.broker)), newLedger()}
+		if s.remote != "" {
+			up.unplug()
+		} else { // QoS 0 is cheaper, and loses nothing on a connection that is never cut.
+			must(t, answer(connect(t, g.broker, fmt.Sprint("consumer-", i)).Subscribe(fmt.Sprintf("up%d/gw/#", i), 0, up.receive)))
+		}
 		g.uplinks = append(g.uplinks, up)
 	}
 	must(t, os.WriteFile(g.config, []byte(g.toml()), 0o600))
 	t.Cleanup(func() {
 		if t.Failed() && g.process != nil {
-			log := g.log()
-			t.Logf("seed %d; the daemon's last words:\n%s", *seed, log[max(len(log)-3000, 0):])
+			t.Logf("seed %d; the daemon's last words:\n%s", *seed, g.lastWords())
 		}
 	})
 	g.start()
@@ -218,7 +223,7 @@ func (g *gateway) awaitRelease(index int) {
 // flush sends a reading after all others, and waits for its record on these uplinks.
 func (g *gateway) flush(uplinks ...uplink) {
 	g.t.Helper()
-	marker := g.sensors.sendMarker()
+	marker := g.sensors.sendMarkers(1)
 	for _, up := range uplinks {
 		g.until("the record of a new reading", func() bool { return up.has(marker) })
 	}

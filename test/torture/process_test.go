@@ -23,9 +23,17 @@ type process struct {
 // startProcess calls prepare, if set, on the thread that the child inherits
 // from. That thread is used for nothing else.
 func startProcess(t *testing.T, prepare func() error, program string, args ...string) *process {
+	return startAs(t, nil, prepare, program, args...)
+}
+
+// startAs is startProcess for another user.
+func startAs(t *testing.T, user *syscall.Credential, prepare func() error, program string, args ...string) *process {
 	p := &process{cmd: exec.Command(program, args...), ended: make(chan struct{})}
+	if user != nil {
+		p.cmd.Dir = "/"
+	}
 	p.cmd.Stdout, p.cmd.Stderr = p, p
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Credential: user}
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -56,6 +64,11 @@ func (p *process) log() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.output.String()
+}
+
+func (p *process) lastWords() string {
+	log := p.log()
+	return log[max(len(log)-3000, 0):]
 }
 
 func (p *process) hasEnded() bool { return isClosed(p.ended) }

@@ -9,13 +9,15 @@ import (
 	"testing"
 )
 
-// proxy carries one of the daemon's links to the broker, badly if asked to.
+// proxy carries a link from a daemon to its broker or database, badly if asked to.
 type proxy struct {
 	listener net.Listener
 	broker   string
 	// down has it reset each new connection.
 	down   atomic.Bool
 	newest atomic.Pointer[connection]
+	// open has the connections as its keys.
+	open sync.Map
 }
 
 // connection is one that the daemon made.
@@ -62,6 +64,8 @@ func (p *proxy) serve(daemon *net.TCPConn) {
 	}
 	defer broker.Close()
 	c := &connection{daemon: daemon, broker: broker.(*net.TCPConn)}
+	p.open.Store(c, true)
+	defer p.open.Delete(c)
 	if p.newest.Store(c); p.down.Load() {
 		c.reset()
 	}
@@ -75,9 +79,16 @@ func (p *proxy) serve(daemon *net.TCPConn) {
 // unplug resets the link, and keeps it down until plug.
 func (p *proxy) unplug() {
 	p.down.Store(true)
-	if c := p.newest.Load(); c != nil {
+	for _, c := range p.connections() {
 		c.reset()
 	}
+}
+
+func (p *proxy) connections() (all []*connection) {
+	for c := range p.open.Range {
+		all = append(all, c.(*connection))
+	}
+	return all
 }
 
 func (p *proxy) plug() { p.down.Store(false) }

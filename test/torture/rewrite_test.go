@@ -47,7 +47,7 @@ func (g *gateway) cutRewrites(rounds int, f *figures, label string, done func() 
 			stalled = g.disk.stallRewrite(round)
 		}
 		g.start()
-		g.sensors.sendMarker() // An idle daemon has no reason to look at its file.
+		g.sensors.sendMarkers(1) // An idle daemon has no reason to look at its file.
 		g.until("a rewrite", func() bool { return isClosed(stalled) || done() })
 		g.dice.pause(30 * time.Millisecond)
 		f.count(label, isClosed(stalled))

@@ -92,11 +92,15 @@ func (s *sensors) accepted() map[reading]float64 {
 	return maps.Clone(s.values)
 }
 
-func (s *sensors) sendMarker() slot {
-	marker := readingAt(markerRoom, markerQuantity, s.markers)
-	s.markers++
-	s.send(marker)
-	return marker.slot
+// sendMarkers returns the first.
+func (s *sensors) sendMarkers(count int) slot {
+	var markers []reading
+	for range count {
+		markers = append(markers, readingAt(markerRoom, markerQuantity, s.markers))
+		s.markers++
+	}
+	s.send(markers...)
+	return markers[0].slot
 }
 
 // sendSlots sends count whole slots of every room, in order and in batches.

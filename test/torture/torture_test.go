@@ -19,6 +19,7 @@ var (
 	full   = flag.Bool("full", false, "do the full run")
 	seed   = flag.Uint64("seed", 1, "picks the readings and the faults")
 	binary = flag.String("daemon", "", "the roomgate to torture (default: built from this checkout)")
+	fog    = flag.String("fog", "", "the same for roomgate-fog")
 )
 
 // patience is how long the rig waits for an event before it fails.
@@ -50,13 +51,19 @@ var stages = [][]scenario{
 	{
 		{"flood", flood, size{1, 1}, size{1, 5}},
 	},
+	{
+		{"chain-mosquitto", chainThroughMosquitto, size{1, 3}, size{5, 60}},
+		{"chain-embedded", chainThroughEmbeddedBroker, size{1, 3}, size{5, 60}},
+	},
 }
 
 func TestSystemTorture(t *testing.T) {
 	began := time.Now()
-	if *binary == "" {
-		*binary = build(t)
-		defer func() { *binary = "" }()
+	for program, path := range map[string]*string{"roomgate": binary, "roomgate-fog": fog} {
+		if *path == "" {
+			*path = build(t, program)
+			defer func() { *path = "" }()
+		}
 	}
 	var report []*figures
 	for _, stage := range stages {
@@ -88,10 +95,10 @@ func pick[T any](inShortRun, inFullRun T) T {
 	return inShortRun
 }
 
-// build makes the daemon as it is shipped: static, and without the race detector.
-func build(t *testing.T) string {
-	path := filepath.Join(t.TempDir(), "roomgate")
-	cmd := exec.Command("go", "build", "-o", path, "../../cmd/roomgate")
+// build makes a program as it is shipped: static, and without the race detector.
+func build(t *testing.T, program string) string {
+	path := filepath.Join(t.TempDir(), program)
+	cmd := exec.Command("go", "build", "-o", path, "../../cmd/"+program)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("build: %v\n%s", err, output)
