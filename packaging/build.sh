@@ -66,10 +66,11 @@ add_common() {
 
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
 	install -m 644 -t "$doc" docs/* gateway/internal/wire/record.{avsc,schema.json}
+	sed 's,(docs/,(,g' CHANGELOG.md >"$doc/CHANGELOG.md"
 	sed -i 's,(\.\./gateway/internal/wire/,(,' "$doc/messages.md"
 	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
 	GOARCH=$goarch generate licences "./cmd/$package" >"$doc/third-party"
-	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in the git history.\n\n -- %s  %s\n' \
+	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in CHANGELOG.md.\n\n -- %s  %s\n' \
 		"$package" "$version" "$maintainer" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" >"$doc/changelog"
 	gzip -9n "$doc/changelog" "$doc/third-party"
 	printf '# Pure Go, so that one build runs on every release.\n%s: statically-linked-binary\n' \
