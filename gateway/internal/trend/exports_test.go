@@ -37,7 +37,7 @@ func TestRealExports(t *testing.T) {
 			"temperature=28.02499962 voc=20 wifi_connected_devices=0 2021-09-06T16:05"},
 		{"late/cherry-parkes.csv", "", 768, "2016-09-27T00:00 CP-103."},
 		{"late/umts-1.csv", "", 9600, "2014-11-10T12:53:20 r1.supply_temperature=12.4375 2014-11-10T12:53:20.5 r1.supply_temperature=13.25"},
-		{"occupancy/robod-3-train.csv", "", 5760 * 5, "2021-09-07T00:00 air_flow=8.45 co2=498.83 people=0"},
+		{"occupancy/robod-3-train.csv", "", 5184 * 9, "2021-09-07T08:00 air_flow=8.45 co2=498.83 humidity=73.16 light=87.13 people=1"},
 	} {
 		t.Run(tc.file, func(t *testing.T) {
 			d, err := readText(t, sharedFile(t, tc.file), tc.flags)
