@@ -193,6 +193,7 @@ func TestClockThatRunsBehind(t *testing.T) {
 		{"nor all, slightly", "ab", "a30@0 b30@0", "30:a30,b30@30", Counters{Used: 2}},
 		{"sensors that stay silent hold it up for a timeout", "abcde", "a9000@0 b9000@1", "9000:a9000,b9000@50", Counters{Used: 2}},
 		{"and so do stamps that waited", "abcde", "~a0@0 ~b0@0 ~c0@0 d9000@1 e9000@1", "0:a0,b0,c0@25 9000:d9000,e9000@51", Counters{Used: 5}},
+		{"for good, against others that waited", "abcde", "~a0@0 ~b0@0 ~c0@0 ~d9000@1 ~e9000@1", "0:a0,b0,c0@25", Counters{Used: 3, Future: 2}},
 		{"a clock that was never set has no vote", "abcd", "a-9000@0 b-9000@0 c9000@1 d9000@1", "9000:c9000,d9000@26", Counters{Used: 2, Invalid: 2}},
 		{
 			"it moves back when they stop agreeing", "ab", "a9000@0 b9000@0 a10@10 b10@10 a20@20 b20@20",

@@ -161,14 +161,17 @@ func (w *witnesses) majority(least Stamp, quorum int, patient bool) (Stamp, bool
 	if len(w.ranked) < quorum || w.ranked[quorum-1].claim < least {
 		return never, false
 	}
-	against := live(w.ranked)
-	if patient {
-		against = len(w.ranked) + w.unheard
-	}
-	first := 0
+	liveAgainst, first := live(w.ranked), 0
 	for i, v := range w.ranked[:w.rank(least-1)] {
-		if patient || !v.waited {
-			against--
+		if !v.waited {
+			liveAgainst--
+		}
+		// Only a live stamp is better evidence than those that waited.
+		against := len(w.ranked) - i - 1
+		if patient {
+			against += w.unheard
+		} else if !v.waited {
+			against = liveAgainst
 		}
 		for w.ranked[first].claim.sub(v.claim) > agreement {
 			first++

@@ -27,8 +27,8 @@ type Writer struct {
 	lastSeq Seq
 	// backfill is how many more of this commit's transactions go before the history's newest slot than not.
 	backfill int
-	err     error
-	space   space
+	err      error
+	space    space
 	// written counts all, and unmapped is what it was at the last unmap.
 	written, unmapped Bytes
 

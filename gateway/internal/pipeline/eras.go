@@ -69,7 +69,7 @@ func (p *Pipeline) followClock(now ordering.Now) (restamped bool, err error) {
 		if stepped && last.trusted {
 			p.config.Log.Warn(`the clock is no longer synchronised, so records that the gateway stamps say "clock":"unsynced"; check NTP with timedatectl`)
 		}
-		return p.followStamps(now)
+		return p.followStamps(now, stepped && e.step <= -time.Minute)
 	}
 	if !stepped {
 		return false, nil
@@ -87,13 +87,13 @@ func (p *Pipeline) followClock(now ordering.Now) (restamped bool, err error) {
 
 // followStamps logs what sensors' stamps do to the time, and takes the gateway's
 // own readings along.
-func (p *Pipeline) followStamps(now ordering.Now) (restamped bool, err error) {
+func (p *Pipeline) followStamps(now ordering.Now, wentBack bool) (restamped bool, err error) {
 	e, present := p.eras, p.machine.Time(now)
 	lead, steady := time.Duration(present-p.machine.OwnTime(now)), now.Uptime-e.stepAt >= stepGrace
-	if lead != e.told && (e.told == 0 || lead < e.told || steady && lead-e.told >= time.Minute) {
+	if (lead-e.told).Abs() >= time.Second && (e.told == 0 || lead < e.told || steady && lead-e.told >= time.Minute) {
 		p.tellLead(present, lead)
 	}
-	if (lead-e.followed).Abs() < time.Minute || lead > e.followed && !steady {
+	if !wentBack && ((lead-e.followed).Abs() < time.Minute || lead > e.followed && !steady) {
 		return false, nil
 	}
 	e.followed = lead

@@ -149,6 +149,25 @@ func TestTimeGoesBackWithTheStamps(t *testing.T) {
 	})
 }
 
+func TestBriefWrongTimeLeavesNoHole(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config, began := testConfig("lab", "wireless"), time.Now().UTC()
+		g := startGateway(t, filepath.Join(t.TempDir(), "db"), config, newPiClock(0))
+		co2 := 0.0
+		g.stamp("wireless", began, 1)
+		g.poll(1, &co2)
+		g.stamp("wireless", time.Now().Add(100*day), 2)
+		g.measure("lab", "co2", 2)
+		g.measure("lab", "temperature", 2)
+		sleep(10 * time.Second)
+		g.stamp("wireless", time.Now(), 2)
+		sleep(2 * interval)
+		if polled, _ := g.history("lab"); polled[began.Add(interval)] != 2 {
+			t.Errorf("history %v", polled)
+		}
+	})
+}
+
 func TestBacklogWithoutStampsOutlastsAPowerCut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGateway(t, testConfig("lab"))
