@@ -36,6 +36,8 @@ type Setup struct {
 	Interval time.Duration
 	// Timezone applies to times that carry no offset.
 	Timezone *time.Location
+	// Volume is that of the sensor's first room in m³, or zero.
+	Volume float64
 }
 
 // Read is one read.<quantity> table. The gateway itself applies scale, offset
@@ -43,6 +45,8 @@ type Setup struct {
 type Read struct {
 	// From names the channel. Left out, it is the quantity's name.
 	From ChannelName
+	// Signed is set for a temperature, which can fall below zero.
+	Signed bool
 	// Settings holds the driver's own keys in this table.
 	Settings Settings
 }

@@ -55,9 +55,13 @@ func readField(read drivers.Read) (f field, ok bool) {
 		settings.Reject(key, format, args...)
 		ok = false
 	}
+	usual := typeUint16
+	if read.Signed {
+		usual = typeInt16
+	}
 	f = field{
 		channel:  read.From,
-		dataType: dataType(settings.String("type", string(typeUint16))),
+		dataType: dataType(settings.String("type", string(usual))),
 		order:    byteOrder(strings.ToUpper(settings.String("order", string(orders[0])))),
 	}
 	if widths[f.dataType] == 0 {

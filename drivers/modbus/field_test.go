@@ -62,3 +62,14 @@ func FuzzFloatKeepsItsBits(f *testing.F) {
 		}
 	})
 }
+
+func TestTemperatureIsSignedByDefault(t *testing.T) {
+	for signed, want := range map[bool]float64{true: -20, false: 65516} {
+		r := read("input:0", nil)
+		r.Signed = signed
+		f, _ := readField(r)
+		if got, err := f.decode(serialtest.Hex("FFEC")); got != want || err != nil {
+			t.Errorf("got %v, %v; want %v", got, err, want)
+		}
+	}
+}

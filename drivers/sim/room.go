@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"sort"
 	"strconv"
@@ -108,9 +109,12 @@ var channels = []channel{
 }
 
 // readVolume takes the text that a room's volume takes, in m³ only.
-func readVolume(settings drivers.Settings) float64 {
-	const fallback = 150
-	text := settings.String("volume", strconv.Itoa(fallback))
+func readVolume(setup drivers.Setup) float64 {
+	settings, fallback := setup.Settings, cmp.Or(setup.Volume, 150)
+	if !settings.Has("volume") {
+		return fallback
+	}
+	text := settings.String("volume", "")
 	digits := strings.TrimSpace(strings.NewReplacer("m3", "", "m³", "").Replace(text))
 	if volume, err := strconv.ParseFloat(digits, 64); err == nil && 10 <= volume && volume <= 100_000 {
 		return volume

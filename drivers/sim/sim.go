@@ -45,7 +45,7 @@ func configure(setup drivers.Setup) drivers.Device {
 	if most := maxDelaySlots * d.interval; d.maxDelay <= 0 || d.maxDelay > most {
 		settings.Reject("max_delay", "%v is out of range; write more than 0 and at most %v, which is %d intervals", d.maxDelay, most, maxDelaySlots)
 	}
-	d.room = newRoom(readVolume(settings), readTimetable(settings, d.seed))
+	d.room = newRoom(readVolume(setup), readTimetable(settings, d.seed))
 	for _, c := range channels {
 		asked := slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == c.Name })
 		if asked || !c.onRequest {

@@ -181,3 +181,13 @@ func TestBadSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestVolumeIsTheRoomsUnlessGiven(t *testing.T) {
+	for want, k := range map[float64]keys{240: nil, 60: {"volume": "60 m3"}} {
+		setup := setupOf(t, k)
+		setup.Volume = 240
+		if got := readVolume(setup); got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}

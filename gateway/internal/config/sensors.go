@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/internal/quantity"
 	"roomgate/gateway/record"
 )
 
@@ -58,8 +59,11 @@ func (l *loader) readSensor(t *table) {
 	}
 
 	setup := drivers.Setup{Settings: t, Buses: l.config.Buses, Interval: l.shortestInterval(sensor.Rooms), Timezone: l.config.Gateway.Timezone}
+	if len(sensor.Rooms) > 0 {
+		setup.Volume = float64(l.roomsByID[string(sensor.Rooms[0])].Volume)
+	}
 	for _, r := range reads {
-		setup.Reads = append(setup.Reads, drivers.Read{From: r.Channel, Settings: r.table})
+		setup.Reads = append(setup.Reads, drivers.Read{From: r.Channel, Signed: quantity.Published(r.Quantity) == drivers.Celsius, Settings: r.table})
 	}
 	loans := setup.Buses.Loans()
 	sensor.Device = driver.Configure(setup)
