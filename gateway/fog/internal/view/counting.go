@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -50,6 +51,7 @@ type State struct {
 func (v *View) state(e *Entry) State {
 	g := v.gateways[e.Gateway]
 	timing, listed := g.Rooms[e.place()]
+	timing = cmp.Or(timing, e.Timing)
 	s := State{StaleAfter: v.staleAfter, Since: e.Since}
 	if s.StaleAfter == 0 {
 		if timing.Interval == 0 {
@@ -93,6 +95,9 @@ func (v *View) Review(now time.Time) (states map[Key]State, changed []*Entry) {
 	byPlace := map[Place][]*Entry{}
 	for _, e := range v.rooms {
 		byPlace[e.place()] = append(byPlace[e.place()], e)
+		if told := v.gateways[e.Gateway].Rooms[e.place()]; told.Interval > 0 && told != e.Timing {
+			e.Timing, changed = told, append(changed, e)
+		}
 	}
 	// A room that is back may in turn have replaced another, so go round again.
 	for again := true; again; {

@@ -29,8 +29,9 @@ type Entry struct {
 	Heard time.Time `json:"heard,omitzero"`
 	// Earlier holds the two slots before the newest.
 	Earlier []time.Time `json:"earlier,omitempty"`
-	// Gone is as of the last Review.
-	Gone bool `json:"gone,omitempty"`
+	// Timing is the last that its gateway has told, and Gone is as of the last Review.
+	Timing Timing `json:"timing,omitzero"`
+	Gone   bool   `json:"gone,omitempty"`
 }
 
 // View is the state of all rooms.

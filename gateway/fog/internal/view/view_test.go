@@ -57,3 +57,14 @@ func TestStaleAfterThatIsSetOverrulesTheInterval(t *testing.T) {
 		t.Errorf("%+v", sum)
 	}
 }
+
+func TestRemovedRoomKeepsItsInterval(t *testing.T) {
+	v, tx := New(0), room("a", "1", "lab", 50*time.Minute, 0, 8)
+	v.Apply(tx, now)
+	v.SetGateway("gw", Gateway{Rooms: map[Place]Timing{{"a", "1", "lab"}: {Interval: time.Hour}}, Listed: now})
+	v.Review(now)
+	v.SetGateway("gw", Gateway{Listed: now})
+	if states, _ := v.Review(now); states[Key{"gw", "lab"}].StaleAfter != 2*time.Hour || v.Site(now).GoneRooms != 1 {
+		t.Errorf("states %+v, site %+v", states, v.Site(now))
+	}
+}
