@@ -21,7 +21,8 @@ const (
 	// patience is how long an uplink may deliver nothing before a replay gives up.
 	patience = 20 * time.Second
 	// firstReceipt is how long a replay that has sent all waits for a collector to speak.
-	firstReceipt = 2 * time.Second
+	// One whose sink is down greets it within 4 s.
+	firstReceipt = 5 * time.Second
 )
 
 // publishTo returns a run that also sends the records through the

@@ -36,10 +36,11 @@ func (f *Feed) greet() {
 func (f *Feed) greetUntilLost() {
 	var mu sync.Mutex
 	arrived := map[record.ID]time.Time{}
-	conn, err := f.visit(f.ctx, []string{wire.TreeOf(f.Prefix, "+").Filter(wire.KindStatus)}, func(m link.Message) {
+	all := wire.TreeOf(f.Prefix, "+")
+	conn, err := f.visit(f.ctx, []string{all.Filter(wire.KindStatus), all.Filter(wire.KindCheck)}, func(m link.Message) {
 		topic, ok := wire.ParseTopic(f.Prefix, m.Topic)
-		// A lane prompts its gateways when it connects.
-		if !ok || string(m.Payload) != wire.Online || m.Retained && f.follows(topic.Gateway) {
+		// A replay has no status, but checks its broker. A lane prompts its gateways when it connects.
+		if !ok || topic.Kind == wire.KindStatus && string(m.Payload) != wire.Online || m.Retained && f.follows(topic.Gateway) {
 			return
 		}
 		mu.Lock()

@@ -26,11 +26,12 @@ func TestEveryGatewayThatComesOnlineIsGreeted(t *testing.T) {
 	for _, gateway := range []string{"gw-1", "gw-2", "gw-5"} {
 		broker.Retain("roomgate/"+gateway+"/status", "online")
 	}
+	broker.Publish("roomgate/gw-replay/check", "test")
 	var got []string
-	for _, m := range receipts.Wait(5) {
+	for _, m := range receipts.Wait(6) {
 		got = append(got, m.Topic[len("roomgate/"):len(m.Topic)-len("/receipt")]+string(m.Payload))
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{"gw-0{}", "gw-1{}", "gw-2{}", "gw-2{}", "gw-5{}"}) {
+	if slices.Sort(got); !slices.Equal(got, []string{"gw-0{}", "gw-1{}", "gw-2{}", "gw-2{}", "gw-5{}", "gw-replay{}"}) {
 		t.Errorf("got %q", got)
 	}
 }
