@@ -25,6 +25,8 @@ type setup struct {
 	quota, stateDir string
 	// remote, if set, is the uplinks' broker. They begin unplugged, and have no consumer.
 	remote string
+	// confirm may be empty. "puback" frees a drained backlog at once, and not after a minute or two.
+	confirm string
 }
 
 // gateway is a daemon with a broker of its own, which it reaches through proxies.
@@ -87,6 +89,9 @@ func (g *gateway) toml() string {
 	fmt.Fprintf(&b, "[[ingest]]\nbroker = 'tcp://%s'\n", g.ingest.address())
 	for i, up := range g.uplinks {
 		fmt.Fprintf(&b, "[[uplink]]\nname = 'up%d'\nprefix = 'up%[1]d'\nbrokers = ['tcp://%s']\n", i, up.address())
+		if g.confirm != "" {
+			fmt.Fprintf(&b, "confirm = '%s'\n", g.confirm)
+		}
 	}
 	room := func(id string, quantities ...string) {
 		fmt.Fprintf(&b, "[[room]]\nid = '%s'\nvolume = 100\n", id)

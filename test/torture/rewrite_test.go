@@ -12,7 +12,7 @@ import (
 // salvage it, and then to shrink it after the backlog has drained.
 func rewrites(t *testing.T, rounds int, f *figures) {
 	const slots = 16 * step
-	g := newGateway(t, setup{rooms: []string{"a", "b"}, quantities: []string{"co2"}, quota: "8 MiB"})
+	g := newGateway(t, setup{rooms: []string{"a", "b"}, quantities: []string{"co2"}, quota: "8 MiB", confirm: "puback"})
 	up := g.uplinks[0]
 	up.unplug()
 	for first := 0; first < slots; first += step {

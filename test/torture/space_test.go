@@ -35,6 +35,7 @@ type outage struct {
 
 func newOutage(t *testing.T, s setup) *outage {
 	s.rooms, s.quantities, s.uplinks = []string{"a", "b"}, []string{"co2"}, 2
+	s.confirm = "puback"
 	g := newGateway(t, s)
 	g.uplinks[1].unplug()
 	return &outage{gateway: g, live: g.uplinks[0], dead: g.uplinks[1]}
