@@ -46,19 +46,19 @@ func Run(ctx context.Context, o Options) error {
 // salvaged.
 func (d *daemon) runUntilStopped(ctx context.Context) error {
 	var failures logs.Throttle
-	var reported store.Bug
+	var reported string
 	for pause := time.Second / 4; ; pause = min(2*pause, 15*time.Second) {
 		err := d.run(ctx)
 		bug, isBug := errors.AsType[*store.Bug](err)
 		switch {
-		case isBug && bug.Cause == reported.Cause:
+		case isBug && bug.Site == reported:
 			failures.Warn(d.log, "goes back to its last commit", bug)
 		case isBug:
 			d.log.Error("goes back to its last commit", "error", bug)
 			for line := range strings.Lines(bug.Stack) {
 				d.log.Error("  " + strings.TrimSpace(line))
 			}
-			reported = *bug
+			reported = bug.Site
 		case errors.Is(err, store.ErrFailed) && ctx.Err() == nil:
 			failures.Warn(d.log, "goes back to its last commit; check the disk with `df` and `dmesg`", err)
 		default:

@@ -13,7 +13,8 @@ import (
 // Bug is a panic that the file has not caused. What was committed is sound, so
 // close the store, and open it again.
 type Bug struct {
-	Cause, Stack string
+	// Site is the innermost of our lines, as file:line.
+	Cause, Site, Stack string
 }
 
 func (b *Bug) Error() string { return "a bug in roomgate, please report it: panic: " + b.Cause }
@@ -25,18 +26,22 @@ func Guard(f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		cause := recover()
-		if _, isFault := cause.(interface{ Addr() uintptr }); isFault || cause != nil && boltPanicked() {
+		if cause == nil {
+			return
+		}
+		_, isFault := cause.(interface{ Addr() uintptr })
+		if site, ours := panicSite(); ours && !isFault {
+			err = &Bug{fmt.Sprint(cause), site, string(debug.Stack())}
+		} else {
 			err = fmt.Errorf("%w: %v", ErrFailed, cause)
-		} else if cause != nil {
-			err = &Bug{fmt.Sprint(cause), string(debug.Stack())}
 		}
 	}()
 	return f()
 }
 
-// boltPanicked reports whether bbolt is nearer than our code to the panic that
-// its caller has recovered. Each calls the other, and both the standard library.
-func boltPanicked() bool {
+// panicSite reports whether our code is nearer than bbolt to the panic that its
+// caller has recovered. Each calls the other, and both the standard library.
+func panicSite() (site string, isOurs bool) {
 	theirs := reflect.TypeFor[bolt.DB]().PkgPath()
 	ours, _, _ := strings.Cut(reflect.TypeFor[Bug]().PkgPath(), "/")
 	callers := make([]uintptr, 64)
@@ -44,9 +49,9 @@ func boltPanicked() bool {
 	for {
 		frame, more := frames.Next()
 		if strings.HasPrefix(frame.Function, theirs) {
-			return true
+			return "", false
 		} else if strings.HasPrefix(frame.Function, ours+"/") || !more {
-			return false
+			return fmt.Sprint(frame.File, ":", frame.Line), true
 		}
 	}
 }

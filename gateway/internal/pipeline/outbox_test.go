@@ -116,6 +116,19 @@ func TestFullHistoryDoesNotCostAnAbsentCollectorItsRecords(t *testing.T) {
 		if s.Counts.DroppedRecords > 0 || s.Backlog != 24*crowd {
 			t.Errorf("dropped %+v, and kept %d", s.Counts, s.Backlog)
 		}
+		for range 60 {
+			g.slot(time.Now())
+			sleep(interval)
+			s = g.snapshot()
+			place.Sent = store.Seq(s.Records)
+			g.pipeline.Outbox("fog").Advance(place, false)
+			if s.Counts.DroppedRecords > 0 && !strings.Contains(s.SpaceProblem, "get the collector working") {
+				t.Fatalf("dropped %+v, with the problem %q", s.Counts, s.SpaceProblem)
+			}
+		}
+		if s.Counts.DroppedRecords == 0 {
+			t.Error("a collector that is gone for good costs ever more history")
+		}
 	})
 }
 

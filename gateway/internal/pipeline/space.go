@@ -125,7 +125,7 @@ func (p *Pipeline) notePressure(level pressure) {
 		level = max(level, filling)
 	}
 	// A level holds until its cause is well gone, so that it cannot flap.
-	if before >= backlogFilling && backlog > s.Limit/4 || before < backlogFilling && s.Used > s.Limit/10*6 {
+	if before >= backlogFilling && backlog > s.Limit/4 || before == droppingRecords && backlog > s.Limit/16 && !draining || before < backlogFilling && s.Used > s.Limit/10*6 {
 		level = max(level, before)
 	}
 	switch p.space.pressure = level; {
