@@ -93,7 +93,7 @@ func (c *Collector) takeRecord(topic wire.Topic, m *held) error {
 
 func (c *Collector) accept(g *gateway, id identity, r sink.Record) {
 	c.release(id) // Another uplink may have sent it whole while parts of it wait.
-	g.Book.Enter(&r.Transaction)
+	g.Book.Enter(&r.Transaction, time.Now())
 	c.batch.records = append(c.batch.records, r)
 	c.confirm(id)
 	if changed := c.view.Apply(r.Transaction, time.Now().UTC()); changed != nil {

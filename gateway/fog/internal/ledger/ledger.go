@@ -14,7 +14,11 @@ import (
 )
 
 const (
-	maxEpochs = 32
+	// After an outage, a gateway repeats what the broker's queue has just brought,
+	// from however many of its starts. So beyond the last keptEpochs, an epoch
+	// stays while it has been heard lately.
+	keptEpochs, maxEpochs = 32, 1000
+	lately                = 7 * 24 * time.Hour
 	// maxSpans is the most ranges in each set.
 	maxSpans = 256
 )
@@ -36,6 +40,7 @@ type Book struct {
 type Epoch struct {
 	Epoch record.Epoch `json:"epoch"`
 	Seen  Spans        `json:"seen"`
+	Heard time.Time    `json:"heard,omitzero"`
 	// Former is set once the gateway has begun to count anew.
 	Former bool `json:"former,omitempty"`
 }
@@ -51,7 +56,11 @@ type Count struct {
 }
 
 func (b *Book) find(epoch record.Epoch) int {
-	return slices.IndexFunc(b.Epochs, func(e Epoch) bool { return e.Epoch == epoch })
+	i := len(b.Epochs) - 1
+	for i >= 0 && b.Epochs[i].Epoch != epoch {
+		i--
+	}
+	return i
 }
 
 // Has reports whether the record has been entered.
@@ -61,7 +70,7 @@ func (b *Book) Has(epoch record.Epoch, seq uint64) bool {
 }
 
 // Enter notes a record.
-func (b *Book) Enter(tx *record.Transaction) {
+func (b *Book) Enter(tx *record.Transaction, now time.Time) {
 	epoch := Epoch{Epoch: tx.Epoch}
 	if i := b.find(tx.Epoch); i >= 0 {
 		epoch = b.Epochs[i]
@@ -71,8 +80,13 @@ func (b *Book) Enter(tx *record.Transaction) {
 	}
 	epoch.Seen.Add(One(tx.Seq))
 	epoch.Seen.keep(maxSpans)
-	b.Epochs = append(slices.Delete(b.Epochs, 0, max(len(b.Epochs)+1-maxEpochs, 0)), epoch)
-	if b.Settle(tx.Epoch, tx.Seq); !epoch.Former && tx.Time.After(b.Count.Newest) {
+	epoch.Heard = now.UTC().Truncate(time.Second)
+	b.Epochs = append(b.Epochs, epoch)
+	for len(b.Epochs) > maxEpochs || len(b.Epochs) > keptEpochs && now.Sub(b.Epochs[0].Heard) > lately {
+		b.Epochs = b.Epochs[1:]
+	}
+	b.Settle(tx.Epoch, tx.Seq)
+	if !epoch.Former && tx.Time.After(b.Count.Newest) {
 		b.Count.Newest = tx.Time
 	}
 }

@@ -39,6 +39,8 @@ func TestSpansAgreeWithAMap(t *testing.T) {
 	}
 }
 
+var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+
 // play takes "a3@7" for seq 3 of epoch a, measured at minute 7, and "!4" for a gap.
 func play(b *Book, story string) {
 	for word := range strings.FieldsSeq(story) {
@@ -50,7 +52,7 @@ func play(b *Book, story string) {
 		if word[0] == '!' {
 			b.Announce(wire.Gap{Ranges: []wire.Range{One(seq)}})
 		} else {
-			b.Enter(&record.Transaction{Epoch: record.Epoch(word[:1]), Seq: seq, Time: time.Unix(60*minute, 0)})
+			b.Enter(&record.Transaction{Epoch: record.Epoch(word[:1]), Seq: seq, Time: time.Unix(60*minute, 0)}, noon)
 		}
 	}
 }
@@ -87,15 +89,31 @@ func TestHoleIsReportedOnceItHasStayedOpen(t *testing.T) {
 func TestMemoryIsBoundedAndForgetsOnlyTheOldest(t *testing.T) {
 	var b Book
 	for i := range uint64(5000) {
-		b.Enter(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(i % 100)), Seq: 2*i + 1})
+		b.Enter(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(i % 2000)), Seq: 2*i + 1}, noon)
 	}
 	for i := range uint64(5000) {
-		b.Enter(&record.Transaction{Epoch: "last", Seq: 20_001 + 2*i})
+		b.Enter(&record.Transaction{Epoch: "last", Seq: 20_001 + 2*i}, noon)
 	}
 	if len(b.Epochs) != maxEpochs || len(b.Count.Had) != maxSpans || len(b.Epochs[maxEpochs-1].Seen) != maxSpans {
 		t.Errorf("%d epochs, %d spans", len(b.Epochs), len(b.Count.Had))
 	}
 	if !b.Has("last", 29_999) || b.Has("last", 29_998) || b.Has("last", 20_001) {
 		t.Error("the wrong seqs are remembered")
+	}
+}
+
+func TestRepeatsOfManyStartsAreKnown(t *testing.T) {
+	var b Book
+	for seq := range uint64(200) { // The broker's queue has a record of each start.
+		b.Enter(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(seq)), Seq: seq}, noon)
+	}
+	for seq := range uint64(200) {
+		if !b.Has(record.Epoch(fmt.Sprint(seq)), seq) {
+			t.Fatalf("the repeat of %d would pass", seq)
+		}
+	}
+	b.Enter(&record.Transaction{Epoch: "later", Seq: 200}, noon.Add(lately+time.Second))
+	if len(b.Epochs) != keptEpochs || !b.Has("199", 199) {
+		t.Errorf("a week later, %d epochs are kept", len(b.Epochs))
 	}
 }
