@@ -92,9 +92,10 @@ func (b *Book) Enter(tx *record.Transaction, now time.Time) {
 }
 
 // countsAnew tells the first record of a new store from an old one that comes late.
+// One that fills a hole is old whatever its time, as later seqs may be revisions.
 func (b *Book) countsAnew(first *record.Transaction) bool {
 	had := b.Count.Had
-	return had.Has(first.Seq) || len(had) > 0 && first.Seq < had[len(had)-1].Last && first.Time.After(b.Count.Newest)
+	return had.Has(first.Seq) || len(had) > 0 && first.Seq < had[0].First && first.Time.After(b.Count.Newest)
 }
 
 func (b *Book) closeCount() {

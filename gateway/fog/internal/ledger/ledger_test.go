@@ -66,6 +66,7 @@ func TestHolesAndGaps(t *testing.T) {
 		{"announced, but had", "a1 a2 !2", "holes  gaps  before 0"},
 		{"across a restart", "a1 b4", "holes 2-3 gaps  before 0"},
 		{"an earlier epoch comes late", "b4 a1 a2", "holes 3 gaps  before 0"},
+		{"it fills a hole before a revision", "a1 c3@1 b2 c4 d5", "holes  gaps  before 0"},
 		{"lost store", "a1 a3 b1@9 b2@10 b4@12 a9", "holes 3 gaps  before 1"},
 		{"lost store, joined midway", "a100 b1@200 b2@201", "holes  gaps  before 0"},
 	} {
