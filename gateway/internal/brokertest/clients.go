@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	mqtt "github.com/eclipse/paho.mqtt.golang"
+	paho "github.com/eclipse/paho.mqtt.golang"
 )
 
 // Message is what a subscriber or a mock has received.
@@ -33,7 +33,7 @@ func (b *Broker) Subscribe(filter string) *Subscriber {
 
 func (s *Subscriber) connect(b *Broker) {
 	b.t.Helper()
-	s.client = b.connect(s.id, func(_ mqtt.Client, m mqtt.Message) {
+	s.client = b.connect(s.id, func(_ paho.Client, m paho.Message) {
 		s.Add(Message{m.Topic(), m.Payload()})
 	})
 }
@@ -60,14 +60,14 @@ func (b *Broker) publish(topic, payload string, retain bool) {
 
 // client is paho as it comes, so that tests do not lean on the code they test.
 type client struct {
-	mqtt.Client
+	paho.Client
 	t testing.TB
 }
 
-func (b *Broker) connect(id string, receive mqtt.MessageHandler) *client {
+func (b *Broker) connect(id string, receive paho.MessageHandler) *client {
 	b.t.Helper()
 	login := b.Login(id)
-	c := &client{t: b.t, Client: mqtt.NewClient(mqtt.NewClientOptions().
+	c := &client{t: b.t, Client: paho.NewClient(paho.NewClientOptions().
 		AddBroker(b.Address().String()).SetClientID(id).SetTLSConfig(login.TLS).
 		SetUsername(login.Username).SetPassword(string(login.Password)).
 		SetCleanSession(receive == nil).SetAutoReconnect(false).SetDefaultPublishHandler(receive))}
@@ -75,7 +75,7 @@ func (b *Broker) connect(id string, receive mqtt.MessageHandler) *client {
 	return c
 }
 
-func (c *client) await(token mqtt.Token) {
+func (c *client) await(token paho.Token) {
 	c.t.Helper()
 	if !token.WaitTimeout(Patience) {
 		c.t.Fatal("the broker did not answer")

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	mqtt "github.com/eclipse/paho.mqtt.golang"
+	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"roomgate/gateway/internal/config"
@@ -72,7 +72,7 @@ type Message struct {
 
 // Conn is one connection to a broker.
 type Conn struct {
-	client mqtt.Client
+	client paho.Client
 	wire   *wire
 	acks   *acks
 	lost   chan struct{}
@@ -97,7 +97,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 	if session.CaughtUp != nil {
 		w.backlog = newBacklog()
 	}
-	c.client = mqtt.NewClient(c.options(login, session))
+	c.client = paho.NewClient(c.options(login, session))
 	token := c.client.Connect()
 	select {
 	case <-token.Done():
@@ -112,7 +112,7 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 	go c.acks.send(w, c.lost)
 	go w.socket.keepalive.watch(w, c.lost)
 	if w.backlog != nil {
-		w.backlog.connected(token.(*mqtt.ConnectToken).SessionPresent(), time.Now())
+		w.backlog.connected(token.(*paho.ConnectToken).SessionPresent(), time.Now())
 		go w.backlog.watch(w, c.lost)
 	}
 	return c, nil
@@ -125,18 +125,18 @@ func Visitor(login config.Login) config.Login {
 	return login
 }
 
-func (c *Conn) options(login config.Login, session Session) *mqtt.ClientOptions {
-	options := mqtt.NewClientOptions().
+func (c *Conn) options(login config.Login, session Session) *paho.ClientOptions {
+	options := paho.NewClientOptions().
 		AddBroker("tcp://dialled-already").
-		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return c.wire, nil }).
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return c.wire, nil }).
 		SetProtocolVersion(4).SetAutoReconnect(false).SetConnectRetry(false).
 		SetClientID(login.ClientID).SetUsername(login.Username).SetPassword(string(login.Password)).
 		SetCleanSession(!session.Persistent).SetStore(noStore{}).
 		SetKeepAlive(0).SetWriteTimeout(session.Patience).
 		SetLogger(slog.New(slog.DiscardHandler)).
 		SetOrderMatters(true).SetAutoAckDisabled(true).
-		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { c.receive(m, session) }).
-		SetConnectionLostHandler(func(_ mqtt.Client, err error) {
+		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) { c.receive(m, session) }).
+		SetConnectionLostHandler(func(_ paho.Client, err error) {
 			c.err = explainLoss(err)
 			close(c.lost)
 		})
@@ -146,7 +146,7 @@ func (c *Conn) options(login config.Login, session Session) *mqtt.ClientOptions 
 	return options
 }
 
-func (c *Conn) receive(m mqtt.Message, session Session) {
+func (c *Conn) receive(m paho.Message, session Session) {
 	if session.Receive == nil || c.acks.closed() {
 		return
 	}

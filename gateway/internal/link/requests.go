@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	mqtt "github.com/eclipse/paho.mqtt.golang"
+	paho "github.com/eclipse/paho.mqtt.golang"
 )
 
 // filtersPerPacket keeps requests under the packet limits of small brokers.
@@ -18,7 +18,7 @@ var ErrNoAnswer = errors.New("the broker accepts the connection but acknowledges
 // Request is something sent to the broker, which may not have answered yet.
 type Request struct {
 	conn  *Conn
-	token mqtt.Token
+	token paho.Token
 }
 
 // Publish sends payload at QoS 1, without copying it. Order holds among calls
@@ -51,7 +51,7 @@ func (r Request) Wait(ctx context.Context, timeout time.Duration) error {
 		}
 	}
 	if r.finished() && r.token.Error() == nil {
-		if _, published := r.token.(*mqtt.PublishToken); published {
+		if _, published := r.token.(*paho.PublishToken); published {
 			r.conn.worked.Store(true)
 		}
 		return nil
@@ -78,13 +78,13 @@ func (r Request) finished() bool {
 
 // Send publishes one message and waits for its acknowledgement.
 func (c *Conn) Send(ctx context.Context, topic string, payload []byte, timeout time.Duration) error {
-	_, err := c.ask(ctx, timeout, func() mqtt.Token { return c.Publish(topic, payload).token })
+	_, err := c.ask(ctx, timeout, func() paho.Token { return c.Publish(topic, payload).token })
 	return err
 }
 
 // Retain is like Send, for a retained message. An empty payload clears the topic.
 func (c *Conn) Retain(ctx context.Context, topic string, payload []byte, timeout time.Duration) error {
-	_, err := c.ask(ctx, timeout, func() mqtt.Token { return c.client.Publish(topic, 1, true, payload) })
+	_, err := c.ask(ctx, timeout, func() paho.Token { return c.client.Publish(topic, 1, true, payload) })
 	return err
 }
 
@@ -95,11 +95,11 @@ func (c *Conn) Subscribe(ctx context.Context, filters []string) (refused []strin
 		for _, filter := range batch {
 			wanted[filter] = 1
 		}
-		token, err := c.ask(ctx, answerTimeout, func() mqtt.Token { return c.client.SubscribeMultiple(wanted, nil) })
+		token, err := c.ask(ctx, answerTimeout, func() paho.Token { return c.client.SubscribeMultiple(wanted, nil) })
 		if err != nil {
 			return nil, err
 		}
-		granted := token.(*mqtt.SubscribeToken).Result()
+		granted := token.(*paho.SubscribeToken).Result()
 		for _, filter := range batch {
 			if granted[filter] > 2 {
 				refused = append(refused, filter)
@@ -112,7 +112,7 @@ func (c *Conn) Subscribe(ctx context.Context, filters []string) (refused []strin
 // Unsubscribe removes filters from the session, if it has them.
 func (c *Conn) Unsubscribe(ctx context.Context, filters []string) error {
 	for batch := range slices.Chunk(filters, filtersPerPacket) {
-		if _, err := c.ask(ctx, answerTimeout, func() mqtt.Token { return c.client.Unsubscribe(batch...) }); err != nil {
+		if _, err := c.ask(ctx, answerTimeout, func() paho.Token { return c.client.Unsubscribe(batch...) }); err != nil {
 			return err
 		}
 	}
@@ -121,8 +121,8 @@ func (c *Conn) Unsubscribe(ctx context.Context, filters []string) error {
 
 // ask makes a request and waits for its answer. Making it can block in paho,
 // which knows no context.
-func (c *Conn) ask(ctx context.Context, timeout time.Duration, request func() mqtt.Token) (mqtt.Token, error) {
-	made := make(chan mqtt.Token, 1)
+func (c *Conn) ask(ctx context.Context, timeout time.Duration, request func() paho.Token) (paho.Token, error) {
+	made := make(chan paho.Token, 1)
 	go func() { made <- request() }()
 	select {
 	case token := <-made:
