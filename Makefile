@@ -34,7 +34,7 @@ test-system:
 torture:
 	test/install-packages.sh mosquitto postgresql
 	go test -count=1 -timeout 45m -tags system -v -run '^TestSystemTorture$$' ./test/torture -args -full
-	go test -run '^$$' -bench Outage -benchtime 1x ./gateway/internal/pipeline
+	go test -run '^$$' -bench Outage -benchtime 1x ./gateway/core/pipeline
 
 # For example: make bench BENCH='-only steady,lone -runs 5'
 bench:

@@ -3,9 +3,9 @@ package gateway
 import (
 	"slices"
 
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/homeassistant"
-	"roomgate/gateway/internal/pipeline"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/output/homeassistant"
 )
 
 // assistants are the publishers to Home Assistant.

@@ -9,15 +9,15 @@ import (
 	"slices"
 	"sync"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/homeassistant"
-	"roomgate/gateway/internal/ingest"
-	"roomgate/gateway/internal/logs"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/internal/uplink"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/ingest"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/output/homeassistant"
+	"roomgate/gateway/output/uplink"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/logs"
 )
 
 // CheckOptions are what Check takes.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
 )
 
 // commanded is the daemon as commands see it.

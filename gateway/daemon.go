@@ -14,16 +14,16 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"roomgate/gateway/internal/archive"
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/clock"
-	"roomgate/gateway/internal/commands"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/control"
-	"roomgate/gateway/internal/logs"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/probe"
-	"roomgate/gateway/internal/sensors"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/probe"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/output/remote"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/clock"
+	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/socket"
 	"roomgate/store"
 )
 
@@ -80,7 +80,7 @@ type daemon struct {
 	hangups <-chan os.Signal
 
 	live *pipeline.Live
-	desk *commands.Desk
+	desk *remote.Desk
 	page *page
 
 	assistants assistants
@@ -109,15 +109,15 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	if err := store.Guard(func() (err error) { p, err = pipeline.Open(setup, st); return err }); err != nil {
 		return err
 	}
-	server, err := control.Listen(cfg.Gateway.StateDir)
+	server, err := socket.Listen(cfg.Gateway.StateDir)
 	if err != nil {
 		return err
 	}
 	d.live = pipeline.NewLive(p, d.clock)
-	d.desk = commands.NewDesk(commanded{d}, cfg.Gateway.StateDir, d.log)
+	d.desk = remote.NewDesk(commanded{d}, cfg.Gateway.StateDir, d.log)
 	statusMethod.Handle(server, d.answerStatus)
 	reloadMethod.Handle(server, d.answerReload)
-	archive.Serve(server, st, d.live)
+	history.Serve(server, st, d.live)
 	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
 
 	d.greet(cfg)
@@ -131,7 +131,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 
 // serve stops the pipeline before the rest, so that its last acknowledgements
 // still find their connections open.
-func (d *daemon) serve(ctx context.Context, server *control.Server) error {
+func (d *daemon) serve(ctx context.Context, server *socket.Server) error {
 	services, stopServices := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { server.Serve(services) })

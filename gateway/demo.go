@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"roomgate/drivers/all"
-	"roomgate/gateway/internal/clock"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/clock"
+	"roomgate/gateway/platform/logs"
 )
 
 //go:embed demo.toml

@@ -5,7 +5,7 @@ package gateway
 import (
 	"io"
 
-	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/platform/cli"
 )
 
 // Options are what the commands of this package take.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/internal/web"
-	"roomgate/gateway/record"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/web"
 )
 
 // Metrics' names and labels are a promise, like the fields of a record.

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/internal/web"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/web"
 	"roomgate/store"
 )
 

@@ -5,13 +5,13 @@ import (
 	"log/slog"
 	"slices"
 
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/ingest"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/internal/uplink"
-	"roomgate/gateway/internal/wire"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/ingest"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/output/uplink"
 )
 
 // parts are what runs around the pipeline under one configuration.
@@ -23,7 +23,7 @@ type parts struct {
 	// posts pass from one configuration's parts to the next, by uplink.
 	posts map[record.ID]*uplink.Post
 	// commands carries out what the uplinks receive; nil answers that commands are off.
-	commands func(context.Context, wire.Command) wire.Reply
+	commands func(context.Context, protocol.Command) protocol.Reply
 }
 
 type runningIngest struct {

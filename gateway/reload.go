@@ -8,14 +8,14 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/control"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/socket"
 )
 
-const reloadMethod control.Method[struct{}, reloaded] = "reload"
+const reloadMethod socket.Method[struct{}, reloaded] = "reload"
 
 type reloaded struct {
 	Warnings []string

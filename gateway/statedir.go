@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"roomgate/gateway/internal/archive"
-	"roomgate/gateway/internal/cli"
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/platform/cli"
 	"roomgate/store"
 )
 
@@ -22,7 +22,7 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 	if err := closeToOthers(stateDir); err != nil {
 		log.Warn("other users can look into "+stateDir+"; give the gateway a state_dir of its own, with mode 0700", "error", err)
 	}
-	st, err := archive.OpenStore(stateDir, store.Durable, log)
+	st, err := history.OpenStore(stateDir, store.Durable, log)
 	switch {
 	case errors.Is(err, store.ErrLocked):
 		return nil, fmt.Errorf("%w; stop the gateway that runs, or give this one a state_dir of its own", err)

@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"time"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/control"
-	"roomgate/gateway/internal/link"
-	"roomgate/gateway/internal/pipeline"
-	"roomgate/gateway/internal/sensors"
-	"roomgate/gateway/record"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/socket"
 	"roomgate/ordering"
 	"roomgate/store"
 )
 
-const statusMethod control.Method[struct{}, status] = "status"
+const statusMethod socket.Method[struct{}, status] = "status"
 
 // Status asks the running daemon how it is doing.
 func Status(ctx context.Context, o Options) error {
@@ -29,7 +29,7 @@ func Status(ctx context.Context, o Options) error {
 }
 
 // ask calls the daemon that runs with the options' configuration.
-func ask[Answer any](ctx context.Context, o Options, method control.Method[struct{}, Answer], receive func(Answer) error) error {
+func ask[Answer any](ctx context.Context, o Options, method socket.Method[struct{}, Answer], receive func(Answer) error) error {
 	stateDir, err := cli.StateDir(o.Config)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func ask[Answer any](ctx context.Context, o Options, method control.Method[struc
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	switch err = method.Call(ctx, stateDir, struct{}{}, receive); {
-	case errors.Is(err, control.ErrNotRunning):
+	case errors.Is(err, socket.ErrNotRunning):
 		return fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`, or restart it if state_dir has changed", err, stateDir)
 	case errors.Is(err, context.DeadlineExceeded):
 		return errors.New("the daemon does not answer; its disk may be stuck, see journalctl -u roomgate")
@@ -200,7 +200,7 @@ func statusOfSensor(sensor *sensors.Sensor, snapshot pipeline.Snapshot) sensorSt
 	return s
 }
 
-func statusOfLink(name record.ID, s link.Status) linkStatus {
+func statusOfLink(name record.ID, s mqtt.Status) linkStatus {
 	return linkStatus{name, s.Broker, s.Connected, forReport(s.Since), s.Problem}
 }
 

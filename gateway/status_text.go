@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/logs"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/logs"
 )
 
 func (s status) writeText(w io.Writer) error {

@@ -9,8 +9,8 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/sensors"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/platform/cli"
 )
 
 const (

@@ -65,9 +65,9 @@ add_common() {
 	cp -r "$work/$package.share" "$root/usr/share"
 
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
-	install -m 644 -t "$doc" docs/* gateway/internal/wire/record.{avsc,schema.json}
+	install -m 644 -t "$doc" docs/* gateway/model/protocol/record.{avsc,schema.json}
 	sed 's,(docs/,(,g' CHANGELOG.md >"$doc/CHANGELOG.md"
-	sed -i 's,(\.\./gateway/internal/wire/,(,' "$doc/messages.md"
+	sed -i 's,(\.\./gateway/model/protocol/,(,' "$doc/messages.md"
 	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
 	GOARCH=$goarch generate licences "./cmd/$package" >"$doc/third-party"
 	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in CHANGELOG.md.\n\n -- %s  %s\n' \

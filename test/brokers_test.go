@@ -14,7 +14,7 @@ import (
 
 	nats "github.com/nats-io/nats-server/v2/server"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // outsideBroker is a running broker or cluster. Consumers use its last node.
@@ -187,7 +187,7 @@ func TestSystemRecordOverThePacketLimitIsParked(t *testing.T) {
 // say the same as their JSON twins.
 const checkForms = `
 import avro.io, avro.schema, datetime, io, json, jsonschema, sys
-folder = "../gateway/internal/wire/"
+folder = "../gateway/model/protocol/"
 strict = json.load(open(folder + "record.schema.json")) | {"additionalProperties": False}
 shipped = avro.schema.parse(open(folder + "record.avsc").read())
 def fingerprint(text):

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // absentBus is on no machine, so no test reaches a real chip.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // pastSlot returns the nth of the five-minute slots that began a day ago.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 func startPymodbus(t *testing.T, kind, where string) *process {

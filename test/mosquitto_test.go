@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 type mosquitto struct {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // patience is how long a test waits for an event before it fails.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 func TestReloadKeepsWaitingReadingsAndBacklog(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 const allowAll = "trust_clock = true\nallow_commands = ['resend', 'deploy_sensor', 'remove_sensor', 'pause_sensor', 'resume_sensor', 'install_model', 'set_output']\n"

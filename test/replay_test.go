@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 func countWhole(records []record.Transaction) (transactions, whole, values int) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // adapter is a USB serial adapter: a pty behind a name that comes and goes.

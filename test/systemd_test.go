@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // TestSystemService follows one installation from install to purge, under the

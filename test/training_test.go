@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/record"
+	"roomgate/gateway/model/record"
 )
 
 // classroom is four days of a room whose classes start at another hour each

@@ -11,14 +11,14 @@ import (
 	"time"
 
 	"roomgate/cmd/internal/cmdline"
-	"roomgate/gateway/fog"
+	"roomgate/cmd/roomgate-fog/internal/server"
 )
 
 // call is a command line, taken apart.
 type call struct {
 	command    string
 	operands   []string
-	options    fog.Options
+	options    server.Options
 	timeout    time.Duration
 	json, help bool
 }

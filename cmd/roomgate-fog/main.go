@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"roomgate/cmd/internal/cmdline"
-	"roomgate/gateway/fog"
+	"roomgate/cmd/roomgate-fog/internal/server"
 )
 
 // version is set by the linker.
@@ -33,7 +33,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 	switch err := c.do(ctx, stdout, stderr); {
 	case err == nil:
 		return cmdline.Success
-	case fog.IsUsage(err):
+	case server.IsUsage(err):
 		fmt.Fprintln(stderr, err)
 		return cmdline.WrongUsage
 	default:
@@ -49,14 +49,14 @@ func (c call) do(ctx context.Context, stdout, stderr io.Writer) (err error) {
 	case c.command == "version":
 		_, err = fmt.Fprintln(stdout, "roomgate-fog", version)
 	case c.command == "check":
-		err = fog.Check(c.options, stdout)
+		err = server.Check(c.options, stdout)
 	case c.command == "status":
-		err = fog.Status(ctx, c.options, c.json, stdout)
+		err = server.Status(ctx, c.options, c.json, stdout)
 	case c.command == "send":
-		err = fog.Send(ctx, c.options, fog.Order{Gateway: c.operands[0], Words: c.operands[1:], Timeout: c.timeout}, stdout)
+		err = server.Send(ctx, c.options, server.Order{Gateway: c.operands[0], Words: c.operands[1:], Timeout: c.timeout}, stdout)
 	default:
 		c.options.Version = version
-		err = fog.Run(ctx, c.options, stdout, stderr)
+		err = server.Run(ctx, c.options, stdout, stderr)
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/offline"
+	"roomgate/gateway/analysis/replay"
 )
 
 // svgFlag defines --svg, and returns what takes the chart's file from among
@@ -34,7 +34,7 @@ var tuneCommand = command{
 	examples: []string{"sudo roomgate tune --target 99%", "roomgate tune --interval 500ms --svg curve.svg delays.csv"},
 	report:   true,
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.TuneOptions
+		var o replay.TuneOptions
 		o.Flags(flags)
 		flags.StringVar(&o.Model, "model", "", "also show how often the first estimate of this model `file` is revised")
 		flags.StringVar(&o.Target, "target", "", "print the setting that makes this `share` whole, such as 99%")
@@ -42,7 +42,7 @@ var tuneCommand = command{
 		return func(ctx context.Context, operands []string) error {
 			o.Options = c.offline()
 			o.SVG, o.Files = svg(operands)
-			return offline.Tune(ctx, o)
+			return replay.Tune(ctx, o)
 		}
 	},
 }
@@ -56,7 +56,7 @@ var planCommand = command{
 	examples: []string{"roomgate plan --rate 259 --service 4.3ms --servers 2", "sudo roomgate plan --service 20ms"},
 	report:   true,
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.PlanOptions
+		var o replay.PlanOptions
 		o.Flags(flags)
 		flags.Float64Var(&o.Rate, "rate", 0, "the `number` of transactions a second")
 		flags.DurationVar(&o.Service, "service", 4*time.Millisecond, "the `duration` that a server takes for one message")
@@ -65,7 +65,7 @@ var planCommand = command{
 		return func(ctx context.Context, operands []string) error {
 			o.Options = c.offline()
 			o.SVG, o.Files = svg(operands)
-			return offline.Plan(ctx, o)
+			return replay.Plan(ctx, o)
 		}
 	},
 }

@@ -4,11 +4,11 @@ import (
 	"context"
 	"flag"
 
-	"roomgate/gateway/offline"
+	"roomgate/gateway/analysis/replay"
 )
 
-func (c *call) offline() offline.Options {
-	return offline.Options{Config: c.config, JSON: c.json, Stdout: c.stdout, Stderr: c.stderr}
+func (c *call) offline() replay.Options {
+	return replay.Options{Config: c.config, JSON: c.json, Stdout: c.stdout, Stderr: c.stderr}
 }
 
 var replayCommand = command{
@@ -21,14 +21,14 @@ var replayCommand = command{
 	examples: []string{"roomgate replay --interval 5m --volume 240m3 trends.csv"},
 	report:   true,
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.ReplayOptions
+		var o replay.ReplayOptions
 		o.Flags(flags)
 		flags.StringVar(&o.Model, "model", "", "estimate with this model `file`")
 		wholeNumber(flags, &o.Buffer, "buffer", 1, "the `number` of readings held in memory (default 10000)")
 		flags.BoolVar(&o.Publish, "publish", false, "also send the records to the configured uplinks, as gateway ID-replay")
 		return func(ctx context.Context, files []string) error {
 			o.Options, o.Files = c.offline(), files
-			return offline.Replay(ctx, o)
+			return replay.Replay(ctx, o)
 		}
 	},
 }
@@ -44,12 +44,12 @@ var trainCommand = command{
 	examples: []string{"roomgate train --volume 240m3 --out lab.model trends.csv", "sudo roomgate train --room lab"},
 	report:   true,
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.TrainOptions
+		var o replay.TrainOptions
 		o.Flags(flags)
 		flags.StringVar(&o.Out, "out", "", "write the model to this `file` (default, from history: ROOM.model in the state folder's models/)")
 		return func(ctx context.Context, files []string) error {
 			o.Options, o.Files = c.offline(), files
-			return offline.Train(ctx, o)
+			return replay.Train(ctx, o)
 		}
 	},
 }
@@ -62,7 +62,7 @@ var evaluateCommand = command{
 	examples: []string{"roomgate evaluate --ablate trends.csv", "roomgate evaluate --model lab.model later.csv"},
 	report:   true,
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.EvaluateOptions
+		var o replay.EvaluateOptions
 		o.Flags(flags)
 		flags.StringVar(&o.Model, "model", "", "score this model `file` instead")
 		flags.BoolVar(&o.Untrained, "untrained", false, "score the mass balance instead, which needs --volume and no labels")
@@ -71,7 +71,7 @@ var evaluateCommand = command{
 		flags.BoolVar(&o.Ablate, "ablate", false, "also score with fewer inputs, and print their correlations")
 		return func(ctx context.Context, files []string) error {
 			o.Options, o.Files = c.offline(), files
-			return offline.Evaluate(ctx, o)
+			return replay.Evaluate(ctx, o)
 		}
 	},
 }
@@ -83,12 +83,12 @@ var labelCommand = command{
 	details:  "A later label replaces an earlier one where they overlap. Label empty times too.",
 	examples: []string{"sudo roomgate label lab 12 --for 50m", "sudo roomgate label lab 0 --from '2026-03-01 20:00' --for 10h"},
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.LabelOptions
+		var o replay.LabelOptions
 		flags.StringVar(&o.For, "for", "", "the `duration` that the count holds (default one interval)")
 		flags.StringVar(&o.From, "from", "", "the `time` that it begins (default now)")
 		return func(ctx context.Context, operands []string) error {
 			o.Options, o.Room, o.People = c.offline(), operands[0], operands[1]
-			return offline.Label(ctx, o)
+			return replay.Label(ctx, o)
 		}
 	},
 }
@@ -99,13 +99,13 @@ var exportCommand = command{
 	details:  "A time is a date, a date and time, a time of today, or a duration ago.",
 	examples: []string{"sudo roomgate export --room lab --from 7d > lab.csv"},
 	flags: func(flags *flag.FlagSet, c *call) action {
-		var o offline.ExportOptions
+		var o replay.ExportOptions
 		flags.StringVar(&o.Room, "room", "", "only the room with this `id`")
 		flags.StringVar(&o.From, "from", "", "only from this `time` on")
 		flags.StringVar(&o.To, "to", "", "only before this `time`")
 		return func(ctx context.Context, _ []string) error {
 			o.Options = c.offline()
-			return offline.Export(ctx, o)
+			return replay.Export(ctx, o)
 		}
 	},
 }

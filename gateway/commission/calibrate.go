@@ -8,9 +8,9 @@ import (
 	"io"
 	"strings"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/probe"
-	"roomgate/gateway/record"
+	"roomgate/gateway/input/probe"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
 // The concentrations that any of the sensors can be calibrated to.

@@ -5,8 +5,8 @@ package commission
 import (
 	"io"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/config"
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/cli"
 )
 
 // Options are what every command of this package takes.

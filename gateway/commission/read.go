@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/logs"
-	"roomgate/gateway/internal/probe"
-	"roomgate/gateway/record"
+	"roomgate/gateway/input/probe"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/logs"
 )
 
 // ReadOptions are what Read takes.

@@ -8,11 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"roomgate/gateway/internal/cli"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/internal/logs"
-	"roomgate/gateway/internal/probe"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/input/probe"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/logs"
 )
 
 // ScanOptions are what Scan takes. Zero values are the usual ones.

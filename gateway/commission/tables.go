@@ -7,8 +7,8 @@ import (
 
 	"roomgate/drivers/all"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/internal/config"
-	"roomgate/gateway/record"
+	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
 )
 
 // found is an item of the JSON of `roomgate scan`: fields may be added, never changed.

@@ -7,7 +7,7 @@ import (
 
 	"roomgate/drivers/all"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/internal/config"
+	"roomgate/gateway/config"
 )
 
 func TestChipsThatMeasureTheSameLoadTogether(t *testing.T) {

@@ -1,0 +1,189 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"golang.org/x/sys/unix"
+
+	"roomgate/gateway/platform/logs"
+)
+
+const (
+	// The queue may take a quarter of the space that it has, within these bounds.
+	leastQueueLimit = 16 << 20
+	mostQueueLimit  = 1 << 30
+
+	sessionLifetime = 7 * 24 * time.Hour
+	// startGrace lets clients return that were away only because the broker was.
+	startGrace = time.Hour
+	maxAbsent  = 1000
+
+	checkEvery = time.Second
+	sweepEvery = time.Minute
+	// A trim writes a file for each subscription, so it waits for this much
+	// growth, and some more for each of those.
+	trimAfter, trimAfterEach = 1 << 20, 4 << 10
+)
+
+// keeper trims the queue to the oldest message that a session needs, and ends
+// the sessions that need too much or have been away too long. The owner's it
+// never ends: while that one fills the queue, it keeps the other clients out.
+type keeper struct {
+	store          store
+	gate           *gate
+	options        Options
+	endSession     func(ctx context.Context, clientID string) error
+	log            *slog.Logger
+	faults, losses logs.Throttle
+	started        time.Time
+
+	mu    sync.Mutex
+	away  absences
+	swept time.Time
+	// trimmed is the queue's size after the last trim.
+	trimmed uint64
+}
+
+func newKeeper(b *Broker, log *slog.Logger) *keeper {
+	return &keeper{
+		store: b.store, gate: b.gate, options: b.options, endSession: b.endSession, log: log,
+		started: time.Now(), away: loadAbsences(filepath.Join(b.options.StateDir, "absent-clients.json")),
+	}
+}
+
+func (k *keeper) run(ctx context.Context) {
+	for ticks := time.Tick(checkEvery); ; {
+		select {
+		case now := <-ticks:
+			if err := k.check(ctx, now); err != nil && ctx.Err() == nil {
+				k.faults.Warn(k.log, "cannot trim the embedded broker's queue", err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// check does what is due.
+func (k *keeper) check(ctx context.Context, now time.Time) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	queue, err := k.store.info(queueStream)
+	if err != nil {
+		return err
+	}
+	size, limit := queue.State.Bytes, k.limit(queue.State.Bytes)
+	trim := size > limit || k.gate.full.Load() || size > k.trimmed+trimAfter+trimAfterEach*uint64(queue.State.Consumers)
+	if !trim && now.Sub(k.swept) < sweepEvery {
+		return nil
+	}
+	k.swept = now
+	sessions, err := k.survey(now)
+	if err != nil {
+		return err
+	}
+	if sessions, err = k.expire(ctx, sessions, now); err != nil || !trim && size < trimAfter {
+		return err
+	}
+	return k.trim(ctx, sessions, queue.State, limit)
+}
+
+func (k *keeper) limit(size uint64) uint64 {
+	var disk unix.Statfs_t
+	space := uint64(4 * mostQueueLimit)
+	if unix.Statfs(k.options.StateDir, &disk) == nil {
+		space = size + disk.Bavail*uint64(disk.Bsize)
+	}
+	return cmp.Or(k.options.queueLimit, min(max(space/4, leastQueueLimit), mostQueueLimit))
+}
+
+func (k *keeper) expiry(s session) time.Time {
+	return slices.MaxFunc([]time.Time{s.awaySince.Add(sessionLifetime), k.started.Add(startGrace)}, time.Time.Compare)
+}
+
+// expire returns the sessions that stay.
+func (k *keeper) expire(ctx context.Context, sessions []session, now time.Time) (kept []session, err error) {
+	absent := len(k.away.since)
+	for _, s := range sessions {
+		switch {
+		case s.awaySince.IsZero() || absent <= maxAbsent && now.Before(k.expiry(s)):
+			kept = append(kept, s)
+			continue
+		case absent > maxAbsent:
+			err = k.end(ctx, s, fmt.Sprintf("it has been away longest of over %d", maxAbsent))
+		default:
+			err = k.end(ctx, s, "it has been away since "+s.awaySince.Local().Format(time.DateTime))
+		}
+		if absent--; err != nil {
+			return nil, err
+		}
+	}
+	return kept, nil
+}
+
+// trim also ends the sessions that are furthest behind, until the queue fits or
+// the owner's is next.
+func (k *keeper) trim(ctx context.Context, sessions []session, queue server.StreamState, limit uint64) error {
+	owner := slices.IndexFunc(sessions, session.isOwner)
+	if owner < 0 { // It has yet to log in, and so have the others.
+		return nil
+	}
+	ownerNeeds := sessions[owner].needs
+	slices.SortFunc(sessions, func(a, b session) int { return cmp.Compare(a.needs, b.needs) })
+	for _, s := range sessions {
+		if s.needs > max(queue.FirstSeq, 1) { // To the server, 0 means everything.
+			if err := k.store.ask(fmt.Sprintf(server.JSApiStreamPurgeT, queueStream), server.JSApiStreamPurgeRequest{Sequence: s.needs}, nil); err != nil {
+				return err
+			}
+			info, err := k.store.info(queueStream)
+			if err != nil {
+				return err
+			}
+			queue = info.State
+		}
+		k.trimmed = queue.Bytes
+		if ownersTurn := s.needs == ownerNeeds; ownersTurn || queue.Bytes <= limit {
+			// Once full, it waits for ample room, or the gateways would come and go.
+			k.setFull(queue.Bytes > limit || k.gate.full.Load() && ownersTurn && queue.Bytes > limit/2, limit)
+			break
+		}
+		if err := k.end(ctx, s, fmt.Sprintf("it is more than the queue's %d MiB behind", limit>>20)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *keeper) end(ctx context.Context, s session, reason string) error {
+	if err := k.endSession(ctx, s.clientID); err != nil {
+		return fmt.Errorf("cannot end the session of %.100q: %w", s.clientID, err)
+	}
+	k.losses.Warn(k.log, "the embedded broker has ended a session", fmt.Errorf("client %.100q loses %d queued messages, as %s", s.clientID, s.queued, reason))
+	return nil
+}
+
+func (k *keeper) setFull(full bool, limit uint64) {
+	switch was := k.gate.full.Swap(full); {
+	case full && !was:
+		k.log.Warn("the embedded broker lets no client in until the collector has caught up; records wait in the gateways",
+			"error", fmt.Errorf("its queue has reached %d MiB; see whether a sink is down", limit>>20))
+	case was && !full:
+		k.log.Info("the embedded broker lets clients in again")
+	}
+	if !full {
+		return
+	}
+	for _, c := range k.connections() {
+		if k.gate.holderOf(c.MQTTClient) != OwnerName {
+			_ = k.store.server.DisconnectClientByID(c.Cid) // It may have hung up itself.
+		}
+	}
+}

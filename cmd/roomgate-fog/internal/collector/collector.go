@@ -1,0 +1,253 @@
+// Package collector takes the gateways' messages in batches. Of each it writes
+// the new records to the sinks, commits its state, and only then sends receipts
+// and acknowledgements.
+//
+// So a crash can repeat the last batch, but not skip it. While a sink is down
+// the collector takes nothing, and records wait in the broker and the gateways.
+package collector
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/ledger"
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/site"
+	"roomgate/cmd/roomgate-fog/internal/state"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/mqtt"
+)
+
+// The most of one batch.
+const (
+	batchMessages = 512
+	batchBytes    = 4 << 20
+)
+
+// stateName stands for the state file among the names of the sinks.
+const stateName = "state"
+
+// Feed is the collector's broker; see package feed.
+type Feed interface {
+	Messages() <-chan mqtt.Message
+	Follow(record.ID, feed.Lane) feed.Lane
+	Forget(record.ID)
+	Prompt(record.ID)
+	Publish(record.ID, protocol.Kind, []byte)
+	Fetch(topics []string)
+}
+
+// Options are what a collector works with. It closes none of them.
+type Options struct {
+	Feed  Feed
+	Sinks []sink.Sink
+	State *state.File
+	// StateDir is for refused messages; without one they are only counted.
+	StateDir string
+	Prefix   string
+	Shard    feed.Shard
+	Gateways []record.ID
+	// StaleAfter is zero to go by each room's interval.
+	StaleAfter, GapAfter time.Duration
+	// Written, if set, sees each batch once the sinks have it, and how long that took.
+	Written func([]sink.Record, time.Duration)
+	Log     *slog.Logger
+}
+
+// Collector is run by one goroutine; others may ask for its Status.
+type Collector struct {
+	Options
+	decoder                          protocol.Decoder
+	batch                            batch
+	refusals, overflow, schemaless   logs.Throttle
+	lastSweep, lastFetch, nextReview time.Time
+	// unreviewed are the gateways of which the view's picture is out of date.
+	unreviewed map[record.ID]bool
+	warned     map[string]time.Time
+
+	// mu guards the rest, and is never held during I/O on a sink or a file.
+	mu       sync.Mutex
+	gateways map[record.ID]*gateway
+	sensors  int
+	view     *site.View
+	waiting  waiting
+	counters Counters
+	// faults holds what keeps a sink, or the state, from being written.
+	faults map[string]string
+	health map[string]sink.Health
+}
+
+// batch is what the messages since the last flush have led to.
+type batch struct {
+	records  []sink.Record
+	refused  []refusal
+	receipts map[stream]*ledger.Spans
+	acks     []func()
+	// rooms is nil unless the state of one may have changed.
+	rooms map[site.Key]site.State
+}
+
+type stream struct {
+	gateway record.ID
+	epoch   record.Epoch
+}
+
+// New loads the state, and follows the gateways that it knows.
+func New(options Options) (*Collector, error) {
+	c := &Collector{
+		Options: options, gateways: map[record.ID]*gateway{}, view: site.New(options.StaleAfter),
+		waiting: waiting{groups: map[identity][]*held{}}, faults: map[string]string{}, lastSweep: time.Now(),
+		unreviewed: map[record.ID]bool{}, warned: map[string]time.Time{}, health: map[string]sink.Health{},
+	}
+	c.batch.receipts = map[stream]*ledger.Spans{}
+	return c, c.load()
+}
+
+// Run collects until ctx ends, which is not an error.
+func (c *Collector) Run(ctx context.Context) error {
+	ticker := time.NewTicker(min(tendEvery, c.GapAfter))
+	defer ticker.Stop()
+	err := c.write(ctx, nil) // An empty batch shows a sink's fault before any record has come.
+	for err == nil {
+		c.checkSinks()
+		select {
+		case m := <-c.Feed.Messages():
+			c.gather(m)
+		case <-ticker.C:
+			c.tend()
+		case <-ctx.Done():
+			return nil
+		}
+		err = c.flush(ctx)
+	}
+	if errors.Is(err, sink.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// gather takes a message and those that have queued behind it. A batch so
+// grows with the sink's delay, and a lone record waits for nothing.
+func (c *Collector) gather(m mqtt.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer c.review()
+	for count, size := 1, len(m.Payload); ; count, size = count+1, size+len(m.Payload) {
+		if c.take(m); m.Ack != nil {
+			c.batch.acks = append(c.batch.acks, m.Ack)
+		}
+		if count == batchMessages || size >= batchBytes || len(c.Feed.Messages()) == 0 {
+			return
+		}
+		m = <-c.Feed.Messages()
+	}
+}
+
+func (c *Collector) flush(ctx context.Context) error {
+	if len(c.batch.records) > 0 || c.batch.rooms != nil {
+		began := time.Now()
+		if err := c.write(ctx, c.batch.records); err != nil {
+			return err
+		}
+		if c.Written != nil {
+			c.Written(c.batch.records, time.Since(began))
+		}
+	}
+	if err := c.insist(ctx, stateName, func() (bool, error) { return false, c.commit(ctx) }); err != nil {
+		return err
+	}
+	for s, seqs := range c.batch.receipts {
+		for ranges := range slices.Chunk(*seqs, protocol.MaxRanges) {
+			c.Feed.Publish(s.gateway, protocol.KindReceipt, protocol.Marshal(protocol.Receipt{Epoch: s.epoch, Ranges: ranges}))
+		}
+	}
+	for _, ack := range c.batch.acks {
+		ack()
+	}
+	c.batch = batch{receipts: map[stream]*ledger.Spans{}}
+	return nil
+}
+
+func (c *Collector) write(ctx context.Context, records []sink.Record) error {
+	for _, s := range c.Sinks {
+		if t, ok := s.(sink.Totaller); ok && c.batch.rooms != nil {
+			t.SetRooms(c.batch.rooms)
+		}
+		rest := records
+		err := c.insist(ctx, s.Name(), func() (bool, error) {
+			done, refused, err := s.Write(ctx, rest)
+			rest = rest[done:]
+			c.refuseFor(s, refused)
+			return done > 0, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	c.batch.rooms = nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range records {
+		c.count(r.Gateway, func(n *Counters) { n.Records++ })
+	}
+	return nil
+}
+
+func (c *Collector) commit(ctx context.Context) error {
+	if err := c.keepRefused(ctx); err != nil {
+		return err
+	}
+	return c.State.Commit()
+}
+
+// insist tries until it works, or ctx ends, or nothing can help.
+func (c *Collector) insist(ctx context.Context, name string, try func() (progress bool, err error)) error {
+	var backoff mqtt.Backoff
+	var throttle logs.Throttle
+	progress, err := try()
+	if err == nil {
+		return nil
+	}
+	for ; err != nil; progress, err = try() {
+		if ctx.Err() != nil || errors.Is(err, sink.ErrClosed) {
+			return err
+		}
+		c.setFault(name, err.Error())
+		c.checkSinks()
+		throttle.Warn(c.Log, name+" cannot be written; retrying, while records wait in the broker and the gateways", err)
+		if progress {
+			backoff.Reset()
+		}
+		if backoff.Wait(ctx); ctx.Err() != nil {
+			return err
+		}
+	}
+	c.setFault(name, "")
+	c.Log.Info(name + " works again")
+	// The broker's queue may have overflowed meanwhile.
+	for id := range c.gateways {
+		c.Feed.Prompt(id)
+	}
+	return nil
+}
+
+func (c *Collector) setFault(name, fault string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.faults[name] = fault
+}
+
+// confirm adds a seq to the batch's receipts.
+func (c *Collector) confirm(id identity) {
+	if c.batch.receipts[id.stream] == nil {
+		c.batch.receipts[id.stream] = new(ledger.Spans)
+	}
+	c.batch.receipts[id.stream].Add(ledger.One(id.seq))
+}

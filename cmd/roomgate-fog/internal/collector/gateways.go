@@ -1,0 +1,164 @@
+package collector
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/ledger"
+	"roomgate/cmd/roomgate-fog/internal/site"
+	"roomgate/cmd/roomgate-fog/internal/state"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/logs"
+)
+
+// The most that is kept in memory. Records beyond these still reach the sinks.
+const (
+	maxGateways = 5000
+	maxRooms    = 100_000
+	maxSensors  = 200_000
+	// maxListed is the most rooms, and quantities, that the status shows of a sensor.
+	maxListed = 32
+)
+
+// The tables of the state file. Their JSON may gain fields, and no more.
+const (
+	gatewayTable state.Table[gateway]    = "gateways"
+	sensorTable  state.Table[described]  = "sensors"
+	roomTable    state.Table[site.Entry] = "rooms"
+	waitingTable state.Table[held]       = "waiting"
+)
+
+func key(gateway, id record.ID) string { return string(gateway + "/" + id) }
+
+type gateway struct {
+	Presence Presence    `json:"presence,omitempty"`
+	Heard    time.Time   `json:"heard"`
+	Lane     feed.Lane   `json:"lane,omitempty"`
+	Book     ledger.Book `json:"book"`
+	Counters Counters    `json:"counters"`
+	// Listed is when its descriptors last changed in their rooms.
+	Listed time.Time `json:"listed,omitzero"`
+
+	sensors map[record.ID]*described
+	// leftOut is set once there was no space for one of its sensors.
+	leftOut bool
+	// greeted and described are set once a status, and a descriptor, have come
+	// since the start. A descriptor alone may be just the one that has changed.
+	greeted, described bool
+	// question is the id of the collector's describe, and asked its time.
+	question record.ID
+	asked    time.Time
+	losses   logs.Throttle
+}
+
+// load leaves out what belongs to another share by now.
+func (c *Collector) load() error {
+	err := gatewayTable.Load(c.State, func(id string, g *gateway) {
+		if c.Shard.Owns(record.ID(id)) {
+			c.add(record.ID(id), g)
+		} else {
+			gatewayTable.Delete(c.State, id)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, id := range c.Gateways {
+		if c.Shard.Owns(id) {
+			c.known(id)
+		}
+	}
+	return c.loadDetails()
+}
+
+func (c *Collector) loadDetails() error {
+	err := sensorTable.Load(c.State, func(key string, s *described) {
+		id, _, _ := strings.Cut(key, "/")
+		if g := c.gateways[record.ID(id)]; g != nil {
+			g.sensors[s.ID] = s
+			c.sensors += s.weight()
+		} else {
+			sensorTable.Delete(c.State, key)
+		}
+	})
+	if err == nil {
+		err = roomTable.Load(c.State, func(_ string, e *site.Entry) { c.view.Restore(e) })
+	}
+	var messages []*held
+	if err == nil {
+		err = waitingTable.Load(c.State, func(key string, m *held) {
+			waitingTable.Delete(c.State, key)
+			messages = append(messages, m)
+		})
+	}
+	c.trimRooms()
+	slices.SortFunc(messages, func(a, b *held) int { return a.Since.Compare(b.Since) })
+	for _, m := range messages {
+		c.takeHeld(m)
+	}
+	c.review()
+	return err
+}
+
+func (c *Collector) add(id record.ID, g *gateway) {
+	g.sensors, g.Lane, g.asked = map[record.ID]*described{}, c.Feed.Follow(id, g.Lane), time.Now()
+	c.gateways[id], c.unreviewed[id] = g, true
+	gatewayTable.Put(c.State, string(id), g)
+}
+
+// known returns a gateway, which it may have to add.
+func (c *Collector) known(id record.ID) *gateway {
+	if c.gateways[id] != nil {
+		return c.gateways[id]
+	}
+	if len(c.gateways) >= maxGateways {
+		c.overflow.Warn(c.Log, "forgetting the gateways that have been silent longest", fmt.Errorf("there are over %d; divide them with shard", maxGateways))
+		bySilence := func(a, b record.ID) int { return c.gateways[a].Heard.Compare(c.gateways[b].Heard) }
+		for _, silent := range slices.SortedFunc(maps.Keys(c.gateways), bySilence)[:maxGateways/10] {
+			c.forget(silent)
+		}
+	}
+	c.add(id, &gateway{})
+	return c.gateways[id]
+}
+
+// hear returns a gateway that has spoken, and has the next commit save it.
+func (c *Collector) hear(id record.ID) *gateway {
+	g := c.known(id)
+	g.Heard = time.Now().UTC()
+	gatewayTable.Put(c.State, string(id), g)
+	return g
+}
+
+func (c *Collector) forget(id record.ID) {
+	for sensor := range c.gateways[id].sensors {
+		c.removeSensor(id, sensor)
+	}
+	delete(c.gateways, id)
+	gatewayTable.Delete(c.State, string(id))
+	c.view.ForgetGateway(id)
+	c.Feed.Forget(id)
+}
+
+// count changes the collector's counters, and the gateway's if it is known.
+func (c *Collector) count(id record.ID, change func(*Counters)) {
+	change(&c.counters)
+	if g := c.gateways[id]; g != nil {
+		change(&g.Counters)
+		gatewayTable.Put(c.State, string(id), g)
+	}
+}
+
+// trimRooms removes the rooms of forgotten gateways, and those long without a record.
+func (c *Collector) trimRooms() {
+	unwanted := func(room site.Key, newest time.Time) bool {
+		return c.gateways[room.Gateway] == nil || time.Since(newest) > forgetAfter
+	}
+	for _, room := range c.view.Trim(maxRooms, unwanted) {
+		roomTable.Delete(c.State, key(room.Gateway, room.Room))
+	}
+}

@@ -1,0 +1,84 @@
+package collector
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+	"unicode/utf8"
+
+	"roomgate/cmd/roomgate-fog/internal/display"
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/gateway/model/record"
+)
+
+const (
+	refusedName = "refused.jsonl"
+	// maxRefusedBytes is the size at which the file replaces its one predecessor.
+	maxRefusedBytes = 64 << 20
+)
+
+// refusal is a line of the file of refused messages.
+type refusal struct {
+	At     time.Time `json:"at"`
+	Topic  string    `json:"topic,omitempty"`
+	Reason string    `json:"reason"`
+	// The payload is in one of these.
+	Text   string `json:"payload,omitempty"`
+	Binary []byte `json:"payload_base64,omitempty"`
+}
+
+func (c *Collector) refuse(from record.ID, topic string, payload []byte, reason error) {
+	c.count(from, func(n *Counters) { n.Refused++ })
+	r := refusal{At: time.Now().UTC(), Topic: fmt.Sprintf("%.500s", topic), Reason: fmt.Sprintf("%.300s", reason)}
+	if utf8.Valid(payload) {
+		r.Text = string(payload)
+	} else {
+		r.Binary = payload
+	}
+	log := c.Log.With("total", c.counters.Refused)
+	if topic != "" {
+		log = log.With("topic", r.Topic)
+	}
+	if c.StateDir != "" {
+		c.batch.refused = append(c.batch.refused, r)
+		log = log.With("kept_in", filepath.Join(c.StateDir, refusedName))
+	}
+	c.refusals.Warn(log, "refused a message", fmt.Errorf("%.300w", reason))
+}
+
+func (c *Collector) refuseFor(s sink.Sink, refused []sink.Refusal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, r := range refused {
+		c.refuse(r.Record.Gateway, "", r.Record.JSON, fmt.Errorf("%s will not take it: %w", s.Name(), r.Reason))
+	}
+}
+
+// keepRefused makes the refused durable, since they get a receipt too.
+func (c *Collector) keepRefused(ctx context.Context) error {
+	if len(c.batch.refused) == 0 {
+		return nil
+	}
+	var lines []byte
+	for _, r := range c.batch.refused {
+		line, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		lines = append(lines, display.JSON(line)...)
+	}
+	path := filepath.Join(c.StateDir, refusedName)
+	if info, err := os.Stat(path); err == nil && info.Size() >= maxRefusedBytes {
+		if err := os.Rename(path, path+".1"); err != nil {
+			return err
+		}
+	}
+	err := (&sink.File{Path: path}).Append(ctx, lines)
+	if err == nil {
+		c.batch.refused = nil
+	}
+	return err
+}

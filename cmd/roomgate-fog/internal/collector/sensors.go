@@ -1,0 +1,121 @@
+package collector
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/site"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+)
+
+// described is what is kept of a descriptor.
+type described struct {
+	Sensor
+	// Places has all its rooms. A state file may lack it, until the descriptor comes again.
+	Places []protocol.Room `json:"places,omitempty"`
+}
+
+// weight is what it counts for against maxSensors.
+func (d *described) weight() int { return 1 + len(d.Places)/maxListed }
+
+func (c *Collector) putSensor(d protocol.Descriptor) {
+	g, s := c.known(d.Gateway), sensorOf(d)
+	g.described = true
+	before, total := g.sensors[d.Sensor], c.sensors+s.weight()
+	if before != nil {
+		total -= before.weight()
+	}
+	if total > maxSensors {
+		c.overflow.Warn(c.Log, "the status leaves out further sensors", fmt.Errorf("there are over %d; divide the gateways with shard", maxSensors))
+		g.leftOut, c.unreviewed[d.Gateway] = true, true
+		return
+	}
+	g.sensors[d.Sensor], c.sensors = s, total
+	sensorTable.Put(c.State, key(d.Gateway, d.Sensor), s)
+	if before == nil || !slices.Equal(before.Places, s.Places) {
+		c.relist(d.Gateway)
+	}
+}
+
+func sensorOf(d protocol.Descriptor) *described {
+	s := &described{Sensor: Sensor{
+		ID: d.Sensor, Driver: fmt.Sprintf("%.64s", d.Driver), Rooms: []record.ID{}, Quantities: []record.Quantity{},
+		Health: fmt.Sprintf("%.64s", d.Health), Problem: fmt.Sprintf("%.300s", d.Problem),
+	}}
+	for _, room := range d.Rooms {
+		if room.ID.Valid() && room.Building.Valid() && room.Floor.Valid() {
+			s.Places = append(s.Places, room)
+		}
+		if room.ID.Valid() && len(s.Rooms) < maxListed {
+			s.Rooms = append(s.Rooms, room.ID)
+		}
+	}
+	for _, q := range d.Quantities {
+		if record.ID(q.Name).Valid() && len(s.Quantities) < maxListed {
+			s.Quantities = append(s.Quantities, q.Name)
+		}
+	}
+	return s
+}
+
+func (c *Collector) removeSensor(id, sensor record.ID) {
+	if g := c.gateways[id]; g != nil && g.sensors[sensor] != nil {
+		c.sensors -= g.sensors[sensor].weight()
+		delete(g.sensors, sensor)
+		sensorTable.Delete(c.State, key(id, sensor))
+		c.relist(id)
+	}
+}
+
+// relist notes that a gateway's rooms may have changed.
+func (c *Collector) relist(id record.ID) {
+	c.gateways[id].Listed, c.unreviewed[id] = time.Now().UTC(), true
+	gatewayTable.Put(c.State, string(id), c.gateways[id])
+}
+
+// forView returns what the view needs to know of the gateway.
+func (g *gateway) forView() site.Gateway {
+	v := site.Gateway{Offline: g.Presence == protocol.Offline, Rooms: map[site.Place]site.Timing{}, Listed: g.Listed}
+	duration := func(ms int64) time.Duration {
+		return time.Duration(min(max(ms, 0), forgetAfter.Milliseconds())) * time.Millisecond
+	}
+	partial := g.leftOut
+	for _, s := range g.sensors {
+		partial = partial || len(s.Places) == 0
+		for _, room := range s.Places {
+			place := site.Place{Building: room.Building, Floor: room.Floor, Room: room.ID}
+			// While the descriptors of a change are still coming, the longer stands.
+			t := v.Rooms[place]
+			v.Rooms[place] = site.Timing{Interval: max(t.Interval, duration(room.IntervalMS)), Timeout: max(t.Timeout, duration(room.TimeoutMS))}
+		}
+	}
+	if partial {
+		v.Listed = time.Time{}
+	}
+	return v
+}
+
+// review has the view decide anew which rooms count, for the next flush to store.
+// That reads them all, so with very many it takes only a tenth of the time.
+func (c *Collector) review() {
+	began := time.Now()
+	if began.Before(c.nextReview) {
+		return
+	}
+	for id := range c.unreviewed {
+		if g := c.gateways[id]; g != nil {
+			c.view.SetGateway(id, g.forView())
+		}
+	}
+	clear(c.unreviewed)
+	states, changed := c.view.Review(began.UTC())
+	c.nextReview = began.Add((10 * time.Since(began)).Truncate(100 * time.Millisecond))
+	if states != nil {
+		c.batch.rooms = states
+	}
+	for _, e := range changed {
+		roomTable.Put(c.State, key(e.Gateway, e.Room), e)
+	}
+}

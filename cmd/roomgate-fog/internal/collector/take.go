@@ -1,0 +1,209 @@
+package collector
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
+)
+
+var errOtherGateway = errors.New("it names another gateway or place than its topic does")
+
+// take handles one message.
+func (c *Collector) take(m mqtt.Message) {
+	topic, ok := c.parseTopic(m.Topic)
+	var err error
+	switch {
+	case !ok && !strings.Contains(m.Topic+"/", "/tx/"): // A shard hears kinds that are newer than it.
+	case !ok:
+		err = errors.New("its topic is not one of a gateway's")
+	case topic.Kind == protocol.KindTx:
+		err = c.takeRecord(topic, &held{Topic: m.Topic, Payload: m.Payload, Since: time.Now()})
+	case topic.Kind == protocol.KindSchema && len(m.Payload) > 0:
+		err = c.takeSchema(m.Payload)
+	case !c.Shard.Owns(topic.Gateway):
+	case topic.Kind == protocol.KindStatus:
+		err = c.takeStatus(topic.Gateway, m.Payload)
+	case topic.Kind == protocol.KindSensors:
+		err = c.takeDescriptor(topic, m.Payload)
+	case topic.Kind == protocol.KindGap:
+		err = c.takeGap(topic.Gateway, m.Payload)
+	case topic.Kind == protocol.KindReply:
+		c.takeReply(topic.Gateway, m.Payload)
+	}
+	if err != nil {
+		c.refuse(topic.Gateway, m.Topic, m.Payload, err)
+	}
+}
+
+// parseTopic also takes a record that was queued under an earlier prefix.
+func (c *Collector) parseTopic(text string) (protocol.Topic, bool) {
+	topic, ok := protocol.ParseTopic(c.Prefix, text)
+	if before, _, found := strings.Cut(text, "/tx/"); !ok && found && !strings.HasPrefix(text, c.Prefix+"/") {
+		return protocol.ParseTopic(before[:max(strings.LastIndex(before, "/"), 0)], text)
+	}
+	return topic, ok
+}
+
+// takeRecord returns why it refuses the message, if it does.
+func (c *Collector) takeRecord(topic protocol.Topic, m *held) error {
+	g := c.hear(topic.Gateway)
+	tx, err := c.decoder.Decode(m.Payload)
+	if errors.Is(err, protocol.ErrUnknownSchema) {
+		c.awaitSchema(m)
+		return nil
+	}
+	var r sink.Record
+	if err == nil && !topic.Carries(&tx) {
+		err = errOtherGateway
+	} else if err == nil {
+		r, err = withJSON(tx, m.Payload)
+	}
+	id := identity{stream: stream{topic.Gateway, tx.Epoch}, seq: tx.Seq}
+	switch {
+	case err != nil:
+		// Without a receipt, the gateway would send it for ever.
+		if id.epoch, id.seq = salvage(m.Payload); id.seq > 0 {
+			c.confirm(id)
+			g.Book.Settle(id.epoch, id.seq)
+		}
+	case g.Book.Has(tx.Epoch, tx.Seq):
+		if c.confirm(id); tx.Part == tx.Parts {
+			c.count(topic.Gateway, func(n *Counters) { n.Repeats++ })
+		}
+	case tx.Parts == 0:
+		c.accept(g, id, r)
+	default:
+		if whole, complete := c.join(id, tx, m); complete {
+			c.accept(g, id, sink.Record{Transaction: whole, JSON: whole.AppendJSON(nil)})
+		}
+	}
+	return err
+}
+
+func (c *Collector) accept(g *gateway, id identity, r sink.Record) {
+	c.release(id) // Another uplink may have sent it whole while parts of it wait.
+	g.Book.Enter(&r.Transaction, time.Now())
+	c.batch.records = append(c.batch.records, r)
+	c.confirm(id)
+	if changed := c.view.Apply(r.Transaction, time.Now().UTC()); changed != nil {
+		roomTable.Put(c.State, key(r.Gateway, r.Room), changed)
+	}
+	if c.view.Len() > maxRooms {
+		c.overflow.Warn(c.Log, "the view forgets the oldest rooms", fmt.Errorf("there are over %d; divide the gateways with shard", maxRooms))
+		c.trimRooms()
+	}
+}
+
+// withJSON keeps a JSON payload as it came, so that newer fields reach the sinks.
+func withJSON(tx record.Transaction, payload []byte) (sink.Record, error) {
+	own := tx.AppendJSON(nil)
+	if _, _, isAvro := protocol.CutAvroHeader(payload); isAvro || bytes.Equal(own, payload) {
+		return sink.Record{Transaction: tx, JSON: own}, nil
+	}
+	if !utf8.Valid(payload) {
+		return sink.Record{}, errors.New("it is not UTF-8")
+	}
+	// Parsers differ on which of "gateway" and "Gateway" counts, so the next one
+	// might read another name than was checked here.
+	seen, plain := map[string]bool{}, true
+	gjson.ParseBytes(payload).ForEach(func(name, _ gjson.Result) bool {
+		plain = !seen[name.Str] && name.Str == strings.ToLower(strings.ToUpper(name.Str))
+		seen[name.Str] = true
+		return plain
+	})
+	if !plain {
+		return sink.Record{}, errors.New("it has a field twice, or one that is not in small letters")
+	}
+	return sink.Record{Transaction: tx, JSON: payload}, nil
+}
+
+func (c *Collector) takeSchema(payload []byte) error {
+	fingerprint, err := c.decoder.AddSchema(payload)
+	if err == nil {
+		c.retake(identity{schema: fingerprint})
+	}
+	return err
+}
+
+func (c *Collector) takeStatus(id record.ID, payload []byte) error {
+	switch presence := Presence(payload); presence {
+	case "": // Someone has cleared the topic.
+	case protocol.Online, protocol.Offline:
+		g := c.known(id)
+		if g.greeted = true; g.Presence != presence {
+			c.hear(id).Presence, c.unreviewed[id] = presence, true
+			c.Log.Info("gateway " + string(id) + " is " + string(presence))
+		}
+	default:
+		return errors.New(`a status is "online" or "offline"`)
+	}
+	return nil
+}
+
+func (c *Collector) takeGap(id record.ID, payload []byte) error {
+	gap, err := protocol.ParseGap(payload)
+	if err != nil {
+		return err
+	}
+	if gap.Gateway != id {
+		return errOtherGateway
+	}
+	g := c.hear(id)
+	if news := g.Book.Announce(gap); len(news) > 0 {
+		g.losses.Warn(c.Log, "gateway "+string(id)+" has lost records",
+			fmt.Errorf("it has %s %d (seq %s); its journal says why", gap.Reason, news.Count(), news))
+	}
+	return nil
+}
+
+func (c *Collector) takeDescriptor(topic protocol.Topic, payload []byte) error {
+	if len(payload) == 0 {
+		c.removeSensor(topic.Gateway, topic.Levels[0])
+		return nil
+	}
+	d, err := protocol.ParseDescriptor(payload)
+	if err == nil && (d.Gateway != topic.Gateway || d.Sensor != topic.Levels[0]) {
+		err = errOtherGateway
+	}
+	if err == nil {
+		c.putSensor(d)
+	}
+	return err
+}
+
+// takeReply heeds the answer to the collector's own question; see tend.
+func (c *Collector) takeReply(id record.ID, payload []byte) {
+	var description protocol.Description
+	g := c.gateways[id]
+	reply, err := protocol.ParseReply(payload)
+	if err != nil || g == nil || !reply.OK || reply.ID != g.question || json.Unmarshal(reply.Result, &description) != nil {
+		return
+	}
+	c.hear(id).Presence, g.greeted, g.described, c.unreviewed[id] = protocol.Online, true, true, true
+	if description.Sensors == nil { // They did not fit, and come on their own topics.
+		return
+	}
+	named := map[record.ID]bool{}
+	for _, d := range description.Sensors {
+		if d.Gateway == id && d.Sensor.Valid() {
+			named[d.Sensor] = true
+			c.putSensor(d)
+		}
+	}
+	for sensor := range g.sensors {
+		if !named[sensor] {
+			c.removeSensor(id, sensor)
+		}
+	}
+}

@@ -1,0 +1,90 @@
+package collector
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+)
+
+const (
+	tendEvery  = 5 * time.Second
+	fetchEvery = 30 * time.Second
+	// askEvery is the pause before a gateway that gave no answer is asked again.
+	askEvery = time.Hour
+	// forgetAfter is how long a silent gateway or room stays in the status.
+	forgetAfter = 30 * 24 * time.Hour
+)
+
+// tend does what is due by the clock.
+func (c *Collector) tend() {
+	c.mu.Lock()
+	if time.Since(c.lastSweep) >= c.GapAfter {
+		c.lastSweep = time.Now()
+		c.sweep()
+	}
+	c.review()
+	c.fetchSchemas()
+	questions := c.dueQuestions()
+	c.mu.Unlock()
+	for id, question := range questions { // Publishing can block, and the status must not.
+		c.Feed.Publish(id, protocol.KindCommand, protocol.Marshal(question))
+	}
+}
+
+func (c *Collector) fetchSchemas() {
+	topics := c.missingSchemas()
+	if len(topics) == 0 || time.Since(c.lastFetch) < fetchEvery {
+		return
+	}
+	if time.Since(c.lastFetch) < 2*fetchEvery { // The last try was in vain.
+		c.schemaless.Warn(c.Log, "records wait for their Avro schema", fmt.Errorf("nothing usable is retained on %s; let the gateway write, and the collector read, that topic", topics[0]))
+	}
+	c.lastFetch = time.Now()
+	c.Feed.Fetch(topics)
+}
+
+// dueQuestions returns the commands to send, and notes them as asked.
+func (c *Collector) dueQuestions() map[record.ID]protocol.Command {
+	questions := map[record.ID]protocol.Command{}
+	for id, g := range c.gateways {
+		if c.needsDescribing(id, g) {
+			g.question, g.asked = record.ID("fog-"+rand.Text()), time.Now()
+			questions[id] = protocol.Command{ID: g.question, Command: protocol.Describe, Expires: g.asked.Add(5 * time.Minute).UTC()}
+		}
+	}
+	return questions
+}
+
+// needsDescribing picks a gateway whose retained descriptors have not come, as
+// on RabbitMQ, where a wildcard gets none.
+func (c *Collector) needsDescribing(id record.ID, g *gateway) bool {
+	pause := askEvery
+	if g.question == "" {
+		pause = tendEvery
+	}
+	return (!g.greeted || !g.described) && g.Presence != protocol.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
+}
+
+// sweep reports the holes that have stayed open, and drops what is too old.
+func (c *Collector) sweep() {
+	for id, g := range c.gateways {
+		if overdue := g.Book.Overdue(); len(overdue) > 0 {
+			gatewayTable.Put(c.State, string(id), g)
+			g.losses.Warn(c.Log, "records of gateway "+string(id)+" have not come",
+				fmt.Errorf(`%d are missing (seq %s); unless it sent them to another collector, ask for them with "roomgate-fog send %s resend FROM TO", and see that its uplink gets receipts: the broker must let them through, and confirm must not be "puback"`, overdue.Count(), overdue, id))
+		}
+		if !g.Heard.IsZero() && time.Since(g.Heard) > forgetAfter && g.Presence != protocol.Online && !slices.Contains(c.Gateways, id) {
+			c.forget(id)
+		}
+	}
+	for id, group := range c.waiting.groups {
+		if time.Since(group[0].Since) > longestWait {
+			c.abandon(id)
+		}
+	}
+	c.trimRooms()
+}

@@ -1,0 +1,102 @@
+// Package display turns a record into one line, for programs or for people.
+//
+// No line holds a control character, whatever the network has sent.
+package display
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"roomgate/gateway/model/record"
+)
+
+const (
+	barWidth = 20
+	// notableWait is more than the usual spread of a room's readings.
+	notableWait = 6 * time.Second
+)
+
+// JSON returns a valid JSON document in UTF-8 as one line of the same meaning.
+func JSON(document []byte) []byte {
+	line := make([]byte, 0, len(document)+1)
+	for _, r := range string(document) {
+		switch {
+		case r == '\n', r == '\r': // These and tabs occur only between tokens.
+		case r == '\t':
+			line = append(line, ' ')
+		case unicode.IsControl(r): // The rest occur only within strings.
+			line = fmt.Appendf(line, `\u%04x`, r)
+		default:
+			line = append(line, string(r)...)
+		}
+	}
+	return append(line, '\n')
+}
+
+// Table writes records as aligned lines.
+type Table struct {
+	// Zone is the time zone to show.
+	Zone *time.Location
+	// placeWidth grows to the longest place so far.
+	placeWidth int
+}
+
+// Line returns the line for a record.
+func (t *Table) Line(tx *record.Transaction) []byte {
+	place := name(tx.Building) + "/" + name(tx.Floor) + "/" + name(tx.Room)
+	t.placeWidth = max(t.placeWidth, len(place), 18)
+	line := fmt.Sprintf("%s  %-*s  %5s ppm  %5s °C  %s  %s",
+		tx.Time.In(t.Zone).Format(time.DateTime), t.placeWidth, place,
+		value(tx, record.CO2, 0), value(tx, record.Temperature, 1), people(tx.Occupancy), strings.Join(notes(tx), ", "))
+	return []byte(strings.TrimRight(line, " ") + "\n")
+}
+
+// name returns an id or a quantity as it is, or quoted if it is not a valid one.
+func name[S ~string](s S) string {
+	if record.ID(s).Valid() {
+		return string(s)
+	}
+	return fmt.Sprintf("%+.*q", record.MaxIDLength, string(s))
+}
+
+func value(tx *record.Transaction, q record.Quantity, decimals int) string {
+	number, ok := tx.Values.Get(q)
+	if !ok {
+		return "-"
+	}
+	return strconv.FormatFloat(number, 'f', decimals, 64)
+}
+
+func people(o *record.Occupancy) string {
+	count, noun, bar := "-", "people", ""
+	if o != nil {
+		count, bar = strconv.Itoa(o.Count), strings.Repeat("█", min(max(o.Count, 0), barWidth))
+		if o.Count == 1 {
+			noun = "person"
+		}
+	}
+	return fmt.Sprintf("%3s %s %-*s", count, noun, barWidth, bar)
+}
+
+func notes(tx *record.Transaction) []string {
+	var notes []string
+	if tx.Rev > 0 {
+		notes = append(notes, fmt.Sprint("revision ", tx.Rev))
+	}
+	if tx.Late {
+		notes = append(notes, "late")
+	}
+	if wait := time.Duration(tx.WaitMS) * time.Millisecond; len(tx.Missing) == 0 && wait > notableWait {
+		notes = append(notes, "waited "+wait.Round(time.Second).String()+" for a late reading")
+	}
+	for _, q := range tx.Missing {
+		notes = append(notes, "missing "+name(q))
+	}
+	if tx.Clock == record.Unsynced {
+		notes = append(notes, "clock not set")
+	}
+	return notes
+}

@@ -1,0 +1,141 @@
+// Package server receives the transactions of any number of gateways, keeps the
+// live view of their rooms, and writes each record to its sinks.
+//
+// A record gets its receipt and acknowledgement only once it is durable, so a
+// crash can repeat one but not skip it. The package links nats-server, and so
+// must stay out of the gateway's program.
+package server
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"sync"
+
+	systemd "github.com/coreos/go-systemd/v22/daemon"
+
+	"roomgate/cmd/roomgate-fog/internal/broker"
+	"roomgate/cmd/roomgate-fog/internal/collector"
+	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/settings"
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/site"
+	"roomgate/cmd/roomgate-fog/internal/state"
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/socket"
+	"roomgate/gateway/web"
+)
+
+// daemon is the running parts.
+type daemon struct {
+	*settings.Settings
+	log       *slog.Logger
+	embedded  *broker.Broker
+	feed      *feed.Feed
+	collector *collector.Collector
+}
+
+// Run collects until ctx ends, which is not an error. Records go to out unless
+// another sink is configured.
+func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
+	s, err := options.load()
+	if err != nil {
+		return err
+	}
+	d := &daemon{Settings: s, log: logs.New(logTo)}
+	for _, warning := range s.Warnings {
+		d.log.Warn(warning.String())
+	}
+	file, err := state.Open(s.StateDir)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	source := sourceOf(s)
+	if s.Brokers == nil {
+		if d.embedded, err = broker.Start(s.Embedded, d.log); err != nil {
+			return err
+		}
+		defer d.embedded.Stop()
+		source.Brokers = make([]config.Broker, 1)
+		source.Brokers[0], source.Login = d.embedded.Owner()
+	}
+	d.feed = feed.Start(source, d.log)
+	defer d.feed.Stop()
+
+	sinks := sinksOf(s, out)
+	for _, sink := range sinks {
+		defer sink.Close()
+	}
+	work := collector.Options{
+		Feed: d.feed, Sinks: sinks, State: file, StateDir: s.StateDir, Prefix: s.Prefix, Shard: s.Shard,
+		Gateways: s.Gateways, StaleAfter: s.StaleAfter, GapAfter: s.GapAfter, Log: d.log,
+	}
+	page := &webPage{daemon: d, version: options.Version, rooms: map[site.Key]*chartedRoom{}}
+	if s.HTTP.Listen != "" {
+		work.Written = page.note
+	}
+	if d.collector, err = collector.New(work); err != nil {
+		return err
+	}
+	if s.HTTP.Listen != "" {
+		server, err := web.Start(s.HTTP.Listen, string(s.HTTP.Password), page, d.log)
+		if err != nil {
+			d.log.Error("runs without its status page", "error", err)
+		}
+		defer server.Close()
+	}
+	return d.serve(ctx)
+}
+
+func sourceOf(s *settings.Settings) feed.Options {
+	return feed.Options{Brokers: s.Brokers, Login: s.Login, Prefix: s.Prefix, Shard: s.Shard}
+}
+
+// sinksOf puts lines last: a crash between two sinks repeats the batch in the
+// first, which PostgreSQL does not mind.
+func sinksOf(s *settings.Settings, out io.Writer) (sinks []sink.Sink) {
+	if s.Postgres != nil {
+		sinks = append(sinks, sink.NewPostgres(*s.Postgres))
+	}
+	if s.Kafka != nil {
+		sinks = append(sinks, sink.NewKafka(*s.Kafka))
+	}
+	if s.Lines != nil {
+		sinks = append(sinks, sink.NewLines(*s.Lines, out))
+	}
+	return sinks
+}
+
+func (d *daemon) serve(ctx context.Context) error {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if d.StateDir != "" {
+		server, err := socket.Listen(d.StateDir)
+		if err != nil {
+			return err
+		}
+		statusMethod.Handle(server, d.status)
+		sendMethod.Handle(server, d.send)
+		helpers.Go(func() { server.Serve(ctx) })
+	}
+	if d.embedded != nil {
+		helpers.Go(func() { d.openOnceSubscribed(ctx) })
+	}
+	_, _ = systemd.SdNotify(false, systemd.SdNotifyReady) // It does nothing without systemd.
+	return d.collector.Run(ctx)
+}
+
+// openOnceSubscribed lets the gateways in, which takes a few milliseconds.
+func (d *daemon) openOnceSubscribed(ctx context.Context) {
+	select {
+	case <-d.feed.Subscribed():
+		d.embedded.Open()
+		d.log.Info("listening", "broker", d.embedded.Address().String())
+	case <-ctx.Done():
+	}
+}

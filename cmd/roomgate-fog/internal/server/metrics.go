@@ -1,0 +1,50 @@
+package server
+
+import (
+	"context"
+
+	"roomgate/cmd/roomgate-fog/internal/collector"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/web"
+)
+
+// Metrics' names and labels are a promise, like the fields of a record.
+func (p *webPage) Metrics(_ context.Context, m *web.Metrics) error {
+	s := p.daemon.report()
+	m.Gauge("roomgate_fog_build_info", "The collector's version.", 1, web.Label{Name: "version", Value: p.version})
+	m.Flag("roomgate_fog_broker_connected", "Whether the broker is connected.", s.Broker.Connected)
+	for _, sink := range s.Sinks {
+		sinkMetrics(m, sink)
+	}
+	m.Gauge("roomgate_fog_rooms", "Rooms in the view.", float64(s.Site.Rooms))
+	m.Gauge("roomgate_fog_rooms_stale", "Those whose newest record is old.", float64(s.Site.StaleRooms))
+	m.Gauge("roomgate_fog_rooms_gone", "Rooms that were lately renamed, moved or removed, and are in no other figure.", float64(s.Site.GoneRooms))
+	if people := s.Site.People; people != nil {
+		m.Gauge("roomgate_fog_people", "The estimated people in the rooms that are neither stale nor gone.", float64(*people))
+	}
+	for _, g := range s.Gateways {
+		gatewayMetrics(m, g)
+	}
+	return nil
+}
+
+func sinkMetrics(m *web.Metrics, s collector.SinkStatus) {
+	name := web.Label{Name: "sink", Value: s.Name}
+	m.Flag("roomgate_fog_sink_up", "Whether a sink takes records.", s.Problem == "", name)
+	m.Flag("roomgate_fog_sink_warning", "Whether a sink needs attention, as when its disk is filling up.", s.Warning != "", name)
+	if d := s.Disk; d != nil {
+		m.Gauge("roomgate_fog_sink_file_bytes", "The size of a sink's file.", float64(d.File), name)
+		m.Gauge("roomgate_fog_sink_disk_free_bytes", "What is free on that file's disk.", float64(d.Free), name)
+		m.Gauge("roomgate_fog_sink_disk_size_bytes", "The size of that disk.", float64(d.Size), name)
+	}
+}
+
+func gatewayMetrics(m *web.Metrics, g collector.GatewayStatus) {
+	id := web.Label{Name: "gateway", Value: string(g.ID)}
+	m.Flag("roomgate_fog_gateway_online", "Whether a gateway's status is online.", g.Presence == protocol.Online, id)
+	m.Counter("roomgate_fog_records_total", "Records written to the sinks.", g.Counters.Records, id)
+	m.Counter("roomgate_fog_repeats_total", "Repeats that were dropped.", g.Counters.Repeats, id)
+	m.Counter("roomgate_fog_refused_total", "Messages that were refused.", g.Counters.Refused, id)
+	m.Gauge("roomgate_fog_records_missing", "Records that may still come.", float64(g.Missing), id)
+	m.Gauge("roomgate_fog_records_lost", "Records that never will.", float64(g.Lost), id)
+}

@@ -1,0 +1,126 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/site"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/web"
+)
+
+const (
+	// mostCharted bounds the rooms whose day is held in memory.
+	mostCharted = 2000
+	keptTimings = 20
+)
+
+// webPage shows the collector. Its charts begin at the start of the process.
+type webPage struct {
+	daemon  *daemon
+	version string
+
+	mu      sync.Mutex
+	rooms   map[site.Key]*chartedRoom
+	timings []web.Timing
+}
+
+type chartedRoom struct {
+	day     web.Day
+	newest  time.Time
+	queries record.Queries
+}
+
+// note takes a batch once the sinks have it.
+func (p *webPage) note(records []sink.Record, service time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range records {
+		rec := &records[i].Transaction
+		if rec.Rev == 0 && !rec.Late {
+			p.timings = append(p.timings[max(len(p.timings)+1-keptTimings, 0):], web.Timing{
+				Room: rec.Room, Time: rec.Time, Wait: float64(rec.WaitMS) / 1000, Service: service.Seconds(), Response: max(time.Since(rec.Time), 0).Seconds(),
+			})
+		}
+		key := site.Key{Gateway: rec.Gateway, Room: rec.Room}
+		if p.rooms[key] == nil && len(p.rooms) < mostCharted {
+			p.rooms[key] = &chartedRoom{}
+		}
+		// A record from a wrong clock must not push the day out.
+		if room := p.rooms[key]; room != nil && time.Until(rec.Time) < cmp.Or(p.daemon.StaleAfter, site.DefaultStaleAfter) {
+			if room.day.Add(web.PointOf(rec)); !rec.Time.Before(room.newest) {
+				room.newest, room.queries = rec.Time, rec.Queries
+			}
+		}
+	}
+}
+
+func (p *webPage) Day(_ context.Context, gateway, room record.ID) ([]web.Point, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	charted := cmp.Or(p.rooms[site.Key{Gateway: gateway, Room: room}], &chartedRoom{})
+	return slices.DeleteFunc(slices.Clone(charted.day.Points), func(p web.Point) bool { return time.Since(p.Time) > 24*time.Hour }), nil
+}
+
+func (p *webPage) Health(context.Context) error {
+	if problem := p.daemon.collector.Status().Problem; problem != "" {
+		return errors.New(problem)
+	}
+	return nil
+}
+
+func (p *webPage) Overview(context.Context) (web.Overview, error) {
+	s := p.daemon.report()
+	host, _ := os.Hostname() // The page does without a name.
+	o := web.Overview{Program: "roomgate-fog", Name: host, Version: p.version, Time: time.Now().UTC()}
+	if s.Problem != "" {
+		o.Problems = append(o.Problems, s.Problem)
+	}
+	state := map[bool]string{true: "ok", false: "failing"}
+	works := s.Broker.Connected && s.Broker.Problem == ""
+	o.Links = append(o.Links, web.Part{Name: s.Broker.URL, Kind: "broker", State: state[works], OK: works, Detail: s.Broker.Problem})
+	for _, sink := range s.Sinks {
+		o.Links = append(o.Links, web.Part{Name: sink.Name, Kind: "sink", State: state[sink.Problem == ""], OK: sink.Problem == "", Detail: sink.Problem})
+		if sink.Warning != "" {
+			o.Problems = append(o.Problems, sink.Name+": "+sink.Explain())
+		}
+	}
+	for _, g := range s.Gateways {
+		o.Backlog += g.Missing
+		o.Links = append(o.Links, web.Part{
+			Name: string(g.ID), Kind: "gateway", State: string(g.Presence), OK: g.Presence == protocol.Online,
+			Detail: fmt.Sprintf("%d records, %d missing, %d lost", g.Counters.Records, g.Missing, g.Lost),
+		})
+		for _, sensor := range g.Sensors {
+			o.Sensors = append(o.Sensors, web.Part{
+				Name: string(sensor.ID), Kind: sensor.Driver, State: sensor.Health, OK: sensor.Health == "ok", Detail: cmp.Or(sensor.Problem, "on "+string(g.ID)),
+			})
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	o.Rooms, o.Timings = p.roomsOf(s.Site), slices.Clone(p.timings)
+	return o, nil
+}
+
+func (p *webPage) roomsOf(all site.Site) (rooms []web.Room) {
+	for _, building := range all.Buildings {
+		for _, floor := range building.Floors {
+			for _, r := range floor.RoomList {
+				rooms = append(rooms, web.Room{
+					Gateway: r.Gateway, Building: building.ID, Floor: floor.ID, ID: r.ID, Time: r.Time, Stale: r.Stale, Gone: r.Gone,
+					Values: r.Values, Occupancy: r.Occupancy, Queries: cmp.Or(p.rooms[site.Key{Gateway: r.Gateway, Room: r.ID}], &chartedRoom{}).queries,
+				})
+			}
+		}
+	}
+	return rooms
+}

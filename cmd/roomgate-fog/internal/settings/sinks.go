@@ -1,0 +1,87 @@
+package settings
+
+import (
+	"cmp"
+	"crypto/tls"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/gateway/config"
+)
+
+func (s *Settings) readSinks(file *config.File) {
+	if t, ok := file.Table("lines"); ok {
+		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: readChoice(t, "format", formatJSON, formatText) == formatText}
+	}
+	if t, ok := file.Table("postgres"); ok {
+		s.Postgres = readPostgres(t)
+	}
+	if t, ok := file.Table("kafka"); ok {
+		s.Kafka = readKafka(t)
+	}
+}
+
+// readChoice takes the first choice as the default.
+func readChoice[Choice ~string](t config.Table, key string, choices ...Choice) Choice {
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	name := t.String(key, names[0])
+	if !slices.Contains(names, name) {
+		t.Reject(key, "%.70q is unknown; use one of: %s", name, strings.Join(names, ", "))
+	}
+	return Choice(name)
+}
+
+var (
+	schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
+	topicName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$`)
+)
+
+func readPostgres(t config.Table) *sink.PostgresOptions {
+	o := &sink.PostgresOptions{URL: t.String("url", ""), Password: t.Password(), Schema: t.String("schema", "roomgate")}
+	if !t.Has("url") {
+		t.Reject("url", `is missing; add a line such as url = "postgres://roomgate@db.example:5432/buildings"`)
+	} else if err := sink.CheckPostgresURL(o.URL); err != nil {
+		t.Reject("url", "%v", err)
+	}
+	if !schemaName.MatchString(o.Schema) || strings.HasPrefix(o.Schema, "pg_") {
+		t.Reject("schema", `%.70q is no plain name; write up to 63 small letters, digits and "_", not starting with a digit or pg_`, o.Schema)
+	}
+	return o
+}
+
+func readKafka(t config.Table) *sink.KafkaOptions {
+	secure := t.Bool("tls", t.Has("ca_file") || t.Has("cert_file"))
+	o := &sink.KafkaOptions{
+		Brokers: t.Strings("brokers", nil), Topic: t.String("topic", "roomgate"),
+		Login:     t.Login([]config.Broker{{TLS: true}}),
+		Mechanism: readChoice(t, "sasl", sink.Scram512, sink.Scram256, sink.Plain),
+	}
+	if secure {
+		o.Login.TLS = cmp.Or(o.Login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
+	} else if o.Login.TLS != nil {
+		t.Reject("tls", "is false, so the certificates have no effect; remove this line, or them")
+	}
+	if len(o.Brokers) == 0 {
+		t.Reject("brokers", `needs an address, as in brokers = ["kafka-1:9092"]`)
+	}
+	for i, address := range o.Brokers {
+		host, port, _ := net.SplitHostPort(address)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "@/") {
+			t.Reject("brokers", `item %d is not just a host and a port; write it like "kafka-1:9092"`, i+1)
+		}
+	}
+	if !topicName.MatchString(o.Topic) {
+		t.Reject("topic", `%.70q is no Kafka topic; write up to 249 letters, digits, ".", "-" and "_"`, o.Topic)
+	}
+	if t.Has("username") && !t.Has("password_file") {
+		t.Reject("password_file", "is missing, and a login needs it; name a file that holds the password")
+	}
+	return o
+}

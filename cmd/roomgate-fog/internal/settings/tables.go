@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/broker"
+	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
+)
+
+const defaultListen = "127.0.0.1:1883"
+
+func init() {
+	config.UseSections([]string{"collector", "listen", "join", "lines", "postgres", "kafka", "http"}, []string{"gateway", "client"})
+}
+
+func (s *Settings) read(file *config.File, flags Flags) {
+	collector, _ := file.Table("collector")
+	listen, listens := file.Table("listen")
+	join, joins := file.Table("join")
+	if joins {
+		s.Brokers = join.Brokers()
+		s.Login = join.Login(s.Brokers)
+	}
+	if joins && listens {
+		join.Reject("brokers", "joins a broker, and [listen] runs one; remove one of the two tables")
+	}
+	embedded := flags.Listen != "" || !joins && flags.Broker == ""
+	s.readCollector(collector, !joins && flags.Broker == "")
+	s.readAccounts(file, embedded)
+	s.readListen(listen, embedded && flags.Listen == "")
+	s.readSinks(file)
+	http, _ := file.Table("http")
+	s.HTTP = http.HTTP()
+}
+
+func (s *Settings) readCollector(t config.Table, alone bool) {
+	systemdDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	s.StateDir = cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate-fog")
+	s.Prefix = t.Prefix()
+	for key, d := range map[string]*time.Duration{"stale_after": &s.StaleAfter, "gap_after": &s.GapAfter} {
+		if *d = t.Duration(key, *d); t.Has(key) && *d < time.Second {
+			t.Reject(key, `is too short; write "1s" or more`)
+		}
+	}
+	var err error
+	if s.Shard, err = feed.ParseShard(t.String("shard", "1/1")); err != nil {
+		t.Reject("shard", "%v", err)
+	} else if s.Shard.Divided() && alone {
+		t.Reject("shard", shardNeedsBroker)
+	}
+}
+
+func (s *Settings) readListen(t config.Table, inForce bool) {
+	s.Embedded.Certificates = t.KeyPair()
+	address, err := broker.ParseListen(t.String("address", defaultListen))
+	if s.Embedded.Address = address; err == nil && inForce {
+		err = s.Embedded.Check()
+	}
+	if err != nil {
+		t.Reject("address", "%v", err)
+	} else if inForce && !address.Addr().IsLoopback() && !t.Has("cert_file") {
+		t.Warn("address", "is not encrypted, so passwords and records can be read on the network; add cert_file and key_file")
+	}
+}
+
+// readAccounts reads [[gateway]] and [[client]], which share one set of names.
+func (s *Settings) readAccounts(file *config.File, embedded bool) {
+	taken := map[record.ID]config.Place{}
+	read := func(t config.Table, key string, gateway bool) record.ID {
+		account := broker.Account{
+			Name: t.ID(key, ""), Password: t.Password(), Gateway: gateway,
+			Publish: readFilters(t, "publish"), Subscribe: readFilters(t, "subscribe"),
+		}
+		if first, twice := taken[account.Name]; twice && account.Name != "" {
+			t.Reject(key, "is already used at %s:%d; give each its own", first.File, first.Line)
+		} else if account.Name == broker.OwnerName {
+			t.Reject(key, "is the collector's own name; choose another")
+		}
+		taken[account.Name] = t.Place(key)
+		switch {
+		case embedded && !t.Has("password_file"):
+			t.Reject("password_file", "is missing; name a file that holds the password for the embedded broker")
+		case !embedded && t.Has("password_file"):
+			t.Warn("password_file", "has no effect, as the broker that is joined checks the logins; remove it")
+		}
+		s.Embedded.Accounts = append(s.Embedded.Accounts, account)
+		return account.Name
+	}
+	for _, t := range file.Tables("gateway", "id") {
+		s.Gateways = append(s.Gateways, read(t, "id", true))
+	}
+	for _, t := range file.Tables("client", "username") {
+		read(t, "username", false)
+		if !t.Has("publish") && !t.Has("subscribe") {
+			t.Reject("subscribe", `is missing, so this client may do nothing; add a line such as subscribe = ["roomgate/+/tx/#"]`)
+		}
+	}
+}
+
+func readFilters(t config.Table, key string) []string {
+	filters := t.Strings(key, nil)
+	for i, filter := range filters {
+		if !broker.ValidFilter(filter) {
+			t.Reject(key, `item %d is no plain filter; write levels of letters, digits, "-" and "_", with + for any but the last, and # for the rest, as in "roomgate/+/tx/#"`, i+1)
+		}
+	}
+	return filters
+}

@@ -1,0 +1,129 @@
+package site
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"roomgate/gateway/model/record"
+)
+
+const (
+	// DefaultStaleAfter is the least that a room gets by default, which leaves
+	// time for a short outage.
+	DefaultStaleAfter = 15 * time.Minute
+	// longestInterval is the longest that a gateway allows.
+	longestInterval = 24 * time.Hour
+	// clockSlack is how far a gateway's clock is taken to be from ours.
+	clockSlack = time.Minute
+)
+
+// Place is a room and where it lies.
+type Place struct{ Building, Floor, Room record.ID }
+
+func (e *Entry) place() Place { return Place{e.Building, e.Floor, e.Room} }
+
+// Timing is a room's configuration. It is zero if the gateway does not tell.
+type Timing struct{ Interval, Timeout time.Duration }
+
+// Gateway is what a gateway's status and descriptors say.
+type Gateway struct {
+	Offline bool
+	// Rooms are those that it has had since Listed. If that is zero, it may have others.
+	Rooms  map[Place]Timing
+	Listed time.Time
+}
+
+// SetGateway replaces what is known of a gateway.
+func (v *View) SetGateway(id record.ID, g Gateway) { v.gateways[id], v.reviewDue = g, true }
+
+// ForgetGateway leaves its rooms for Trim.
+func (v *View) ForgetGateway(id record.ID) { delete(v.gateways, id) }
+
+// State is what decides whether a room counts, besides its newest record.
+type State struct {
+	StaleAfter time.Duration
+	Since      time.Time
+	// These hold its last slot, while its gateway no longer has it, or is offline.
+	RemovedAfter, OfflineAfter time.Time
+}
+
+func (v *View) state(e *Entry) State {
+	g := v.gateways[e.Gateway]
+	timing, listed := g.Rooms[e.place()]
+	timing = cmp.Or(timing, e.Timing)
+	s := State{StaleAfter: v.staleAfter, Since: e.Since}
+	if s.StaleAfter == 0 {
+		if timing.Interval == 0 {
+			timing.Interval = e.interval()
+			timing.Timeout = timing.Interval
+		}
+		s.StaleAfter = max(DefaultStaleAfter, 2*timing.Interval+timing.Timeout)
+	}
+	// A room that goes on after the list was made is there, whatever the list says.
+	settled := g.Listed.Add(clockSlack)
+	if goesOn := e.Time.After(settled) && e.Heard.After(settled); !listed && !g.Listed.IsZero() && !goesOn {
+		s.RemovedAfter = e.Time
+	}
+	if g.Offline {
+		s.OfflineAfter = e.Time
+	}
+	return s
+}
+
+// interval is the longest that the last slots allow, as each is a multiple of it
+// since the Unix epoch. The time between them would take an outage for one.
+func (e *Entry) interval() time.Duration {
+	if len(e.Earlier) == 0 {
+		return 0
+	}
+	divisor := e.Time.UnixMilli()
+	for _, slot := range e.Earlier {
+		for rest := slot.UnixMilli(); rest != 0; {
+			divisor, rest = rest, divisor%rest
+		}
+	}
+	return time.Duration(min(max(divisor, 0), longestInterval.Milliseconds())) * time.Millisecond
+}
+
+// Review decides which rooms are gone. It returns the state of all rooms, and
+// the entries that it has changed; or nothing, if all is as at the last call.
+func (v *View) Review(now time.Time) (states map[Key]State, changed []*Entry) {
+	if !v.reviewDue {
+		return nil, nil
+	}
+	byPlace := map[Place][]*Entry{}
+	for _, e := range v.rooms {
+		byPlace[e.place()] = append(byPlace[e.place()], e)
+		if told := v.gateways[e.Gateway].Rooms[e.place()]; told.Interval > 0 && told != e.Timing {
+			e.Timing, changed = told, append(changed, e)
+		}
+	}
+	// A room that is back may in turn have replaced another, so go round again.
+	for again := true; again; {
+		again, states, v.vacant = false, make(map[Key]State, len(v.rooms)), map[Place]bool{}
+		for key, e := range v.rooms {
+			s := v.state(e)
+			gone := !s.RemovedAfter.IsZero() || !s.OfflineAfter.IsZero() && slices.ContainsFunc(byPlace[e.place()], e.replacedBy)
+			if !gone && !s.OfflineAfter.IsZero() {
+				v.vacant[e.place()] = true
+			}
+			states[key] = s
+			if gone == e.Gone {
+				continue
+			}
+			e.Gone, changed = gone, append(changed, e)
+			if !gone && !e.Since.Equal(now) {
+				e.Since, again = now, true
+			}
+		}
+	}
+	v.reviewDue = false
+	return states, changed
+}
+
+// replacedBy tells a room that has moved to another gateway from two rooms of
+// one name: those have run side by side.
+func (e *Entry) replacedBy(other *Entry) bool {
+	return other.Since.After(e.Time) && other.Since.After(e.Since) && !other.Time.Before(e.Time)
+}

@@ -1,0 +1,80 @@
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"roomgate/gateway/analysis/planning/chart"
+	"roomgate/gateway/analysis/planning/queueing"
+	"roomgate/gateway/platform/cli"
+)
+
+// chart scales every topic's rate alike, up to where the last topology is overloaded.
+func (p *plan) chart() chart.Chart {
+	c := chart.Chart{
+		Title: "Response against transactions a second", Top: 10 * float64(p.Service),
+		X: chart.Axis{Name: "transactions a second", Format: formatRate}, Y: chart.Axis{Name: "response", Format: formatSeconds[float64]},
+	}
+	queues := p.queues()
+	transactions, least := queues[0].Rate, math.Inf(1)
+	for _, q := range queues {
+		least = min(least, 0.1/q.Utilization)
+	}
+	for _, q := range queues {
+		line := chart.Line{Name: cmp.Or(q.Topology, "separate queues")}
+		// The steps get finer toward overload, where the line turns up.
+		for scale := least; scale*q.Utilization < 0.97; scale *= 1.005 + (1-scale*q.Utilization)/12 {
+			wait := queueing.Seconds(0)
+			for _, rate := range q.topics {
+				wait += queueing.System{Rate: rate * scale, Service: p.Service, Servers: 1}.SeparateWait() * queueing.Seconds(rate/q.Rate)
+			}
+			line.Points = append(line.Points, chart.Point{X: transactions * scale, Y: float64(wait + p.Service)})
+		}
+		c.Lines = append(c.Lines, line)
+	}
+	return c
+}
+
+func (p *plan) writeText(w io.Writer) error {
+	rows := [][]string{{""}, {"messages"}, {"servers, a topic each"}, {"utilization of the busiest"}, {"wait (M/D/1 each)"}, {"response"},
+		{"wait in one shared queue (M/D/c)"}, {"the same if service varies (M/M/c)"}, {"response with the gateway's wait"}}
+	var overloaded []string
+	for _, q := range p.queues() {
+		for i, cell := range []string{
+			q.Topology, formatRate(q.Rate), fmt.Sprint(q.Servers), fmt.Sprintf("%.3g %%", q.Utilization*100), formatSeconds(q.Wait), formatSeconds(q.Response),
+			formatSeconds(q.SharedWait), formatSeconds(q.VariedWait), formatSeconds(q.Total),
+		} {
+			rows[i] = append(rows[i], cell)
+		}
+		if q.Overloaded {
+			overloaded = append(overloaded, fmt.Sprintf("%s is overloaded, so its queue grows without end; it needs a service time under %s, or more servers.",
+				cmp.Or(q.Topology, "The system"), formatSeconds(float64(p.Service)/q.Utilization)))
+		}
+	}
+	if p.Join == nil {
+		rows = rows[:len(rows)-1]
+	}
+	if p.queue != nil {
+		rows = rows[1:]
+	}
+	fmt.Fprintf(w, "With a service time of %s:\n\n", formatSeconds(p.Service))
+	err := cli.WriteTable(w, rows)
+	fmt.Fprintln(w)
+	for _, line := range overloaded {
+		fmt.Fprintln(w, line)
+	}
+	if p.Join != nil {
+		fmt.Fprintf(w, "In the gateway a transaction waits %s: %s for its last reading, and %s behind earlier slots.\n",
+			formatSeconds(p.Join.Wait), formatSeconds(p.Join.Spread), formatSeconds(p.Join.Behind))
+	}
+	if p.OutageDays > 0 {
+		fmt.Fprintf(w, "The quota holds the records of an outage of about %.3g days.\n", p.OutageDays)
+	}
+	if len(overloaded) > 0 || p.Join != nil || p.OutageDays > 0 {
+		fmt.Fprintln(w)
+	}
+	return errors.Join(err, p.chart().WriteText(w))
+}

@@ -1,0 +1,141 @@
+package trend
+
+import (
+	"fmt"
+	"slices"
+
+	"roomgate/gateway/analysis/trend/internal/table"
+)
+
+// When clocks go back, an hour of local stamps comes twice. Only the order of
+// the rows tells the two passes apart: the second begins where the stamps
+// step back.
+
+// maxRepeatedRows bounds the memory for sorting that out.
+const maxRepeatedRows = 1_000_000
+
+// pass is which of the two a row belongs to.
+type pass int8
+
+const (
+	passUnknown pass = iota // the rows are in no order
+	passFirst
+	passSecond
+	passOnly // the hour is there once; taken as the first
+)
+
+// repeatedRow is a row whose stamp lies in a repeated hour.
+type repeatedRow struct {
+	line int
+	// place counts the rows that have a stamp.
+	place  int
+	at     int64
+	series string
+}
+
+// resolve picks the instant that a row of a repeated hour means.
+func (r *reader) resolve(c *stampColumn, row table.Row, at instants) (instant int64, ok bool, err error) {
+	if r.passes[c] == nil {
+		if r.passes[c], err = r.findPasses(c); err != nil {
+			return 0, false, err
+		}
+	}
+	switch r.passes[c][row.Line] {
+	case passFirst:
+		r.report.note("an hour comes twice as the clocks go back; the order of the rows tells which is which")
+	case passSecond:
+		return at.later, true, nil
+	case passOnly:
+		r.report.note("the hour that repeats as the clocks go back is there only once; it is taken as summer time")
+	case passUnknown:
+		r.bad(row, "%s comes twice in %s, and the rows are in no order that tells which is meant", c.text(row), c.zone.name)
+		return 0, false, nil
+	}
+	return at.earlier, true, nil
+}
+
+// findPasses returns the pass of each line in a repeated hour.
+func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
+	byNight := map[int64][]repeatedRow{}
+	var previous int64
+	var place, count, rising int
+	for row := range r.lookAhead() {
+		stamp, ok := c.parse(row)
+		if !ok || stamp.HasOffset || stamp.Zone != nil {
+			continue
+		}
+		wall, ok, err := r.wallClock(stamp)
+		if err != nil {
+			return nil, err
+		} else if !ok {
+			continue
+		}
+		if place++; place > 1 && wall > previous {
+			rising++
+		} else if wall < previous {
+			rising--
+		}
+		previous = wall
+		if at, ok := c.zone.instants(wall); ok && at.earlier != at.later {
+			if count++; count > maxRepeatedRows {
+				return nil, fmt.Errorf("has more than the limit of %d rows in an hour that repeats; export it in UTC", maxRepeatedRows)
+			}
+			byNight[wall/day] = append(byNight[wall/day], repeatedRow{row.Line, place, wall, string(r.groupKey(row))})
+		}
+	}
+	passes := map[int]pass{}
+	for _, rows := range byNight {
+		if rising < 0 { // newest first
+			slices.Reverse(rows)
+		}
+		assignNight(rows, passes)
+	}
+	return passes, nil
+}
+
+// assignNight goes by all rows together where they are sorted by time, which
+// also places a sensor that speaks only once. Otherwise it goes by each series.
+func assignNight(rows []repeatedRow, passes map[int]pass) {
+	span := rows[len(rows)-1].place - rows[0].place
+	if adjacent := max(span, -span) == len(rows)-1; adjacent && len(stepsBack(rows)) == 1 {
+		assignPasses(rows, passes)
+		return
+	}
+	bySeries := map[string][]repeatedRow{}
+	for _, row := range rows {
+		bySeries[row.series] = append(bySeries[row.series], row)
+	}
+	for _, rows := range bySeries {
+		assignPasses(rows, passes)
+	}
+}
+
+func assignPasses(rows []repeatedRow, passes map[int]pass) {
+	steps := stepsBack(rows)
+	for i, row := range rows {
+		switch {
+		case len(steps) > 1:
+			passes[row.line] = passUnknown
+		case len(steps) == 1 && i < steps[0]:
+			passes[row.line] = passFirst
+		case len(steps) == 1:
+			passes[row.line] = passSecond
+		// Hourly rows, or rows sorted by their local stamps, come in pairs.
+		case i > 0 && rows[i-1].at == row.at:
+			passes[row.line] = passSecond
+		case i+1 < len(rows) && rows[i+1].at == row.at:
+			passes[row.line] = passFirst
+		default:
+			passes[row.line] = passOnly
+		}
+	}
+}
+
+func stepsBack(rows []repeatedRow) (steps []int) {
+	for i := 1; i < len(rows); i++ {
+		if rows[i].at < rows[i-1].at {
+			steps = append(steps, i)
+		}
+	}
+	return steps
+}

@@ -1,0 +1,141 @@
+package trend
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"roomgate/drivers"
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
+)
+
+// feed is one source's values for one room.
+type feed struct {
+	*source
+	report *FileReport
+	series Series
+	// number is the series' in the collector, from the first reading on.
+	number      int
+	count       int
+	first, last int64
+	// origins is what the first row has in the reader's origin columns.
+	origins []string
+
+	// conversion is for the unit that the last row spelled as unitText.
+	conversion quantity.Conversion
+	unitText   string
+	hasUnit    bool
+	ready      bool
+
+	// Of the values without a unit, lookalikes counts those in each of suspects.
+	unitless   int
+	suspects   []suspect
+	lookalikes []int
+}
+
+// suspect is a range of values that are usual in another unit than the
+// published one, and unheard of in that.
+type suspect struct {
+	unit   drivers.Unit
+	values quantity.Range
+}
+
+var suspects = map[record.Quantity][]suspect{
+	record.Temperature: {{"F", quantity.Range{Min: 45, Max: 125}}, {"K", quantity.Range{Min: 250, Max: 330}}},
+	// Heated supply air can be 45 °C.
+	record.SupplyTemperature: {{"F", quantity.Range{Min: 48, Max: 160}}, {"K", quantity.Range{Min: 250, Max: 350}}},
+	record.Pressure:          {{"Pa", quantity.Range{Min: 30_000, Max: 120_000}}, {"kPa", quantity.Range{Min: 60, Max: 120}}},
+}
+
+// useUnit prepares for a value whose cell ends in suffix, in a row whose unit
+// column holds unitCell.
+func (f *feed) useUnit(suffix string, unitCell []byte) error {
+	if suffix != "" {
+		unitCell = []byte(suffix)
+	}
+	if f.ready && f.unitText == string(unitCell) {
+		return nil
+	}
+	stated := f.unit
+	if text := strings.TrimPrefix(table.Text(unitCell), textGuard); !label.IsGap(text) {
+		stated = cmp.Or(label.Unit(text), drivers.Unit(clip(text)))
+	}
+	if f.mapUnit != "" && stated != "" && stated != label.Unit(string(f.mapUnit)) {
+		f.report.note(fmt.Sprintf("%s says %s, but is read as %s because --map says so", quote(f.name), stated, f.mapUnit))
+	}
+	unit := cmp.Or(f.mapUnit, stated)
+	conversion, err := quantity.From(f.quantity, unit)
+	if err != nil {
+		return err
+	}
+	if !f.ready {
+		f.suspects = suspects[f.quantity]
+		f.lookalikes = make([]int, len(f.suspects))
+	}
+	f.conversion, f.unitText, f.hasUnit, f.ready = conversion, string(unitCell), unit != "", true
+	if !slices.Contains(f.unitsSeen, unit) && len(f.unitsSeen) < shown {
+		f.unitsSeen = append(f.unitsSeen, unit)
+	}
+	return nil
+}
+
+// isPossible reports whether a number can be the quantity's, in the unit that
+// it has or might have.
+func (f *feed) isPossible(number float64) bool {
+	return quantity.Plausible(f.quantity).Contains(f.conversion.Apply(number)) ||
+		!f.hasUnit && slices.ContainsFunc(f.suspects, func(s suspect) bool { return s.values.Contains(number) })
+}
+
+// convert is not ok for a value that converts to infinity.
+func (f *feed) convert(value float64) (float64, bool) {
+	// Many controllers log 0 for a sensor that is off, in any unit.
+	if !f.hasUnit && value != 0 {
+		f.unitless++
+		for i, s := range f.suspects {
+			if s.values.Contains(value) {
+				f.lookalikes[i]++
+			}
+		}
+	}
+	value = f.conversion.Apply(value)
+	return value, !math.IsInf(value, 0)
+}
+
+// questionUnit asks about values without a unit that mostly look like another
+// than the published one. A few such are glitches, and only noted.
+func (f *feed) questionUnit() error {
+	for i, s := range f.suspects {
+		if f.lookalikes[i] == 0 {
+			continue
+		}
+		other, published := label.Unit(string(s.unit)), quantity.Published(f.quantity)
+		if 2*f.lookalikes[i] < f.unitless {
+			f.report.note(fmt.Sprintf("%s is read as %s, though %d of its values in room %s look like %s",
+				quote(f.name), published, f.lookalikes[i], f.series.Room, other))
+			continue
+		}
+		asPublished := drivers.Unit(strings.TrimPrefix(string(published), "°"))
+		return usagef("%s: %s has no unit, and its values look like %s, not %s; add %s (or %s if they are %s)",
+			f.report.Path, quote(f.name), other, published,
+			Mapping{f.quantity, f.handle, s.unit}.flag(), Mapping{f.quantity, f.handle, asPublished}.flag(), published)
+	}
+	return nil
+}
+
+// taken is the source's line in the report.
+func (src *source) taken() Taken {
+	t := Taken{Name: src.name, As: string(src.quantity), Readings: src.readings, Gaps: src.gaps, Flagged: src.flagged}
+	published := quantity.Published(src.quantity)
+	for _, unit := range src.unitsSeen {
+		t.UnitAssumed = t.UnitAssumed || unit == "" && published != ""
+		if unit = cmp.Or(unit, published); unit != "" && !slices.Contains(t.Units, unit) {
+			t.Units = append(t.Units, unit)
+		}
+	}
+	return t
+}

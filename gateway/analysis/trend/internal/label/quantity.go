@@ -1,0 +1,154 @@
+package label
+
+import (
+	"slices"
+	"strings"
+
+	"roomgate/drivers"
+	"roomgate/gateway/model/record"
+)
+
+// Kind is a sort of thing that buildings log.
+type Kind int
+
+// The kinds.
+const (
+	Unknown     Kind = iota
+	Known            // a quantity with a fixed unit
+	Other            // a clean name that can pass through
+	Presence         // says whether people are there, but is no head count
+	Setpoint         // what was asked for, not what was measured
+	Weather          // measured outside
+	Energy           // a meter
+	Bookkeeping      // a row number, an id or part of a date
+)
+
+// Meaning is what a name stands for.
+type Meaning struct {
+	Kind Kind
+	// Quantity is set for the kinds Known and Other.
+	Quantity record.Quantity
+	Unit     drivers.Unit
+	// Obvious marks a Known name without any word that may be a place.
+	Obvious bool
+}
+
+var (
+	keywords = func() map[string]record.Quantity {
+		byWord := map[string]record.Quantity{}
+		for q, words := range map[record.Quantity]string{
+			record.CO2:               "co2 carbondioxide kohlendioxid",
+			record.Temperature:       "temperature temp tmp temperatur temperatura raumtemperatur lufttemperatur rmt znt roomtemp zonetemp spacetemp",
+			record.SupplyTemperature: "sat dat zulufttemperatur supplytemperature supplytemp",
+			record.AirFlow:           "flow airflow volumenstrom luftmenge zuluftvolumenstrom",
+			record.Humidity:          "humidity hum humid rh feuchte feuchtigkeit luftfeuchte luftfeuchtigkeit",
+			record.Damper:            "damper dmpr dpr klappe klappenstellung",
+			record.Pressure:          "pressure luftdruck",
+		} {
+			for word := range setOf(words) {
+				byWord[word] = q
+			}
+		}
+		return byWord
+	}()
+
+	filler = setOf("indoor inside room rm zone zn space air ambient relative rel sensor value level concentration avg average mean " +
+		"position pos feedback actual current measured reading present atmospheric barometric volume raum innen gehalt konzentration of")
+	supply = setOf("supply discharge sa da zuluft")
+	// With one of these, a keyword is about something else than the room's air.
+	elsewhere = setOf("return exhaust extract mixed ra ma ea abluft coil offcoil water chw hw chilled boiler filter duct static " +
+		"differential diff delta sound dew dewpoint wetbulb radiant globe surface wall slab soil cpu chip board battery device " +
+		"fridge freezer color colour ratio absolute abs specific vapor vapour equivalent min max minimum maximum std " +
+		"alarm limit offset command cmd feels apparent status flag fault error quality")
+
+	heads    = setOf("people persons person occupants headcount personen personenzahl attendees attendance")
+	presence = setOf("occupant occupancy occupied unoccupied occ presence vacant vacancy belegung belegt anwesenheit prasenz " +
+		"label class truth")
+	counting = setOf("count number num no n total anzahl observed")
+
+	setpoint = setOf("setpoint setpt stpt spt sp set soll sollwert desired target")
+	weather  = setOf("outdoor outdoors outside exterior external ext oa oat weather forecast drybulb wind rain rainfall " +
+		"precipitation solar aussen aussentemperatur aussenluft")
+	energy      = setOf("energy power meter consumption kwh wh kw energie leistung")
+	energyUnits = setOf("W kW Wh kWh")
+	bookkeeping = setOf("id index idx row line no nr num number record seq sequence unnamed column col field x v point channel value " +
+		"year month day week weekday hour minute second epoch elapsed floor building serial")
+
+	plainName = pattern(`^[a-z][a-z0-9_-]*$`)
+	// A dot is allowed for "pm2.5"; other punctuation makes a path.
+	cleanName = pattern(`^[A-Za-z]([A-Za-z0-9_ -]|[0-9]\.[0-9])*$`)
+)
+
+// Of returns what a column, point or entity holds.
+func Of(text string) Meaning {
+	name, unit := CutUnit(text)
+	words := split(name)
+	telling := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return filler[w] || isNumber(w) })
+	m := Meaning{Unit: unit}
+	isPlain := plainName().MatchString(text)
+
+	switch q, obvious := knownQuantity(telling, isPlain); {
+	case setpoint.hasAny(words):
+		m.Kind = Setpoint
+	case isHeadCount(telling):
+		m.Kind, m.Quantity, m.Obvious = Known, record.People, len(telling) <= 2
+	case heads.hasAny(words) || presence.hasAny(words) && q == "" || slices.Equal(telling, []string{"count"}):
+		m.Kind = Presence
+	case weather.hasAny(words):
+		m.Kind = Weather
+	case q != "":
+		m.Kind, m.Quantity, m.Obvious = Known, q, obvious
+	case energy.hasAny(words) || energyUnits[string(unit)]:
+		m.Kind = Energy
+	case text == "#" || isBookkeeping(words):
+		m.Kind = Bookkeeping
+	case isPlain:
+		m.Kind, m.Quantity = Other, record.Quantity(text)
+	case cleanName().MatchString(Unaccent(name)) && len(words) <= 4:
+		m.Kind, m.Quantity = Other, record.Quantity(strings.Join(words, "_"))
+	}
+	if m.Kind == Other && !record.ID(m.Quantity).Valid() {
+		return Meaning{Unit: unit}
+	}
+	return m
+}
+
+// knownQuantity looks for a keyword at the end, where point names have it. In
+// a name written for people ("CO2 office") it may also come first.
+func knownQuantity(words []string, onlyLast bool) (q record.Quantity, obvious bool) {
+	supplied := supply.hasAny(words)
+	words = slices.DeleteFunc(slices.Clone(words), func(w string) bool { return supply[w] })
+	if len(words) == 0 || elsewhere.hasAny(words) {
+		return "", false
+	}
+	if q = keywords[words[len(words)-1]]; q == "" && !onlyLast {
+		q = keywords[words[0]]
+	}
+	switch {
+	case !supplied, q == record.AirFlow, q == record.Damper, q == record.SupplyTemperature:
+	case q == record.Temperature:
+		q = record.SupplyTemperature
+	default:
+		q = ""
+	}
+	return q, len(words) == 1
+}
+
+// isHeadCount takes "people", "no. of persons" and "occupant_count", after any place.
+func isHeadCount(words []string) bool {
+	counted := counting.hasAny(words)
+	words = slices.DeleteFunc(slices.Clone(words), func(w string) bool { return counting[w] })
+	if len(words) == 0 || elsewhere.hasAny(words) {
+		return false
+	}
+	last := words[len(words)-1]
+	return heads[last] && (last != "person" || counted) || counted && (last == "occupant" || last == "occupancy")
+}
+
+func isBookkeeping(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	return words[len(words)-1] == "id" ||
+		!slices.ContainsFunc(words, func(w string) bool { return !bookkeeping[w] && !isNumber(w) && w != "of" })
+}

@@ -1,0 +1,94 @@
+package trend
+
+import (
+	"fmt"
+	"strings"
+
+	"roomgate/gateway/analysis/trend/internal/cell"
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+)
+
+// content is what a cell that should hold a number holds.
+type content int
+
+const (
+	aNumber content = iota
+	aGap            // nothing, or a word for nothing
+	aFault          // a number that is flagged
+	garbage
+)
+
+// readNumber leaves the cell's own unit, as in "612 ppm", in the number's Suffix.
+func readNumber(raw []byte) (cell.Number, content) {
+	if n, ok := cell.PlainNumber(raw); ok {
+		return n, aNumber
+	}
+	text, status, _ := strings.Cut(table.Text(raw), "{") // Niagara writes "612.0 ppm {ok}".
+	text = strings.TrimSpace(text)
+	if status != "" && label.Judge("", status) == label.Faulty {
+		return cell.Number{}, aFault
+	}
+	if n, ok := cell.ParseNumber(text); ok && (n.Suffix == "" || label.Unit(n.Suffix) != "") {
+		return n, aNumber
+	}
+	if label.IsGap(text) {
+		return cell.Number{}, aGap
+	}
+	return cell.Number{}, garbage
+}
+
+// valueOf returns n by the file's decimal mark. Where no number shows that
+// mark, it may be that only one meaning of n is possible at all.
+func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(float64) bool) (float64, error) {
+	if !n.Ambiguous || s.decimalMark != 0 {
+		return n.With(s.decimalMark), nil
+	}
+	text, small, large := quote(table.Text(row.Cell(column))), n.Value, n.With(0)
+	switch s.decimalMark = s.findDecimalMark(n.Mark); {
+	case s.decimalMark == n.Mark:
+		return small, nil
+	case s.decimalMark != 0:
+	case possible(small) == possible(large):
+		return 0, usagef("cannot tell whether %s on line %d is %g or %g; name the decimal mark with --decimal point or --decimal comma",
+			text, row.Line, small, large)
+	case possible(small):
+		s.decimalMark = n.Mark
+	default:
+		s.decimalMark = '.' + ',' - n.Mark
+	}
+	s.report.note(fmt.Sprintf("%s on line %d is read as %g, and others like it; --decimal names another decimal mark", text, row.Line, n.With(s.decimalMark)))
+	return n.With(s.decimalMark), nil
+}
+
+// findDecimalMark goes by the numbers that can be read only one way. It
+// returns 0 if they do not settle what the given mark is.
+func (s *sheet) findDecimalMark(inQuestion byte) byte {
+	switch s.options.Decimal {
+	case DecimalPoint:
+		return '.'
+	case DecimalComma:
+		return ','
+	}
+	marks := map[byte]int{}
+	for row := range s.lookAhead() {
+		for _, column := range s.numberColumns {
+			if n, holds := readNumber(row.Cell(column)); holds == aNumber && !n.Ambiguous && n.Mark != 0 {
+				marks[n.Mark]++
+			}
+		}
+		if marks['.']+marks[','] >= enoughRows {
+			break
+		}
+	}
+	switch points, commas := marks['.'], marks[',']; {
+	case points > 9*commas:
+		return '.'
+	case commas > 9*points:
+		return ','
+	case commas == 0 && s.separator == ',' && inQuestion == '.':
+		// Where the comma is the decimal mark, it does not separate columns.
+		return '.'
+	}
+	return 0
+}

@@ -1,0 +1,244 @@
+package trend
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"roomgate/drivers"
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
+)
+
+// source is a wide file's column, or a name in a long file.
+type source struct {
+	name string
+	// handle is how --map can name it.
+	handle   string
+	column   int
+	statuses []int
+
+	quantity record.Quantity
+	// unit is what the header or the name says; mapUnit what --map does.
+	unit, mapUnit drivers.Unit
+	mapped        bool
+	// obvious is set if the name is the quantity's and names no place.
+	obvious bool
+	// onTrial is a column that is taken only if it turns out to hold numbers.
+	onTrial bool
+	// ignored is the reason, if it is not read.
+	ignored string
+	// displaced is set if --map takes another name for it in some room.
+	displaced bool
+
+	readings, gaps, flagged int
+	unitsSeen               []drivers.Unit
+}
+
+var reasons = map[label.Kind]string{
+	label.Unknown:     "not a known quantity",
+	label.Presence:    "may give the head count away, so it is no model input",
+	label.Setpoint:    "a setpoint",
+	label.Weather:     "weather",
+	label.Energy:      "an energy meter",
+	label.Bookkeeping: "not a measurement",
+}
+
+const holdsText = "holds no numbers"
+
+// newSource takes a name for what it seems to be.
+func newSource(name string, c column) *source {
+	m := label.Of(name)
+	_, headerUnit := label.CutUnit(c.name)
+	src := &source{
+		name: name, handle: name, column: c.index,
+		quantity: m.Quantity, unit: cmp.Or(m.Unit, headerUnit, c.unit), obvious: m.Obvious, ignored: reasons[m.Kind],
+	}
+	if m.Kind == label.Presence {
+		src.ignored += "; if it counts people, add " + Mapping{Quantity: record.People, Column: name}.flag()
+	}
+	if _, err := quantity.From(src.quantity, src.unit); err != nil {
+		src.ignored = err.Error()
+	}
+	return src
+}
+
+func (src *source) applyMap(m Mapping) error {
+	if label.Of(src.name).Kind == label.Presence && m.Quantity != record.People {
+		return usagef("%s would let a model see the answer; %s can only be taken for people", m.flag(), quote(src.name))
+	}
+	src.quantity, src.mapUnit, src.mapped, src.ignored = m.Quantity, m.Unit, true, ""
+	if _, err := quantity.From(m.Quantity, cmp.Or(m.Unit, src.unit)); err != nil {
+		return usagef("%s: %v", m.flag(), err)
+	}
+	return nil
+}
+
+func displacedBy(q record.Quantity) string { return "--map takes another for " + string(q) }
+
+// planWide makes a source of each column that has no role.
+func (r *reader) planWide() error {
+	uses := map[string]int{}
+	for _, c := range r.columns {
+		uses[c.title()]++
+	}
+	for _, c := range r.columns {
+		if c.role != "" || r.isStatus[c.index] {
+			continue
+		}
+		src := newSource(c.title(), c)
+		if uses[c.title()] > 1 {
+			src.handle = c.number()
+		}
+		if m, ok := r.mapped[c.index]; ok {
+			if err := src.applyMap(m); err != nil {
+				return err
+			}
+		} else {
+			r.vet(src, c)
+		}
+		if r.sources = append(r.sources, src); src.ignored == "" {
+			src.statuses = r.statusesOf(c.index)
+			r.numberColumns = append(r.numberColumns, c.index)
+			if !src.onTrial {
+				r.lastNeeded = max(r.lastNeeded, c.index)
+			}
+		}
+	}
+	r.ignoreColumns(func(c column) bool { return r.isStatus[c.index] }, "the status of a column that is not read")
+	if len(r.numberColumns) == 0 {
+		return r.nothingRecognised()
+	}
+	return nil
+}
+
+// vet checks a column that --map does not name against its neighbours and its cells.
+func (r *reader) vet(src *source, c column) {
+	numbers, texts := 0, 0
+	for _, row := range r.sample {
+		switch _, holds := readNumber(row.Cell(c.index)); holds {
+		case aNumber:
+			numbers++
+		case garbage:
+			texts++
+		}
+	}
+	passesThrough := src.ignored == "" && quantity.Published(src.quantity) == ""
+	switch {
+	case c.name == "":
+		src.ignored = "has no name"
+	case label.Time.Rank(c.name) >= 0 || label.Date.Rank(c.name) >= 0:
+		src.ignored = "another time column"
+	case label.IsOrigin(c.name):
+		src.ignored = reasons[label.Bookkeeping]
+	case passesThrough && texts > numbers:
+		src.ignored = holdsText
+	case passesThrough:
+		src.onTrial = numbers == 0
+	}
+	for _, m := range r.mapped {
+		if m.Quantity == src.quantity {
+			src.ignored = displacedBy(m.Quantity)
+		}
+	}
+}
+
+func (r *reader) varies(column int) bool {
+	return slices.ContainsFunc(r.sample, func(row table.Row) bool { return !slices.Equal(row.Cell(column), r.sample[0].Cell(column)) })
+}
+
+func (r *reader) planLong() error {
+	for _, m := range r.mapped {
+		return usagef("%s names a column, but here column %s says what each row holds; map one of its names", m.flag(), quote(r.columns[r.name].name))
+	}
+	r.numberColumns = []int{r.value}
+	r.valueStatuses = r.statusesOf(r.value)
+	r.ignoreColumns(func(column) bool { return true }, "only column "+quote(r.columns[r.value].title())+" is read for values")
+	return nil
+}
+
+// ignoreColumns reports the named columns that pass the test and have no role.
+func (s *sheet) ignoreColumns(test func(column) bool, reason string) {
+	for _, c := range s.columns {
+		if c.role == "" && c.name != "" && test(c) {
+			s.report.Ignored = append(s.report.Ignored, Ignored{c.title(), reason})
+		}
+	}
+}
+
+// sourceNamed returns the source for a name in a long file.
+func (r *reader) sourceNamed(name string) (*source, error) {
+	if src := r.byName[name]; src != nil {
+		return src, nil
+	}
+	if len(r.sources) == MaxNames {
+		return nil, fmt.Errorf("has more than the limit of %d names in column %s; export fewer points to a file", MaxNames, quote(r.columns[r.name].name))
+	}
+	bare, guarded := strings.CutPrefix(name, textGuard)
+	src := newSource(bare, r.columns[r.value])
+	src.statuses = r.valueStatuses
+	isOwnFormat := label.Quantity.Rank(r.columns[r.name].name) == 0
+	if record.ID(bare).Valid() && (guarded || isOwnFormat && isTakenAsWritten(bare)) {
+		src.quantity, src.unit, src.ignored, src.obvious = record.Quantity(bare), "", "", true
+	}
+	if m, ok := r.mappingFor(bare); ok {
+		r.usedMaps[m] = true
+		if err := src.applyMap(m); err != nil {
+			return nil, err
+		}
+	}
+	r.byName[name], r.sources = src, append(r.sources, src)
+	return src, nil
+}
+
+// isTakenAsWritten reports whether a name under "quantity" passes through
+// unchanged, and is not another spelling of a known quantity or of presence.
+func isTakenAsWritten(name string) bool {
+	m := label.Of(name)
+	return m.Kind != label.Presence && m.Quantity != record.People && !m.Obvious
+}
+
+func (r *reader) mappingFor(name string) (Mapping, bool) {
+	for _, m := range r.options.Maps {
+		if m.isForQuantity() && m.names(name) {
+			return m, true
+		}
+	}
+	return Mapping{}, false
+}
+
+// isDisplaced reports whether --map takes another name of this long file for
+// the series. That name may come much later, so the first call looks ahead.
+func (r *reader) isDisplaced(series Series) bool {
+	if !slices.ContainsFunc(r.options.Maps, func(m Mapping) bool { return m.Quantity == series.Quantity }) {
+		return false
+	}
+	if r.mappedSeries == nil {
+		r.mappedSeries = map[Series]bool{}
+		seen := map[string]bool{}
+		for row := range r.lookAhead() {
+			if key := r.groupKey(row); !seen[string(key)] && len(seen) < maxGroups && len(key) <= 2*maxNameBytes+1 {
+				seen[string(key)] = true
+				if m, ok := r.mappingFor(strings.TrimPrefix(table.Text(row.Cell(r.name)), textGuard)); ok {
+					r.mappedSeries[Series{r.roomOf(row), m.Quantity}] = true
+				}
+			}
+		}
+	}
+	return r.mappedSeries[series]
+}
+
+func (r *reader) nothingRecognised() error {
+	var names []string
+	for _, src := range r.sources {
+		names = append(names, src.name)
+	}
+	if len(names) == 0 || r.value == noColumn && len(r.named(label.Quantity)) > 0 && len(names) <= 2 {
+		return usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))
+	}
+	return usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s",
+		quoteAll(names), Mapping{Quantity: record.CO2, Column: r.sources[len(names)-1].handle}.flag())
+}

@@ -1,0 +1,189 @@
+package trend
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"time"
+
+	"roomgate/gateway/analysis/trend/internal/cell"
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+)
+
+// stampColumn is a column of stamps, or one of dates with one of times of day.
+type stampColumn struct {
+	date, clock int // clock may be noColumn
+	// serial is set where most stamps are serial dates. Elsewhere such a
+	// number is a mistake.
+	serial bool
+	zone   *zone
+
+	// Rows of one time mostly follow each other, so the last stamp is kept.
+	lastDate, lastClock []byte
+	last                instants
+}
+
+func parseStamp(text []byte) (cell.Stamp, bool) {
+	stamp, ok := cell.ParseStamp(text)
+	if !ok && slices.ContainsFunc(text, func(c byte) bool { return c > '~' }) {
+		return cell.ParseStamp([]byte(table.Text(text)))
+	}
+	return stamp, ok
+}
+
+func (c *stampColumn) parse(row table.Row) (cell.Stamp, bool) {
+	stamp, ok := parseStamp(row.Cell(c.date))
+	if !ok || !stamp.HasDate || stamp.Serial && !c.serial {
+		return stamp, false
+	}
+	if c.clock == noColumn {
+		return stamp, true
+	}
+	clock, ok := parseStamp(row.Cell(c.clock))
+	clock.Date, clock.HasDate = stamp.Date, true
+	return clock, ok && clock.HasClock
+}
+
+func (c *stampColumn) text(row table.Row) string {
+	return quote(table.Text(slices.Concat(row.Cell(c.date), []byte(" "), row.Cell(c.clock))))
+}
+
+// addStampColumn takes one or two columns for the stamps of a role.
+func (s *sheet) addStampColumn(date, clock int, role label.Role) (*stampColumn, error) {
+	c := &stampColumn{date: date, clock: clock}
+	c.serial = s.mostStamps(date, func(stamp cell.Stamp) bool { return stamp.Serial })
+	if c.serial {
+		s.report.note("numbers in column " + quote(s.columns[date].title()) + " are read as a spreadsheet's dates, in days since 1900")
+	}
+	name := s.columns[date].name
+	if clock == noColumn {
+		s.take(date, role)
+	} else {
+		s.take(date, label.Date)
+		name += " " + s.columns[s.take(clock, role)].name
+	}
+	s.stampColumns = append(s.stampColumns, c)
+	var err error
+	c.zone, err = s.zoneFor(name)
+	return c, err
+}
+
+// mostStamps reports whether test holds for most of a column's cells in the sample.
+func (s *sheet) mostStamps(column int, test func(cell.Stamp) bool) bool {
+	return s.mostly(func(row table.Row) bool {
+		stamp, ok := parseStamp(row.Cell(column))
+		return ok && test(stamp)
+	})
+}
+
+func (s *sheet) hasDates(column int) bool {
+	return s.mostStamps(column, func(stamp cell.Stamp) bool { return stamp.HasDate })
+}
+
+func (s *sheet) hasFullStamps(column int) bool {
+	return s.mostStamps(column, func(stamp cell.Stamp) bool { return stamp.HasDate && stamp.HasClock })
+}
+
+func (s *sheet) hasOnlyClocks(column int) bool {
+	return s.mostStamps(column, func(stamp cell.Stamp) bool { return !stamp.HasDate })
+}
+
+func (s *sheet) statesZone(column int) bool {
+	return label.ZoneIn(s.columns[column].name) != label.Zone{} ||
+		s.mostStamps(column, func(stamp cell.Stamp) bool { return stamp.HasOffset })
+}
+
+func keep(columns []int, test func(int) bool) []int {
+	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !test(c) })
+}
+
+// findTime chooses among the columns that are named or mapped as times and
+// dates, by what they hold, and else among all.
+func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
+	var free []int
+	for i, c := range s.columns {
+		if c.role == "" {
+			free = append(free, i)
+		}
+	}
+	if full := keep(times, s.hasFullStamps); len(full) > 0 {
+		return s.addStampColumn(first(append(keep(full, s.statesZone), full...)), noColumn, label.Time)
+	}
+	date := first(keep(slices.Concat(dates, times), s.hasDates))
+	if date == noColumn {
+		date = first(keep(free, func(c int) bool { return s.mostly(func(row table.Row) bool { return isDated(row.Cell(c)) }) }))
+	}
+	clock := first(keep(times, s.hasOnlyClocks))
+	switch {
+	case date == noColumn && clock != noColumn:
+		return nil, errors.New("has times of day but no dates; export it with a date column")
+	case date == noColumn && len(times)+len(dates) == 0:
+		return nil, usagef("has no column of time stamps; name it with --map time=COLUMN")
+	case date == noColumn:
+		date = slices.Concat(times, dates)[0] // Its rows will say what is wrong.
+	case clock == noColumn && !s.hasFullStamps(date):
+		if clock = first(slices.Concat(keep(free, s.hasOnlyClocks), keep(times, func(c int) bool { return c != date }))); clock == noColumn {
+			s.report.note("the stamps have no time of day, so each is taken as midnight")
+		}
+	}
+	return s.addStampColumn(date, clock, label.Time)
+}
+
+// instants is what a stamp can mean, in Unix nanoseconds. The two differ in
+// the hour that repeats in autumn.
+type instants struct{ earlier, later int64 }
+
+// instants reads a row's stamp. If it is not ok the row was counted as bad,
+// or err says why the file cannot be read.
+func (s *sheet) instants(c *stampColumn, row table.Row) (at instants, ok bool, err error) {
+	date, clock := row.Cell(c.date), row.Cell(c.clock)
+	if len(date) > 0 && bytes.Equal(date, c.lastDate) && bytes.Equal(clock, c.lastClock) {
+		return c.last, true, nil
+	}
+	if at, ok, err = s.parseInstants(c, row); ok {
+		c.lastDate, c.lastClock, c.last = append(c.lastDate[:0], date...), append(c.lastClock[:0], clock...), at
+	}
+	return at, ok, err
+}
+
+func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, ok bool, err error) {
+	stamp, ok := c.parse(row)
+	var wall int64
+	if ok {
+		wall, ok, err = s.wallClock(stamp)
+	}
+	switch {
+	case err != nil:
+		return at, false, err
+	case !ok:
+		s.bad(row, "%s is not a date and time from 1970 to 2199", c.text(row))
+		return at, false, nil
+	case stamp.HasOffset:
+		wall -= int64(stamp.Offset)
+		return instants{wall, wall}, true, nil
+	case stamp.Zone != nil:
+		wall, err = s.inNamedZone(wall, string(stamp.Zone), c.zone)
+		return instants{wall, wall}, err == nil, err
+	}
+	s.report.Timezone, s.report.TimezoneFrom = c.zone.name, c.zone.from
+	if at, ok = c.zone.instants(wall); !ok {
+		s.bad(row, "%s does not exist in %s, where the clocks skip that hour; is the zone right?", c.text(row), c.zone.name)
+	}
+	return at, ok, nil
+}
+
+// wallClock returns the stamp as if it were UTC.
+func (s *sheet) wallClock(stamp cell.Stamp) (nanoseconds int64, ok bool, err error) {
+	d := &s.dates
+	if stamp.Date != d.last {
+		if stamp.Date.Order == cell.Open && d.order == cell.Open {
+			if d.order, err = s.findDateOrder(); err != nil {
+				return 0, false, err
+			}
+		}
+		d.last = stamp.Date
+		d.midnight, d.exists = stamp.Date.Midnight(d.order)
+	}
+	return d.midnight*int64(time.Second) + int64(stamp.Clock), d.exists, nil
+}

@@ -1,0 +1,80 @@
+package trend
+
+import (
+	"fmt"
+	"slices"
+
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+)
+
+// maxVerdicts bounds the status texts whose meaning is remembered.
+const maxVerdicts = 10 * table.MaxColumns
+
+// status is a text in a status column.
+type status struct {
+	column int
+	text   string
+}
+
+// findStatuses finds which columns flag which. "CO2 Status" flags the column
+// that it names. A bare "Status" flags all, unless the file repeats it after
+// each value. "fan_status", which names no column, is a value of its own.
+func (r *reader) findStatuses() {
+	called, uses := map[string][]int{}, map[string]int{}
+	for i, c := range r.columns {
+		bare, _ := label.CutUnit(c.name)
+		called[label.Key(bare)] = append(called[label.Key(bare)], i)
+		if m := label.Of(c.name); m.Kind == label.Known {
+			called[string(m.Quantity)] = append(called[string(m.Quantity)], i)
+		}
+		uses[c.name]++
+	}
+	r.statuses, r.isStatus = map[int][]int{}, map[int]bool{}
+	for i, c := range r.columns {
+		subject, named := label.StatusOf(c.name)
+		var flagged []int
+		switch mapped := slices.Contains(r.byRole[label.Status], i); {
+		case !mapped && (!named || c.role != "" || r.isMapped(i)):
+		case !mapped && subject != "":
+			if flagged = called[subject]; flagged == nil && label.Of(subject).Obvious {
+				flagged = called[string(label.Of(subject).Quantity)]
+			}
+		case uses[c.name] > 1 && i > 0:
+			flagged = []int{i - 1}
+		default:
+			flagged = []int{noColumn}
+		}
+		for _, value := range slices.Compact(slices.Clone(flagged)) {
+			r.statuses[value], r.isStatus[i] = append(r.statuses[value], i), true
+		}
+	}
+}
+
+// statusesOf takes the columns that flag a value column.
+func (r *reader) statusesOf(value int) []int {
+	columns := slices.Concat(r.statuses[noColumn], r.statuses[value])
+	for _, c := range columns {
+		r.take(c, label.Status)
+	}
+	return columns
+}
+
+func (r *reader) isFlagged(src *source, row table.Row) bool {
+	for _, column := range src.statuses {
+		verdict, known := r.verdicts[status{column, string(row.Cell(column))}]
+		if !known {
+			name, text := r.columns[column].title(), table.Text(row.Cell(column))
+			if verdict = label.Judge(name, text); verdict == label.Unclear {
+				r.report.note(fmt.Sprintf("%s in column %s is no known fault flag; its values are kept", quote(text), quote(name)))
+			}
+			if len(r.verdicts) < maxVerdicts && len(text) <= maxNameBytes {
+				r.verdicts[status{column, string(row.Cell(column))}] = verdict
+			}
+		}
+		if verdict == label.Faulty {
+			return true
+		}
+	}
+	return false
+}

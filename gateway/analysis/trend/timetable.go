@@ -1,0 +1,191 @@
+package trend
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
+)
+
+// MaxBookings is the most rows that are taken from a timetable.
+const MaxBookings = 1_000_000
+
+// Booking says how many people are in a room from Start until End, both in UTC.
+type Booking struct {
+	Start, End time.Time
+	Room       record.ID
+	People     int
+}
+
+// timetable reads one file of bookings.
+type timetable struct {
+	*sheet
+	start, end   *stampColumn
+	room, people int
+	rooms        *rooms
+	bookings     []Booking
+}
+
+// ReadTimetable reads a file of start, end, room and people, and returns its
+// bookings sorted by start. They may overlap. Of the mappings it uses only
+// those whose quantity begins with "timetable_".
+func ReadTimetable(path string, o Options) ([]Booking, Report, error) {
+	t, err := readTimetable(path, o)
+	if err != nil {
+		return nil, Report{}, fmt.Errorf("%s: %w", displayName(path), err)
+	}
+	var report Report
+	report.add(t.report)
+	if len(t.bookings) == 0 {
+		return nil, report, t.report.nothingRead("booking")
+	}
+	slices.SortFunc(t.bookings, func(a, b Booking) int {
+		return cmp.Or(a.Start.Compare(b.Start), a.End.Compare(b.End), cmp.Compare(a.Room, b.Room), a.People-b.People)
+	})
+	return t.bookings, report, nil
+}
+
+func readTimetable(path string, o Options) (*timetable, error) {
+	if o.Room != "" {
+		o.Room = roomID(string(o.Room))
+	}
+	s, err := openSheet(path, o, label.Start, label.End, label.Date)
+	if err != nil {
+		return nil, err
+	}
+	defer s.file.Close()
+	t := &timetable{sheet: s, rooms: newRooms()}
+	if err := t.findColumns(); err != nil {
+		return nil, err
+	}
+	if err := t.readRows(t.readRow); err != nil {
+		return nil, err
+	}
+	t.report.Bookings = len(t.bookings)
+	return t, t.rooms.checkSelected(o.Room)
+}
+
+func (t *timetable) findColumns() (err error) {
+	found := map[label.Role][]int{}
+	for _, role := range []label.Role{label.Start, label.End, label.People, label.Date, label.Room} {
+		if found[role], err = t.candidates(role); err != nil {
+			return err
+		}
+		if len(found[role]) == 0 && role != label.Date && role != label.Room {
+			return usagef("has no column %q among %s; a timetable has start,end,room,people, and --map %s%s=COLUMN names another",
+				role, quoteAll(t.texts), timetablePrefix, role)
+		}
+	}
+	if t.start, err = t.findStamps(label.Start, found[label.Start], first(found[label.Date])); err != nil {
+		return err
+	}
+	if t.end, err = t.findStamps(label.End, found[label.End], t.start.date); err != nil {
+		return err
+	}
+	t.room, t.people = t.take(first(found[label.Room]), label.Room), t.take(found[label.People][0], label.People)
+	t.numberColumns = []int{t.people}
+	t.ignoreColumns(func(column) bool { return true }, "not part of a booking")
+	return nil
+}
+
+func (t *timetable) candidates(role label.Role) ([]int, error) {
+	for _, m := range t.options.Maps {
+		if string(m.Quantity) == timetablePrefix+string(role) {
+			index, err := t.mappedColumn(m)
+			if err == nil && index == noColumn {
+				err = unusedMapping(m, t.texts)
+			}
+			return []int{index}, err
+		}
+	}
+	found := t.named(role)
+	for i, c := range t.columns {
+		if role == label.People && label.Of(c.name).Quantity == record.People {
+			found = append(found, i)
+		}
+	}
+	return found, nil
+}
+
+// findStamps joins a column of times of day with its own column of dates, or
+// else with the given one.
+func (t *timetable) findStamps(role label.Role, columns []int, date int) (*stampColumn, error) {
+	clock := first(keep(columns, t.hasOnlyClocks))
+	if clock == noColumn {
+		return t.addStampColumn(first(append(keep(columns, t.hasFullStamps), columns...)), noColumn, role)
+	}
+	if date = first(append(keep(columns, t.hasDates), date)); date == noColumn {
+		return nil, usagef("has times of day but no dates; add a date column, or name it with --map %sdate=COLUMN", timetablePrefix)
+	}
+	return t.addStampColumn(date, clock, role)
+}
+
+func (t *timetable) readRow(row table.Row, _ func() float64) error {
+	start, end, ok, err := t.period(row)
+	if !ok {
+		return err
+	}
+	room, ok, err := t.roomOf(row)
+	if !ok {
+		return err
+	}
+	n, holds := readNumber(row.Cell(t.people))
+	people, err := t.valueOf(n, row, t.people, isHeadCount)
+	switch {
+	case err != nil:
+		return err
+	case holds != aNumber || !isHeadCount(people):
+		t.bad(row, "%s is not a number of people", quote(table.Text(row.Cell(t.people))))
+	case len(t.bookings) == MaxBookings:
+		return fmt.Errorf("has more than the limit of %d bookings; export a shorter period, or read one room with --room", MaxBookings)
+	default:
+		t.bookings = append(t.bookings, Booking{start, end, room, int(people)})
+		t.report.cover(start, end)
+	}
+	return nil
+}
+
+func isHeadCount(number float64) bool {
+	return number == math.Trunc(number) && quantity.Plausible(record.People).Contains(number)
+}
+
+func (t *timetable) period(row table.Row) (start, end time.Time, ok bool, err error) {
+	from, ok, err := t.instants(t.start, row)
+	if !ok {
+		return start, end, false, err
+	}
+	until, ok, err := t.instants(t.end, row)
+	if !ok {
+		return start, end, false, err
+	}
+	if from.earlier != from.later || until.earlier != until.later {
+		t.report.note(fmt.Sprintf("line %d has a time in the hour that repeats as the clocks go back; it is taken as summer time", row.Line))
+	}
+	start, end = time.Unix(0, from.earlier).UTC(), time.Unix(0, until.earlier).UTC()
+	if stamp, _ := t.end.parse(row); t.end.date == t.start.date && stamp.Clock == 0 {
+		end = end.In(t.end.zone.location).AddDate(0, 0, 1).UTC() // "22:00 to 00:00"
+	}
+	if !end.After(start) {
+		t.bad(row, "ends at %s, which is not after its start, %s", t.end.text(row), t.start.text(row))
+		return start, end, false, nil
+	}
+	return start, end, true, nil
+}
+
+func (t *timetable) roomOf(row table.Row) (room record.ID, ok bool, err error) {
+	if t.room == noColumn {
+		return cmp.Or(t.options.Room, DefaultRoom), true, nil
+	}
+	if !t.hasName(row, t.room) {
+		return "", false, nil
+	}
+	name := nameIn(row.Cell(t.room))
+	ok, err = t.rooms.admit(name, t.options.Room, t.report)
+	return roomID(name), ok, err
+}

@@ -1,0 +1,122 @@
+// Package trend reads the files that buildings export, and writes its own.
+//
+// It is the one reader for replay, training, evaluation and tuning. Whatever a
+// file's encoding, separator, titles and way to write dates, the readings are
+// those of a clean file. Nothing is misread in silence: the report says what
+// was taken for what and which rows were bad, and where a file could mean two
+// things, a UsageError names the flag that decides.
+//
+// It does not judge values. Repeated and implausible readings are kept for
+// the pipeline to count. All readings are held in memory, up to MaxReadings.
+package trend
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"math/bits"
+	"slices"
+	"time"
+
+	"roomgate/gateway/analysis/trend/internal/packed"
+	"roomgate/gateway/model/record"
+)
+
+// The limits on all files of one Read together. Those on a file's size, rows
+// and columns are in package table.
+const (
+	// MaxReadings is 20 million on a 32-bit machine and 100 million on a 64-bit one.
+	MaxReadings = 20_000_000 + 80_000_000*(bits.UintSize/64)
+	MaxRooms    = 10_000
+	MaxSeries   = 100_000
+	// MaxNames is the most quantities, points or entities in one long file.
+	MaxNames = 10_000
+)
+
+// Series is one quantity of one room.
+type Series struct {
+	Room     record.ID
+	Quantity record.Quantity
+}
+
+// Compare orders by room, then quantity.
+func (s Series) Compare(other Series) int {
+	return cmp.Or(cmp.Compare(s.Room, other.Room), cmp.Compare(s.Quantity, other.Quantity))
+}
+
+// Reading is one finite value, in its quantity's published unit.
+type Reading struct {
+	// Series is an index into Data.Series.
+	Series int
+	// Both are in UTC. Arrival is Time in a file that has none.
+	Time, Arrival time.Time
+	Value         float64
+}
+
+// Data is the readings of all files.
+type Data struct {
+	// Series has those with a reading, sorted by room and quantity.
+	Series []Series
+	// HasArrival is set if any file has an arrival column.
+	HasArrival bool
+	Report     Report
+
+	readings packed.List
+}
+
+// Len returns the number of readings, which is at least 1.
+func (d *Data) Len() int { return d.readings.Len() }
+
+// All yields the readings by arrival, then time, series and value. It may be
+// used many times, and by several goroutines at once.
+func (d *Data) All() iter.Seq[Reading] {
+	return func(yield func(Reading) bool) {
+		for r := range d.readings.All() {
+			if !yield(Reading{r.Series, time.Unix(0, r.Time).UTC(), time.Unix(0, r.Arrival).UTC(), r.Value}) {
+				return
+			}
+		}
+	}
+}
+
+// Read reads and merges the files; "-" is standard input. Bad rows are no
+// error, but files without any reading are.
+func Read(paths []string, o Options) (*Data, error) {
+	return read(paths, o, newCollector())
+}
+
+func read(paths []string, o Options, c *collector) (*Data, error) {
+	if len(paths) == 0 {
+		return nil, usagef(`name a file to read, or "-" for standard input`)
+	}
+	if o.Room != "" {
+		o.Room = roomID(string(o.Room))
+	}
+	var report Report
+	for _, path := range paths {
+		file, err := readFile(path, o, c)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", displayName(path), err)
+		}
+		if file.Readings == 0 && file.Bad.Count > 0 && 2*file.Bad.Count >= file.Rows {
+			return nil, file.nothingRead("reading")
+		}
+		report.add(file)
+	}
+	c.readings.Close()
+	if err := c.check(o, report); err != nil {
+		return nil, err
+	}
+	if c.readings.Len() == 0 {
+		var problems []error
+		for _, file := range report.Files {
+			problems = append(problems, file.nothingRead("reading"))
+		}
+		return nil, errors.Join(problems...)
+	}
+	ranks := c.rank()
+	d := &Data{Series: slices.Clone(c.sorted), HasArrival: c.hasArrival, Report: report, readings: c.readings}
+	d.readings.Ranks = func() []int { return ranks } // lets go of the collector
+	return d, nil
+}

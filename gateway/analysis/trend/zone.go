@@ -1,0 +1,120 @@
+package trend
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"roomgate/gateway/analysis/trend/internal/cell"
+	"roomgate/gateway/analysis/trend/internal/label"
+)
+
+const day = int64(24 * time.Hour)
+
+// zone turns local clock times into instants, all in Unix nanoseconds.
+type zone struct {
+	location *time.Location
+	name     string
+	from     Origin
+	// offset holds for all clock times from start to end.
+	start, end, offset int64
+}
+
+func newZone(location *time.Location, from Origin) *zone {
+	return &zone{location: location, name: location.String(), from: from}
+}
+
+// Abbreviations that mean one thing the world over, with their offsets in
+// hours. CST, IST and BST do not.
+var abbreviations = map[string]int{
+	"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10,
+	"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3,
+	"SGT": 8, "HKT": 8, "AWST": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
+}
+
+// zoneFor returns the zone of the named column: what its name or a title line
+// states, or else the one that was given.
+func (s *sheet) zoneFor(name string) (*zone, error) {
+	stated := label.ZoneIn(name)
+	for _, row := range s.titles {
+		if text := strings.Join(row.Texts(), " "); stated == (label.Zone{}) && label.IsAboutZone(text) {
+			stated = label.ZoneIn(text)
+		}
+	}
+	given := s.options.Timezone
+	offset, isOffset := cell.ParseOffset(stated.Offset)
+	hours, isAbbreviation := abbreviations[stated.Abbreviation]
+	switch {
+	case isOffset:
+		return newZone(time.FixedZone("UTC"+stated.Offset, int(offset.Seconds())), FromHeader), nil
+	case stated.Name != "":
+		if location, err := time.LoadLocation(stated.Name); err == nil {
+			return newZone(location, FromHeader), nil
+		}
+	}
+	switch {
+	case given != nil:
+		return newZone(given, FromOptions), nil
+	case isAbbreviation:
+		s.report.note(fmt.Sprintf("%s is taken as UTC%+d all year; if the clock follows summer time, name its zone with --timezone", stated.Abbreviation, hours))
+		return newZone(time.FixedZone(stated.Abbreviation, hours*3600), FromHeader), nil
+	case stated != label.Zone{}:
+		return nil, unknownZone(stated.Name + stated.Offset + stated.Abbreviation)
+	}
+	return newZone(time.UTC, FromDefault), nil
+}
+
+func unknownZone(name string) error {
+	return usagef("cannot tell which time zone %q is; name it with --timezone, as in --timezone America/Chicago", name)
+}
+
+// inNamedZone resolves a stamp that ends in an abbreviation.
+func (s *sheet) inNamedZone(wall int64, name string, z *zone) (int64, error) {
+	if at, ok := z.instants(wall); ok {
+		for _, instant := range []int64{at.earlier, at.later} {
+			if current, _ := time.Unix(0, instant).In(z.location).Zone(); current == name {
+				return instant, nil
+			}
+		}
+	}
+	if hours, ok := abbreviations[name]; ok {
+		return wall - int64(hours)*int64(time.Hour), nil
+	}
+	return 0, unknownZone(name)
+}
+
+// instants is not ok for a clock time that spring skips.
+func (z *zone) instants(wall int64) (at instants, ok bool) {
+	if z.start <= wall && wall < z.end {
+		return instants{wall - z.offset, wall - z.offset}, true
+	}
+	before, after := z.offsetAt(wall-day), z.offsetAt(wall+day)
+	if before == after {
+		z.remember(wall, before)
+	}
+	fitsBefore, fitsAfter := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
+	if !fitsBefore {
+		before = after
+	} else if !fitsAfter {
+		after = before
+	}
+	return instants{wall - before, wall - after}, fitsBefore || fitsAfter
+}
+
+// remember notes how long the offset lasts, staying a day clear of any change.
+func (z *zone) remember(wall, offset int64) {
+	z.start, z.end, z.offset = math.MinInt64, math.MaxInt64, offset
+	start, end := time.Unix(0, wall).In(z.location).ZoneBounds()
+	if !start.IsZero() {
+		z.start = start.UnixNano() + day
+	}
+	if !end.IsZero() {
+		z.end = end.UnixNano() - day
+	}
+}
+
+func (z *zone) offsetAt(instant int64) int64 {
+	_, seconds := time.Unix(0, instant).In(z.location).Zone()
+	return int64(seconds) * int64(time.Second)
+}

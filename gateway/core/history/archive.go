@@ -1,0 +1,123 @@
+// Package history gets at a gateway's history and labels from a command:
+// through the daemon if that runs, and else from the store itself.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/socket"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// Query selects history. An empty room is all, and a zero time is open.
+type Query struct {
+	Room         record.ID
+	From, Before time.Time
+}
+
+// Row is the last word on one room and slot: what was measured or stood, and
+// the head count if a label covers it.
+type Row struct {
+	Room   record.ID
+	Time   time.Time
+	Values record.Values
+}
+
+const (
+	rowsMethod   socket.Method[Query, Row]                  = "history"
+	joinedMethod socket.Method[Query, ordering.Transaction] = "joined"
+	labelMethod  socket.Method[pipeline.Label, struct{}]    = "label"
+)
+
+// OpenStore opens the store of a state folder, and logs damage as it is found.
+func OpenStore(stateDir string, mode store.Mode, log *slog.Logger) (*store.Store, error) {
+	var throttle logs.Throttle
+	return store.Open(storePath(stateDir), mode, func(err error) {
+		throttle.Warn(log, "skipped a damaged entry of the store; the card may be failing", err)
+	})
+}
+
+func storePath(stateDir string) string { return filepath.Join(stateDir, "roomgate.db") }
+
+// Serve has the daemon answer for its store.
+func Serve(server *socket.Server, st *store.Store, live *pipeline.Live) {
+	rowsMethod.Handle(server, func(ctx context.Context, query Query, send func(Row) error) error {
+		return readRows(ctx, st, query, send)
+	})
+	joinedMethod.Handle(server, func(_ context.Context, query Query, send func(ordering.Transaction) error) error {
+		return pipeline.Joined(st, query.Room, query.From, query.Before, send)
+	})
+	labelMethod.Handle(server, func(ctx context.Context, label pipeline.Label, _ func(struct{}) error) error {
+		return live.AddLabel(ctx, label)
+	})
+}
+
+// Rows calls visit with the selected history, in order of time.
+func Rows(ctx context.Context, stateDir string, query Query, log *slog.Logger, visit func(Row) error) error {
+	if err := rowsMethod.Call(ctx, stateDir, query, visit); !errors.Is(err, socket.ErrNotRunning) {
+		return err
+	}
+	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error { return readRows(ctx, st, query, visit) })
+}
+
+// Joined is like Rows, for the values' stamps and delays.
+func Joined(ctx context.Context, stateDir string, query Query, log *slog.Logger, visit func(ordering.Transaction) error) error {
+	if err := joinedMethod.Call(ctx, stateDir, query, visit); !errors.Is(err, socket.ErrNotRunning) {
+		return err
+	}
+	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error {
+		return pipeline.Joined(st, query.Room, query.From, query.Before, func(tx ordering.Transaction) error {
+			return cmp.Or(ctx.Err(), visit(tx))
+		})
+	})
+}
+
+// AddLabel returns once the label is on disk.
+func AddLabel(ctx context.Context, stateDir string, label pipeline.Label, log *slog.Logger) error {
+	if err := labelMethod.Call(ctx, stateDir, label, nil); !errors.Is(err, socket.ErrNotRunning) {
+		return err
+	}
+	return withStore(stateDir, store.Durable, log, func(st *store.Store) error {
+		pipeline.AddLabel(st.Writer(), label)
+		return st.Writer().Commit()
+	})
+}
+
+// withStore never creates the store, which would then belong to the wrong user.
+func withStore(stateDir string, mode store.Mode, log *slog.Logger, use func(*store.Store) error) error {
+	if _, err := os.Stat(storePath(stateDir)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s holds no history: the gateway has not run yet, or --config names another one", stateDir)
+	}
+	st, err := OpenStore(stateDir, mode, log)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(st), st.Close())
+}
+
+func readRows(ctx context.Context, st *store.Store, query Query, visit func(Row) error) error {
+	labels, err := pipeline.Labels(st)
+	if err != nil {
+		return err
+	}
+	counts := NewHeadCounts(labels)
+	return pipeline.History(st, query.Room, query.From, query.Before, func(rec *record.Transaction) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return visit(Row{rec.Room, rec.Time, counts.Apply(rec.Room, rec.Time, slices.Clone(rec.Values))})
+	})
+}

@@ -1,0 +1,45 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
+)
+
+// HeadCounts holds each room's labels, a later one before an earlier.
+type HeadCounts map[record.ID][]pipeline.Label
+
+// NewHeadCounts takes labels of which the later holds where two overlap.
+func NewHeadCounts(labels []pipeline.Label) HeadCounts {
+	counts := HeadCounts{}
+	for _, label := range slices.Backward(labels) {
+		counts[label.Room] = append(counts[label.Room], label)
+	}
+	return counts
+}
+
+// Apply returns values with the head count of the label that covers the slot,
+// if one does. A person's count overrules a counter's.
+func (c HeadCounts) Apply(room record.ID, slot time.Time, values record.Values) record.Values {
+	for _, label := range c[room] {
+		if !slot.Before(label.Start) && slot.Before(label.End) {
+			return WithPeople(values, label.People)
+		}
+	}
+	return values
+}
+
+// WithPeople sets the head count among values that are sorted by quantity.
+func WithPeople(values record.Values, people int) record.Values {
+	at, found := slices.BinarySearchFunc(values, record.People, func(v record.Value, q record.Quantity) int {
+		return cmp.Compare(v.Quantity, q)
+	})
+	if !found {
+		values = slices.Insert(values, at, record.Value{Quantity: record.People})
+	}
+	values[at].Number = float64(people)
+	return values
+}

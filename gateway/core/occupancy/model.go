@@ -1,0 +1,112 @@
+package occupancy
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"time"
+
+	"roomgate/gateway/core/occupancy/forest"
+	"roomgate/gateway/core/occupancy/score"
+	"roomgate/gateway/model/record"
+)
+
+// Model is a trained forest. It never changes, so estimators may share it.
+type Model struct {
+	info   Info
+	forest *forest.Forest
+}
+
+// Info is what a model records about itself.
+type Info struct {
+	// Inputs are in the order of their names.
+	Inputs   []Input       `json:"inputs"`
+	Interval time.Duration `json:"interval_ns"`
+	Seed     uint64        `json:"seed"`
+	// Trained is the labelled rows that it learned from.
+	Trained score.Period `json:"trained"`
+	// Habits gives the baselines for scoring it on other rows.
+	Habits score.Habits `json:"habits"`
+	// Report scores a model of the first 70 % of those days on the rest.
+	Report *score.Report `json:"report"`
+}
+
+// Info describes the model. The caller must not change what it points to.
+func (m *Model) Info() Info { return m.info }
+
+// Quantities returns the names of the model's inputs.
+func (m *Model) Quantities() []record.Quantity { return quantitiesOf(m.info.Inputs) }
+
+// maxIntervalRatio is how far a room's interval may be from its model's.
+// Features are in wall time, but their noise and delay go with the interval.
+const maxIntervalRatio = 3
+
+// Fits returns why the model should not be installed in the room, if it should
+// not: the room lacks a sensor for an input, or has a much different interval.
+func (m *Model) Fits(room Room) error {
+	lacking := slices.DeleteFunc(m.Quantities(), func(q record.Quantity) bool { return slices.Contains(room.Quantities, q) })
+	if len(lacking) > 0 {
+		return fmt.Errorf("the model was trained on %s, and the room has no sensor for %s; add one, or train a model on what the room has",
+			score.List(m.Quantities()), score.List(lacking))
+	}
+	return m.fitsInterval(room.Interval)
+}
+
+func (m *Model) fitsInterval(interval time.Duration) error {
+	if trained := m.info.Interval; max(trained, interval) > maxIntervalRatio*min(trained, interval) {
+		return fmt.Errorf("the model was trained at an interval of %s, and the room's is %s; set the room's interval to %[1]s, or train a model with --interval %[2]s",
+			trained, interval)
+	}
+	return nil
+}
+
+// NewEstimator returns an estimator for one room. It also works in a room that
+// the model does not fit, by imputing what is missing.
+func (m *Model) NewEstimator(room Room) Estimator { return m.newFollower(room) }
+
+func (m *Model) newFollower(room Room) *follower {
+	return &follower{
+		history: newHistory(room, m.Quantities()),
+		method:  &forestMethod{forest: m.forest, features: features{inputs: m.info.Inputs}},
+	}
+}
+
+type forestMethod struct {
+	forest   *forest.Forest
+	features features
+}
+
+func (m *forestMethod) usesCO2() bool {
+	return slices.ContainsFunc(m.features.inputs, func(i Input) bool { return i.Quantity == record.CO2 })
+}
+
+func (m *forestMethod) estimate(h *history, now instant) (Estimate, bool) {
+	f := &m.features
+	f.compute(h, now)
+	if bits.OnesCount16(uint16(f.assumed)) == len(f.inputs) {
+		return Estimate{}, false
+	}
+	count, confidence := m.forest.Estimate(f.values, f.assumed)
+
+	var e Estimate
+	for i, input := range f.inputs {
+		switch source := inputSource(i); {
+		case f.carried&source != 0:
+			e.Imputed = append(e.Imputed, record.Value{Quantity: input.Quantity, Number: h.trace(input.Quantity).last})
+			confidence *= 1 - doubt(input.Quantity, len(f.inputs))/2
+		case f.assumed&source != 0:
+			e.Imputed = append(e.Imputed, record.Value{Quantity: input.Quantity, Number: input.Typical})
+			confidence *= 1 - doubt(input.Quantity, len(f.inputs))
+		}
+	}
+	e.Occupancy = record.NewOccupancy(count, hundredths(confidence), record.Forest)
+	return e, true
+}
+
+// doubt is the share of confidence that goes with one of so many inputs.
+func doubt(q record.Quantity, inputs int) float64 {
+	if q == record.CO2 {
+		return 0.4
+	}
+	return 0.4 / float64(inputs)
+}

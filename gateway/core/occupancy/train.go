@@ -1,0 +1,202 @@
+package occupancy
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"roomgate/gateway/core/occupancy/forest"
+	"roomgate/gateway/core/occupancy/score"
+	"roomgate/gateway/model/record"
+)
+
+// Training says how to train.
+type Training struct {
+	// Room needs its Interval. The inputs are the quantities in the rows; if
+	// Room.Quantities is set, only those among them.
+	Room Room
+	Seed uint64
+	// Progress, if set, is called on the caller's goroutine as trees grow. The
+	// last call has done equal to total.
+	Progress func(done, total int)
+}
+
+const (
+	// maxSamples bounds training time; more labelled rows are thinned evenly.
+	maxSamples = 12_000
+	// leafSpan is the least labelled time in a leaf. Rows that close together
+	// are one observation, however many there are.
+	leafSpan = 25 * time.Minute
+)
+
+// Train learns a model from all labelled rows of one room, given in order.
+// Unlabelled rows serve as their past. The model records how one trained on
+// the first 70 % of the days scored on the rest.
+func Train(rows []Row, t Training) (*Model, error) {
+	tr, inputs, err := newTrainer(rows, t)
+	if err != nil {
+		return nil, err
+	}
+	tr.expect(2)
+	report := tr.forward(inputs)
+	m := tr.fit(inputs, tr.labelled)
+	m.info.Report = report
+	return m, nil
+}
+
+// trainer fits models to parts of a dataset.
+type trainer struct {
+	*dataset
+	seed        uint64
+	progress    func(done, total int)
+	done, total int
+}
+
+func newTrainer(rows []Row, t Training) (*trainer, []record.Quantity, error) {
+	d, inputs, err := newTrainingSet(rows, t.Room)
+	return &trainer{dataset: d, seed: t.Seed, progress: t.Progress}, inputs, err
+}
+
+func (t *trainer) expect(forests int) { t.total = forests * forest.Trees }
+
+func (t *trainer) treeGrown() {
+	if t.done++; t.progress != nil {
+		t.progress(t.done, t.total)
+	}
+}
+
+// fit learns from the labels of the given rows only.
+func (t *trainer) fit(quantities []record.Quantity, labelled []int) *Model {
+	info := Info{Interval: t.room.Interval, Seed: t.seed, Habits: t.habits(labelled)}
+	for _, row := range labelled {
+		info.Trained.Add(t.rows[row].Time.In(t.room.Timezone))
+	}
+	sampled := thin(labelled, maxSamples)
+	for _, q := range quantities {
+		info.Inputs = append(info.Inputs, Input{q, t.median(q, sampled)})
+	}
+	return &Model{info, forest.Grow(t.samples(info.Inputs, sampled), forest.Options{
+		Seed:    t.seed,
+		MinLeaf: min(max(int(leafSpan.Hours()/t.spacing(sampled).Hours()+0.5), 2), len(sampled)/50),
+		Allowed: allowedSources(quantities, t.stuck(quantities, sampled)),
+		Grown:   t.treeGrown,
+	})}
+}
+
+func thin(rows []int, most int) []int {
+	if len(rows) <= most {
+		return rows
+	}
+	kept := make([]int, most)
+	for i := range kept {
+		kept[i] = rows[int64(i)*int64(len(rows))/int64(most)]
+	}
+	return kept
+}
+
+// spacing is the usual time from one of the rows to the next. Head counts may
+// be much rarer than readings.
+func (d *dataset) spacing(rows []int) time.Duration {
+	var gaps []time.Duration
+	for i := 1; i < len(rows); i++ {
+		gaps = append(gaps, d.rows[rows[i]].Time.Sub(d.rows[rows[i-1]].Time))
+	}
+	if len(gaps) == 0 {
+		return d.room.Interval
+	}
+	slices.Sort(gaps)
+	return max(gaps[len(gaps)/2], d.room.Interval)
+}
+
+// stuck returns the quantities that never change in the rows.
+func (d *dataset) stuck(quantities []record.Quantity, rows []int) []record.Quantity {
+	return slices.DeleteFunc(slices.Clone(quantities), func(q record.Quantity) bool {
+		low, high := maxMagnitude, -maxMagnitude
+		for _, row := range rows {
+			if value, ok := reading(d.rows[row].Values, q); ok {
+				low, high = min(low, value), max(high, value)
+			}
+		}
+		return low < high
+	})
+}
+
+func (d *dataset) median(q record.Quantity, rows []int) float64 {
+	var values []float64
+	for _, row := range rows {
+		if value, ok := reading(d.rows[row].Values, q); ok {
+			values = append(values, value)
+		}
+	}
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// samples follows the room as an estimator would, and takes the features at
+// the wanted rows.
+func (d *dataset) samples(inputs []Input, wanted []int) forest.Samples {
+	h, f := newHistory(d.room, quantitiesOf(inputs)), features{inputs: inputs}
+	f.compute(&h, 0)
+	s := forest.Samples{Sources: slices.Clone(f.sources), Features: make([][]float32, len(f.values))}
+	for i := range s.Features {
+		s.Features[i] = make([]float32, len(wanted))
+	}
+	next := 0
+	for sample, row := range wanted {
+		for ; next <= row; next++ {
+			h.observe(instantOf(d.rows[next].Time), d.rows[next].Values)
+		}
+		f.compute(&h, instantOf(d.rows[row].Time))
+		for i, value := range f.values {
+			s.Features[i][sample] = value
+		}
+		s.Counts = append(s.Counts, uint16(d.label(row).Count))
+	}
+	return s
+}
+
+// allowedSources hides inputs from some trees, so that there are always trees
+// to go on with when a sensor fails. It hides stuck inputs from all: a tree that
+// tries only those stops growing, and votes for the commonest class.
+func allowedSources(inputs, stuck []record.Quantity) func(int, *rand.Rand) forest.Sources {
+	co2 := slices.Index(inputs, record.CO2)
+	if slices.Contains(stuck, record.CO2) {
+		co2 = -1
+	}
+	return func(tree int, random *rand.Rand) forest.Sources {
+		allowed := clockSource
+		switch {
+		case tree%12 == 11:
+			return clockSource
+		case tree%4 == 0 && co2 >= 0:
+			return clockSource | inputSource(co2)
+		case tree%4 == 1:
+			allowed = 0 // Without the clock, a holiday does not mislead it.
+		}
+		for i, q := range inputs {
+			if i == co2 || !slices.Contains(stuck, q) && random.Float64() < 0.8 {
+				allowed |= inputSource(i)
+			}
+		}
+		return cmp.Or(allowed, clockSource)
+	}
+}
+
+// forward trains on the first 70 % of the days and scores the rest.
+func (t *trainer) forward(inputs []record.Quantity) *score.Report {
+	past, future := t.splitForward()
+	m := t.fit(inputs, past)
+	var s scoring
+	s.run(t.dataset, m.newFollower(t.room), future, &m.info.Habits)
+	r := s.report(score.Forward, record.Forest, inputs)
+	r.Trained = m.info.Trained
+	t.warnOfThinLabels(r)
+	if stuck := t.stuck(inputs, t.labelled); len(stuck) > 0 {
+		r.Warn("the readings of %s never change, so the model ignores them; check the sensor, or the column", score.List(stuck))
+	}
+	return r
+}

@@ -1,0 +1,228 @@
+// Package pipeline takes readings through ordering and occupancy into the
+// store's outbox. It knows no MQTT.
+//
+// A [Pipeline] belongs to one goroutine, which drives it in virtual time with
+// [Pipeline.Replay] or in real time with [Live.Run]. Each commit holds the
+// waiting readings, the records and the estimators' state of one instant, so a
+// crash falls back to an earlier instant and never to a mixture.
+package pipeline
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"log/slog"
+	"maps"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/query"
+	"roomgate/gateway/model/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// Config is what a pipeline joins and where the records go.
+type Config struct {
+	Gateway record.ID
+	// Epoch is random if left out.
+	Epoch    record.Epoch
+	Ordering ordering.Config
+	// History is how long transactions are kept beyond revising them.
+	History time.Duration
+	Rooms   []Room
+	// Uplinks each get a place in the outbox.
+	Uplinks []record.ID
+	// Receipted are those of them that await a collector's receipt, and so set
+	// their own pace.
+	Receipted []record.ID
+	// Quota bounds the store's file; zero is no bound.
+	Quota store.Bytes
+	// NoOutbox is for a run whose records go to OnRecord alone.
+	NoOutbox bool
+	// Punctual is for a replay whose readings arrive at their stamps. It need
+	// keep no history.
+	Punctual bool
+	// OnRecord, if set, sees each record, which it must not keep.
+	OnRecord func(*record.Transaction)
+	// OnJoin, if set, sees each transaction with its values' stamps and delays.
+	OnJoin func(ordering.Transaction)
+	Log    *slog.Logger
+}
+
+// Room is one room.
+type Room struct {
+	ID, Building, Floor record.ID
+	Interval, Timeout   time.Duration
+	Sensors             []ordering.Sensor
+	// Space is what its estimator is told.
+	Space occupancy.Room
+	// Model is nil for the untrained estimator.
+	Model   *occupancy.Model
+	Queries []query.Query
+
+	// estimator is nil in a room that is no longer configured.
+	estimator occupancy.Estimator
+	windows   []*query.Window
+}
+
+// Pipeline is not safe for concurrent use, but for its Outboxes.
+type Pipeline struct {
+	config  Config
+	writer  *store.Writer
+	past    past
+	machine *ordering.Machine
+	rooms   map[ordering.RoomID]*Room
+	outbox  *outbox
+	// virtual is set for a replay, which nobody will resume.
+	virtual bool
+	timekeeping
+	space   spaceState
+	timings *timings
+	commits *atomic.Uint64
+
+	// These are reused for each record.
+	record  record.Transaction
+	scratch []byte
+}
+
+// Open goes on from what the store holds. That may be from another
+// configuration: readings that wait for a room or sensor that is gone still
+// go out.
+func Open(config Config, st *store.Store) (*Pipeline, error) {
+	if config.Epoch == "" {
+		config.Epoch = randomEpoch()
+	}
+	w := st.Writer()
+	w.SetQuota(config.Quota)
+	past := pastFor(config, w)
+	p := &Pipeline{
+		config: config, writer: w, past: past, timekeeping: resumeTime(w), timings: &timings{}, commits: new(atomic.Uint64),
+		machine: ordering.New(config.Ordering, &shelf{writer: w, past: past}),
+		rooms:   map[ordering.RoomID]*Room{},
+		outbox:  newOutbox(st, config),
+	}
+	saved := p.loadRooms()
+	if st.Salvaged() != nil {
+		if err := catchUp(st, saved); err != nil {
+			return nil, err
+		}
+	}
+	for _, room := range config.Rooms {
+		if room.Model != nil {
+			room.estimator = room.Model.NewEstimator(room.Space)
+		} else {
+			room.estimator = occupancy.NewMassBalance(room.Space)
+		}
+		p.addRoom(room, saved[room.ID])
+		delete(saved, room.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(saved)) {
+		if _, _, waits := w.Pending(store.Room(id), 0); waits {
+			p.addRoom(Room{ID: id, Building: cmp.Or(saved[id].building, "main"), Floor: cmp.Or(saved[id].floor, "0"), Interval: time.Millisecond}, saved[id])
+		}
+	}
+	p.holdIfFull()
+	return p, w.Commit()
+}
+
+func randomEpoch() record.Epoch {
+	var random [4]byte
+	_, _ = rand.Read(random[:]) // It never fails.
+	return record.Epoch(hex.EncodeToString(random[:]))
+}
+
+func (p *Pipeline) loadRooms() map[record.ID]savedRoom {
+	saved := map[record.ID]savedRoom{}
+	for id, data := range p.writer.Rooms() {
+		if room, ok := decodeRoom(data); ok {
+			saved[record.ID(id)] = room
+		} else {
+			p.config.Log.Warn("its saved state cannot be read, so it starts afresh", "room", id)
+		}
+	}
+	return saved
+}
+
+// catchUp keeps rooms whose state a salvage has set back, or lost, from sending
+// the slots in their history as first versions again.
+func catchUp(st *store.Store, saved map[record.ID]savedRoom) error {
+	return st.History("", 0, math.MaxInt64, func(past store.Past) error {
+		room, slot := saved[record.ID(past.Room)], ordering.Stamp(past.Slot)
+		if state := &room.ordering; !state.Started || slot > state.Highest {
+			state.Started, state.Last, state.Highest = true, slot, slot
+			saved[record.ID(past.Room)] = room
+		}
+		return nil
+	})
+}
+
+func (p *Pipeline) addRoom(room Room, saved savedRoom) {
+	if room.estimator != nil && len(saved.estimator) > 0 {
+		if err := room.estimator.Restore(saved.estimator); err != nil {
+			p.config.Log.Warn("its occupancy estimate starts afresh", "room", room.ID, "error", err)
+		}
+	}
+	p.openWindows(&room, saved.ordering)
+	id := ordering.RoomID(room.ID)
+	p.rooms[id] = &room
+	p.machine.AddRoom(ordering.Now{Uptime: p.resumed},
+		ordering.Room{ID: id, Interval: room.Interval, Timeout: room.Timeout, Sensors: room.Sensors}, saved.ordering)
+}
+
+// advance publishes all that can go out now, and returns how many records.
+func (p *Pipeline) advance(now ordering.Now) (int, error) {
+	for released := 0; ; released++ {
+		if err := p.commitIfFull(now); err != nil {
+			return released, err
+		}
+		if p.space.held = p.heldFor() > 0; p.space.held {
+			return released, nil
+		}
+		tx, ok := p.machine.Next(now)
+		if !ok {
+			return released, nil
+		}
+		p.publish(tx)
+	}
+}
+
+// commitIfFull keeps a burst from taking much memory, or more space than is left.
+func (p *Pipeline) commitIfFull(now ordering.Now) error {
+	if p.writer.IsFull() {
+		return p.commit(now)
+	}
+	return nil
+}
+
+// commit makes everything durable, and then shows the records to the uplinks.
+func (p *Pipeline) commit(now ordering.Now) error {
+	if !p.virtual {
+		p.machine.Save(p.saveRoom)
+	}
+	p.outbox.forgetRemoved(now.Uptime, p.config.Log)
+	p.outbox.savePlaces(through)
+	p.prune(now)
+	if p.writer.Changes() > 0 {
+		p.saveClocks(now)
+	}
+	if err := p.writer.Commit(); err != nil {
+		return err
+	}
+	p.commits.Add(1)
+	p.outbox.announce()
+	p.timings.reach(p.outbox.last, 0)
+	return p.manageSpace(now)
+}
+
+func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {
+	room := p.rooms[id]
+	p.scratch = appendRoom(p.scratch[:0], room.Building, room.Floor, state)
+	if room.estimator != nil {
+		p.scratch = room.estimator.AppendState(p.scratch)
+	}
+	p.writer.SetRoom(store.Room(id), p.scratch)
+}

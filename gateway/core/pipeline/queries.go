@@ -1,0 +1,73 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"roomgate/gateway/core/query"
+	"roomgate/gateway/model/record"
+	"roomgate/ordering"
+)
+
+// openWindows fills a room's windows from its history, so that a restart
+// neither raises an alert again nor starts its minutes over.
+func (p *Pipeline) openWindows(room *Room, state ordering.RoomState) {
+	slots := 0
+	for _, q := range slices.SortedFunc(slices.Values(room.Queries), func(a, b query.Query) int { return cmp.Compare(a.ID, b.ID) }) {
+		room.windows, slots = append(room.windows, query.NewWindow(q, room.Interval)), max(slots, q.Slots(room.Interval))
+	}
+	var rec record.Transaction
+	for back := slots - 1; state.Started && back >= 0; back-- {
+		slot := state.Last - ordering.Stamp(back)*ordering.Stamp(room.Interval)
+		tx, found, ok := recall(p.past, ordering.RoomID(room.ID), max(slot, 0))
+		if !ok || tx.Slot != slot {
+			continue
+		}
+		describe(&rec, tx)
+		room.feedWindows(rec.Time, rec.Values, found)
+		for _, w := range room.windows {
+			if !tx.Late {
+				w.Alert = slices.ContainsFunc(found.queries, func(r record.QueryResult) bool { return r.ID == w.ID && r.Alert })
+			}
+		}
+	}
+}
+
+func (r *Room) feedWindows(slot time.Time, values record.Values, found findings) {
+	for _, w := range r.windows {
+		if w.Quantity == query.Occupancy && found.estimate != nil {
+			w.Add(slot, float64(found.estimate.Occupancy.Count))
+		} else if value, ok := values.Get(w.Quantity); ok {
+			w.Add(slot, value)
+		}
+	}
+}
+
+func (r *Room) advanceWindows(slot time.Time, log *slog.Logger) (results record.Queries) {
+	for _, w := range r.windows {
+		before := w.Alert
+		result, ok := w.Advance(slot)
+		if !ok {
+			if before {
+				log.Info("the alert has ended, as no "+string(w.Quantity)+" has come for its window", "room", r.ID, "query", w.ID)
+			}
+			continue
+		}
+		if results = append(results, result); result.Alert == before {
+			continue
+		}
+		news := fmt.Sprintf("the %s of %s is %g at %s", w.Function, w.Quantity, result.Value, slot.Format(time.RFC3339))
+		switch {
+		case !result.Alert:
+			log.Info(news+", and so within its limit again", "room", r.ID, "query", w.ID)
+		case result.Value > w.Above:
+			log.Warn(fmt.Sprintf("%s, above %g", news, w.Above), "room", r.ID, "query", w.ID)
+		default:
+			log.Warn(fmt.Sprintf("%s, below %g", news, w.Below), "room", r.ID, "query", w.ID)
+		}
+	}
+	return results
+}

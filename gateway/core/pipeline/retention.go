@@ -1,0 +1,113 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/model/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// advisedShare is how full the store is at the settings that a warning advises.
+// That is below where it warns of its space, with a margin for the estimate.
+const advisedShare = 0.7
+
+// Warnings returns those of a configuration, and one more if its pipeline
+// cannot keep the history within the quota.
+func (c Config) Warnings(cfg *config.Config) []config.Problem {
+	needs, kept := c.historyNeeds(), max(c.History, c.Ordering.ReviseFor)
+	if c.Quota == 0 || needs.of(kept) <= float64(store.Capacity(c.Quota, needs.rooms)) {
+		return cfg.Warnings
+	}
+	shorter := "lengthen the interval"
+	if fits := needs.fitting(c.Quota, advisedShare); fits >= time.Minute {
+		keys := "history"
+		if c.Ordering.ReviseFor > fits {
+			keys = "revise_for"
+			if c.History > fits {
+				keys = "both history and revise_for"
+			}
+		}
+		shorter = fmt.Sprintf("shorten %s to %q", keys, roundedDown(fits))
+	}
+	larger := "no quota would hold it, so"
+	if quota, ok := needs.quotaFor(kept); ok {
+		larger = fmt.Sprintf(`write quota = "%d MiB", or`, quota>>20)
+	}
+	return append(slices.Clip(cfg.Warnings), cfg.HistoryAt.Problem(
+		"%s cannot fit the quota of %v, which holds about %s of these rooms, so older history will be dropped; %s %s",
+		roundedDown(kept), c.Quota, roundedDown(needs.fitting(c.Quota, 1)), larger, shorter))
+}
+
+// historyNeeds is the bytes that rooms take in the store, without a backlog.
+type historyNeeds struct {
+	rooms            int
+	fixed, perSecond float64
+}
+
+func (c Config) historyNeeds() (needs historyNeeds) {
+	// A room's saved state is mostly its estimator's.
+	const perRoom, perQuantity = 300, 130
+	for _, room := range c.Rooms {
+		if len(room.Sensors) > 0 {
+			needs.rooms++
+			needs.fixed += float64(perRoom + perQuantity*len(room.Sensors))
+			needs.perSecond += float64(typicalPast(room).Size()) / room.Interval.Seconds()
+		}
+	}
+	return needs
+}
+
+func (n historyNeeds) of(history time.Duration) float64 {
+	return n.fixed + n.perSecond*history.Seconds()
+}
+
+// fitting returns the history that takes a share of the quota.
+func (n historyNeeds) fitting(quota store.Bytes, share float64) time.Duration {
+	return time.Duration(max(share*float64(store.Capacity(quota, n.rooms))-n.fixed, 0)/n.perSecond) * time.Second
+}
+
+// quotaFor returns whole MiB, unless that is more than a quota can be.
+func (n historyNeeds) quotaFor(history time.Duration) (_ store.Bytes, ok bool) {
+	const step = 1 << 20
+	for quota := store.Bytes(step); quota <= store.Bytes(config.MostQuota); quota += step {
+		if advisedShare*float64(store.Capacity(quota, n.rooms)) >= n.of(history) {
+			return quota, true
+		}
+	}
+	return 0, false
+}
+
+// typicalPast is a whole transaction of a gateway that has run for some days,
+// with readings that were taken and came a few seconds off the slot.
+func typicalPast(room Room) store.Past {
+	const off = 5 * time.Second
+	tx := ordering.Transaction{Passed: 7 * 24 * time.Hour, Wait: min(off, room.Interval)}
+	var f findings
+	for _, s := range room.Sensors {
+		tx.Values = append(tx.Values, ordering.Value{Quantity: s.Quantity, Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
+		if record.Quantity(s.Quantity) == record.CO2 || room.Model != nil {
+			f.estimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(1, 1, record.MassBalance)}
+		}
+	}
+	for _, q := range room.Queries {
+		f.queries = append(f.queries, record.QueryResult{ID: q.ID})
+	}
+	return store.Past{Room: store.Room(room.ID), Transaction: appendPast(nil, tx, f)}
+}
+
+// roundedDown writes a duration as the configuration does, in one unit.
+func roundedDown(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= 5*day || d >= day && d%day == 0:
+		return fmt.Sprintf("%dd", d/day)
+	case d >= 5*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dm", d/time.Minute)
+}

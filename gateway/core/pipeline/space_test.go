@@ -1,0 +1,234 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/clock"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+func deliver(outbox *Outbox, seq uint64) {
+	outbox.Advance(store.Place{Through: store.Seq(seq), Sent: store.Seq(seq)}, false)
+}
+
+// drain delivers all that an uplink can read, and returns the seqs.
+func drain(outbox *Outbox) (seqs []uint64) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for outbox.Backlog() > 0 {
+		records, err := outbox.Read(ctx, uint64(outbox.Place().Sent), 64)
+		if err != nil {
+			break
+		}
+		for _, rec := range records {
+			seqs = append(seqs, rec.Seq)
+			deliver(outbox, rec.Seq)
+		}
+	}
+	return seqs
+}
+
+func TestQuota(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var journal strings.Builder
+		config := crowded("dead", "live")
+		config.Log = slog.New(slog.NewTextHandler(&journal, nil))
+		g := newGateway(t, config)
+		dead, live := g.pipeline.Outbox("dead"), g.pipeline.Outbox("live")
+		fileSize := func() store.Bytes {
+			info, _ := os.Stat(g.path)
+			return store.Bytes(info.Size())
+		}
+
+		const slots = 400
+		var s Snapshot
+		delivered := 0
+		for range slots {
+			g.slot(time.Now())
+			sleep(interval)
+			delivered += len(drain(live))
+			before := s
+			if s, _ = g.Snapshot(t.Context()); fileSize() > config.Quota {
+				t.Fatalf("the file has %v", fileSize())
+			}
+			if s.Counts.DroppedHistory > 0 && before.SpaceProblem == "" || s.Counts.DroppedRecords > 0 && !strings.Contains(before.SpaceProblem, "records") {
+				t.Fatalf("dropped %+v after no more warning than %q", s.Counts, before.SpaceProblem)
+			}
+			if history := uint64(delivered) - s.Counts.DroppedHistory; s.Counts.DroppedRecords > before.Counts.DroppedRecords && history > sparedHistory {
+				t.Fatalf("dropped records while there were %d of history", history)
+			}
+		}
+		if delivered != slots*crowd {
+			t.Errorf("the live uplink got %d of %d", delivered, slots*crowd)
+		}
+
+		full, seqs := fileSize(), drain(dead)
+		if dropped := s.Counts.DroppedRecords; dropped == 0 || seqs[0] != dropped+1 || int(dropped)+len(seqs) != delivered {
+			t.Errorf("of %d records, %d were dropped and %d delivered from %d on", delivered, dropped, len(seqs), seqs[0])
+		}
+		sleep(idleDelay)
+		if s, _ = g.Snapshot(t.Context()); s.SpaceProblem != "" || fileSize() > full/2 {
+			t.Errorf("after the drain the file has %v of %v, and the problem is %q", fileSize(), full, s.SpaceProblem)
+		}
+		if lines := strings.Count(journal.String(), "\n"); lines > 20 || !strings.Contains(journal.String(), "has room again") {
+			t.Errorf("the journal has:\n%s", &journal)
+		}
+		g.measure("room-0", "co2", 700)
+		g.measure("room-0", "temperature", 21)
+		if seqs := drain(dead); len(seqs) != 1 || seqs[0] != uint64(delivered+1) {
+			t.Errorf("the shrunk store gave %v", seqs)
+		}
+	})
+}
+
+func TestUplinkStaysWithinTheSendWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := testConfig("lab")
+		config.Uplinks, config.Receipted, config.Quota = []record.ID{"puback", "receipt"}, []record.ID{"receipt"}, 8<<20
+		g, co2 := newGateway(t, config), 500.0
+		g.poll(2*sendWindow, &co2)
+		for name, want := range map[record.ID]int{"puback": sendWindow, "receipt": 2 * sendWindow} {
+			if records, err := g.pipeline.Outbox(name).Read(t.Context(), 0, 1000); err != nil || len(records) != want {
+				t.Errorf("%s read %d records, want %d: %v", name, len(records), want, err)
+			}
+		}
+	})
+}
+
+func TestFloodNeedsFewCommits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, acked := newGateway(t, testConfig("noisy")), 0
+		for i := range 10_000 {
+			g.Submit(Input{Events: []Event{{Room: "noisy", Quantity: "co2", Number: float64(i)}}, Ack: func() { acked++ }})
+			sleep(time.Second / 10_000)
+		}
+		sleep(ackDelay)
+		s, _ := g.Snapshot(t.Context())
+		if commits := g.Commits(); acked != 10_000 || commits > 2*floodRate/leastWindow || s.Counters().Surplus != 9999 {
+			t.Errorf("%d acknowledged in %d commits, with %+v", acked, commits, s.Counters())
+		}
+	})
+}
+
+// outage fills the outbox with 30 days of four sensors a room, drains it, and
+// returns the most heap that was in use.
+func outage(tb testing.TB, rooms int) (heap uint64) {
+	const slots = int(30 * 24 * time.Hour / interval)
+	var ids []record.ID
+	for i := range rooms {
+		ids = append(ids, record.ID(fmt.Sprint("room-", i)))
+	}
+	config := testConfig(ids...)
+	config.Quota, config.History = store.Bytes(rooms)*256<<20/15, 60*24*time.Hour
+	for i := range config.Rooms {
+		config.Rooms[i].Sensors = []ordering.Sensor{{Quantity: "co2"}, {Quantity: "temperature"}, {Quantity: "humidity"}, {Quantity: "air_flow"}}
+	}
+	st, err := store.Open(filepath.Join(tb.TempDir(), "db"), store.Scratch, func(err error) { tb.Error(err) })
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer st.Close()
+	p, err := Open(config, st)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	sample := func(step, of int) {
+		if step%(of/20) == 0 {
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.ReadMemStats(&stats)
+			heap = max(heap, stats.HeapAlloc)
+		}
+	}
+	start := time.Now().UTC().Truncate(interval).AddDate(0, 0, -30)
+	err = p.Replay(tb.Context(), func(yield func(time.Time, Event) bool) {
+		for slot := range slots {
+			sample(slot, slots)
+			for _, room := range config.Rooms {
+				for _, s := range room.Sensors {
+					at := start.Add(time.Duration(slot) * interval)
+					if !yield(at, Event{Room: room.ID, Quantity: record.Quantity(s.Quantity), Stamp: at, Number: float64(500 + slot%97)}) {
+						return
+					}
+				}
+			}
+		}
+	})
+	if err != nil {
+		tb.Fatal(err)
+	}
+
+	ctx, stop := context.WithCancel(tb.Context())
+	ended := make(chan error)
+	go func() { err := NewLive(p, clock.System(true)).Run(ctx); stop(); ended <- err }()
+	for outbox, n := p.Outbox("fog"), 0; n < slots*rooms && !tb.Failed(); {
+		records, err := outbox.Read(ctx, uint64(outbox.Place().Sent), 64)
+		if err != nil {
+			tb.Error(err)
+		}
+		for _, rec := range records {
+			stamp := start.Add(time.Duration(n/rooms) * interval).Format(time.RFC3339)
+			if text := string(rec.JSON); rec.Seq != uint64(n+1) || rec.Room != ids[n%rooms] || !strings.Contains(text, stamp) || strings.Contains(text, "missing") {
+				tb.Errorf("record %d is %s", n+1, text)
+			}
+			sample(n, slots*rooms)
+			deliver(outbox, rec.Seq)
+			n++
+		}
+	}
+	if stop(); <-ended != nil {
+		tb.Error("the pipeline failed")
+	}
+	return heap
+}
+
+func TestMonthOfOutageDrainsWholeAndInOrder(t *testing.T) {
+	t.Parallel()
+	outage(t, 15)
+}
+
+func BenchmarkOutage(b *testing.B) {
+	for _, rooms := range []int{15, 150} {
+		b.Run(fmt.Sprint("sensors=", 4*rooms), func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(float64(outage(b, rooms))/(1<<20), "heap-MiB")
+			}
+		})
+	}
+}
+
+func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := testConfig("lab")
+		config.Quota = 8 << 20
+		path := filepath.Join(t.TempDir(), "db")
+		st, err := store.Open(path, store.Scratch, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		st.Writer().SetPlace("fog", store.Place{})
+		st.Writer().Enqueue(2*sendWindow, nil) // It cannot be read, and those before it are lost.
+		if err := errors.Join(st.Writer().Commit(), st.Close()); err != nil {
+			t.Fatal(err)
+		}
+		g, co2 := startGateway(t, path, config, clock.System(true)), 500.0
+		var read []Queued
+		go func() { read, _ = g.pipeline.Outbox("fog").Read(t.Context(), 0, 10) }()
+		synctest.Wait()
+		if g.poll(1, &co2); len(read) != 1 || read[0].Seq != 2*sendWindow+1 {
+			t.Errorf("read %v", read)
+		}
+	})
+}

@@ -1,0 +1,206 @@
+// Package ingest receives messages from a broker, in a persistent session.
+//
+// A QoS 1 message stays with the broker until its Ack is called, so a crash
+// repeats it but cannot lose it. What the broker drops from a full queue, and
+// QoS 0 sent while the gateway is away, never arrives.
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
+)
+
+// MaxPayload is the longest payload that is delivered whole. A longer one is
+// cut to MaxPayload+1 bytes as it streams in.
+const MaxPayload = mqtt.MaxPayload
+
+// longestPause is short because QoS 0 is lost, and the broker's queue fills,
+// for as long as the gateway is away.
+const longestPause = 2 * time.Second
+
+// resubscribeInterval is how often refused subscriptions are asked for again.
+const resubscribeInterval = time.Minute
+
+// Message is one message from the broker.
+type Message struct {
+	// Filters are the indexes of the filters that match, rising; do not change
+	// them. There is none for a message left over from an old subscription.
+	Filters []int
+	// Call its Ack, if it has one, for every message in order of arrival.
+	mqtt.Message
+	// CaughtUp is set, and nothing else, on the notice that follows the messages
+	// that have waited. One comes after each connect, even if none did.
+	CaughtUp bool
+}
+
+// Ingest is a subscriber to one broker.
+type Ingest struct {
+	// AwaitRoom, if set before Run, may hold up a message that the broker keeps
+	// until it is acknowledged. It does not hold up a pause.
+	AwaitRoom func()
+
+	cfg     config.Ingest
+	session mqtt.Session
+	health  *mqtt.Health
+	strays  *strays
+
+	// gate is held while a message is delivered, and during a pause.
+	gate  sync.Mutex
+	route atomic.Pointer[route]
+	// rerouted is signalled when the route has been replaced.
+	rerouted chan struct{}
+
+	resubscribeInterval time.Duration
+}
+
+// New returns a subscriber to filters. It calls deliver for one message at a
+// time, in order; deliver may block, and must return once Run's context
+// has ended. It adds the ingest's name to what it logs.
+func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
+	log = log.With("ingest", string(cfg.Name))
+	in := &Ingest{
+		cfg: cfg, health: mqtt.NewHealth(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
+		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
+	}
+	in.session = mqtt.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}
+	in.route.Store(newRoute(filters, deliver))
+	return in
+}
+
+// NewVisitor is like New, but leaves a running daemon's session alone, and
+// none of its own behind.
+func NewVisitor(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
+	cfg.Login = mqtt.Visitor(cfg.Login)
+	in := New(cfg, filters, deliver, log)
+	in.session.Persistent, in.session.CaughtUp = false, nil
+	return in
+}
+
+// Status is connected only once the broker has granted a subscription.
+func (in *Ingest) Status() mqtt.Status { return in.health.Status() }
+
+// Run receives until ctx ends. It then sends the acknowledgements made so far,
+// and returns within a second.
+func (in *Ingest) Run(ctx context.Context) {
+	defer in.health.Closed()
+	backoff := mqtt.Backoff{Longest: longestPause}
+	for {
+		began := time.Now()
+		err := in.listen(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		in.health.Down(in.cfg.Broker, err)
+		if time.Since(began) > longestPause { // A rival with the same id would have been back sooner.
+			backoff.Reset()
+		}
+		backoff.Wait(ctx)
+	}
+}
+
+// listen serves one connection, and returns why it ended.
+func (in *Ingest) listen(ctx context.Context) error {
+	conn, err := mqtt.Connect(ctx, in.cfg.Broker, in.cfg.Login, in.session)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		conn.Close()
+		select {
+		case <-conn.Lost(): // The next connection's messages must not overtake.
+		case <-ctx.Done():
+		}
+	}()
+
+	route := in.route.Load()
+	refused, err := conn.Subscribe(ctx, route.subscriptions)
+	if err != nil {
+		return err
+	}
+	if len(refused) > 0 && len(refused) == len(route.subscriptions) {
+		return refusal(refused)
+	}
+	in.health.Up(in.cfg.Broker, refusal(refused))
+	return in.maintain(ctx, conn, route, refused)
+}
+
+// maintain keeps the session's subscriptions right until the connection ends.
+func (in *Ingest) maintain(ctx context.Context, conn *mqtt.Conn, route *route, refused []string) (err error) {
+	var retry <-chan time.Time
+	for err == nil {
+		route.markSubscribed()
+		if retry == nil && len(refused) > 0 {
+			retry = time.After(in.resubscribeInterval)
+		}
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-conn.Lost():
+			err = conn.Err()
+		case topic := <-in.strays.topics:
+			if len(route.matcher.match(topic)) == 0 {
+				err = in.strays.unsubscribe(ctx, conn, topic)
+			}
+		case <-in.rerouted:
+			had := without(route.subscriptions, refused)
+			route = in.route.Load()
+			if refused, err = in.subscribe(ctx, conn, without(route.subscriptions, had)); err == nil {
+				err = conn.Unsubscribe(ctx, without(had, route.subscriptions))
+			}
+		case <-retry:
+			retry = nil
+			refused, err = in.subscribe(ctx, conn, refused)
+		}
+	}
+	return err
+}
+
+// subscribe adds to the subscriptions of a connection that stands.
+func (in *Ingest) subscribe(ctx context.Context, conn *mqtt.Conn, filters []string) (refused []string, err error) {
+	if refused, err = conn.Subscribe(ctx, filters); len(refused) > 0 {
+		in.health.Impaired(refusal(refused))
+	} else if err == nil {
+		in.health.Works()
+	}
+	return refused, err
+}
+
+func (in *Ingest) receive(m mqtt.Message) {
+	if in.AwaitRoom != nil && m.Ack != nil {
+		in.AwaitRoom()
+	}
+	in.gate.Lock()
+	defer in.gate.Unlock()
+	route := in.route.Load()
+	filters := route.matcher.match(m.Topic)
+	if len(filters) == 0 {
+		in.strays.note(m.Topic)
+	}
+	route.deliver(Message{Filters: filters, Message: m})
+}
+
+func (in *Ingest) caughtUp() {
+	in.gate.Lock()
+	defer in.gate.Unlock()
+	in.route.Load().deliver(Message{CaughtUp: true})
+}
+
+// refusal is the error for refused filters, or nil if there are none.
+func refusal(filters []string) error {
+	const shown = 10
+	if len(filters) == 0 {
+		return nil
+	}
+	list := fmt.Sprintf("%q", filters[:min(len(filters), shown)])
+	if len(filters) > shown {
+		list += fmt.Sprintf(" and %d more", len(filters)-shown)
+	}
+	return fmt.Errorf("the broker refused the subscription to %s; allow reading there in its ACL, or raise its limit on subscriptions", list)
+}

@@ -1,0 +1,75 @@
+package probe
+
+import (
+	"fmt"
+	"time"
+
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+)
+
+// Readout is what one sensor gave. It is the JSON of `roomgate read`: fields
+// may be added, never changed.
+type Readout struct {
+	Sensor record.ID     `json:"sensor"`
+	Driver string        `json:"driver"`
+	Time   time.Time     `json:"time"`
+	Values record.Values `json:"values,omitempty"`
+	Errors []string      `json:"errors,omitempty"`
+	Note   string        `json:"note,omitempty"`
+	Trace  []Transfer    `json:"trace,omitempty"`
+}
+
+// lastHeard never lets old values pass for those of a working sensor.
+func lastHeard(s *sensors.Sensor) Readout {
+	last := s.Status()
+	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: last.Last.UTC(), Values: last.Values}
+	if age := time.Since(last.Last).Round(time.Second); age > 0 {
+		readout.addNote(fmt.Sprintf("heard %v ago", age))
+	}
+	if last.Health == sensors.Failing || last.Health == sensors.Silent {
+		readout.Errors = []string{last.Problem}
+	} else {
+		readout.addNote(last.Problem)
+	}
+	readout.noteUnheard(s)
+	return readout
+}
+
+func (r reading) describe(s *sensors.Sensor, measured []sensors.Measurement, err error) Readout {
+	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: time.Now().UTC()}
+	if err != nil {
+		readout.Errors = []string{err.Error()}
+		return readout
+	}
+	for _, m := range measured {
+		if q := s.Reads[m.Read].Quantity; m.Err != nil {
+			readout.Errors = append(readout.Errors, fmt.Sprintf("%s: %v", q, m.Err))
+		} else {
+			readout.Values = append(readout.Values, record.Value{Quantity: q, Number: m.Number})
+		}
+	}
+	if left := s.WarmupLeft().Round(time.Second); left > 0 && r.alone {
+		readout.addNote(fmt.Sprintf("not real within %v of power-on", s.Warmup))
+	} else if left > 0 {
+		readout.addNote(fmt.Sprintf("warming up: ignored for another %v", left))
+	}
+	readout.noteUnheard(s)
+	return readout
+}
+
+// noteUnheard shows up a mistyped `from`, which is otherwise just a value less.
+func (r *Readout) noteUnheard(s *sensors.Sensor) {
+	for _, read := range s.Reads {
+		if _, heard := r.Values.Get(read.Quantity); !heard && r.Errors == nil {
+			r.addNote(fmt.Sprintf("no %s yet from %q", read.Quantity, read.Channel))
+		}
+	}
+}
+
+func (r *Readout) addNote(note string) {
+	if r.Note != "" && note != "" {
+		r.Note += "; "
+	}
+	r.Note += note
+}

@@ -1,0 +1,258 @@
+package sensors
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/model/record"
+)
+
+// flatReadings is how many equal readings it takes, besides flat_after, to
+// call a value flat.
+const flatReadings = 12
+
+// restless are the quantities that never stand still in a real room. A damper
+// or a fan may, for weeks.
+var restless = []record.Quantity{record.CO2, record.Temperature, record.SupplyTemperature, record.Humidity, record.Pressure}
+
+// Health is one word for how a sensor is doing.
+type Health string
+
+// The states of a sensor.
+const (
+	// Starting has delivered nothing yet, and nothing is known to be wrong.
+	Starting  Health = "starting"
+	WarmingUp Health = "warming_up"
+	OK        Health = "ok"
+	// Failing does not answer, or its last answer was of no use.
+	Failing Health = "failing"
+	// Flat delivers a value that has stopped changing.
+	Flat Health = "flat"
+	// Silent has sent nothing for several slots.
+	Silent Health = "silent"
+	// Paused is neither read nor awaited, by command.
+	Paused Health = "paused"
+)
+
+// Status is how a sensor is doing.
+type Status struct {
+	Health  Health
+	Problem string
+	// Last is when it last delivered a sound value, or zero.
+	Last time.Time
+	// Values are its last sound ones.
+	Values record.Values
+	// Errors counts the failed starts and reads of this run.
+	Errors uint64
+	// Ignored counts the messages that have come while it is paused, in this run.
+	Ignored uint64
+}
+
+type state struct {
+	// running is set between a start and the next failure.
+	running bool
+	// present is set from a start until a start fails, as when it is unplugged.
+	present bool
+	// warmFrom is on the monotonic clock.
+	warmFrom time.Time
+	// down is set from a failure until values come, and logged if that was.
+	down, logged bool
+	worked       bool
+	warming      bool
+	problem      error
+	errors       uint64
+	ignored      uint64
+	last         time.Time
+	// spoke is when it last delivered anything, and quiet is set once that is too long ago.
+	spoke time.Time
+	quiet bool
+	// silence is nil unless the sensor runs.
+	silence *time.Timer
+	// due is the slot that the poller delivers next. Only the poller uses it.
+	due      time.Time
+	channels []channelState
+	watchers []*watcher
+	// told is the health that changed was last called for.
+	told    Health
+	changed func()
+}
+
+type channelState struct {
+	number  float64
+	repeats int
+	since   time.Time
+}
+
+func (s *Sensor) isStarted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.running
+}
+
+// started begins the warm-up, unless the device has only had a hiccup.
+func (s *Sensor) started() {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	if !s.state.present {
+		s.state.warmFrom = time.Now().Add(s.Warmup)
+	}
+	if left := time.Until(s.state.warmFrom); left > 0 {
+		time.AfterFunc(left, func() { s.mu.Lock(); s.unlockChanged() })
+	}
+	s.state.running, s.state.present = true, true
+}
+
+// absent notes a device that cannot be started.
+func (s *Sensor) absent(err error) {
+	s.failed(err)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.state.present = false
+}
+
+// failed logs once, however long the device then stays away.
+func (s *Sensor) failed(err error) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	if !s.state.down && !s.state.quiet {
+		s.state.logged = s.faults.Warn(s.log, "is not working, and will be tried again", err)
+	}
+	s.state.running, s.state.down, s.state.warming, s.state.problem = false, true, false, err
+	s.state.errors++
+	s.tell(news{err: err})
+}
+
+func (s *Sensor) notReady(err error) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	s.state.warming, s.state.problem = true, err
+}
+
+// garbled notes input that held no usable reading.
+func (s *Sensor) garbled(err error) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	s.state.warming, s.state.problem = false, err
+	s.tell(news{err: err})
+}
+
+// heard notes what a device has delivered, and reports whether it has warmed up.
+func (s *Sensor) heard(measured []Measurement) (warm bool) {
+	s.mu.Lock()
+	defer s.unlockChanged()
+	st, now := &s.state, time.Now()
+	if (st.down || st.quiet) && st.logged {
+		s.log.Info("is working again")
+	}
+	st.down, st.worked, st.problem, st.warming = false, true, nil, now.Before(st.warmFrom)
+	if st.quiet, st.spoke = false, now; st.silence != nil {
+		st.silence.Reset(s.quietAfter)
+	}
+	s.tell(news{measured: measured})
+	if st.warming {
+		return false
+	}
+	for _, m := range measured {
+		if m.Err != nil {
+			st.problem = fmt.Errorf("%s: %w", s.Reads[m.Read].Quantity, m.Err)
+			continue
+		}
+		channel := &st.channels[m.Read]
+		if channel.repeats == 0 || channel.number != m.Number {
+			*channel = channelState{number: m.Number, since: now}
+		}
+		channel.repeats = min(channel.repeats+1, flatReadings)
+		st.last = now
+	}
+	return true
+}
+
+// takeWorked reports whether the device has delivered since the last call.
+func (s *Sensor) takeWorked() (worked bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	worked, s.state.worked = s.state.worked, false
+	return worked
+}
+
+// WarmupLeft returns how much longer the sensor's values are ignored.
+func (s *Sensor) WarmupLeft() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(time.Until(s.state.warmFrom), 0)
+}
+
+// Status returns how the sensor is doing.
+func (s *Sensor) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st := &s.state
+	if s.Paused {
+		return s.pausedStatus()
+	}
+	status := Status{Health: s.health(), Last: st.last, Errors: st.errors}
+	for i, channel := range st.channels {
+		if channel.repeats > 0 {
+			status.Values = append(status.Values, record.Value{Quantity: s.Reads[i].Quantity, Number: channel.number})
+		}
+	}
+	switch {
+	case s.isWithinWarmup():
+		status.Problem = fmt.Sprintf("its values are ignored for another %v", time.Until(st.warmFrom).Round(time.Second))
+	case status.Health == Silent:
+		status.Problem = s.silence().Error()
+	case st.problem != nil:
+		status.Problem = st.problem.Error()
+	case status.Health == Flat:
+		i := s.flatChannel()
+		status.Problem = fmt.Sprintf("%s has stood at %g for %v; the sensor may be stuck, so cut its power and check it",
+			s.Reads[i].Quantity, st.channels[i].number, st.last.Sub(st.channels[i].since).Round(time.Second))
+	}
+	return status
+}
+
+// unlockChanged releases s.mu after a change of state.
+func (s *Sensor) unlockChanged() {
+	defer s.mu.Unlock()
+	if st, health := &s.state, s.health(); health != st.told && st.changed != nil {
+		st.told = health
+		st.changed()
+	}
+}
+
+// The rest needs s.mu held.
+
+func (s *Sensor) health() Health {
+	switch st := &s.state; {
+	case s.Paused:
+		return Paused
+	case s.isWithinWarmup():
+		return WarmingUp
+	case st.quiet && (st.problem == nil || st.warming):
+		return Silent
+	case st.problem != nil && st.warming:
+		return WarmingUp
+	case st.problem != nil:
+		return Failing
+	case st.last.IsZero():
+		return Starting
+	case s.flatChannel() >= 0:
+		return Flat
+	}
+	return OK
+}
+
+func (s *Sensor) isWithinWarmup() bool {
+	return s.state.running && !s.state.down && time.Now().Before(s.state.warmFrom)
+}
+
+// flatChannel returns the index of a read whose value has stopped changing, or -1.
+func (s *Sensor) flatChannel() int {
+	for i, channel := range s.state.channels {
+		if channel.repeats >= flatReadings && s.FlatAfter > 0 && s.state.last.Sub(channel.since) >= s.FlatAfter && slices.Contains(restless, s.Reads[i].Quantity) {
+			return i
+		}
+	}
+	return -1
+}

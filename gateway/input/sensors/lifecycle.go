@@ -1,0 +1,118 @@
+package sensors
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/gateway/model/record"
+)
+
+// Start starts the sensors that do not run yet.
+func (set *Set) Start() {
+	for _, s := range set.sensors {
+		if s.stop == nil {
+			s.run()
+		}
+	}
+}
+
+// Stop stops all sensors, and closes their buses.
+func (set *Set) Stop() {
+	for _, s := range set.sensors {
+		s.halt()
+	}
+	set.buses.Close()
+}
+
+// Succeed takes over from the set of an earlier configuration, before Start.
+// Sensors that have not changed run on undisturbed. Devices on buses do so only
+// if none of them and no output has changed, as they share what has been opened
+// and claimed; otherwise they start again, but keep their warm-up and their next slot.
+func (set *Set) Succeed(old *Set) {
+	earlier := map[record.ID]*Sensor{}
+	for _, s := range old.sensors {
+		earlier[s.ID] = s
+	}
+	keepBuses := slices.EqualFunc(set.wired(), old.wired(), (*Sensor).isLike) && slices.EqualFunc(set.outputs, old.outputs, sameOutput)
+	for i, s := range set.sensors {
+		before := earlier[s.ID]
+		if before == nil {
+			continue
+		}
+		delete(earlier, s.ID)
+		if s.isLike(before) && (keepBuses || !s.Wired) {
+			if s.Paused == before.Paused {
+				set.sensors[i] = before
+				continue
+			}
+			s.Device, s.turn = before.Device, before.turn // That one is on the buses that stay.
+		}
+		if before.halt(); s.Driver == before.Driver {
+			s.inherit(before)
+		}
+	}
+	for _, removed := range earlier {
+		removed.halt()
+	}
+	if keepBuses {
+		set.buses, set.outputs = old.buses, old.outputs
+	} else {
+		old.buses.Close()
+	}
+}
+
+func (set *Set) wired() []*Sensor {
+	return slices.DeleteFunc(slices.Clone(set.sensors), func(s *Sensor) bool { return !s.Wired })
+}
+
+func (s *Sensor) isLike(other *Sensor) bool {
+	return s.Definition == other.Definition && s.Ingest == other.Ingest && s.ordering == other.ordering &&
+		s.zone == other.zone && s.quietAfter == other.quietAfter && slices.Equal(s.intervals, other.intervals)
+}
+
+// inherit takes it that the same id and driver mean the same device.
+func (s *Sensor) inherit(before *Sensor) {
+	before.mu.Lock()
+	defer before.mu.Unlock()
+	s.state.present, s.state.due, s.state.last = before.state.present, before.state.due, before.state.last
+	s.state.warmFrom = before.state.warmFrom.Add(s.Warmup - before.Warmup)
+	if s.Paused {
+		s.state.due = time.Time{} // It owes no slot when it resumes.
+	}
+}
+
+func (s *Sensor) run() {
+	if _, subscribed := s.Device.(drivers.Subscribed); subscribed && !s.Paused {
+		s.stop = s.watchForSilence()
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	if s.Paused {
+		running.Go(func() { s.standAside(ctx) })
+		s.stop = func() { cancel(); running.Wait() }
+		return
+	}
+	switch device := s.Device.(type) {
+	case drivers.Polled:
+		running.Go(func() { s.keep(ctx, device) })
+		running.Go(func() { s.poll(ctx, device) })
+	case drivers.Streamed:
+		running.Go(func() { s.stream(ctx, device) })
+	}
+	stopWatching := s.watchForSilence()
+	s.stop = func() {
+		cancel()
+		stopWatching()
+		running.Wait()
+	}
+}
+
+func (s *Sensor) halt() {
+	if s.stop != nil {
+		s.stop()
+	}
+}

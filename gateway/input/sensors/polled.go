@@ -1,0 +1,158 @@
+package sensors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/gateway/core/pipeline"
+)
+
+// callTimeout covers a turn on a busy RS-485 trunk.
+const callTimeout = 30 * time.Second
+
+var errHung = fmt.Errorf("no answer within %v, so its bus is hung; check the wiring, or cut the power to the devices on it", callTimeout)
+
+// keep starts the device, and again whenever a read has found it broken.
+func (s *Sensor) keep(ctx context.Context, device drivers.Polled) {
+	markTried := sync.OnceFunc(func() { close(s.tried) })
+	for pause := (backoff{}); ctx.Err() == nil; _ = pause.wait(ctx, s) {
+		err := s.start(ctx, device)
+		if markTried(); err == nil {
+			select {
+			case <-s.broken:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+// start starts the device, unless it runs.
+func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
+	if s.isStarted() {
+		return nil
+	}
+	_, err := call(ctx, s, func(ctx context.Context) (none struct{}, err error) {
+		if s.isStarted() { // Someone else's turn came first.
+			return none, nil
+		}
+		if err = device.Start(ctx); err == nil {
+			s.started()
+		}
+		return none, err
+	})
+	if err != nil && ctx.Err() == nil {
+		s.absent(err)
+	}
+	return err
+}
+
+// poll reads the device on every slot of its rooms. Whatever comes of that,
+// no room goes on waiting for a slot that has gone by.
+func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
+	after := s.sink.Now()
+	if due := s.state.due; !due.IsZero() && !due.After(after) {
+		after = due.Add(-1) // Its predecessor has not delivered that one.
+	}
+	for ctx.Err() == nil {
+		slot := s.slotAfter(after)
+		s.state.due = slot
+		s.excuse(slot.Add(-1))
+		if s.sink.Sleep(ctx, slot.Sub(s.sink.Now())) != nil {
+			return
+		}
+		if now := s.sink.Now(); now.Sub(slot).Abs() >= s.tolerance() { // The clock has been stepped.
+			slot = s.slotAfter(now.Add(-slices.Min(s.intervals) / 2))
+		}
+		if s.awaitStart(ctx) {
+			s.sink.Poll(func() { s.readSlot(ctx, device, slot) })
+		}
+		if after = s.sink.Now(); after.Before(slot) && slot.Sub(after) < s.tolerance() {
+			after = slot // The timer ran a little ahead of the wall clock.
+		}
+	}
+}
+
+// awaitStart gives a device whose first start is under way a moment to finish.
+func (s *Sensor) awaitStart(ctx context.Context) bool {
+	select {
+	case <-s.tried:
+	case <-ctx.Done():
+	case <-time.After(min(slices.Min(s.intervals)/2, 3*time.Second)):
+	}
+	return s.isStarted()
+}
+
+func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.Time) {
+	values, err := call(ctx, s, device.Read)
+	switch {
+	case ctx.Err() != nil:
+	case errors.Is(err, drivers.ErrNotReady):
+		s.notReady(err)
+	case err != nil:
+		s.failed(err)
+		select {
+		case s.broken <- struct{}{}:
+		default:
+		}
+	default:
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, drivers.Sample{Stamp: slot, Values: values}, "")})
+	}
+}
+
+func (s *Sensor) tolerance() time.Duration { return max(slices.Min(s.intervals)/2, time.Second) }
+
+func (s *Sensor) slotAfter(now time.Time) time.Time {
+	wait := slices.Min(s.intervals)
+	for _, interval := range s.intervals {
+		wait = min(wait, interval-sinceSlot(now, interval))
+	}
+	return now.Add(wait)
+}
+
+// sinceSlot counts from the Unix epoch, as slots do and Time.Truncate does not.
+func sinceSlot(t time.Time, interval time.Duration) time.Duration {
+	return time.Duration(t.UnixNano()) % interval
+}
+
+func (s *Sensor) excuse(through time.Time) {
+	s.sink.Submit(pipeline.Input{Events: s.forEachQuantity(nil, pipeline.Event{Kind: pipeline.Excused, Stamp: through})})
+}
+
+// call runs f when the device is free. If f hangs, call returns all the same,
+// and the device stays taken until f does.
+func call[T any](ctx context.Context, s *Sensor, f func(context.Context) (T, error)) (result T, err error) {
+	// The driver gets the earlier deadline, as it can say more about a failure.
+	patience, cancel := context.WithTimeoutCause(ctx, callTimeout+time.Second, errHung)
+	defer cancel()
+	select {
+	case s.turn <- struct{}{}:
+	case <-patience.Done():
+		return result, context.Cause(patience)
+	}
+	type outcome struct {
+		result T
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		defer func() { <-s.turn }()
+		ctx, cancel := context.WithTimeout(patience, callTimeout)
+		defer cancel()
+		result, err := f(ctx)
+		if err == context.DeadlineExceeded { //nolint:errorlint // Only the bare error says too little.
+			err = errHung
+		}
+		done <- outcome{result, err}
+	}()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-patience.Done():
+		return result, context.Cause(patience)
+	}
+}

@@ -1,0 +1,42 @@
+package sensors
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/gateway/core/pipeline"
+)
+
+// stream listens to the device, and again whenever it has been lost.
+func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
+	traced := drivers.WithTracer(ctx, s.trace)
+	for pause := (backoff{}); ctx.Err() == nil; _ = pause.wait(ctx, s) {
+		lost := make(chan error, 1)
+		go func() { lost <- device.Stream(traced, s.sink, s.hear) }()
+		select {
+		case err := <-lost:
+			if ctx.Err() == nil {
+				s.absent(cmp.Or(err, io.EOF))
+			}
+		case <-ctx.Done():
+			select { // A device that does let go must not speak after its successor.
+			case <-lost: //nolint:errcheck // It was told to end.
+			case <-time.After(100 * time.Millisecond):
+			}
+		}
+	}
+}
+
+func (s *Sensor) hear(sample drivers.Sample, err error) {
+	if !s.isStarted() {
+		s.started()
+	}
+	if err != nil {
+		s.sink.Submit(pipeline.Input{Events: s.rejectInput(nil, err)})
+	} else {
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample, "")})
+	}
+}

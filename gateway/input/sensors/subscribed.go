@@ -1,0 +1,96 @@
+package sensors
+
+import (
+	"fmt"
+	"time"
+
+	"roomgate/drivers"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/ingest"
+	"roomgate/gateway/model/record"
+)
+
+var errOversized = fmt.Errorf("it is over the limit of %d KiB; send smaller batches", ingest.MaxPayload>>10)
+
+// Subscribers are the sensors that listen to one broker.
+type Subscribers struct {
+	// Filters holds the topic of each.
+	Filters []string
+	sensors []*Sensor
+	sink    Sink
+	ingest  record.ID
+}
+
+// On returns the sensors of an ingest.
+func (set *Set) On(name record.ID) Subscribers {
+	subs := Subscribers{sink: set.sink, ingest: name}
+	for _, s := range set.sensors {
+		if device, ok := s.Device.(drivers.Subscribed); ok && s.Ingest == name {
+			subs.Filters, subs.sensors = append(subs.Filters, device.Topic()), append(subs.sensors, s)
+		}
+	}
+	return subs
+}
+
+// Deliver passes a message on. It is acknowledged once that is on disk, also
+// if it held no reading, so that nothing behind it is held up.
+func (subs Subscribers) Deliver(message ingest.Message) {
+	if message.CaughtUp {
+		subs.caughtUp()
+		return
+	}
+	input := pipeline.Input{Ack: message.Ack, Sender: subs.ingest, Stalled: message.Stalled}
+	for _, filter := range message.Filters {
+		// However many sensors read it, one message comes from one clock.
+		input.Events = subs.sensors[filter].decode(input.Events, message, subs.sensors[message.Filters[0]].ID)
+	}
+	noteArrival(input.Events, message, subs.sink)
+	subs.sink.Submit(input)
+}
+
+// noteArrival dates the events without a stamp, as the pipeline may be long in
+// taking them, and marks those that have waited. All but the last of a batch have.
+func noteArrival(events []pipeline.Event, message ingest.Message, clock drivers.Clock) {
+	var newest time.Time
+	for i := range events {
+		if events[i].Stamp.After(newest) {
+			newest = events[i].Stamp
+		}
+	}
+	for i := range events {
+		e := &events[i]
+		e.Waited, e.Resent = message.Waited || message.Retained, message.Resent
+		if e.Stamp.IsZero() {
+			e.Stamp, e.Unstamped = clock.Now(), true
+		} else if e.Stamp.Before(newest) {
+			e.Waited = true
+		}
+	}
+}
+
+func (subs Subscribers) caughtUp() {
+	var events []pipeline.Event
+	for _, s := range subs.sensors {
+		events = s.forEachQuantity(events, pipeline.Event{Kind: pipeline.CaughtUp})
+	}
+	subs.sink.Submit(pipeline.Input{Events: events})
+}
+
+func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stampedBy record.ID) []pipeline.Event {
+	s.trace(drivers.Received, message.Payload)
+	if s.Paused {
+		s.ignore()
+		return events
+	}
+	if len(message.Payload) > ingest.MaxPayload {
+		return s.rejectInput(events, errOversized)
+	}
+	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
+	for _, sample := range samples {
+		events = s.events(events, sample, stampedBy)
+	}
+	if err != nil {
+		events = s.rejectInput(events, err)
+	}
+	return events
+}

@@ -1,0 +1,174 @@
+package protocol
+
+import (
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/avro"
+
+	"roomgate/gateway/model/record"
+)
+
+func least() record.Transaction {
+	return record.Transaction{
+		Version: 1, Gateway: "gw", Epoch: "9f2c41d0", Seq: 1 << 40, Time: time.Date(2026, 3, 2, 9, 15, 0, 5e8, time.UTC),
+		Building: "cp", Floor: "1", Room: "lab", Values: valuesOf(map[string]float64{"co2": 742}),
+	}
+}
+
+func most() record.Transaction {
+	tx, occupancy := least(), record.NewOccupancy(8, 0.81, record.Forest)
+	tx.Rev, tx.Late, tx.Clock, tx.WaitMS, tx.Occupancy = 2, true, record.Unsynced, 300000, &occupancy
+	tx.Values = valuesOf(map[string]float64{"co2": 742, "occupancy": 1, "temperature": -21.4})
+	tx.Held, tx.Imputed = valuesOf(map[string]float64{"temperature": 600}), valuesOf(map[string]float64{"air_flow": 17.9})
+	tx.Missing = []record.Quantity{"air_flow", "damper"}
+	tx.Queries = record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}
+	return tx
+}
+
+func TestEveryFormComesBackWhole(t *testing.T) {
+	random, tree := rand.New(rand.NewPCG(1, 2)), TreeOf("campus/north", "gw")
+	var decoder Decoder
+	for _, tx := range []record.Transaction{least(), most()} {
+		for _, encoding := range []Encoding{JSON, Avro} {
+			for _, topology := range []Topology{ByBuilding, ByFloor, ByRoom, BySensor} {
+				parts := []record.Transaction{tx}
+				if topology == BySensor {
+					parts = Split(&tx)
+					random.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+				}
+				var received []record.Transaction
+				for _, part := range parts {
+					topic, _ := ParseTopic("campus/north", tree.Tx(topology, Room{ID: "lab", Building: "cp", Floor: "1"}, PartName(&part)))
+					got, err := decoder.Decode(encoding.Append(nil, &part))
+					if err != nil || !topic.Carries(&got) {
+						t.Fatalf("%s on %+v: %+v, %v", encoding, topic, got, err)
+					}
+					received = append(received, got)
+				}
+				whole := received[0]
+				if topology == BySensor {
+					whole = Join(received)
+				}
+				if !reflect.DeepEqual(whole, tx) {
+					t.Errorf("%s by %s:\n got %+v\nwant %+v", encoding, topology, whole, tx)
+				}
+			}
+		}
+	}
+}
+
+func TestAvroHasEveryFieldAndTheRightFingerprint(t *testing.T) {
+	if a, b := reflect.TypeFor[avroRecord]().NumField(), reflect.TypeFor[record.Transaction]().NumField(); a != b {
+		t.Errorf("Avro has %d fields, and JSON %d", a, b)
+	}
+	if f, err := new(Decoder).AddSchema([]byte(AvroSchema)); f != AvroFingerprint {
+		t.Errorf("AvroFingerprint should be %#v: %v", f, err)
+	}
+}
+
+func TestNewerSchemaIsReadOnceKnown(t *testing.T) {
+	newer := strings.Replace(AvroSchema, `{"name": "rev"`, `{"name": "wing", "type": "string"}, {"name": "rev"`, 1)
+	tx, fields := most(), map[string]any{}
+	if _, err := avro.MustParse(AvroSchema).DecodeSingleObject(Avro.Append(nil, &tx), &fields); err != nil {
+		t.Fatal(err)
+	}
+	fields["wing"] = "east"
+	payload, err := avro.MustParse(newer).AppendSingleObject(nil, fields)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var decoder Decoder
+	if _, err := decoder.Decode(payload); !errors.Is(err, ErrUnknownSchema) {
+		t.Errorf("without the schema: %v", err)
+	}
+	if _, err := decoder.AddSchema([]byte(newer)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := decoder.Decode(payload); err != nil || !reflect.DeepEqual(got, tx) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestTopicsThatAreNotOurs(t *testing.T) {
+	for _, topic := range []string{"other/gw/status", "roomgate/gw", "roomgate/gw/tx", "roomgate/gw/tx/a/b/c/d/e", "roomgate/gw/status/x", "roomgate//status", "roomgate/gw/news"} {
+		if got, ok := ParseTopic("roomgate", topic); ok {
+			t.Errorf("%s: %+v", topic, got)
+		}
+	}
+	tx := least()
+	for _, topic := range []string{"roomgate/other/tx/cp", "roomgate/gw/tx/cp/2", "roomgate/gw/tx/cp/1/lab/co2", "roomgate/gw/sensors/cp"} {
+		if got, ok := ParseTopic("roomgate", topic); !ok || got.Carries(&tx) {
+			t.Errorf("%s: %+v", topic, got)
+		}
+	}
+}
+
+func TestCommandsAreChecked(t *testing.T) {
+	const head = `{"id":"a1","expires":"2026-03-02T09:15:00Z","command":`
+	for text, want := range map[string]string{
+		`"describe"}`: "",
+		`"resend","from":"2026-03-01T00:00:00Z","to":"2026-03-02T00:00:00Z","room":"lab"}`: "",
+		`"set_output","output":"fan","value":0}`:                                           "",
+		`"resend","from":"2026-03-02T00:00:00Z","to":"2026-03-01T00:00:00Z"}`:              "before",
+		`"set_output","output":"fan"}`:                                                     "takes the arguments",
+		`"pause_sensor","sensor":"../a"}`:                                                  "letters",
+		`"describe","rom":"lab"}`:                                                          "rom",
+		`"describe"}}`:                                                                     "follows",
+		`"reboot"}`:                                                                        "none of",
+		`"desc`:                                                                            "malformed",
+		`"install_model","room":"lab","model":"` + strings.Repeat("A", MaxModel/3*4) + `AA=="}`: "",
+		`"install_model","room":"lab","model":"` + strings.Repeat("A", MaxModel/3*4) + `AAA="}`: "longer",
+		`"install_model","room":"lab","model":"` + strings.Repeat("A", MaxMessage):              "too long",
+	} {
+		c, err := ParseCommand([]byte(head + text))
+		if c.ID != "a1" || (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: id %q, error %v; want %q", text, c.ID, err, want)
+		}
+	}
+}
+
+func TestReceiptsAreChecked(t *testing.T) {
+	for text, sound := range map[string]bool{
+		`{}`: true, `{"epoch":"e","ranges":[[1,5],[7,7]]}`: true,
+		`{"ranges":[[1,5]]}`: false, `{"epoch":"e","ranges":[[5,1]]}`: false, `{"epoch":"e","ranges":[1,5]}`: false,
+		`{"epoch":"e","ranges":[[1]]}`: false, `{"epoch":"e","ranges":[[-1,5]]}`: false, ``: false,
+	} {
+		if r, err := ParseReceipt([]byte(text)); (err == nil) != sound || sound && string(Marshal(r)) != text {
+			t.Errorf("%s: %+v, %v", text, r, err)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	tx := most()
+	f.Add(JSON.Append(nil, &tx))
+	f.Add(Avro.Append(nil, &tx))
+	var decoder Decoder
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		if tx, err := decoder.Decode(payload); err == nil {
+			if _, err := decoder.Decode(JSON.Append(nil, &tx)); err != nil {
+				t.Errorf("%+v passes, but not as JSON: %v", tx, err)
+			}
+		}
+	})
+}
+
+func TestJSONSchemaHasEveryField(t *testing.T) {
+	var schema struct{ Properties map[string]json.RawMessage }
+	text, err := os.ReadFile("record.schema.json")
+	if err := errors.Join(err, json.Unmarshal(text, &schema)); err != nil {
+		t.Fatal(err)
+	}
+	for field := range reflect.TypeFor[record.Transaction]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); schema.Properties[name] == nil {
+			t.Errorf("record.schema.json lacks %q", name)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package homeassistant
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
+)
+
+// discovery is Home Assistant's message for a device and its entities.
+type discovery struct {
+	Device struct {
+		Identifiers []string `json:"identifiers"`
+		Name        string   `json:"name"`
+		Model       string   `json:"model"`
+	} `json:"device"`
+	Origin struct {
+		Name    string `json:"name"`
+		Version string `json:"sw_version"`
+	} `json:"origin"`
+	State        string            `json:"state_topic"`
+	Availability string            `json:"availability_topic"`
+	Components   map[string]entity `json:"components"`
+}
+
+// entity with only its platform removes one.
+type entity struct {
+	Platform    string `json:"platform"`
+	ID          string `json:"unique_id,omitempty"`
+	Name        string `json:"name,omitempty"`
+	Class       string `json:"device_class,omitempty"`
+	Unit        string `json:"unit_of_measurement,omitempty"`
+	StateClass  string `json:"state_class,omitempty"`
+	Template    string `json:"value_template,omitempty"`
+	ExpireAfter int64  `json:"expire_after,omitempty"`
+}
+
+var deviceClasses = map[record.Quantity]string{
+	record.CO2: "carbon_dioxide", record.Temperature: "temperature", record.SupplyTemperature: "temperature",
+	record.Humidity: "humidity", record.AirFlow: "volume_flow_rate", record.Pressure: "atmospheric_pressure",
+}
+
+// The keys of a state. Quantities get a prefix, so that none can take another's.
+const (
+	countKey, occupiedKey    = "count", "occupied"
+	valuePrefix, alertPrefix = "value_", "alert_"
+)
+
+// lifetime is how long a room's transaction counts as current.
+func lifetime(room pipeline.Room) time.Duration { return 2*room.Interval + room.Timeout }
+
+func (p *Publisher) discoveryOf(room pipeline.Room) discovery {
+	var d discovery
+	id := "roomgate." + string(p.Gateway) + "." + string(room.ID) // No id holds a dot.
+	d.Device.Identifiers, d.Device.Name, d.Device.Model = []string{id}, string(room.ID), "Room"
+	d.Origin.Name, d.Origin.Version = "roomgate", p.Version
+	d.State, d.Availability, d.Components = p.stateTopic(room.ID), protocol.Tree(p.Uplink.Prefix).Topic(protocol.KindStatus), map[string]entity{}
+	add := func(key string, e entity) {
+		e.ID, e.Template, e.ExpireAfter = id+"."+key, "{{ value_json.get('"+key+"') }}", int64(lifetime(room).Seconds())+1
+		d.Components[key] = e
+	}
+	add(countKey, entity{Platform: "sensor", Name: "Occupancy", Unit: "people", StateClass: "measurement"})
+	add(occupiedKey, entity{Platform: "binary_sensor", Name: "Occupied", Class: "occupancy"})
+	for _, q := range room.Space.Quantities {
+		add(valuePrefix+string(q), entity{
+			Platform: "sensor", Name: title(string(q)), Class: deviceClasses[q], Unit: strings.TrimSpace(quantity.Suffix(q)), StateClass: "measurement",
+		})
+	}
+	for _, q := range room.Queries {
+		if q.HasLimit() {
+			add(alertPrefix+string(q.ID), entity{Platform: "binary_sensor", Name: title(string(q.ID)), Class: "problem"})
+		}
+	}
+	return d
+}
+
+func title(id string) string {
+	if id == string(record.CO2) {
+		return "CO2"
+	}
+	return strings.ToUpper(id[:1]) + strings.ReplaceAll(id[1:], "_", " ")
+}
+
+// stateOf leaves out what the record lacks, which Home Assistant shows as unknown.
+func stateOf(rec *record.Transaction) []byte {
+	onOff := map[bool]string{true: "ON", false: "OFF"}
+	state := map[string]any{"time": rec.Time}
+	for _, v := range rec.Values {
+		state[valuePrefix+string(v.Quantity)] = v.Number
+	}
+	if o := rec.Occupancy; o != nil {
+		state[countKey], state[occupiedKey] = o.Count, onOff[o.Occupied]
+	}
+	for _, q := range rec.Queries {
+		state[alertPrefix+string(q.ID)] = onOff[q.Alert]
+	}
+	return encode(state)
+}
+
+func encode[T any](message T) []byte {
+	text, _ := json.Marshal(message) // Its numbers are finite.
+	return text
+}

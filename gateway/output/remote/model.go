@@ -1,0 +1,86 @@
+package remote
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
+)
+
+// modelName goes by the content, so a new model never overwrites one in use.
+func modelName(model []byte) string {
+	sum := sha256.Sum256(model)
+	return fmt.Sprintf("installed-%x.model", sum[:8])
+}
+
+func isModelName(name string) bool {
+	matches, _ := filepath.Match("installed-"+strings.Repeat("[0-9a-f]", 16)+".model", name) // The pattern is well-formed.
+	return matches
+}
+
+func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, error) {
+	model, err := occupancy.Decode(data)
+	if err != nil {
+		return result{}, err
+	}
+	warnings, err := d.change(ctx, func(running *config.Config) (*config.Config, error) {
+		i, err := findRoom(running, id)
+		if err != nil {
+			return nil, err
+		}
+		setup, _ := pipeline.Configure(running, nil) // The models that it had are beside the point.
+		if err := model.Fits(setup.Rooms[i].Space); err != nil {
+			return nil, err
+		}
+		if err := saveModel(running.Gateway, data); err != nil {
+			return nil, fmt.Errorf("the model cannot be saved: %w; check the gateway's disk, and who owns that folder", err)
+		}
+		return running.With(running.Changes.WithModel(running.Rooms[i], modelName(data)))
+	})
+	if err == nil {
+		removeUnusedModels(d.gateway.Config())
+	}
+	return result{Room: id, Warnings: warnings}, err
+}
+
+func findRoom(cfg *config.Config, id record.ID) (int, error) {
+	i := slices.IndexFunc(cfg.Rooms, func(room config.Room) bool { return room.ID == id })
+	if i < 0 {
+		return i, fmt.Errorf("the gateway has no room %q; the command describe lists the rooms of its sensors", id)
+	}
+	return i, nil
+}
+
+func saveModel(g config.Gateway, data []byte) error {
+	if err := errors.Join(os.MkdirAll(g.ModelDir(), 0o700), syncFolder(g.StateDir)); err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(g.ModelDir(), modelName(data)), data)
+}
+
+// removeUnusedModels touches only what commands have installed. What it cannot
+// remove costs nothing but space, and is tried again next time.
+func removeUnusedModels(cfg *config.Config) {
+	used := map[string]bool{}
+	for _, installed := range cfg.Changes.Models {
+		used[installed.File], used[filepath.Base(installed.InPlaceOf)] = true, true
+	}
+	for _, room := range cfg.Rooms {
+		used[filepath.Base(room.Model)] = true
+	}
+	entries, _ := os.ReadDir(cfg.Gateway.ModelDir())
+	for _, entry := range entries {
+		if name := entry.Name(); isModelName(name) && !used[name] {
+			_ = os.Remove(filepath.Join(cfg.Gateway.ModelDir(), name))
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package uplink
+
+import (
+	"context"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
+)
+
+const (
+	probeInterval = 10 * time.Second
+	// A broker that fails within relapseTime of the return to it doubles the
+	// interval, at most maxRelapses times: it passes probes but not real work.
+	relapseTime = 2 * time.Minute
+	maxRelapses = 5
+)
+
+// route is the uplink's place in its list of brokers.
+type route struct {
+	brokers, current int
+	returned         time.Time // zero unless current was reached by failBack
+	relapses         int
+}
+
+// failOver moves to the next broker, and reports whether that is the first.
+func (r *route) failOver() (triedAll bool) {
+	if !r.returned.IsZero() {
+		r.relapses = min(r.relapses+1, maxRelapses)
+		if time.Since(r.returned) > relapseTime {
+			r.relapses = 0
+		}
+	}
+	r.current, r.returned = (r.current+1)%r.brokers, time.Time{}
+	if r.current == 0 {
+		r.relapses = 0
+	}
+	return r.current == 0
+}
+
+func (r *route) failBack(to int) { r.current, r.returned = to, time.Now() }
+
+// awaitRecovery returns the index of the first of brokers that works again,
+// unless ctx ends first.
+func (u *Uplink) awaitRecovery(ctx context.Context, brokers []config.Broker, interval time.Duration) (index int, ok bool) {
+	if len(brokers) == 0 {
+		<-ctx.Done()
+		return 0, false
+	}
+	for {
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return 0, false
+		}
+		for i, broker := range brokers {
+			if u.probe(ctx, broker) {
+				return i, true
+			}
+		}
+	}
+}
+
+// probe reports whether broker acknowledges a message. It has its own client
+// id, as brokers of one cluster share their sessions.
+func (u *Uplink) probe(ctx context.Context, broker config.Broker) bool {
+	conn, err := mqtt.Connect(ctx, broker, mqtt.Visitor(u.cfg.Login), mqtt.Session{})
+	if err != nil {
+		return false
+	}
+	defer func() { go conn.Close() }() // Shutdown has no time for a second farewell.
+	return conn.Send(ctx, checkTopic(u.cfg), []byte("probe"), u.pace.ack) == nil
+}

@@ -1,0 +1,156 @@
+package uplink
+
+import (
+	"slices"
+	"time"
+
+	"roomgate/gateway/model/protocol"
+)
+
+const (
+	// receiptWindow is the most that is sent at the pace of receipts before one
+	// comes. mosquitto queues 1,000 for a subscriber, and drops the rest.
+	receiptWindow = 900
+	// receiptPatience is how long receipts may stall before anything is sent again.
+	receiptPatience = 3 * time.Second
+	// receiptsOverdue is when the journal hears of it. It is also the least time
+	// for which a record is kept in case a first receipt comes.
+	receiptsOverdue = time.Minute
+	// Probes and rounds that bring nothing come ever more seldom, as every plain
+	// subscriber gets them too.
+	longestProbePause = time.Minute
+	longestRoundPause = time.Hour
+)
+
+// receipts finds out what a consumer has missed. It does no I/O.
+//
+// A record counts as missed once receipts have stalled, and one has named a later
+// record. A round then sends all those again. Without such a receipt, the newest
+// record is offered as a probe: the answer to an older one would not tell what is
+// lost from what is still queued.
+type receipts struct {
+	owed owed
+	// awaited is set from the first receipt on.
+	awaited bool
+	// heard is set if one has come since the last probe or round.
+	heard bool
+	// reached is the highest seq that one has released.
+	reached uint64
+	// A round has yet to send what is owed of ahead. It has sent up to there, and
+	// has had a receipt for answered.
+	ahead    protocol.Range
+	answered uint64
+	// probes and rounds count those that have brought nothing.
+	probes, rounds int
+	// helped is when a receipt last helped, or the wait began; chased is that, or
+	// the last probe or round.
+	helped, chased time.Time
+	// spare is the last seq that has been kept since chased for a first receipt.
+	spare uint64
+}
+
+func (r *receipts) beginWait(now time.Time) {
+	r.helped, r.chased, r.probes, r.rounds = now, now, 0, 0
+}
+
+func (r *receipts) owe(sent run, now time.Time) {
+	if len(r.owed) == 0 {
+		r.beginWait(now)
+		r.spare = sent.Last
+	}
+	r.owed.put(sent)
+}
+
+// receive reports whether the receipt helped: it named the oldest record, or one
+// of a round.
+func (r *receipts) receive(receipt protocol.Receipt, now time.Time) (helped bool) {
+	if r.heard, r.probes = true, 0; !r.awaited {
+		r.awaited = true
+		r.beginWait(now)
+	}
+	if len(receipt.Ranges) == 0 {
+		r.rounds = 0 // A consumer has arrived.
+	}
+	for _, named := range receipt.Ranges {
+		for _, run := range r.owed.within(named) {
+			if run.gap != "" || run.epoch != receipt.Epoch {
+				continue
+			}
+			if helped = helped || run.First == r.owed[0].First; run.First < r.ahead.First {
+				helped, r.answered = true, max(r.answered, min(run.Last, r.ahead.First-1))
+			}
+			r.reached = max(r.reached, run.Last)
+			r.owed.cut(run.Range)
+		}
+	}
+	if helped {
+		r.beginWait(now)
+	}
+	return helped
+}
+
+func (r *receipts) isRoundDue() bool { return r.heard && r.owed[0].First < r.reached }
+
+// newest returns the last record that is owed, or zero.
+func (r *receipts) newest() uint64 {
+	for _, run := range slices.Backward(r.owed) {
+		if run.gap == "" {
+			return run.Last
+		}
+	}
+	return 0
+}
+
+// due returns when to chase, or zero.
+func (r *receipts) due(p pace) time.Time {
+	switch {
+	case len(r.owed) == 0:
+		return time.Time{}
+	case !r.awaited:
+		return r.chased.Add(p.overdue)
+	case r.isRoundDue():
+		return r.chased.Add(min(p.receipt<<min(r.rounds, 20), longestRoundPause))
+	case r.newest() == 0:
+		return time.Time{} // No receipt answers a gap.
+	}
+	return r.chased.Add(min(p.receipt<<min(r.probes, 20), p.longestProbe))
+}
+
+// chase does what is due, and returns the seq to probe with, or zero.
+func (r *receipts) chase(sent uint64, now time.Time) (probe uint64) {
+	switch r.chased = now; {
+	case !r.awaited:
+		r.owed.cut(protocol.Range{Last: min(r.spare, sent)})
+		r.spare = sent
+		return 0
+	case r.isRoundDue():
+		// One that has stalled goes on, or records that never get a receipt would block it.
+		if len(r.owed.within(r.ahead)) == 0 {
+			r.ahead = protocol.Range{First: r.owed[0].First, Last: min(r.reached, sent)}
+		}
+		r.answered, r.heard = r.ahead.First-1, false
+		r.rounds++
+		return 0
+	}
+	r.heard = false
+	r.probes++
+	return r.newest()
+}
+
+// nextOfRound returns up to most seqs to send again now, if there are any. The
+// caller says with pass how far it has come.
+func (r *receipts) nextOfRound(most uint64) (next run, ok bool) {
+	i := r.owed.from(r.ahead.First)
+	if i == len(r.owed) || max(r.owed[i].First, r.ahead.First) > r.ahead.Last {
+		return run{}, false
+	}
+	out, _ := r.owed.count(protocol.Range{First: r.answered + 1, Last: r.ahead.First - 1})
+	next = r.owed[i]
+	next.First, next.Last = max(next.First, r.ahead.First), min(next.Last, r.ahead.Last)
+	if next.gap == "" {
+		next.Last = min(next.Last, next.First+most-1)
+	}
+	return next, out+most <= receiptWindow
+}
+
+func (r *receipts) pass(seq uint64) { r.ahead.First = seq + 1 }

@@ -1,0 +1,211 @@
+// Package mqtt is what the MQTT clients share: a connection, its faults in
+// plain words, and the pause between attempts.
+//
+// A Conn never reconnects. When paho does, it reports success for messages
+// that no broker has acknowledged, and resends them out of order.
+package mqtt
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	paho "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
+
+	"roomgate/gateway/config"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	// patience is how long a write, or the answer to a ping, may take.
+	patience = 10 * time.Second
+	// answerTimeout is long because an answer may queue behind a backlog.
+	answerTimeout = time.Minute
+	closeTimeout  = 400 * time.Millisecond
+)
+
+// Session says what the broker keeps for a client, and who gets its messages.
+type Session struct {
+	// Persistent has the broker queue messages while the client is away.
+	Persistent bool
+	// Receive is called for one message at a time, in order, and maybe before
+	// Connect has returned.
+	Receive func(Message)
+	// CaughtUp, if set, has messages marked that have waited. It is called, in
+	// turn with Receive, once no more do: after connecting, and after a hold-up.
+	CaughtUp func()
+	// MaxPayload replaces the constant of that name.
+	MaxPayload int
+	// Will, if it has a topic, is retained by the broker when the connection
+	// ends other than by Close.
+	Will Will
+	// Patience replaces the 10 s that tell a dead connection from a slow one.
+	Patience time.Duration
+}
+
+// Will is a client's last word.
+type Will struct{ Topic, Payload string }
+
+// Message is a message from the broker.
+type Message struct {
+	Topic string
+	// Payload is cut off after MaxPayload+1 bytes.
+	Payload  []byte
+	Retained bool
+	// Waited is set if it may have been published well before it came.
+	Waited bool
+	// Resent is set if the broker has tried to deliver it before.
+	Resent bool
+	// Ack is nil at QoS 0. It never blocks, and does nothing the second time
+	// or once the message's connection has ended.
+	Ack func()
+	// Stalled, unless zero, is the silence after this message from which on the
+	// broker may be waiting for acknowledgements before it sends more.
+	Stalled time.Duration
+}
+
+// Conn is one connection to a broker.
+type Conn struct {
+	client paho.Client
+	wire   *wire
+	acks   *acks
+	lost   chan struct{}
+	err    error // set before lost is closed
+	// worked is set once the broker has acknowledged a message.
+	worked atomic.Bool
+}
+
+// Connect logs in to a broker. The context covers only that; the caller must
+// Close the connection.
+func Connect(ctx context.Context, broker config.Broker, login config.Login, session Session) (*Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	session.MaxPayload, session.Patience = cmp.Or(session.MaxPayload, MaxPayload), cmp.Or(session.Patience, patience)
+	attempt := &attempt{broker: broker, login: login, session: session}
+	w, err := attempt.dial(ctx)
+	if err != nil {
+		return nil, attempt.explain(err)
+	}
+	c := &Conn{wire: w, acks: newAcks(), lost: make(chan struct{})}
+	w.socket.busy = c.acks.busy
+	if session.CaughtUp != nil {
+		w.backlog = newBacklog()
+	}
+	c.client = paho.NewClient(c.options(login, session))
+	token := c.client.Connect()
+	select {
+	case <-token.Done():
+		err = token.Error()
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		w.Close()
+		return nil, attempt.explain(err)
+	}
+	go c.acks.send(w, c.lost)
+	go w.socket.keepalive.watch(w, c.lost)
+	if w.backlog != nil {
+		w.backlog.connected(token.(*paho.ConnectToken).SessionPresent(), time.Now())
+		go w.backlog.watch(w, c.lost)
+	}
+	return c, nil
+}
+
+// Visitor returns the login under a client id of its own, so that using it
+// neither evicts the daemon nor takes its queued messages.
+func Visitor(login config.Login) config.Login {
+	login.ClientID += "-" + rand.Text()[:6]
+	return login
+}
+
+func (c *Conn) options(login config.Login, session Session) *paho.ClientOptions {
+	options := paho.NewClientOptions().
+		AddBroker("tcp://dialled-already").
+		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return c.wire, nil }).
+		SetProtocolVersion(4).SetAutoReconnect(false).SetConnectRetry(false).
+		SetClientID(login.ClientID).SetUsername(login.Username).SetPassword(string(login.Password)).
+		SetCleanSession(!session.Persistent).SetStore(noStore{}).
+		SetKeepAlive(0).SetWriteTimeout(session.Patience).
+		SetLogger(slog.New(slog.DiscardHandler)).
+		SetOrderMatters(true).SetAutoAckDisabled(true).
+		SetDefaultPublishHandler(func(_ paho.Client, m paho.Message) { c.receive(m, session) }).
+		SetConnectionLostHandler(func(_ paho.Client, err error) {
+			c.err = explainLoss(err)
+			close(c.lost)
+		})
+	if session.Will.Topic != "" {
+		options.SetWill(session.Will.Topic, session.Will.Payload, 1, true)
+	}
+	return options
+}
+
+func (c *Conn) receive(m paho.Message, session Session) {
+	if session.Receive == nil || c.acks.closed() {
+		return
+	}
+	k := &c.wire.socket.keepalive
+	k.deaf.Store(true)
+	defer k.deaf.Store(false)
+	defer k.note(&k.heard)
+	payload := m.Payload()
+	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate()}
+	if b := c.wire.backlog; b != nil {
+		if message.Topic == "" {
+			if b.answered(time.Now()) {
+				session.CaughtUp()
+				b.taken(time.Now())
+			}
+			return
+		}
+		message.Waited = b.arrived(m.Qos() > 0, time.Now())
+		defer func() { b.taken(time.Now()) }()
+	}
+	if m.Qos() > 0 {
+		message.Ack, message.Stalled = c.acks.prepare(m.Qos(), m.MessageID())
+	}
+	session.Receive(message)
+}
+
+// Lost is closed once the connection has ended and Receive has returned.
+func (c *Conn) Lost() <-chan struct{} { return c.lost }
+
+// Err waits for the connection to end, and says why it did.
+func (c *Conn) Err() error {
+	<-c.lost
+	return c.err
+}
+
+// Close sends the acknowledgements that are due and disconnects. It takes
+// under half a second, whatever the broker does.
+func (c *Conn) Close() {
+	c.acks.close()
+	// Closing a socket with unread data resets it, and the broker would lose
+	// the last acknowledgements. So let the broker hang up first.
+	select {
+	case <-c.lost:
+	case <-time.After(closeTimeout):
+	}
+	c.wire.Close()
+}
+
+// Abandon drops the connection at once, so that the broker publishes the will.
+func (c *Conn) Abandon() { c.wire.Close() }
+
+// noStore keeps paho from holding on to every message in flight: it would
+// only need them to reconnect.
+type noStore struct{}
+
+func (noStore) Open()                             {}
+func (noStore) Put(string, packets.ControlPacket) {}
+func (noStore) Get(string) packets.ControlPacket  { return nil }
+func (noStore) All() []string                     { return nil }
+func (noStore) Del(string)                        {}
+func (noStore) Close()                            {}
+func (noStore) Reset()                            {}

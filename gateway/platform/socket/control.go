@@ -1,0 +1,111 @@
+// Package socket lets commands talk to the running daemon, over a Unix socket
+// in the state folder that only its owner can open.
+//
+// A call is one line of JSON each way, but the answer may have many items. The
+// protocol is private to one build of the program.
+package socket
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+const socketName = "control.sock"
+
+// ErrNotRunning is returned by a call that no daemon takes.
+var ErrNotRunning = errors.New("roomgate is not running")
+
+// Method is one kind of call, with the types of its request and its items.
+type Method[Request, Item any] string
+
+// Handler answers a call by sending any number of items.
+type Handler[Request, Item any] func(ctx context.Context, request Request, send func(Item) error) error
+
+type call struct {
+	Method  string          `json:"method"`
+	Request json.RawMessage `json:"request"`
+}
+
+// reply is an item, or else the end of the answer.
+type reply[Item any] struct {
+	Item  *Item  `json:"item,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// Call asks the daemon that uses stateDir, and passes each item to receive.
+func (m Method[Request, Item]) Call(ctx context.Context, stateDir string, request Request, receive func(Item) error) error {
+	conn, err := dial(stateDir)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(conn).Encode(call{string(m), encoded}); err != nil {
+		return err
+	}
+	for replies := json.NewDecoder(conn); ; {
+		var r reply[Item]
+		switch err := replies.Decode(&r); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			return fmt.Errorf("the daemon stopped before it had answered; see journalctl -u roomgate: %w", err)
+		case r.Error != "":
+			return errors.New(r.Error)
+		case r.Item == nil:
+			return nil
+		}
+		if err := receive(*r.Item); err != nil {
+			return err
+		}
+	}
+}
+
+// Handle has the server answer this method. Call it before Serve.
+func (m Method[Request, Item]) Handle(s *Server, handler Handler[Request, Item]) {
+	s.methods[string(m)] = func(ctx context.Context, encoded json.RawMessage, replies *json.Encoder) error {
+		var request Request
+		if err := json.Unmarshal(encoded, &request); err != nil {
+			return err
+		}
+		return handler(ctx, request, func(item Item) error { return replies.Encode(reply[Item]{Item: &item}) })
+	}
+}
+
+func dial(stateDir string) (conn net.Conn, err error) {
+	err = withAddress(stateDir, func(address string) error {
+		conn, err = net.Dial("unix", address)
+		return err
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
+		return nil, ErrNotRunning
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("%s is closed to this user; run the command with sudo", stateDir)
+	}
+	return conn, err
+}
+
+// withAddress gets round the limit of about 100 bytes on a socket's path.
+func withAddress(stateDir string, use func(address string) error) error {
+	if path := filepath.Join(stateDir, socketName); len(path) < 100 {
+		return use(path)
+	}
+	dir, err := os.Open(stateDir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketName))
+}

@@ -1,0 +1,94 @@
+package socket
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+const maxRequest = 64 << 10
+
+// Server is the daemon's end of the socket.
+type Server struct {
+	listener *net.UnixListener
+	path     string
+	methods  map[string]func(context.Context, json.RawMessage, *json.Encoder) error
+}
+
+// Listen replaces any socket in stateDir. The caller must hold the store, which
+// proves that no other daemon is using it.
+func Listen(stateDir string) (*Server, error) {
+	s := &Server{
+		path:    filepath.Join(stateDir, socketName),
+		methods: map[string]func(context.Context, json.RawMessage, *json.Encoder) error{},
+	}
+	if err := os.Remove(s.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	err := withAddress(stateDir, func(address string) (err error) {
+		s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address, Net: "unix"})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the control socket in %s: %w", stateDir, err)
+	}
+	s.listener.SetUnlinkOnClose(false)
+	if err := os.Chmod(s.path, 0o600); err != nil {
+		return nil, errors.Join(err, s.listener.Close())
+	}
+	return s, nil
+}
+
+// Serve answers calls until ctx ends, and then removes the socket.
+func (s *Server) Serve(ctx context.Context) {
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	defer os.Remove(s.path)
+	context.AfterFunc(ctx, func() { _ = s.listener.Close() })
+	for ctx.Err() == nil {
+		if conn, err := s.listener.Accept(); err == nil {
+			calls.Go(func() { s.answer(ctx, conn) })
+		} else if ctx.Err() == nil {
+			time.Sleep(100 * time.Millisecond) // Out of file descriptors, most likely.
+		}
+	}
+}
+
+func (s *Server) answer(ctx context.Context, conn net.Conn) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	c, err := readCall(conn)
+	if err != nil {
+		return
+	}
+	go func() { // A caller that hangs up ends the work.
+		_, _ = io.Copy(io.Discard, conn)
+		cancel()
+	}()
+	replies := json.NewEncoder(conn)
+	var end reply[struct{}]
+	if method := s.methods[c.Method]; method == nil {
+		end.Error = "the running daemon is another version than this command; restart it"
+	} else if err := method(ctx, c.Request, replies); err != nil {
+		end.Error = err.Error()
+	}
+	_ = replies.Encode(end) // Nobody is left to tell.
+}
+
+func readCall(conn net.Conn) (c call, err error) {
+	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &c)
+	}
+	return c, err
+}
