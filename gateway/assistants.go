@@ -21,12 +21,12 @@ func (a *assistants) watch(cfg *config.Config, setup *pipeline.Config) {
 	}
 }
 
-func (d *daemon) restartAssistants(cfg *config.Config, rooms []pipeline.Room) {
+func (d *daemon) restartAssistants(cfg *config.Config) {
 	d.assistants.stop()
 	for _, up := range cfg.Uplinks {
 		if up.HomeAssistant != "" {
 			p := &homeassistant.Publisher{
-				Uplink: up, Gateway: cfg.Gateway.ID, Version: d.version, Rooms: rooms, Latest: &d.assistants.latest, Now: d.live.Now, Log: d.log,
+				Uplink: up, Gateway: cfg.Gateway.ID, Version: d.version, Rooms: cfg.Rooms, Latest: &d.assistants.latest, Now: d.live.Now, Log: d.log,
 			}
 			d.assistants.running = append(d.assistants.running, launch(p.Run))
 		}

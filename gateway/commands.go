@@ -42,9 +42,9 @@ func (d commanded) Change(ctx context.Context, derive func(*config.Config) (*con
 			warnings = append(warnings, warning.String())
 		}
 	}
-	setup, badModels := pipeline.Configure(cfg, d.log)
-	for _, problem := range badModels {
-		warnings = append(warnings, problem.String()+"; the untrained estimator stands in")
+	setup, badModels := pipeline.Configure(cfg.Site(), d.log)
+	for _, bad := range badModels {
+		warnings = append(warnings, cfg.ModelAt[bad.Room].Problem("%v", bad.Err).String()+standIn)
 	}
 	return warnings, d.apply(ctx, cfg, setup)
 }

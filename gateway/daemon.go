@@ -14,16 +14,20 @@ import (
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/input/probe"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/output/remote"
-	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/retry"
 	"roomgate/gateway/platform/socket"
+	"roomgate/gateway/platform/text"
+	"roomgate/gateway/platform/tomlfile"
+	"roomgate/gateway/status"
 	"roomgate/store"
 )
 
@@ -36,7 +40,7 @@ func Run(ctx context.Context, o Options) error {
 	defer signal.Stop(hangups)
 	d := &daemon{
 		version: o.Version, clock: clock.System(false), log: logs.New(o.Stderr), hangups: hangups,
-		load: func() (*config.Config, error) { return cli.LoadConfig(o.Config) },
+		load: func() (*config.Config, error) { return config.Load(o.Config, all.Drivers()) },
 	}
 	return d.runUntilStopped(ctx)
 }
@@ -47,7 +51,8 @@ func Run(ctx context.Context, o Options) error {
 func (d *daemon) runUntilStopped(ctx context.Context) error {
 	var failures logs.Throttle
 	var reported string
-	for pause := time.Second / 4; ; pause = min(2*pause, 15*time.Second) {
+	backoff := retry.Backoff{First: time.Second / 4, Longest: 15 * time.Second}
+	for {
 		err := d.run(ctx)
 		bug, isBug := errors.AsType[*store.Bug](err)
 		switch {
@@ -64,9 +69,8 @@ func (d *daemon) runUntilStopped(ctx context.Context) error {
 		default:
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		backoff.Wait(ctx)
+		if ctx.Err() != nil {
 			return err
 		}
 	}
@@ -81,7 +85,7 @@ type daemon struct {
 
 	live *pipeline.Live
 	desk *remote.Desk
-	page *page
+	page *status.Page
 
 	assistants assistants
 
@@ -117,15 +121,15 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.desk = remote.NewDesk(commanded{d}, cfg.Gateway.StateDir, d.log)
 	statusMethod.Handle(server, d.answerStatus)
 	reloadMethod.Handle(server, d.answerReload)
-	history.Serve(server, st, d.live)
+	history.Serve(server, st, d.live.AddLabel)
 	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
 
 	d.greet(cfg)
 	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
 	d.parts.start(d.live, p, nil, d.log)
-	d.page = &page{daemon: d, store: st}
-	d.page.serve(cfg.HTTP)
-	d.restartAssistants(cfg, setup.Rooms)
+	d.page = &status.Page{Source: d.source, Store: st, Log: d.log}
+	d.page.Serve(cfg.HTTP)
+	d.restartAssistants(cfg)
 	return d.serve(ctx, server)
 }
 
@@ -146,7 +150,7 @@ func (d *daemon) serve(ctx context.Context, server *socket.Server) error {
 	stopServices()
 	d.desk.Close()
 	running.Wait()
-	d.page.serve(config.HTTP{})
+	d.page.Serve(tomlfile.Listener{})
 	d.assistants.stop()
 	d.parts.stop()
 	if err != nil {
@@ -165,19 +169,31 @@ func (d *daemon) current() parts {
 // prepare logs and returns what is amiss in a configuration that will run.
 func (d *daemon) prepare(cfg *config.Config) (setup pipeline.Config, warnings []string) {
 	d.clock.Trust(cfg.Gateway.TrustClock)
-	setup, badModels := pipeline.Configure(cfg, d.log)
-	for _, warning := range setup.Warnings(cfg) {
+	setup, badModels := pipeline.Configure(cfg.Site(), d.log)
+	for _, warning := range status.Warnings(cfg, setup) {
 		warnings = append(warnings, warning.String())
 		d.log.Warn(warning.String())
 	}
-	for _, room := range cfg.Rooms {
-		if len(badModels) > 0 && badModels[0].Place == room.ModelAt { // They are in the order of the rooms.
-			warnings = append(warnings, badModels[0].String()+"; the untrained estimator stands in")
-			d.log.Error("the untrained estimator stands in", "room", room.ID, "error", badModels[0])
-			badModels = badModels[1:]
-		}
+	for _, bad := range badModels {
+		problem := cfg.ModelAt[bad.Room].Problem("%v", bad.Err)
+		warnings = append(warnings, problem.String()+standIn)
+		d.log.Error("the untrained estimator stands in", "room", bad.Room, "error", problem)
 	}
 	return setup, warnings
+}
+
+const standIn = "; the untrained estimator stands in"
+
+func (d *daemon) source() status.Source {
+	parts := d.current()
+	source := status.Source{Version: d.version, Clock: d.clock, Config: parts.config, Live: d.live, Sensors: parts.sensors}
+	for _, in := range parts.ingests {
+		source.Ingests = append(source.Ingests, in.Ingest)
+	}
+	for _, up := range parts.uplinks {
+		source.Uplinks = append(source.Uplinks, status.Uplink{Uplink: up.Uplink, Outbox: up.outbox})
+	}
+	return source
 }
 
 func (d *daemon) greet(cfg *config.Config) {
@@ -192,5 +208,5 @@ func (d *daemon) greet(cfg *config.Config) {
 }
 
 func size(cfg *config.Config) string {
-	return cli.Count(len(cfg.Rooms), "room") + " and " + cli.Count(len(cfg.Sensors), "sensor")
+	return text.Count(len(cfg.Rooms), "room") + " and " + text.Count(len(cfg.Sensors), "sensor")
 }

@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"roomgate/gateway/config"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/input/ingest"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/output/uplink"
+	"roomgate/gateway/status"
 )
 
 // parts are what runs around the pipeline under one configuration.
@@ -36,7 +38,7 @@ type runningUplink struct {
 	*uplink.Uplink
 	task
 	config config.Uplink
-	outbox *pipeline.Outbox
+	outbox *outbox.Reader
 }
 
 // task is a goroutine that can be told to end.
@@ -87,13 +89,13 @@ func (p *parts) start(live *pipeline.Live, pipe *pipeline.Pipeline, paused []run
 		}
 	}
 	p.keepPosts(p.config.Uplinks, log)
-	described := p.describeSensors()
+	described := status.Describe(p.config, p.sensors)
 	for _, cfg := range p.config.Uplinks {
-		outbox := pipe.Outbox(cfg.Name)
-		up := uplink.New(cfg, outbox, uplink.Options{
+		reader := pipe.Outbox(cfg.Name)
+		up := uplink.New(cfg, reader, uplink.Options{
 			Gateway: p.config.Gateway.ID, Post: p.posts[cfg.Name], Sensors: described, Commands: p.commands,
 		}, log)
-		p.uplinks = append(p.uplinks, runningUplink{Uplink: up, config: cfg, outbox: outbox})
+		p.uplinks = append(p.uplinks, runningUplink{Uplink: up, config: cfg, outbox: reader})
 	}
 	uplinks := p.uplinks
 	p.sensors.OnChange(func() {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 	"roomgate/store"
 )
 
@@ -37,8 +37,8 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 			fate = "could not be kept on the full disk"
 		}
 		log.Error(fmt.Sprintf("the store was damaged and %s; salvaged %s, %s and %s of history; lost %s, and maybe parts of: %s. The card may be failing",
-			fate, cli.Count(s.Records, "undelivered record"), cli.Count(s.Waiting, "waiting slot"), cli.Count(s.History, "transaction"),
-			cli.Count(s.LostRecords, "record"), strings.Join(s.Incomplete, ", ")), "error", s.Damage)
+			fate, text.Count(s.Records, "undelivered record"), text.Count(s.Waiting, "waiting slot"), text.Count(s.History, "transaction"),
+			text.Count(s.LostRecords, "record"), strings.Join(s.Incomplete, ", ")), "error", s.Damage)
 	}
 	return st, nil
 }

@@ -2,15 +2,10 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
-
-	"roomgate/gateway/input/sensors"
-	"roomgate/gateway/platform/cli"
 )
 
 const (
@@ -41,44 +36,18 @@ func (d *daemon) report(ctx context.Context) {
 			return
 		}
 		asking, cancel := context.WithTimeout(ctx, every)
-		s, err := d.status(asking)
+		s, err := d.source().Snapshot(asking)
 		cancel()
 		if err == nil || d.live.Commits() != commits {
 			notify(systemd.SdNotifyWatchdog)
 		}
-		if commits = d.live.Commits(); err == nil {
-			notify("STATUS=" + s.summary())
+		commits = d.live.Commits()
+		if err == nil {
+			notify("STATUS=" + s.Summary())
 			if time.Since(logged) >= summaryEvery {
 				logged = time.Now()
-				d.log.Info(s.summary() + "; readings: " + s.Counters.String())
+				d.log.Info(s.Summary() + "; readings: " + s.Counters.String())
 			}
 		}
 	}
-}
-
-// summary is the status in one line.
-func (s status) summary() string {
-	healthy := 0
-	for _, sensor := range s.Sensors {
-		if sensor.Health == sensors.OK {
-			healthy++
-		}
-	}
-	parts := []string{
-		cli.Count(len(s.Rooms), "room"),
-		fmt.Sprintf("%d of %s healthy", healthy, cli.Count(len(s.Sensors), "sensor")),
-		fmt.Sprint("backlog ", s.Backlog),
-	}
-	for _, in := range s.Ingests {
-		if !in.Connected {
-			parts = append(parts, fmt.Sprintf("ingest %s %s", in.Name, in.state()))
-		}
-	}
-	for _, up := range s.Uplinks {
-		parts = append(parts, fmt.Sprintf("uplink %s %s", up.Name, up.state()))
-	}
-	if len(s.Uplinks) == 0 {
-		parts = append(parts, "no uplink")
-	}
-	return strings.Join(parts, ", ")
 }

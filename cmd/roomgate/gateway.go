@@ -3,15 +3,18 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"runtime"
 
 	"roomgate/gateway"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/status"
 )
 
 func (c *call) gateway() gateway.Options {
-	return gateway.Options{Config: c.config, Version: version, JSON: c.json, Stdout: c.stdout, Stderr: c.stderr}
+	return gateway.Options{Config: c.config, Version: version, Stderr: c.stderr}
 }
 
 var runCommand = command{
@@ -33,7 +36,17 @@ var checkCommand = command{
 	flags: func(flags *flag.FlagSet, c *call) action {
 		connect := flags.Bool("connect", false, "also try TLS, login and a publish at each broker, and print the ACL lines needed")
 		return func(ctx context.Context, _ []string) error {
-			return gateway.Check(ctx, gateway.CheckOptions{Options: c.gateway(), Connect: *connect})
+			report, err := status.Check(ctx, c.config, *connect)
+			for _, warning := range report.Warnings {
+				fmt.Fprintln(c.stderr, "warning:", warning.Text)
+			}
+			if c.json {
+				return errors.Join(err, cli.WriteJSON(c.stdout, report))
+			}
+			if len(report.Errors) == 0 {
+				writeCheck(c.stdout, report)
+			}
+			return err
 		}
 	},
 }
@@ -44,7 +57,16 @@ var statusCommand = command{
 	examples: []string{"sudo roomgate status"},
 	report:   true,
 	flags: func(_ *flag.FlagSet, c *call) action {
-		return func(ctx context.Context, _ []string) error { return gateway.Status(ctx, c.gateway()) }
+		return func(ctx context.Context, _ []string) error {
+			s, err := gateway.Status(ctx, c.config)
+			if err != nil {
+				return err
+			}
+			if c.json {
+				return cli.WriteJSON(c.stdout, s)
+			}
+			return statusText(s).writeText(c.stdout)
+		}
 	},
 }
 
@@ -54,7 +76,20 @@ var reloadCommand = command{
 	details:  "A bad configuration is refused, and the old one runs on. `systemctl reload roomgate`\nand SIGHUP do the same.",
 	examples: []string{"sudo roomgate reload"},
 	flags: func(_ *flag.FlagSet, c *call) action {
-		return func(ctx context.Context, _ []string) error { return gateway.Reload(ctx, c.gateway()) }
+		return func(ctx context.Context, _ []string) error {
+			r, err := gateway.Reload(ctx, c.config)
+			if err != nil {
+				return err
+			}
+			if r.Refusal != "" {
+				return cli.Usagef("%s\nThe gateway runs on with its old configuration.", r.Refusal)
+			}
+			for _, warning := range r.Warnings {
+				fmt.Fprintln(c.stderr, "warning:", warning)
+			}
+			_, err = fmt.Fprintf(c.stdout, "Reloaded: %s.\n", r.Size)
+			return err
+		}
 	},
 }
 

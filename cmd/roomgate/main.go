@@ -13,7 +13,8 @@ import (
 	"syscall"
 
 	"roomgate/cmd/internal/cmdline"
-	"roomgate/gateway"
+	"roomgate/gateway/analysis/trend"
+	"roomgate/gateway/platform/cli"
 )
 
 // version is set by the linker.
@@ -74,7 +75,7 @@ func (c command) run(ctx context.Context, call *call, args []string) int {
 		return cmdline.Success
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		fmt.Fprintln(call.stderr, "interrupted")
-	case gateway.IsUsage(err):
+	case cli.IsUsage(err) || errors.As(err, new(*trend.UsageError)):
 		fmt.Fprintln(call.stderr, err)
 		return cmdline.WrongUsage
 	default:

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "ads1115"`.
@@ -109,7 +109,7 @@ func (d device) command(ctx context.Context, config uint16) error {
 		return err
 	}
 	for range maxPolls {
-		if err := wait.For(ctx, conversionTime); err != nil {
+		if err := retry.Sleep(ctx, conversionTime); err != nil {
 			return err
 		}
 		shown, err := d.chip.ReadRegister(ctx, configRegister, 2)

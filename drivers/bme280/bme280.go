@@ -16,7 +16,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "bme280"`.
@@ -145,7 +145,7 @@ func (d *device) measure(ctx context.Context) ([]byte, error) {
 // control. A sample takes 9.3 ms, and a reset 2.
 func (d *device) awaitIdle(ctx context.Context, control byte) error {
 	for range 10 {
-		if err := wait.For(ctx, 10*time.Millisecond); err != nil {
+		if err := retry.Sleep(ctx, 10*time.Millisecond); err != nil {
 			return err
 		}
 		state, err := d.chip.ReadRegister(ctx, statusRegister, 2)

@@ -14,9 +14,9 @@ import (
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
 	"roomgate/drivers/internal/settingstest"
-	"roomgate/drivers/internal/wait"
 	"roomgate/drivers/mhz19"
 	"roomgate/drivers/modbus"
+	"roomgate/gateway/platform/retry"
 )
 
 func onSerial(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wire)) {
@@ -78,7 +78,7 @@ func TestSerialOnlyListensToWhatTalks(t *testing.T) {
 		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Mode.Baud = tc.baud
 			go func() {
-				for wait.For(t.Context(), 1100*time.Millisecond) == nil {
+				for retry.Sleep(t.Context(), 1100*time.Millisecond) == nil {
 					wire.Say([]byte(tc.text))
 				}
 			}()

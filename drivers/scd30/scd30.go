@@ -19,7 +19,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "scd30"`.
@@ -122,7 +122,7 @@ func (d *device) isMeasuring(ctx context.Context) (bool, error) {
 	d.sampler.Started()
 	const polls = 16
 	for range polls {
-		if err := wait.For(ctx, 2*periodSeconds*time.Second/polls); err != nil {
+		if err := retry.Sleep(ctx, 2*periodSeconds*time.Second/polls); err != nil {
 			return false, err
 		}
 		ready, err := dataReady.Ask(ctx, d.chip)

@@ -16,7 +16,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "sdp8xx"`.
@@ -88,7 +88,7 @@ func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
 
 func (d device) mean(ctx context.Context) (pascals float64, err error) {
 	for range samples {
-		if err := wait.For(ctx, sampleEvery); err != nil {
+		if err := retry.Sleep(ctx, sampleEvery); err != nil {
 			return 0, err
 		}
 		words, err := sensirion.ReadWords(ctx, d.chip, 3)

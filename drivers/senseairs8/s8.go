@@ -16,7 +16,7 @@ import (
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/modbuswire"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "senseair-s8"`.
@@ -126,7 +126,7 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 
 func (d *device) awaitCalibration(ctx context.Context) error {
 	for range 3 {
-		if err := wait.For(ctx, cycle); err != nil {
+		if err := retry.Sleep(ctx, cycle); err != nil {
 			return err
 		}
 		acknowledged, err := d.holding(ctx, holdingAcknowledgement)

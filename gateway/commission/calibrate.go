@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"roomgate/gateway/config"
 	"roomgate/gateway/input/probe"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
@@ -33,7 +34,7 @@ func Calibrate(ctx context.Context, o CalibrateOptions) error {
 	if o.PPM < leastPPM || o.PPM > mostPPM {
 		return cli.Usagef("say how much CO2 the air holds, from %d to %d, such as --ppm 420 outdoors", leastPPM, mostPPM)
 	}
-	stateDir, err := cli.StateDir(o.Config)
+	stateDir, err := config.StateDir(o.Config)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ package commission
 import (
 	"io"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/config"
-	"roomgate/gateway/platform/cli"
 )
 
 // Options are what every command of this package takes.
@@ -19,4 +19,4 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-func (o Options) load() (*config.Config, error) { return cli.LoadConfig(o.Config) }
+func (o Options) load() (*config.Config, error) { return config.Load(o.Config, all.Drivers()) }

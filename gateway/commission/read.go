@@ -11,10 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"roomgate/gateway/config"
 	"roomgate/gateway/input/probe"
+	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
 )
 
 // ReadOptions are what Read takes.
@@ -35,7 +37,7 @@ func Read(ctx context.Context, o ReadOptions) error {
 	if o.Wait <= 0 {
 		return cli.Usagef("--wait must be more than 0, such as --wait 1m")
 	}
-	stateDir, err := cli.StateDir(o.Config)
+	stateDir, err := config.StateDir(o.Config)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,7 @@ func Read(ctx context.Context, o ReadOptions) error {
 	case o.Watch && errors.Is(err, context.Canceled): // That is how a watch ends.
 		return nil
 	case err == nil && failures > 0:
-		return fmt.Errorf("%s failed", cli.Count(failures, "sensor"))
+		return fmt.Errorf("%s failed", text.Count(failures, "sensor"))
 	}
 	return err
 }
@@ -64,7 +66,7 @@ func Read(ctx context.Context, o ReadOptions) error {
 func writeReadout(w io.Writer, r probe.Readout) error {
 	var parts []string
 	if len(r.Values) > 0 {
-		parts = append(parts, cli.FormatValues(r.Values))
+		parts = append(parts, quantity.Format(r.Values))
 	}
 	for _, problem := range r.Errors {
 		parts = append(parts, "FAILED: "+problem)
@@ -73,7 +75,7 @@ func writeReadout(w io.Writer, r probe.Readout) error {
 	if r.Note != "" {
 		line += " (" + r.Note + ")"
 	}
-	_, err := fmt.Fprintln(w, logs.Printable(line))
+	_, err := fmt.Fprintln(w, text.Printable(line))
 	for _, transfer := range r.Trace {
 		fmt.Fprintf(w, "  %-8s %s\n", transfer.Direction, transfer.Hex)
 		if transfer.Text != "" {

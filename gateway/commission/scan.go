@@ -12,7 +12,7 @@ import (
 	"roomgate/gateway/input/probe"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
 )
 
 // ScanOptions are what Scan takes. Zero values are the usual ones.
@@ -97,7 +97,7 @@ func (o ScanOptions) surroundings() (cfg *config.Config, stateDir string, err er
 	if _, err := os.Stat(config.DefaultPath); o.Config == "" && errors.Is(err, os.ErrNotExist) {
 		return cfg, cfg.Gateway.StateDir, nil
 	}
-	if stateDir, err = cli.StateDir(o.Config); err == nil {
+	if stateDir, err = config.StateDir(o.Config); err == nil {
 		fmt.Fprintln(o.Stderr, "The configuration has mistakes (see `roomgate check`), so these tables may repeat its rooms, ids and sensors.")
 	}
 	return cfg, stateDir, err
@@ -108,6 +108,6 @@ func writeFindings(w io.Writer, list []found) {
 		if i > 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintf(w, "# %s\n%s", logs.Printable(f.Note), f.TOML)
+		fmt.Fprintf(w, "# %s\n%s", text.Printable(f.Note), f.TOML)
 	}
 }

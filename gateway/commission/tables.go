@@ -37,7 +37,7 @@ func newTables(cfg *config.Config, room record.ID) *tables {
 			t.room = cfg.Rooms[0].ID
 		}
 	}
-	t.lacksRoom = !slices.ContainsFunc(cfg.Rooms, func(r config.Room) bool { return r.ID == t.room })
+	t.lacksRoom = !slices.ContainsFunc(cfg.Rooms, func(r record.Room) bool { return r.ID == t.room })
 	for _, sensor := range cfg.Sensors {
 		t.ids = append(t.ids, sensor.ID)
 		for _, read := range sensor.Reads {

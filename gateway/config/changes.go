@@ -9,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 const (
@@ -40,7 +42,7 @@ type Installed struct {
 	// File is in the folder of models.
 	File string `json:"file"`
 	// InPlaceOf is the room's model key at the time. Once the configuration
-	// names another, that is the later word.
+	// names another, that one holds.
 	InPlaceOf string `json:"in_place_of,omitempty"`
 }
 
@@ -65,11 +67,10 @@ func (c Changes) WithPause(id record.ID, paused bool) Changes {
 	return c
 }
 
-// WithModel gives a room a file in the folder of models.
-func (c Changes) WithModel(room Room, file string) Changes {
+func (c Changes) withModel(room record.ID, installed Installed) Changes {
 	models := map[record.ID]Installed{}
 	maps.Copy(models, c.Models)
-	models[room.ID] = Installed{File: file, InPlaceOf: room.modelKey}
+	models[room] = installed
 	c.Models = models
 	return c
 }
@@ -89,7 +90,12 @@ func (c *Config) With(changes Changes) (*Config, error) {
 	if len(changes.Sensors) > maxDeployed || len(changes.Encode()) > maxChangesBytes {
 		return nil, fmt.Errorf("commands may deploy %d sensors and %d MiB of tables; remove some, or move them into the configuration", maxDeployed, maxChangesBytes>>20)
 	}
-	return load(c.sources, c.available, func(Gateway) (Changes, error) { return changes, nil })
+	return load(c.sources, c.Drivers, func(Gateway) (Changes, error) { return changes, nil })
+}
+
+// WithModel is With for a room that gets a file in the folder of models.
+func (c *Config) WithModel(room record.ID, file string) (*Config, error) {
+	return c.With(c.Changes.withModel(room, Installed{File: file, InPlaceOf: c.modelKeys[room]}))
 }
 
 // changesSource gets the changes, once the state folder is known.
@@ -103,9 +109,9 @@ func savedChanges(g Gateway) (changes Changes, err error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || err != nil && len(g.AllowCommands) == 0 {
 		return changes, nil
 	}
-	text, err := readUpTo(path, maxChangesBytes)
+	text, err := tomlfile.ReadUpTo(path, maxChangesBytes)
 	if err != nil {
-		return changes, errors.New(whyUnreadable(err))
+		return changes, errors.New(tomlfile.WhyUnreadable(err))
 	}
 	if err := json.Unmarshal(text, &changes); err != nil {
 		return Changes{}, fmt.Errorf("is damaged (%w); repair or delete it, and reload", err)
@@ -116,14 +122,16 @@ func savedChanges(g Gateway) (changes Changes, err error) {
 // applyChanges runs once the files have proved sound.
 func (l *loader) applyChanges(source changesSource) {
 	c := l.config
-	if c.Changes, c.changesErr = source(c.Gateway); c.changesErr != nil {
-		l.warn(Place{File: c.Gateway.ChangesFile()}, "what commands have deployed, paused or installed is left out: %v", c.changesErr)
+	c.Changes, c.changesErr = source(c.Gateway)
+	if c.changesErr != nil {
+		l.Warn(tomlfile.Place{File: c.Gateway.ChangesFile()}, "what commands have deployed, paused or installed is left out: %v", c.changesErr)
 	}
-	c.leftOut = map[record.ID]Problems{}
+	c.leftOut = map[record.ID]error{}
 	for _, d := range c.Changes.Sensors {
-		if problems := l.deploy(d); problems != nil {
-			c.leftOut[d.ID] = problems
-			l.warn(Place{File: c.Gateway.ChangesFile()}, "deployed sensor %q is left out until it is deployed again, removed, or the configuration suits it: %v", d.ID, problems[0])
+		if err := l.deploy(d); err != nil {
+			c.leftOut[d.ID] = err
+			first, _, _ := strings.Cut(err.Error(), "\n")
+			l.Warn(tomlfile.Place{File: c.Gateway.ChangesFile()}, "deployed sensor %q is left out until it is deployed again, removed, or the configuration suits it: %v", d.ID, first)
 		}
 	}
 	paused := map[record.ID]bool{}
@@ -133,15 +141,12 @@ func (l *loader) applyChanges(source changesSource) {
 	for i := range c.Sensors {
 		c.Sensors[i].Paused = paused[c.Sensors[i].ID]
 	}
-	for i := range c.Rooms {
-		l.applyModel(&c.Rooms[i])
-	}
 }
 
 // applyModel passes over a file that is gone: deleting it undoes the command.
-func (l *loader) applyModel(room *Room) {
+func (l *loader) applyModel(room *record.Room) {
 	installed, ok := l.config.Changes.Models[room.ID]
-	if !ok || installed.InPlaceOf != room.modelKey {
+	if !ok || installed.InPlaceOf != l.config.modelKeys[room.ID] {
 		return
 	}
 	path := filepath.Join(l.config.Gateway.ModelDir(), filepath.Base(installed.File))
@@ -149,7 +154,7 @@ func (l *loader) applyModel(room *Room) {
 		return
 	}
 	if room.Model != "" {
-		l.warn(room.ModelAt, "gives way to a model that a command has installed; to go back, delete %s and reload", path)
+		l.Warn(l.config.ModelAt[room.ID], "gives way to a model that a command has installed; to go back, delete %s and reload", path)
 	}
-	room.Model, room.ModelAt = path, Place{File: path, Table: fmt.Sprintf("room %q", room.ID)}
+	room.Model, l.config.ModelAt[room.ID] = path, tomlfile.Place{File: path, Table: fmt.Sprintf("room %q", room.ID)}
 }

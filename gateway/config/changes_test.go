@@ -9,6 +9,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/modbus"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 const labWithAir = `[[room]]|id = "lab"|volume = 90|[[sensor]]|id = "air"|room = "lab"|driver = "chip"|read.co2 = {}|[[uplink]]|brokers = ["tcp://fog"]|`
@@ -108,7 +109,7 @@ func TestUnknownChangesStopNothingAndAreNotOverwritten(t *testing.T) {
 	defer func() { _ = os.Chmod(dir, 0o700) }()
 	for allowed, want := range map[string][]string{`[]`: nil, `["deploy_sensor"]`: {"is left out: permission denied"}} {
 		text := lines(fmt.Sprintf("gateway = {state_dir = %q, allow_commands = %s}|%s", dir, allowed, labWithAir))
-		c, err := load([]source{{"a.toml", text}}, fakes, savedChanges)
+		c, err := load([]tomlfile.Source{{Name: "a.toml", Text: text}}, fakes, savedChanges)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -119,7 +120,7 @@ func TestUnknownChangesStopNothingAndAreNotOverwritten(t *testing.T) {
 func TestTheLaterWordNamesTheModel(t *testing.T) {
 	dir := t.TempDir()
 	installed := filepath.Join(dir, "models", "new.model")
-	changes := Changes{}.WithModel(Room{ID: "lab", modelKey: "a.model"}, "new.model").Encode()
+	changes := Changes{}.withModel("lab", Installed{File: "new.model", InPlaceOf: "a.model"}).Encode()
 	expectModel := func(key, want string) {
 		t.Helper()
 		c := loadWithChanges(t, dir, strings.Replace(labWithAir, "volume", fmt.Sprintf("model = %q|volume", key), 1), changes)

@@ -1,13 +1,10 @@
-// Package config reads and checks the gateway's TOML files.
+// Package config is the gateway's configuration, checked and as plain data.
 //
-// Loading touches no bus and no network. It reports every problem at once,
-// each with its file, line, key and fix.
+// Loading builds no device, and touches no bus and no network. It reports every
+// problem at once, each with its file, line, key and fix.
 package config
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/tls"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,39 +13,63 @@ import (
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
-// Config is a checked configuration, with every default filled in.
+// Config has every default filled in.
 type Config struct {
 	// File is the main file, as it was named.
 	File     string
 	Gateway  Gateway
-	Ordering Ordering
+	Ordering record.Ordering
 	Ingests  []Ingest
 	Uplinks  []Uplink
-	Rooms    []Room
+	Rooms    []record.Room
 	Sensors  []Sensor
 	Outputs  []Output
 	// Changes have been applied to the sensors and rooms.
 	Changes Changes
-	Queries []Query
-	HTTP    HTTP
+	HTTP    tomlfile.Listener
 	// DefaultRoom is a room that sets nothing itself, not even its id.
-	DefaultRoom Room
-	// Buses are borrowed by the sensors' devices; none is open yet.
-	Buses *drivers.Buses
-	// HistoryAt is where history is set, or would be.
-	HistoryAt Place
+	DefaultRoom record.Room
+	// Drivers are those that the sensors and outputs have been checked with.
+	Drivers []drivers.Driver
+	// HistoryAt is where history is set, or would be, and ModelAt where each
+	// room's model is named.
+	HistoryAt tomlfile.Place
+	ModelAt   map[record.ID]tomlfile.Place
 	// Warnings do not stop the gateway.
-	Warnings []Problem
+	Warnings []tomlfile.Problem
 
-	// These let With do without reading the files again.
-	sources   []source
-	available []drivers.Driver
+	// sources let With do without reading the files again.
+	sources []tomlfile.Source
+	// modelKeys are the rooms' model keys as written, whatever has been installed since.
+	modelKeys map[record.ID]string
 	// changesErr is why the saved changes are unknown, if they are.
 	changesErr error
 	// leftOut holds what is wrong with the deployed sensors that do not run.
-	leftOut map[record.ID]Problems
+	leftOut map[record.ID]error
+}
+
+// Site returns what a pipeline needs to know.
+func (c *Config) Site() record.Site {
+	site := record.Site{Gateway: c.Gateway.ID, Rooms: slices.Clone(c.Rooms), Ordering: c.Ordering, History: c.Gateway.History, Quota: c.Gateway.Quota}
+	for _, up := range c.Uplinks {
+		site.Uplinks = append(site.Uplinks, up.Name)
+		if up.Confirm == protocol.ByReceipt {
+			site.Receipted = append(site.Receipted, up.Name)
+		}
+	}
+	return site
+}
+
+// Room returns the room with this id.
+func (c *Config) Room(id record.ID) (record.Room, bool) {
+	if i := slices.IndexFunc(c.Rooms, func(room record.Room) bool { return room.ID == id }); i >= 0 {
+		return c.Rooms[i], true
+	}
+	return record.Room{}, false
 }
 
 // Gateway is the [gateway] table.
@@ -68,73 +89,19 @@ type Gateway struct {
 // ModelDir returns the folder that the names of model files are relative to.
 func (g Gateway) ModelDir() string { return filepath.Join(g.StateDir, "models") }
 
-// Ordering is the [ordering] table, less what each room holds for itself.
-type Ordering struct {
-	// Buffer is the number of readings held in memory.
-	Buffer      int
-	ReviseFor   time.Duration
-	SilentAfter int
-	MaxAhead    time.Duration
-	MaxAge      time.Duration
-}
-
-// Login is how the gateway identifies itself to a broker.
-type Login struct {
-	ClientID string
-	Username string
-	Password Secret
-	// TLS holds ca_file, cert_file and key_file. It is nil without them.
-	TLS *tls.Config
-}
-
-// Equal reports whether a broker would see no difference.
-func (l Login) Equal(other Login) bool {
-	a, b := cmp.Or(l.TLS, &tls.Config{}), cmp.Or(other.TLS, &tls.Config{})
-	sameChain := func(a, b tls.Certificate) bool { return slices.EqualFunc(a.Certificate, b.Certificate, bytes.Equal) }
-	l.TLS, other.TLS = nil, nil
-	return l == other && a.RootCAs.Equal(b.RootCAs) && slices.EqualFunc(a.Certificates, b.Certificates, sameChain)
-}
-
-// Secret is text that never shows in a log or an error.
-type Secret string
-
-// String hides the secret.
-func (Secret) String() string { return "(hidden)" }
-
-// GoString hides the secret.
-func (s Secret) GoString() string { return s.String() }
-
-// MarshalText hides the secret from JSON and from structured logs.
-func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
-
-// Broker is where an MQTT broker listens.
-type Broker struct {
-	TLS bool
-	// Address is host:port.
-	Address string
-}
-
-// String returns the broker's URL.
-func (b Broker) String() string {
-	if b.TLS {
-		return "tls://" + b.Address
-	}
-	return "tcp://" + b.Address
-}
-
 // Ingest is a broker that wireless sensors publish to.
 type Ingest struct {
 	Name   record.ID
-	Broker Broker
-	Login  Login
+	Broker mqtt.Broker
+	Login  mqtt.Login
 }
 
 // Uplink is a destination for transactions.
 type Uplink struct {
 	Name record.ID
 	// Brokers are tried in this order.
-	Brokers []Broker
-	Login   Login
+	Brokers []mqtt.Broker
+	Login   mqtt.Login
 	// Prefix comes before every topic, without its final slash:
 	// "roomgate/<gateway>" by default.
 	Prefix   string
@@ -145,25 +112,13 @@ type Uplink struct {
 	HomeAssistant string
 }
 
-// Room is a [[room]] table.
-type Room struct {
-	ID, Building, Floor record.ID
-	Volume              quantity.Volume
-	Interval, Timeout   time.Duration
-	// Model is the path of the room's model file, or empty.
-	Model string
-	// ModelAt is where the file was named, for reporting one that does not fit.
-	ModelAt Place
-	// modelKey is the model key as written, whatever has been installed since.
-	modelKey string
-}
-
 // Sensor is a [[sensor]] table.
 type Sensor struct {
 	ID     record.ID
 	Rooms  []record.ID
 	Driver string
-	Device drivers.Device
+	// Setup is what the driver needs to make the device, but for the buses.
+	Setup drivers.Setup
 	// Ingest is set for a device that is drivers.Subscribed.
 	Ingest record.ID
 	// Warmup is how long a polled or streamed device's values are ignored
@@ -172,9 +127,7 @@ type Sensor struct {
 	// FlatAfter is how long a value may stay the same before it counts as
 	// stuck; zero is for ever.
 	FlatAfter  time.Duration
-	Definition Definition
-	// Wired is set if the device has borrowed from Config.Buses.
-	Wired bool
+	Definition tomlfile.Definition
 	// Paused is set by a command.
 	Paused bool
 	// Reads is never empty.

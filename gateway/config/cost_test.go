@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/all"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // numbered repeats a pattern, with a count in place of each §.
@@ -98,7 +98,7 @@ func allocated(run func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
-func expectBrief(t *testing.T, problems []Problem) {
+func expectBrief(t *testing.T, problems []tomlfile.Problem) {
 	t.Helper()
 	for _, p := range problems {
 		if line := p.String(); len(line) > 600 {
@@ -176,17 +176,6 @@ func TestGuessesAtUnknownIDsAreBounded(t *testing.T) {
 	}
 }
 
-func TestDistanceCountsEditsUpToItsLimit(t *testing.T) {
-	for pair, want := range map[string]int{"abc abc": 0, "abc acb": 1, "abc ab": 1, "abc xabc": 1, "abcd badc": 2, "kitten sitting": 3, "abcdef uvwxyz": 4, "a ": 1} {
-		a, b, _ := strings.Cut(pair, " ")
-		for limit := 1; limit <= 4; limit++ {
-			if got := distance(a, b, limit); got != min(want, limit) || distance(b, a, limit) != got {
-				t.Errorf("distance(%q, %q, %d) = %d, want %d", a, b, limit, got, min(want, limit))
-			}
-		}
-	}
-}
-
 func TestFilesAreReadOnceHoweverManyDeployedSensorsAreLeftOut(t *testing.T) {
 	configured := 0
 	counting := drivers.Driver{Name: "chip", Configure: func(s drivers.Setup) drivers.Device { configured++; return fakes[0].Configure(s) }}
@@ -227,21 +216,4 @@ func TestALeftOutSensorLeavesNoTrace(t *testing.T) {
 		running = append(running, s.ID)
 	}
 	equal(t, running, []record.ID{"own", "s1", "s3"})
-}
-
-func TestAnotherProgramsFileIsAsCheap(t *testing.T) {
-	text := numbered(5000, `[[sensor]]|password_file="p"|`+numbered(20, "k§=1|"))
-	file, err := Open(filepath.Join(folderOf(t, "a.toml", text, "p", strings.Repeat("p", 60_000)), "a.toml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	bytes := allocated(func() {
-		for _, account := range file.Tables("sensor", "id") {
-			account.Password()
-		}
-		_, err = file.Finish()
-	})
-	if expect(t, problemsOf(t, err)[maxProblems:], "stopped after 500"); bytes > 20<<20 {
-		t.Errorf("it took %d MiB", bytes>>20)
-	}
 }

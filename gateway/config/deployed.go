@@ -6,6 +6,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // deployedName stands for the file in the place of a deployed table's key.
@@ -14,13 +15,13 @@ func deployedName(id record.ID) string { return fmt.Sprintf("<deployed %.70s>", 
 // WithSensor is With for one more sensor, from the text of its table. It takes
 // the place of a deployed one with its id. What is wrong with it is Problems.
 func (c *Config) WithSensor(toml string) (*Config, record.ID, error) {
-	r := &report{}
-	var id record.ID
-	if t := parseDeployed(source{"<toml>", []byte(toml)}, r); t != nil {
-		id = t.id("id", "")
-		t.reportLacking(nil)
+	file, t, err := parseDeployed("<toml>", toml)
+	if err != nil {
+		return nil, "", err
 	}
-	if err := r.err(); err != nil {
+	id := readID(t, "id")
+	t.ReportMissing()
+	if err := file.Err(); err != nil {
 		return nil, "", err
 	}
 	// It goes last, so that it gets the blame for any conflict.
@@ -33,37 +34,38 @@ func (c *Config) WithSensor(toml string) (*Config, record.ID, error) {
 	return next, id, err
 }
 
-// parseDeployed returns the one [[sensor]] table that the text must be, or nil.
-func parseDeployed(s source, r *report) *table {
+// parseDeployed returns the one [[sensor]] table that the text must be.
+func parseDeployed(name, toml string) (*tomlfile.File, *tomlfile.Table, error) {
 	const rule = "a deployed text is one [[sensor]] table and nothing else"
-	r.files = append(r.files, s.name)
-	root, _ := parseSource(s, r)
-	sensors := root.fields["sensor"]
-	others := slices.DeleteFunc(root.keys(), func(key string) bool { return key == "sensor" })
-	switch {
-	case r.refused:
-	case sensors == nil || len(sensors.items) == 0 || sensors.items[0].kind != tableKind:
-		r.problem(Place{File: s.name, Line: 1}, "%s; begin with the line [[sensor]]", rule)
-	case len(others) > 0:
-		r.problem(root.fields[others[0]].at, "%s; put this into the gateway's configuration", rule)
-	case len(sensors.items) > 1:
-		r.problem(sensors.items[1].at, "%s; send a command for each", rule)
-	default:
-		return &table{node: sensors.items[0], report: r}
+	file, err := tomlfile.Parse(schema, tomlfile.Source{Name: name, Text: []byte(toml)})
+	if err != nil {
+		return nil, nil, err
 	}
-	return nil
+	sensors := file.Tables("sensor", maxSensors)
+	others := slices.DeleteFunc(file.Root.Keys(), func(key string) bool { return key == "sensor" })
+	switch {
+	case len(sensors) == 0:
+		return nil, nil, tomlfile.Problems{tomlfile.Place{File: name, Line: 1}.Problem("%s; begin with the line [[sensor]]", rule)}
+	case len(others) > 0:
+		file.Reject(file.Root.Place(others[0]), "%s; put this into the gateway's configuration", rule)
+	case len(sensors) > 1:
+		file.Reject(sensors[1].Start(), "%s; send a command for each", rule)
+	default:
+		return file, sensors[0], nil
+	}
+	return nil, nil, file.Err()
 }
 
 // deploy adds a deployed sensor, or says what is wrong with it and leaves no
-// trace. A claim on a bus cannot be taken back, so the sensor is first tried on
-// buses of its own. On the real ones it can then fail only by being refused its claim.
-func (l *loader) deploy(d Deployed) Problems {
-	used, buses := l.used, l.config.Buses
-	l.config.Buses = &drivers.Buses{}
-	problems := l.readDeployed(d, false)
-	l.config.Buses = buses
-	if problems != nil {
-		return problems
+// trace. A claim on a bus cannot be taken back, so the sensor is first tried
+// alone. Among the others it can then fail only by being refused its claim.
+func (l *loader) deploy(d Deployed) error {
+	used, shared := l.used, l.dryRun
+	l.dryRun = &drivers.DryRun{}
+	err := l.readDeployed(d, false)
+	l.dryRun = shared
+	if err != nil {
+		return err
 	}
 	l.used = used
 	return l.readDeployed(d, true)
@@ -71,31 +73,30 @@ func (l *loader) deploy(d Deployed) Problems {
 
 // readDeployed returns the sensor's problems, and takes it out again unless it
 // has none and is to be kept.
-func (l *loader) readDeployed(d Deployed, keep bool) Problems {
-	own, files := &report{used: l.used}, l.report
-	l.report = own
-	defer func() { l.report, files.used = files, own.used }()
-	t := parseDeployed(source{deployedName(d.ID), []byte(d.TOML)}, own)
-	if t == nil {
-		return own.inFileOrder(own.problems)
+func (l *loader) readDeployed(d Deployed, keep bool) error {
+	own, t, err := parseDeployed(deployedName(d.ID), d.TOML)
+	if err != nil {
+		return err
 	}
-	ids, sensors := len(l.sensors.inOrder), len(l.config.Sensors)
+	files, ids, sensors := l.File, len(l.sensors.inOrder), len(l.config.Sensors)
+	l.File = own
 	l.readSensor(t)
-	if keep && own.problems == nil {
-		for _, w := range own.warnings {
-			files.warn(w.Place, "%s", w.Message)
+	l.File = files
+	if keep && own.Err() == nil {
+		for _, w := range own.Warnings() {
+			files.Warn(w.Place, "%s", w.Message)
 		}
 		return nil
 	}
 	for _, sensor := range l.config.Sensors[sensors:] {
-		l.releaseSources(sensor, t.at.File)
+		l.releaseSources(sensor, t.Start().File)
 	}
 	l.sensors.keepFirst(ids)
 	l.config.Sensors, l.toldOfNoIngest = l.config.Sensors[:sensors], false
-	if p, ok := l.profileTables[t.word("profile", "")]; ok && own.used.inherited <= maxInherited {
-		p.clearFaults()
+	if p, ok := l.profileTables[t.Word("profile", "")]; ok && l.used.inherited <= maxInherited {
+		p.ClearFaults()
 	}
-	return own.inFileOrder(own.problems)
+	return own.Err()
 }
 
 // WithoutSensor is With for one deployed sensor less. Its pause goes with it,

@@ -89,7 +89,7 @@ func TestWirelessExamples(t *testing.T) {
 
 func yieldOf(t *testing.T, sensor Sensor, payload string) string {
 	t.Helper()
-	samples, err := sensor.Device.(drivers.Subscribed).Decode([]byte(payload), false)
+	samples, err := mqtt.Driver.Configure(sensor.Setup).(drivers.Subscribed).Decode([]byte(payload), false)
 	if err != nil {
 		t.Errorf("%s: %v", sensor.ID, err)
 	}

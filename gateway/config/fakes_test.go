@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 type fakeDevice struct {
-	setup    drivers.Setup
 	channels []drivers.Channel
 }
 
@@ -33,7 +33,7 @@ func (fakeRadio) Decode([]byte, bool) ([]drivers.Sample, error) { return nil, ni
 var fakes = []drivers.Driver{
 	{Name: "chip", Configure: func(s drivers.Setup) drivers.Device {
 		s.Settings.Int("address", 0x62)
-		return fakeChip{fakeDevice{s, []drivers.Channel{
+		return fakeChip{fakeDevice{[]drivers.Channel{
 			{Name: "co2", Unit: drivers.PPM}, {Name: "temperature", Unit: drivers.Celsius}, {Name: "volts", Unit: drivers.Volt},
 		}}}
 	}},
@@ -52,7 +52,7 @@ var fakes = []drivers.Driver{
 }
 
 func asRead(s drivers.Setup) fakeDevice {
-	device := fakeDevice{setup: s}
+	device := fakeDevice{}
 	for _, read := range s.Reads {
 		device.channels = append(device.channels, drivers.Channel{Name: read.From})
 	}
@@ -73,7 +73,7 @@ func mustParse(t *testing.T, text string) *Config {
 
 // expect checks that there is one problem for each of want, in order. In a
 // want, … stands for any text, and so does its end.
-func expect(t *testing.T, got []Problem, want ...string) {
+func expect(t *testing.T, got []tomlfile.Problem, want ...string) {
 	t.Helper()
 	ok := len(got) == len(want)
 	for i := 0; ok && i < len(want); i++ {
@@ -85,15 +85,15 @@ func expect(t *testing.T, got []Problem, want ...string) {
 		}
 	}
 	if !ok {
-		t.Errorf("got\n%v\nwant\n%s", Problems(got), strings.Join(want, "\n"))
+		t.Errorf("got\n%v\nwant\n%s", tomlfile.Problems(got), strings.Join(want, "\n"))
 	}
 }
 
-func problemsOf(t *testing.T, err error) Problems {
+func problemsOf(t *testing.T, err error) tomlfile.Problems {
 	t.Helper()
-	problems, ok := errors.AsType[Problems](err)
+	problems, ok := errors.AsType[tomlfile.Problems](err)
 	if err != nil && !ok {
-		t.Fatalf("the error is a %T, not Problems", err)
+		t.Fatalf("the error is a %T, not tomlfile.Problems", err)
 	}
 	return problems
 }

@@ -6,40 +6,41 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
-	"unicode"
 
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 const (
 	minInterval = 10 * time.Millisecond
-	maxInterval = day
+	maxInterval = tomlfile.Day
 	maxBuffer   = 10_000_000
 )
 
-func (l *loader) readGateway(t *table) {
-	systemdDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+func (l *loader) readGateway(t *tomlfile.Table) {
 	l.config.Gateway = Gateway{
-		ID:         t.id("id", defaultGatewayID()),
-		StateDir:   cmp.Or(t.path("state_dir", l.folder), systemdDir, "/var/lib/roomgate"),
+		ID:         tomlfile.Name(t, "id", defaultGatewayID()),
+		StateDir:   readStateDir(t),
 		Timezone:   readTimezone(t),
 		TrustClock: t.Bool("trust_clock", false),
-		History:    t.Duration("history", 60*day),
+		History:    t.Duration("history", 60*tomlfile.Day),
 		Quota:      readQuota(t),
 	}
 	l.config.Gateway.AllowCommands = readAllowed(t)
-	l.config.HistoryAt = t.placeOf("history")
+	l.config.HistoryAt = t.Place("history")
 	if t.Has("trust_clock") {
-		l.trustClockAt = t.placeOf("trust_clock")
+		l.trustClockAt = t.Place("trust_clock")
 	}
-	t.finish()
 }
 
-func readTimezone(t *table) *time.Location {
+func readStateDir(t *tomlfile.Table) string {
+	systemdDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	return cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate")
+}
+
+func readTimezone(t *tomlfile.Table) *time.Location {
 	name := t.String("timezone", "Local")
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" {
@@ -60,27 +61,26 @@ func defaultGatewayID() record.ID {
 func gatewayID(host string, machine []byte) record.ID {
 	host, _, _ = strings.Cut(host, ".")
 	hash := sha256.Sum256(append([]byte("roomgate "), machine...))
-	return record.ID(fmt.Sprintf("%s-%x", cmp.Or(makeValid(host, 40), "gateway"), hash[:3]))
+	return record.ID(fmt.Sprintf("%s-%x", cmp.Or(tomlfile.MakeName(host, 40), "gateway"), hash[:3]))
 }
 
-func (l *loader) readOrdering(t *table) {
+func (l *loader) readOrdering(t *tomlfile.Table) {
 	l.pace = readPace(t, pace{interval: 5 * time.Minute})
-	l.config.DefaultRoom = Room{Building: "main", Floor: "0", Volume: quantity.DefaultVolume, Interval: l.pace.interval, Timeout: l.pace.timeout}
-	l.config.Ordering = Ordering{
-		Buffer:      t.intWithin("buffer", 10_000, 1, maxBuffer),
-		ReviseFor:   t.Duration("revise_for", day),
-		SilentAfter: t.intWithin("silent_after", 3, 1, 1_000_000),
+	l.config.DefaultRoom = record.Room{Building: "main", Floor: "0", Volume: record.DefaultVolume, Interval: l.pace.interval, Timeout: l.pace.timeout, Timezone: l.config.Gateway.Timezone}
+	l.config.Ordering = record.Ordering{
+		Buffer:      t.IntWithin("buffer", 10_000, 1, maxBuffer),
+		ReviseFor:   t.Duration("revise_for", tomlfile.Day),
+		SilentAfter: t.IntWithin("silent_after", 3, 1, 1_000_000),
 		MaxAhead:    t.Duration("max_ahead", 5*time.Minute),
-		MaxAge:      t.Duration("max_age", 30*day),
+		MaxAge:      t.Duration("max_age", 30*tomlfile.Day),
 	}
 	if l.config.Ordering.MaxAge == 0 {
-		t.Reject("max_age", `0 would refuse every reading; for no limit in practice, write "%dd"`, maxDuration/day)
+		t.Reject("max_age", `0 would refuse every reading; for no limit in practice, write "%dd"`, tomlfile.MaxDuration/tomlfile.Day)
 	}
 	if t.Has("trust_clock") && l.trustClockAt.File != "" {
-		t.Reject("trust_clock", setTwice, l.trustClockAt.position())
+		t.Reject("trust_clock", tomlfile.SetTwice, l.trustClockAt.Position())
 	}
 	l.config.Gateway.TrustClock = t.Bool("trust_clock", l.config.Gateway.TrustClock)
-	t.finish()
 }
 
 // pace is the part of [ordering] that a room may override.
@@ -90,7 +90,7 @@ type pace struct {
 	timeoutGiven bool
 }
 
-func readPace(t *table, inherited pace) pace {
+func readPace(t *tomlfile.Table, inherited pace) pace {
 	p := inherited
 	p.interval = t.Duration("interval", inherited.interval)
 	if err := CheckInterval(p.interval); err != nil {
@@ -110,24 +110,4 @@ func CheckInterval(interval time.Duration) error {
 		return fmt.Errorf(`%v is out of range; write whole milliseconds from "%v" to "1d"`, interval, minInterval)
 	}
 	return nil
-}
-
-// path reads a file's name and resolves it against folder. It is empty when
-// the key is absent or wrong.
-func (t *table) path(key, folder string) string {
-	name := t.String(key, "")
-	switch {
-	case !t.sound(key):
-	case name == "":
-		t.Reject(key, "is empty; give a path or remove the line")
-	case strings.ContainsFunc(name, unicode.IsControl) || strings.Contains(name, `\`):
-		t.Reject(key, "holds a backslash, as a Windows path does; give the path on the gateway, with /")
-	case strings.HasPrefix(name, "~/"):
-		t.Reject(key, "starts with ~, which only a shell expands; give the full path")
-	case filepath.IsAbs(name):
-		return filepath.Clean(name)
-	default:
-		return filepath.Join(folder, name)
-	}
-	return ""
 }

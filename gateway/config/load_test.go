@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
@@ -13,6 +14,8 @@ import (
 	"roomgate/drivers"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 func equal[T any](t *testing.T, got, want T) {
@@ -41,11 +44,11 @@ func folderOf(t *testing.T, namesAndTexts ...string) string {
 func TestDefaults(t *testing.T) {
 	t.Setenv("STATE_DIRECTORY", "")
 	c := mustParse(t, "")
-	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * day, Quota: 256 << 20})
-	equal(t, c.Ordering, Ordering{Buffer: 10_000, ReviseFor: day, SilentAfter: 3, MaxAhead: 5 * time.Minute, MaxAge: 30 * day})
+	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * tomlfile.Day, Quota: 256 << 20})
+	equal(t, c.Ordering, record.Ordering{Buffer: 10_000, ReviseFor: tomlfile.Day, SilentAfter: 3, MaxAhead: 5 * time.Minute, MaxAge: 30 * tomlfile.Day})
 
 	c = mustParse(t, room)
-	equal(t, c.Rooms, []Room{{ID: "lab", Building: "main", Floor: "0", Volume: 150, Interval: 5 * time.Minute, Timeout: 5 * time.Minute}})
+	equal(t, c.Rooms, []record.Room{{ID: "lab", Building: "main", Floor: "0", Volume: 150, Interval: 5 * time.Minute, Timeout: 5 * time.Minute, Timezone: time.Local}})
 }
 
 func TestDefaultGatewayID(t *testing.T) {
@@ -60,9 +63,9 @@ func TestDefaultGatewayID(t *testing.T) {
 
 func TestPaths(t *testing.T) {
 	t.Setenv("STATE_DIRECTORY", "/state:/other")
-	lab := mustParse(t, room+`model = "lab.model"`).Rooms[0]
-	equal(t, lab.Model, "/state/models/lab.model")
-	equal(t, lab.ModelAt, Place{"/etc/rg/a.toml", 3, `room "lab"`, "model"})
+	c := mustParse(t, room+`model = "lab.model"`)
+	equal(t, c.Rooms[0].Model, "/state/models/lab.model")
+	equal(t, c.ModelAt["lab"], tomlfile.Place{File: "/etc/rg/a.toml", Line: 3, Table: `room "lab"`, Key: "model"})
 	equal(t, mustParse(t, `gateway.state_dir = "here"`).Gateway.StateDir, "/etc/rg/here")
 }
 
@@ -76,16 +79,6 @@ func TestTimeoutFollowsTheRoomsOwnInterval(t *testing.T) {
 	} {
 		if got := mustParse(t, text).Rooms[0].Timeout; got != want {
 			t.Errorf("%s: timeout is %v, want %v", text, got, want)
-		}
-	}
-}
-
-func TestDurations(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"0": 0, "0.6s": 600 * time.Millisecond, "1h 30m": 90 * time.Minute, "1.5d": 36 * time.Hour, "1d12h": 36 * time.Hour, "36500d": maxDuration,
-	} {
-		if got, err := ParseDuration(text); got != want || err != nil {
-			t.Errorf("ParseDuration(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 }
@@ -113,7 +106,7 @@ func TestEverySpellingOfATable(t *testing.T) {
 func TestSensorWithoutReadsDeliversEveryChannel(t *testing.T) {
 	s := mustParse(t, room+`interval = "1m"|[[room]]|id = "b"|[[sensor]]|id = "s"|room = ["b", "lab"]|driver = "chip"|hold = "1h"`).Sensors[0]
 	equal(t, s.Rooms, []record.ID{"b", "lab"})
-	equal(t, s.Device.(fakeChip).setup.Interval, time.Minute)
+	equal(t, s.Setup.Interval, time.Minute)
 	equal(t, s.Warmup, time.Minute)
 	equal(t, len(s.Reads), 3)
 	equal(t, s.Reads[1], Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Unit: drivers.Celsius, Plausible: quantity.Plausible("temperature"), Hold: time.Hour})
@@ -135,11 +128,11 @@ func TestBrokers(t *testing.T) {
 	c := mustParse(t, `[gateway]|id = "gw"|[[ingest]]|broker = "mqtt://Fog"|`+uplink+`name = "a"|`+
 		`[[uplink]]|name = "b"|prefix = "site/2/"|brokers = ["tcp://fog", "mqtts://[::1]", "ssl://b:1/"]|`+
 		sensor+`driver = "radio"|read.co2 = {}`)
-	fog := Broker{Address: "fog:1883"}
-	equal(t, c.Ingests, []Ingest{{Name: "default", Broker: fog, Login: Login{ClientID: "gw-in-default"}}})
+	fog := mqtt.Broker{Address: "fog:1883"}
+	equal(t, c.Ingests, []Ingest{{Name: "default", Broker: fog, Login: mqtt.Login{ClientID: "gw-in-default"}}})
 	equal(t, c.Uplinks, []Uplink{
-		{Name: "a", Brokers: []Broker{fog}, Login: Login{ClientID: "gw-up-a"}, Prefix: "roomgate/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
-		{Name: "b", Brokers: []Broker{fog, {true, "[::1]:8883"}, {true, "b:1"}}, Login: Login{ClientID: "gw-up-b"}, Prefix: "site/2/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
+		{Name: "a", Brokers: []mqtt.Broker{fog}, Login: mqtt.Login{ClientID: "gw-up-a"}, Prefix: "roomgate/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
+		{Name: "b", Brokers: []mqtt.Broker{fog, {TLS: true, Address: "[::1]:8883"}, {TLS: true, Address: "b:1"}}, Login: mqtt.Login{ClientID: "gw-up-b"}, Prefix: "site/2/gw", Topology: "room", Encoding: "json", Confirm: "auto"},
 	})
 	equal(t, c.Sensors[0].Ingest, "default")
 }
@@ -174,7 +167,7 @@ func TestDropIns(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, []record.ID{c.Gateway.ID, c.Rooms[0].ID, c.Rooms[1].ID, c.Rooms[2].ID}, []record.ID{"gw", "lab", "b", "c"})
-	equal(t, c.Gateway.History, day)
+	equal(t, c.Gateway.History, tomlfile.Day)
 
 	folder = folderOf(t, "z.toml", `[gateway]|id = "gw"|`+room+`flor = 1`, "conf.d/10.toml", room+`[gateway]|id = "other"`)
 	_, err = Load(filepath.Join(folder, "z.toml"), fakes)
@@ -200,5 +193,11 @@ func BenchmarkParse1000Sensors(b *testing.B) {
 		if _, err := Parse("a.toml", text, fakes); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestNamesAreTheIDsOfRecords(t *testing.T) {
+	for _, name := range []string{"", "a", "Lab_1-2", "a b", "a.b", "ä", "a\n", strings.Repeat("x", 64), strings.Repeat("x", 65)} {
+		equal(t, tomlfile.IsName(name), record.ID(name).Valid())
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/text"
 )
 
 // Each of these is short of a line that a case adds.
@@ -136,6 +139,7 @@ func TestSecretsAreNeverEchoed(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	const maxBytes, maxProblems, maxKeys = 4 << 20, 500, 1000
 	_, err := Parse("a.toml", make([]byte, maxBytes+1), fakes)
 	expect(t, problemsOf(t, err), "a.toml: …limit of 4 MiB")
 
@@ -152,19 +156,19 @@ func TestLimits(t *testing.T) {
 	_, err = Parse("a.toml", lines(`[[sensor]]|id = "s"|driver = "chip"|room = [`+strings.Repeat("1,", maxRooms+1)+`]`), fakes)
 	expect(t, problemsOf(t, err), `:4: …limit is 5000`)
 
-	_, err = Parse("a.toml", lines(strings.Repeat(uplink, maxBrokers+2)), fakes)
-	expect(t, problemsOf(t, err)[maxBrokers:], ":33: …limit of 16 [[uplink]] tables")
+	_, err = Parse("a.toml", lines(strings.Repeat(uplink, mqtt.MaxBrokers+2)), fakes)
+	expect(t, problemsOf(t, err)[mqtt.MaxBrokers:], ":33: …limit of 16 [[uplink]] tables")
 }
 
 func FuzzParse(f *testing.F) {
 	for _, tc := range badFiles {
 		f.Add(lines(tc.text))
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		if strings.Contains(string(toUTF8(text)), "_file") {
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if strings.Contains(text.Decode(file), "_file") {
 			t.Skip("it would read whatever path the fuzzer made up")
 		}
-		c, err := Parse("a.toml", text, fakes)
+		c, err := Parse("a.toml", file, fakes)
 		for _, p := range problemsOf(t, err) {
 			if p.File != "a.toml" || p.Message == "" || strings.Contains(p.String(), "\n") {
 				t.Errorf("malformed problem %#v", p)
@@ -179,7 +183,7 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		for _, s := range c.Sensors {
-			if !s.ID.Valid() || len(s.Rooms) == 0 || len(s.Reads) == 0 || s.Device == nil {
+			if !s.ID.Valid() || len(s.Rooms) == 0 || len(s.Reads) == 0 || s.Setup.Settings == nil {
 				t.Errorf("accepted sensor %+v", s)
 			}
 		}

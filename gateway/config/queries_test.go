@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"roomgate/gateway/platform/tomlfile"
 )
 
 func TestQueryAndHTTPMistakes(t *testing.T) {
@@ -20,7 +22,7 @@ func TestQueryAndHTTPMistakes(t *testing.T) {
 		"[http]\nlisten = '192.0.2.1:8080'":                             "add a password_file",
 		"[http]\nlisten = '8080'":                                       "not an address and a port",
 	} {
-		if _, err := Parse("a.toml", []byte(text), nil); err == nil || len(err.(Problems)) != 1 || !strings.Contains(err.Error(), want) { //nolint:errorlint // Parse promises the type.
+		if _, err := Parse("a.toml", []byte(text), nil); err == nil || len(err.(tomlfile.Problems)) != 1 || !strings.Contains(err.Error(), want) { //nolint:errorlint // Parse promises the type.
 			t.Errorf("%s\ngave %v, want one problem with %q", text, err, want)
 		}
 	}
@@ -29,7 +31,7 @@ func TestQueryAndHTTPMistakes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := fmt.Sprint(cfg.Queries, cfg.HTTP.Listen), "[{{q co2 min 0 15m0s 1200 -Inf 60} [lab]}][::1]:80"; got != want {
+	if got, want := fmt.Sprint(cfg.Rooms[0].Queries, cfg.HTTP.Listen), "[{q co2 min 0 15m0s 1200 -Inf 60}][::1]:80"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

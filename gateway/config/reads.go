@@ -9,6 +9,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 const maxReads = 64
@@ -16,26 +17,20 @@ const maxReads = 64
 // pendingRead is a read.<quantity> table that its driver has yet to see.
 type pendingRead struct {
 	Read
-	table *table
+	table *tomlfile.Table
 }
 
-func (l *loader) readReads(sensor *table, hold time.Duration) []pendingRead {
-	all := sensor.child("read", "a line for each quantity, such as read.co2 = {}")
-	if all == nil {
-		return nil
-	}
-	if len(all.fields) > maxReads {
-		sensor.Reject("read", "has %d quantities and the limit is %d; divide them between sensors", len(all.fields), maxReads)
+func readReads(sensor *tomlfile.Table, hold time.Duration) []pendingRead {
+	all := sensor.Child("read", "a line for each quantity, such as read.co2 = {}")
+	names := all.Keys()
+	if len(names) > maxReads {
+		sensor.Reject("read", "has %d quantities and the limit is %d; divide them between sensors", len(names), maxReads)
 		return nil
 	}
 	var reads []pendingRead
-	for _, name := range all.keys() {
-		l.checkQuantityName(all, name)
-		t := all.child(name, fmt.Sprintf(`read.%.70s = {} or read.%.70[1]s = { from = "..." }`, name))
-		if t == nil {
-			// A stand-in, lest the driver take it that no read was meant.
-			t = &table{node: newTableNode(all.placeOf(name)), report: &report{}, rejected: true}
-		}
+	for _, name := range names {
+		checkQuantityName(all, name)
+		t := all.Child(name, fmt.Sprintf(`read.%.70s = {} or read.%.70[1]s = { from = "..." }`, name))
 		reads = append(reads, pendingRead{readRead(t, record.Quantity(name), hold), t})
 	}
 	return reads
@@ -46,14 +41,14 @@ var knownQuantities = []record.Quantity{
 	record.Humidity, record.Damper, record.Pressure, record.People,
 }
 
-func (l *loader) checkQuantityName(reads *table, name string) {
+func checkQuantityName(reads *tomlfile.Table, name string) {
 	switch meant := likelyQuantity(name); {
 	case !record.ID(name).Valid():
-		reads.Reject(name, "%s", idRule(name))
+		reads.Reject(name, "%s", tomlfile.NameRule(name))
 	case name == "occupancy":
 		reads.Reject(name, `that name is the gateway's own estimate; write read.motion = { from = "occupancy" } for a presence sensor, or read.people for a head count`)
 	case meant != "":
-		l.warn(reads.placeOf(name), "passes through without unit, range or effect on occupancy; did you mean %q?", meant)
+		reads.Warn(name, "passes through without unit, range or effect on occupancy; did you mean %q?", meant)
 	}
 }
 
@@ -71,7 +66,7 @@ func likelyQuantity(name string) record.Quantity {
 		known := plain.Replace(string(q))
 		shortened := len(name) >= 4 && strings.HasPrefix(known, name)
 		most := len(known) / 5
-		mistyped := !strings.HasPrefix(name, known) && distance(name, known, most+1) <= most
+		mistyped := !strings.HasPrefix(name, known) && tomlfile.Distance(name, known, most+1) <= most
 		if name == known || shortened || mistyped {
 			return q
 		}
@@ -79,11 +74,11 @@ func likelyQuantity(name string) record.Quantity {
 	return ""
 }
 
-func readRead(t *table, q record.Quantity, hold time.Duration) Read {
+func readRead(t *tomlfile.Table, q record.Quantity, hold time.Duration) Read {
 	plausible := quantity.Plausible(q)
 	read := Read{
 		Quantity:  q,
-		Channel:   drivers.ChannelName(t.word("from", string(q))),
+		Channel:   drivers.ChannelName(t.Word("from", string(q))),
 		Scale:     t.Float("scale", 1),
 		Offset:    t.Float("offset", 0),
 		Unit:      drivers.Unit(t.String("unit", "")),
@@ -108,27 +103,27 @@ func readRead(t *table, q record.Quantity, hold time.Duration) Read {
 }
 
 // bindReads matches a sensor's reads to its device's channels.
-func bindReads(sensor *table, pending []pendingRead, channels []drivers.Channel, hold time.Duration) []Read {
+func bindReads(sensor *tomlfile.Table, pending []pendingRead, channels []drivers.Channel, hold time.Duration) []Read {
 	if len(pending) == 0 {
 		return readEveryChannel(sensor, channels, hold)
 	}
 	var reads []Read
 	for _, p := range pending {
 		// A driver may leave out the channel of a read that it refused.
-		refused := p.table.rejected || sensor.rejected && len(channels) == 0
+		refused := p.table.Rejected() || sensor.Rejected() && len(channels) == 0
 		if i := slices.IndexFunc(channels, func(c drivers.Channel) bool { return c.Name == p.Channel }); i >= 0 {
 			p.adoptUnit(channels[i].Unit)
 		} else if !refused {
 			p.rejectChannel(channels)
 		}
-		p.table.finish()
+		p.table.Finish()
 		reads = append(reads, p.Read)
 	}
 	return reads
 }
 
 func (p *pendingRead) adoptUnit(unit drivers.Unit) {
-	if p.table.Has("unit") && (p.UnitGiven || !p.table.sound("unit")) {
+	if p.table.Has("unit") && (p.UnitGiven || !p.table.Valid("unit")) {
 		return
 	}
 	published := quantity.Published(p.Quantity)
@@ -149,7 +144,7 @@ func (p *pendingRead) rejectChannel(channels []drivers.Channel) {
 	for i, channel := range channels {
 		known[i] = string(channel.Name)
 	}
-	fix := choose(string(p.Channel), known, "see the driver's page in the manual")
+	fix := tomlfile.Suggest(string(p.Channel), known, "see the driver's page in the manual")
 	if p.table.Has("from") {
 		p.table.Reject("from", "the device has no channel %.70q; %s", p.Channel, fix)
 	} else {
@@ -157,7 +152,7 @@ func (p *pendingRead) rejectChannel(channels []drivers.Channel) {
 	}
 }
 
-func readEveryChannel(sensor *table, channels []drivers.Channel, hold time.Duration) []Read {
+func readEveryChannel(sensor *tomlfile.Table, channels []drivers.Channel, hold time.Duration) []Read {
 	var reads []Read
 	for _, channel := range channels {
 		q := record.Quantity(channel.Name)
@@ -167,7 +162,7 @@ func readEveryChannel(sensor *table, channels []drivers.Channel, hold time.Durat
 		}
 		reads = append(reads, Read{Quantity: q, Channel: channel.Name, Scale: 1, Unit: channel.Unit, Plausible: quantity.Plausible(q), Hold: hold})
 	}
-	if len(reads) == 0 && !sensor.rejected {
+	if len(reads) == 0 && !sensor.Rejected() {
 		sensor.Reject("read", `is needed for this driver; add a line such as read.co2 = { from = "..." }`)
 	}
 	return reads

@@ -3,52 +3,45 @@ package config
 import (
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
-func (l *loader) readRoom(t *table) {
-	p := readPace(t, l.pace)
-	room := Room{
-		ID:       t.id("id", ""),
-		Building: t.id("building", l.config.DefaultRoom.Building),
-		Floor:    t.id("floor", l.config.DefaultRoom.Floor),
-		Volume:   l.readVolume(t),
-		Interval: p.interval,
-		Timeout:  p.timeout,
-		Model:    t.path("model", l.config.Gateway.ModelDir()),
+func (l *loader) readRoom(t *tomlfile.Table) {
+	room, pace := l.config.DefaultRoom, readPace(t, l.pace)
+	room.ID = readID(t, "id")
+	room.Building = tomlfile.Name(t, "building", room.Building)
+	room.Floor = tomlfile.Name(t, "floor", room.Floor)
+	room.Volume = tomlfile.Measure(t, "volume", `it as "240 m3"`, room.Volume, quantity.ParseVolume)
+	room.Interval, room.Timeout = pace.interval, pace.timeout
+	room.Model = t.PathIn(l.config.Gateway.ModelDir(), "model")
+	if !t.Has("volume") {
+		t.Warn("volume", `is not given, so occupancy is estimated for %v m3; add the room's own, as in volume = "240 m3"`, room.Volume)
 	}
 	if room.Model != "" {
-		room.ModelAt, room.modelKey = t.placeOf("model"), t.String("model", "")
+		l.config.ModelAt[room.ID], l.config.modelKeys[room.ID] = t.Place("model"), t.String("model", "")
 	}
 	if l.rooms.declare(t, "id", room.ID) {
-		l.config.Rooms = append(l.config.Rooms, room)
-		l.roomsByID[string(room.ID)] = room
+		l.roomsByID[room.ID] = &room
 	}
-	t.finish()
 }
 
-func (l *loader) readVolume(t *table) quantity.Volume {
-	n := t.typed("volume", `it as "240 m3"`, textKind, integerKind, floatKind)
-	if n == nil {
-		l.warn(t.placeOf("volume"), `is not given, so occupancy is estimated for %v m3; add the room's own, as in volume = "240 m3"`, quantity.DefaultVolume)
-		return quantity.DefaultVolume
+// finishRooms gives each room its quantities, once all sensors are known.
+func (l *loader) finishRooms() {
+	for _, sensor := range l.config.Sensors {
+		for _, id := range sensor.Rooms {
+			for _, read := range sensor.Reads {
+				l.roomsByID[id].AddQuantity(read.Quantity, read.Hold)
+			}
+		}
 	}
-	volume, err := quantity.ParseVolume(n.text)
-	if err != nil {
-		t.Reject("volume", "%v", err)
-	}
-	return volume
-}
-
-func (l *loader) warnOfIdleRooms() {
-	served := map[record.ID]bool{}
-	for source := range l.sources {
-		served[source.room] = true
-	}
-	for _, room := range l.config.Rooms {
-		if !served[room.ID] {
-			at := l.rooms.places[string(room.ID)]
+	for _, id := range l.rooms.inOrder {
+		room := l.roomsByID[record.ID(id)]
+		l.applyModel(room)
+		l.config.Rooms = append(l.config.Rooms, *room)
+		if len(room.Quantities) == 0 {
+			at := l.rooms.places[id]
 			at.Key = ""
-			l.warn(at, "has no sensor, so it produces nothing; add a [[sensor]] with room = %q", room.ID)
+			l.Warn(at, "has no sensor, so it produces nothing; add a [[sensor]] with room = %q", room.ID)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // roomQuantity is what exactly one sensor may deliver.
@@ -14,10 +15,10 @@ type roomQuantity struct {
 
 // claimSources reports what the sensor delivers to a room that already gets it,
 // once for each other sensor.
-func (l *loader) claimSources(t *table, sensor Sensor) {
+func (l *loader) claimSources(t *tomlfile.Table, sensor Sensor) {
 	rivals := map[string]bool{}
 	for _, read := range sensor.Reads {
-		at := placeOfRead(t, read.Quantity)
+		at := t.OwnPlace("read", string(read.Quantity))
 		if read.Quantity == record.AirFlow && len(sensor.Rooms) > 1 {
 			t.Reject("room", "air_flow cannot be shared, as each room gets only a part of it; use a [[sensor]] for each room, with that room's share as scale")
 		}
@@ -28,8 +29,8 @@ func (l *loader) claimSources(t *table, sensor Sensor) {
 				l.sources[source] = at
 			} else if t.Has("read") || !rivals[first.Table] {
 				rivals[first.Table] = true
-				l.problem(at, "room %q gets %.70s from both sensor %q and %s (%s); %s",
-					room, read.Quantity, sensor.ID, first.Table, first.position(), twoSourcesFix(read))
+				l.Reject(at, "room %q gets %.70s from both sensor %q and %s (%s); %s",
+					room, read.Quantity, sensor.ID, first.Table, first.Position(), twoSourcesFix(read))
 				break
 			}
 		}
@@ -50,14 +51,4 @@ func (l *loader) releaseSources(sensor Sensor, file string) {
 func twoSourcesFix(read Read) string {
 	return fmt.Sprintf("leave it out of one sensor's read.* lines (without any, a sensor delivers all that it measures), or rename one: read.%.70s_2 = { from = %.70q }",
 		read.Quantity, read.Channel)
-}
-
-// placeOfRead returns the sensor's own line for a quantity, or else its header.
-func placeOfRead(sensor *table, q record.Quantity) Place {
-	if reads := sensor.fields["read"]; reads != nil {
-		if n := reads.fields[string(q)]; n != nil && n.at.Table == sensor.at.Table {
-			return n.at
-		}
-	}
-	return sensor.at.below("read." + string(q))
 }

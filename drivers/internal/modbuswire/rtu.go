@@ -9,7 +9,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // echo is what the last answered read showed of the adapter.
@@ -66,7 +66,7 @@ func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 			return reply, err
 		}
 		priority = serialbus.InOrder
-		if err := wait.For(ctx, time.Until(notBefore)); err != nil {
+		if err := retry.Sleep(ctx, time.Until(notBefore)); err != nil {
 			return nil, err
 		}
 	}

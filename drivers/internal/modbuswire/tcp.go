@@ -11,7 +11,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 const dialTimeout = 5 * time.Second
@@ -54,7 +54,7 @@ func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 		return nil, fmt.Errorf("no turn at %s came in time, so it has too many slow or dead devices: %w", l.host, err)
 	}
 	defer l.queue.Release()
-	if err := wait.For(ctx, time.Until(l.lastReply.Add(c.Pause))); err != nil {
+	if err := retry.Sleep(ctx, time.Until(l.lastReply.Add(c.Pause))); err != nil {
 		return nil, err
 	}
 	// Devices hang up on an idle connection, which shows only on its next use.

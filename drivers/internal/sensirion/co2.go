@@ -9,7 +9,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -59,7 +59,7 @@ func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*pollEvery {
 			return nil, fmt.Errorf("%w: the next measurement is not finished", drivers.ErrNotReady)
 		}
-		if err := wait.For(ctx, pollEvery); err != nil {
+		if err := retry.Sleep(ctx, pollEvery); err != nil {
 			return nil, err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // ErrChecksum means that a reply was damaged, or came from another kind of chip.
@@ -38,14 +38,14 @@ func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint
 	if err := chip.Write(ctx, c.encode(arguments)...); err != nil {
 		return err
 	}
-	return wait.For(ctx, c.Wait)
+	return retry.Sleep(ctx, c.Wait)
 }
 
 // Offer is Send for a command that a healthy chip may not acknowledge.
 func (c Command) Offer(ctx context.Context, chip i2cbus.Device) error {
 	err := c.Send(ctx, chip)
 	if errors.Is(err, i2cbus.ErrNoAnswer) {
-		return wait.For(ctx, c.Wait)
+		return retry.Sleep(ctx, c.Wait)
 	}
 	return err
 }

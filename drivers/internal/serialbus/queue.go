@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 // Priority is a place in a [Queue].
@@ -62,7 +62,7 @@ func (q *Queue) takeWhenIdle(ctx context.Context) error {
 	for time.Now().Before(overdue) {
 		before := q.turns
 		q.Release()
-		if err := wait.For(ctx, idleAfter); err != nil {
+		if err := retry.Sleep(ctx, idleAfter); err != nil {
 			return err
 		}
 		if err := acquire(ctx, q.line); err != nil {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/wait"
+	"roomgate/gateway/platform/retry"
 )
 
 var (
@@ -55,7 +55,7 @@ func (t *Turn) AwaitSilence(ctx context.Context, silence time.Duration) error {
 		if time.Now().After(giveUp) {
 			return fmt.Errorf("%s never falls silent; look for a second master on the line, or missing bias resistors", t.link.name)
 		}
-		if err := wait.For(ctx, remaining); err != nil {
+		if err := retry.Sleep(ctx, remaining); err != nil {
 			return err
 		}
 	}

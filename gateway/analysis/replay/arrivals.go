@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"roomgate/gateway/analysis/planning/queueing"
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 )
 
 // arrivals is how long after each of a room's slots its readings came.
 type arrivals struct {
-	room    pipeline.Room
+	room    record.Room
 	sensors []awaited
 	slots   []arrival
 	last    ordering.Stamp
@@ -50,9 +50,9 @@ func (r *recording) observe(ctx context.Context) ([]arrivals, error) {
 	var observed []arrivals
 	for _, room := range r.setup.Rooms {
 		a := arrivals{room: room}
-		for _, sensor := range room.Sensors {
-			if sensor.Hold == 0 {
-				a.sensors = append(a.sensors, awaited{quantity: sensor.Quantity})
+		for _, q := range room.Quantities {
+			if room.Holds[q] == 0 {
+				a.sensors = append(a.sensors, awaited{quantity: ordering.Quantity(q)})
 			}
 		}
 		slots := final[ordering.RoomID(room.ID)]

@@ -16,6 +16,7 @@ import (
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
 	"roomgate/ordering"
 )
 
@@ -79,7 +80,7 @@ func (d *delayOptions) seen(ctx context.Context, o Options, cfg *config.Config) 
 		readings[i].Series, _ = slices.BinarySearchFunc(r.series, series[readings[i].Series], trend.Series.Compare)
 	}
 	slices.SortStableFunc(readings, func(a, b trend.Reading) int { return a.Arrival.Compare(b.Arrival) })
-	fmt.Fprintf(o.Stderr, "The gateway has seen %s since %s.\n", cli.Count(r.count, "reading"), readings[0].Time.In(cfg.Gateway.Timezone).Format(time.DateTime))
+	fmt.Fprintf(o.Stderr, "The gateway has seen %s since %s.\n", text.Count(r.count, "reading"), readings[0].Time.In(cfg.Gateway.Timezone).Format(time.DateTime))
 	d.arrange(o, cfg, r)
 	return r, nil
 }

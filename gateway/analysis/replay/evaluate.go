@@ -6,7 +6,7 @@ import (
 
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
-	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 )
 
@@ -44,8 +44,8 @@ func Evaluate(ctx context.Context, o EvaluateOptions) error {
 	if err != nil {
 		return err
 	}
-	if o.Untrained && o.volume == 0 && d.room.Volume == quantity.DefaultVolume {
-		fmt.Fprintf(o.Stderr, "note: the room is taken to hold %g m3; give its own with --volume\n", quantity.DefaultVolume)
+	if o.Untrained && o.volume == 0 && d.room.Volume == record.DefaultVolume {
+		fmt.Fprintf(o.Stderr, "note: the room is taken to hold %g m3; give its own with --volume\n", record.DefaultVolume)
 	}
 	report, err := interruptible(ctx, func() (*score.Report, error) {
 		switch {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/analysis/trend"
+	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
 )
 
 // ExportOptions are what Export takes, as a person writes them. Each may be empty.
@@ -21,7 +23,7 @@ type ExportOptions struct {
 
 // Export writes the gateway's history and labels as a long CSV file.
 func Export(ctx context.Context, o ExportOptions) error {
-	cfg, err := cli.LoadConfig(o.Config)
+	cfg, err := config.Load(o.Config, all.Drivers())
 	if err != nil {
 		return err
 	}
@@ -45,6 +47,6 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(o.Stderr, "exported", cli.Count(rows, "transaction"))
+	fmt.Fprintln(o.Stderr, "exported", text.Count(rows, "transaction"))
 	return out.Flush()
 }

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"time"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // LabelOptions are what Label takes, as a person writes them.
@@ -26,7 +27,7 @@ type LabelOptions struct {
 
 // Label tells the gateway how many people are in a room, for training.
 func Label(ctx context.Context, o LabelOptions) error {
-	cfg, err := cli.LoadConfig(o.Config)
+	cfg, err := config.Load(o.Config, all.Drivers())
 	if err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func Label(ctx context.Context, o LabelOptions) error {
 	return err
 }
 
-func (o LabelOptions) parse(cfg *config.Config) (label pipeline.Label, err error) {
+func (o LabelOptions) parse(cfg *config.Config) (label history.Label, err error) {
 	room, err := findRoom(cfg, record.ID(o.Room))
 	if err != nil {
 		return label, err
@@ -53,7 +54,7 @@ func (o LabelOptions) parse(cfg *config.Config) (label pipeline.Label, err error
 	if err != nil || !plausible.Contains(float64(people)) {
 		return label, cli.Usagef("%q is no head count; give a whole number from 0 to %g", o.People, plausible.Max)
 	}
-	length, err := config.ParseDuration(cmp.Or(o.For, room.Interval.String()))
+	length, err := tomlfile.ParseDuration(cmp.Or(o.For, room.Interval.String()))
 	if err != nil {
 		return label, cli.Usagef("--for: %v", err)
 	}
@@ -66,7 +67,7 @@ func (o LabelOptions) parse(cfg *config.Config) (label pipeline.Label, err error
 		nearest := time.Now().Add(room.Interval / 2).UnixNano()
 		start = time.Unix(0, nearest-nearest%int64(room.Interval))
 	}
-	label = pipeline.Label{Room: room.ID, Start: start, End: start.Add(length), People: people}
+	label = history.Label{Room: room.ID, Start: start, End: start.Add(length), People: people}
 	switch history := cfg.Gateway.History; {
 	case length == 0 || length > history:
 		err = cli.Usagef("--for must be more than 0, and at most the gateway's history of %v", history)

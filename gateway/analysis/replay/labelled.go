@@ -46,7 +46,7 @@ func (l *labelledOptions) Flags(flags *flag.FlagSet) {
 // dataset is a room's final transactions, in order.
 type dataset struct {
 	id   record.ID
-	room occupancy.Room
+	room record.Room
 	rows []occupancy.Row
 	// config is that of the gateway, or the defaults.
 	config *config.Config
@@ -106,8 +106,8 @@ func (l *labelledOptions) fromFiles(ctx context.Context, o Options, d *dataset) 
 	if rooms := r.setup.Rooms; len(rooms) > 1 {
 		return cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s", len(rooms), rooms[0].ID)
 	}
-	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0].Space
-	r.setup.Rooms[0].Model, r.setup.Rooms[0].Queries = nil, nil
+	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0]
+	r.setup.Models, r.setup.Rooms[0].Queries = nil, nil
 	if l.reader.Timezone == nil && slices.ContainsFunc(r.report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
 		fmt.Fprintln(o.Stderr, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
@@ -133,9 +133,7 @@ func (l *labelledOptions) fromHistory(ctx context.Context, o Options, d *dataset
 		return cli.Usagef("the history is already joined, so --interval and --timeout have no effect; leave them out, or use a file from `roomgate export`")
 	}
 	d.id = l.reader.Room
-	derived := config.Config{Gateway: d.config.Gateway, Sensors: d.config.Sensors, Rooms: []config.Room{l.room(d.config, d.id)}}
-	setup, _ := pipeline.Configure(&derived, nil) // The room's present model has no part in this.
-	d.room = setup.Rooms[0].Space
+	d.room = l.room(d.config, d.id)
 	err := history.Rows(ctx, d.config.Gateway.StateDir, history.Query{Room: d.id}, logs.New(o.Stderr), func(row history.Row) error {
 		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: row.Values})
 		return nil

@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"roomgate/gateway/config"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/output/uplink"
-	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/text"
 )
 
 const (
@@ -60,7 +61,7 @@ func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipelin
 	}
 }
 
-func awaitDelivery(ctx context.Context, up config.Uplink, outbox *pipeline.Outbox) error {
+func awaitDelivery(ctx context.Context, up config.Uplink, outbox *outbox.Reader) error {
 	left, progressed := outbox.Backlog(), time.Now()
 	mayHearMore := func() bool {
 		return up.Confirm == protocol.Auto && !outbox.Place().Awaits && time.Since(progressed) < firstReceipt
@@ -75,7 +76,7 @@ func awaitDelivery(ctx context.Context, up config.Uplink, outbox *pipeline.Outbo
 			left, progressed = now, time.Now()
 		} else if time.Since(progressed) > patience {
 			return fmt.Errorf("uplink %s: gave up with %s undelivered after %v without progress; try `roomgate check --connect`",
-				up.Name, cli.Count(left, "record"), patience)
+				up.Name, text.Count(left, "record"), patience)
 		}
 	}
 	return nil

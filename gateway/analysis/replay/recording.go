@@ -57,19 +57,21 @@ func (s *sourceOptions) read(o Options, cfg *config.Config) (*recording, error) 
 // arrange takes rooms and quantities from the readings, and all else from the
 // flags and the configuration.
 func (s *sourceOptions) arrange(o Options, cfg *config.Config, r *recording) {
-	derived := config.Config{Gateway: cfg.Gateway, Ordering: cfg.Ordering, Queries: cfg.Queries}
-	derived.Gateway.ID, derived.Gateway.History, derived.Gateway.Quota, derived.Ordering.MaxAge = "replay", 0, 0, 0
+	site := record.Site{Gateway: "replay", Ordering: cfg.Ordering}
+	site.Ordering.MaxAge = 0
 	for i, series := range r.series {
 		if i == 0 || r.series[i-1].Room != series.Room {
-			derived.Rooms = append(derived.Rooms, s.room(cfg, series.Room))
+			room := s.room(cfg, series.Room)
+			room.Quantities, room.Holds = nil, nil
+			site.Rooms = append(site.Rooms, room)
 		}
 		r.sources = append(r.sources, sourceOf(cfg, series))
-		derived.Sensors = append(derived.Sensors, config.Sensor{Rooms: []record.ID{series.Room}, Reads: []config.Read{r.sources[i].Read}})
+		site.Rooms[len(site.Rooms)-1].AddQuantity(series.Quantity, r.sources[i].Hold)
 	}
-	var badModels config.Problems
-	r.setup, badModels = pipeline.Configure(&derived, logs.New(o.Stderr))
-	for _, problem := range badModels {
-		fmt.Fprintf(o.Stderr, "warning: %s; the untrained estimator stands in\n", problem)
+	var badModels []pipeline.BadModel
+	r.setup, badModels = pipeline.Configure(site, logs.New(o.Stderr))
+	for _, bad := range badModels {
+		fmt.Fprintf(o.Stderr, "warning: %s; the untrained estimator stands in\n", cfg.ModelAt[bad.Room].Problem("%v", bad.Err))
 	}
 	r.setup.NoOutbox = true
 }
@@ -157,7 +159,7 @@ func (r *recording) longestDelay() (longest time.Duration) {
 	for reading := range r.readings {
 		longest = max(longest, reading.Arrival.Sub(reading.Time))
 	}
-	return longest + slices.MaxFunc(r.setup.Rooms, func(a, b pipeline.Room) int { return cmp.Compare(a.Interval, b.Interval) }).Interval
+	return longest + slices.MaxFunc(r.setup.Rooms, func(a, b record.Room) int { return cmp.Compare(a.Interval, b.Interval) }).Interval
 }
 
 // withTimeout returns a copy in which every room has this timeout.

@@ -11,6 +11,7 @@ import (
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
 // ReplayOptions are what Replay takes.
@@ -71,11 +72,11 @@ func (s *sourceOptions) loadModel(path string) (*occupancy.Model, error) {
 // useModel gives every room the model, unless that is nil.
 func (r *recording) useModel(o Options, model *occupancy.Model) {
 	for i := 0; model != nil && i < len(r.setup.Rooms); i++ {
-		room := &r.setup.Rooms[i]
-		if err := model.Fits(room.Space); err != nil {
+		room := r.setup.Rooms[i]
+		if err := model.Fits(room); err != nil {
 			fmt.Fprintf(o.Stderr, "warning: %s: %v; it is used all the same, and what it lacks is imputed\n", room.ID, err)
 		}
-		room.Model = model
+		r.setup.Models[room.ID] = model
 	}
 }
 
@@ -83,11 +84,11 @@ func (r *recording) useModel(o Options, model *occupancy.Model) {
 type summary struct {
 	Transactions int `json:"transactions"`
 	// Whole counts those that lacked nothing at first.
-	Whole     int          `json:"whole"`
-	Late      int          `json:"late"`
-	Revisions int          `json:"revisions"`
-	BadRows   int          `json:"bad_rows"`
-	Counters  cli.Counters `json:"counters"`
+	Whole     int             `json:"whole"`
+	Late      int             `json:"late"`
+	Revisions int             `json:"revisions"`
+	BadRows   int             `json:"bad_rows"`
+	Counters  record.Counters `json:"counters"`
 }
 
 func (s *summary) add(rec *record.Transaction) {
@@ -122,12 +123,12 @@ func (r *recording) print(ctx context.Context, o Options, run func(context.Conte
 		}
 		snapshot := p.Snapshot()
 		r.warnOfRefused(o, snapshot)
-		sum.Counters = cli.Counters(snapshot.Counters())
+		sum.Counters = record.Counters(snapshot.Counters())
 		if o.JSON {
 			return json.NewEncoder(o.Stderr).Encode(sum)
 		}
-		_, err := fmt.Fprintf(o.Stderr, "%s (%d whole, %d late) and %s from %s: %s\n", cli.Count(sum.Transactions, "transaction"),
-			sum.Whole, sum.Late, cli.Count(sum.Revisions, "revision"), cli.Count(r.count, "reading"), sum.Counters)
+		_, err := fmt.Fprintf(o.Stderr, "%s (%d whole, %d late) and %s from %s: %s\n", text.Count(sum.Transactions, "transaction"),
+			sum.Whole, sum.Late, text.Count(sum.Revisions, "revision"), text.Count(r.count, "reading"), sum.Counters)
 		return err
 	})
 }

@@ -8,15 +8,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/config"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // Options are what every command of this package takes.
@@ -37,22 +38,22 @@ type sourceOptions struct {
 	reader   trend.Options
 	interval time.Duration
 	timeout  *time.Duration
-	volume   quantity.Volume
+	volume   record.Volume
 }
 
 // Flags registers the flags that say how to read and join.
 func (s *sourceOptions) Flags(flags *flag.FlagSet) {
 	s.reader.Flags(flags)
 	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
-		s.interval, err = config.ParseDuration(text)
+		s.interval, err = tomlfile.ParseDuration(text)
 		return cmp.Or(err, config.CheckInterval(s.interval))
 	})
 	flags.Func("timeout", "the longest `duration` that a reading waits (default one interval)", func(text string) error {
-		timeout, err := config.ParseDuration(text)
+		timeout, err := tomlfile.ParseDuration(text)
 		s.timeout = &timeout
 		return err
 	})
-	flags.Func("volume", fmt.Sprintf("each room's `volume`, such as 240m3 or 8500ft3 (default %gm3)", quantity.DefaultVolume), func(text string) (err error) {
+	flags.Func("volume", fmt.Sprintf("each room's `volume`, such as 240m3 or 8500ft3 (default %gm3)", record.DefaultVolume), func(text string) (err error) {
 		s.volume, err = quantity.ParseVolume(text)
 		return err
 	})
@@ -62,7 +63,7 @@ func (s *sourceOptions) Flags(flags *flag.FlagSet) {
 // defaults, in the zone that the flags give.
 func (s *sourceOptions) settings(o Options, needed bool) (cfg *config.Config, err error) {
 	if o.Config != "" || needed {
-		cfg, err = cli.LoadConfig(o.Config)
+		cfg, err = config.Load(o.Config, all.Drivers())
 	} else {
 		cfg, err = config.Parse("defaults", []byte("gateway.timezone = 'UTC'"), nil)
 	}
@@ -78,12 +79,12 @@ func (s *sourceOptions) settings(o Options, needed bool) (cfg *config.Config, er
 }
 
 // room returns the configuration's room or a default one, as the flags change it.
-func (s *sourceOptions) room(cfg *config.Config, id record.ID) config.Room {
-	room := cfg.DefaultRoom
-	room.ID = id
-	if i := slices.IndexFunc(cfg.Rooms, func(r config.Room) bool { return r.ID == id }); i >= 0 {
-		room = cfg.Rooms[i]
+func (s *sourceOptions) room(cfg *config.Config, id record.ID) record.Room {
+	room, ok := cfg.Room(id)
+	if !ok {
+		room = cfg.DefaultRoom
 	}
+	room.ID, room.Timezone = id, cfg.Gateway.Timezone
 	if s.interval != 0 && room.Timeout == room.Interval {
 		room.Timeout = s.interval
 	}
@@ -94,7 +95,7 @@ func (s *sourceOptions) room(cfg *config.Config, id record.ID) config.Room {
 	return room
 }
 
-func findRoom(cfg *config.Config, id record.ID) (config.Room, error) {
+func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {
 	var known []string
 	for _, room := range cfg.Rooms {
 		if room.ID == id {
@@ -102,7 +103,7 @@ func findRoom(cfg *config.Config, id record.ID) (config.Room, error) {
 		}
 		known = append(known, string(room.ID))
 	}
-	return config.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
+	return record.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
 }
 
 // parseTime reads a flag's date, time, both, or a duration ago. Empty is zero.
@@ -110,7 +111,7 @@ func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if ago, err := config.ParseDuration(text); err == nil {
+	if ago, err := tomlfile.ParseDuration(text); err == nil {
 		return time.Now().Add(-ago), nil
 	}
 	today := time.Now().In(zone).Format(time.DateOnly)

@@ -7,9 +7,9 @@ import (
 
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
 func (l *labelledOptions) readTimetable(o Options) ([]trend.Booking, error) {
@@ -31,16 +31,16 @@ func (d *dataset) applyTimetable(o Options, bookings []trend.Booking) error {
 	if id == trend.DefaultRoom && len(bookings) > 0 && !slices.ContainsFunc(bookings, func(b trend.Booking) bool { return b.Room != bookings[0].Room }) {
 		id = bookings[0].Room
 	}
-	var labels []pipeline.Label
+	var labels []history.Label
 	for _, b := range bookings {
 		if b.Room == id {
-			labels = append(labels, pipeline.Label{Room: id, Start: b.Start, End: b.End, People: b.People})
+			labels = append(labels, history.Label{Room: id, Start: b.Start, End: b.End, People: b.People})
 		}
 	}
 	if len(labels) == 0 {
 		return cli.Usagef("the timetable has no booking for %s; say which room the readings are of with --room", id)
 	}
-	last := slices.MaxFunc(labels, func(a, b pipeline.Label) int { return a.End.Compare(b.End) })
+	last := slices.MaxFunc(labels, func(a, b history.Label) int { return a.End.Compare(b.End) })
 	from, until := midnight(labels[0].Start, d.room.Timezone), midnight(last.End.Add(-1), d.room.Timezone).AddDate(0, 0, 1)
 	counts := history.NewHeadCounts(labels)
 	for i := range d.rows {
@@ -51,7 +51,7 @@ func (d *dataset) applyTimetable(o Options, bookings []trend.Booking) error {
 		}
 	}
 	fmt.Fprintf(o.Stderr, "From %s to %s, %s counts as empty outside its %s.\n",
-		from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), id, cli.Count(len(labels), "booking"))
+		from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), id, text.Count(len(labels), "booking"))
 	return nil
 }
 

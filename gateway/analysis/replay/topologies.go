@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
@@ -14,21 +14,20 @@ import (
 
 // compareTopologies takes the rooms at their own intervals, or scaled to a rate.
 func (p *plan) compareTopologies(cfg *config.Config, rate float64) error {
-	setup, _ := pipeline.Configure(cfg, nil) // Models have no part in this.
-	rooms := slices.DeleteFunc(setup.Rooms, func(room pipeline.Room) bool { return len(room.Sensors) == 0 })
+	rooms := slices.DeleteFunc(slices.Clone(cfg.Rooms), func(room record.Room) bool { return len(room.Quantities) == 0 })
 	if len(rooms) == 0 {
 		return cli.Usagef("%s has no room with a sensor; add one, or give --rate, --service and --servers", cfg.File)
 	}
 	var own, bytes float64
 	for _, room := range rooms {
 		own += 1 / room.Interval.Seconds()
-		bytes += float64(pipeline.QueuedSize(typicalRecord(cfg.Gateway.ID, room))) / room.Interval.Seconds()
+		bytes += float64(outbox.QueuedSize(typicalRecord(cfg.Gateway.ID, room))) / room.Interval.Seconds()
 	}
 	scale := 1.0
 	if rate > 0 {
 		scale = rate / own
 	}
-	p.OutageDays = float64(setup.Quota) / (bytes * scale) / (24 * time.Hour).Seconds()
+	p.OutageDays = float64(cfg.Gateway.Quota) / (bytes * scale) / (24 * time.Hour).Seconds()
 
 	for _, topology := range []protocol.Topology{protocol.ByBuilding, protocol.ByFloor, protocol.ByRoom, protocol.BySensor} {
 		type topic struct {
@@ -44,7 +43,7 @@ func (p *plan) compareTopologies(cfg *config.Config, rate float64) error {
 			case protocol.ByFloor:
 				t.room = ""
 			case protocol.BySensor:
-				quantities = append(quantities, room.Space.Quantities...) // The first is the occupancy.
+				quantities = append(quantities, room.Quantities...) // The first is the occupancy.
 			}
 			for _, t.quantity = range quantities {
 				rates[t] += scale / room.Interval.Seconds()
@@ -57,12 +56,12 @@ func (p *plan) compareTopologies(cfg *config.Config, rate float64) error {
 	return nil
 }
 
-func typicalRecord(gateway record.ID, room pipeline.Room) *record.Transaction {
+func typicalRecord(gateway record.ID, room record.Room) *record.Transaction {
 	rec := &record.Transaction{
 		Version: record.Version, Gateway: gateway, Epoch: "00000000", Seq: 100_000, Time: time.Unix(0, 0).UTC().Add(room.Interval),
 		Building: room.Building, Floor: room.Floor, Room: room.ID, Occupancy: new(record.NewOccupancy(3, 0.75, record.MassBalance)), WaitMS: 1000,
 	}
-	for _, q := range room.Space.Quantities {
+	for _, q := range room.Quantities {
 		rec.Values = append(rec.Values, record.Value{Quantity: q, Number: 21.45})
 	}
 	for _, q := range room.Queries {

@@ -1,5 +1,3 @@
-// Package history gets at a gateway's history and labels from a command:
-// through the daemon if that runs, and else from the store itself.
 package history
 
 import (
@@ -14,7 +12,6 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/socket"
@@ -39,7 +36,7 @@ type Row struct {
 const (
 	rowsMethod   socket.Method[Query, Row]                  = "history"
 	joinedMethod socket.Method[Query, ordering.Transaction] = "joined"
-	labelMethod  socket.Method[pipeline.Label, struct{}]    = "label"
+	labelMethod  socket.Method[Label, struct{}]             = "label"
 )
 
 // OpenStore opens the store of a state folder, and logs damage as it is found.
@@ -53,15 +50,15 @@ func OpenStore(stateDir string, mode store.Mode, log *slog.Logger) (*store.Store
 func storePath(stateDir string) string { return filepath.Join(stateDir, "roomgate.db") }
 
 // Serve has the daemon answer for its store.
-func Serve(server *socket.Server, st *store.Store, live *pipeline.Live) {
+func Serve(server *socket.Server, st *store.Store, addLabel func(context.Context, Label) error) {
 	rowsMethod.Handle(server, func(ctx context.Context, query Query, send func(Row) error) error {
 		return readRows(ctx, st, query, send)
 	})
 	joinedMethod.Handle(server, func(_ context.Context, query Query, send func(ordering.Transaction) error) error {
-		return pipeline.Joined(st, query.Room, query.From, query.Before, send)
+		return readJoined(st, query.Room, query.From, query.Before, send)
 	})
-	labelMethod.Handle(server, func(ctx context.Context, label pipeline.Label, _ func(struct{}) error) error {
-		return live.AddLabel(ctx, label)
+	labelMethod.Handle(server, func(ctx context.Context, label Label, _ func(struct{}) error) error {
+		return addLabel(ctx, label)
 	})
 }
 
@@ -79,19 +76,19 @@ func Joined(ctx context.Context, stateDir string, query Query, log *slog.Logger,
 		return err
 	}
 	return withStore(stateDir, store.ReadOnly, log, func(st *store.Store) error {
-		return pipeline.Joined(st, query.Room, query.From, query.Before, func(tx ordering.Transaction) error {
+		return readJoined(st, query.Room, query.From, query.Before, func(tx ordering.Transaction) error {
 			return cmp.Or(ctx.Err(), visit(tx))
 		})
 	})
 }
 
 // AddLabel returns once the label is on disk.
-func AddLabel(ctx context.Context, stateDir string, label pipeline.Label, log *slog.Logger) error {
+func AddLabel(ctx context.Context, stateDir string, label Label, log *slog.Logger) error {
 	if err := labelMethod.Call(ctx, stateDir, label, nil); !errors.Is(err, socket.ErrNotRunning) {
 		return err
 	}
 	return withStore(stateDir, store.Durable, log, func(st *store.Store) error {
-		pipeline.AddLabel(st.Writer(), label)
+		Stage(st.Writer(), label)
 		return st.Writer().Commit()
 	})
 }
@@ -109,12 +106,12 @@ func withStore(stateDir string, mode store.Mode, log *slog.Logger, use func(*sto
 }
 
 func readRows(ctx context.Context, st *store.Store, query Query, visit func(Row) error) error {
-	labels, err := pipeline.Labels(st)
+	labels, err := Labels(st)
 	if err != nil {
 		return err
 	}
 	counts := NewHeadCounts(labels)
-	return pipeline.History(st, query.Room, query.From, query.Before, func(rec *record.Transaction) error {
+	return Records(st, query.Room, query.From, query.Before, func(rec *record.Transaction) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

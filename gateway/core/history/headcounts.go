@@ -5,15 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 )
 
 // HeadCounts holds each room's labels, a later one before an earlier.
-type HeadCounts map[record.ID][]pipeline.Label
+type HeadCounts map[record.ID][]Label
 
 // NewHeadCounts takes labels of which the later holds where two overlap.
-func NewHeadCounts(labels []pipeline.Label) HeadCounts {
+func NewHeadCounts(labels []Label) HeadCounts {
 	counts := HeadCounts{}
 	for _, label := range slices.Backward(labels) {
 		counts[label.Room] = append(counts[label.Room], label)

@@ -22,10 +22,10 @@ type recordedStep struct {
 	Revise bool
 	Values record.Values
 	// Forest and MassBalance are nil for no estimate.
-	Forest, MassBalance *Estimate
+	Forest, MassBalance *record.Estimate
 }
 
-func (s recordedStep) run(e Estimator) *Estimate {
+func (s recordedStep) run(e Estimator) *record.Estimate {
 	call := e.Next
 	if s.Revise {
 		call = e.Revise
@@ -44,7 +44,7 @@ func readFormat1(t *testing.T, name string) []byte {
 }
 
 func TestFormat1GivesTheSameEstimates(t *testing.T) {
-	room := Room{Volume: 240, Interval: fiveMinutes, Quantities: []record.Quantity{record.AirFlow, record.CO2, record.Temperature}}
+	room := record.Room{Volume: 240, Interval: fiveMinutes, Quantities: []record.Quantity{record.AirFlow, record.CO2, record.Temperature}}
 	m, err := Decode(readFormat1(t, "classroom.model"))
 	check(t, err)
 	check(t, m.Fits(room))

@@ -28,14 +28,14 @@ var errNoLabels = errors.New(`no row has a head count; add a "people" column or 
 
 // dataset is a room's rows, in order.
 type dataset struct {
-	room Room
+	room record.Room
 	rows []Row
 	// labelled holds the places in rows of those with a head count.
 	labelled []int
 }
 
-func newDataset(rows []Row, room Room) (*dataset, error) {
-	d := &dataset{room: room.withDefaults(), rows: rows}
+func newDataset(rows []Row, room record.Room) (*dataset, error) {
+	d := &dataset{room: withDefaults(room), rows: rows}
 	for i, row := range rows {
 		if year := row.Time.UTC().Year(); year < 1 || year > 9998 {
 			return nil, fmt.Errorf("a row is dated in the year %d; correct or remove it", year)
@@ -57,7 +57,7 @@ func newDataset(rows []Row, room Room) (*dataset, error) {
 }
 
 // newTrainingSet keeps only the labels that a model can learn from.
-func newTrainingSet(rows []Row, room Room) (*dataset, []record.Quantity, error) {
+func newTrainingSet(rows []Row, room record.Room) (*dataset, []record.Quantity, error) {
 	d, err := newDataset(rows, room)
 	if err != nil {
 		return nil, nil, err

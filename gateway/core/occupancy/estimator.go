@@ -9,36 +9,18 @@ package occupancy
 import (
 	"time"
 
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 )
-
-// Room is what an estimator is told about its room.
-type Room struct {
-	Volume   quantity.Volume
-	Interval time.Duration
-	// Timezone gives the time of day.
-	Timezone *time.Location
-	// Quantities are those that the room has sensors for.
-	Quantities []record.Quantity
-}
-
-// Estimate is an estimator's part of a record.
-type Estimate struct {
-	Occupancy record.Occupancy
-	// Imputed is what was assumed for missing inputs.
-	Imputed record.Values
-}
 
 // Estimator follows one room. It keeps none of the values that it is passed,
 // and never looks at the head count among them.
 type Estimator interface {
 	// Next takes the room's transactions in order. It reports false when there
 	// is nothing to estimate from.
-	Next(slot time.Time, values record.Values) (Estimate, bool)
+	Next(slot time.Time, values record.Values) (record.Estimate, bool)
 	// Revise estimates a slot that has gone by, and changes no state. It also
 	// reports false when the slot is too long ago to improve on its first estimate.
-	Revise(slot time.Time, values record.Values) (Estimate, bool)
+	Revise(slot time.Time, values record.Values) (record.Estimate, bool)
 	// AppendState appends what Next has learned, for the store.
 	AppendState(b []byte) []byte
 	// Restore takes the state of any estimator of this room. After an error

@@ -42,7 +42,7 @@ func patchyRows() []Row {
 	return rows
 }
 
-func checkConsistent(t testing.TB, e Estimate) {
+func checkConsistent(t testing.TB, e record.Estimate) {
 	t.Helper()
 	o := e.Occupancy
 	if o != record.NewOccupancy(o.Count, hundredths(o.Confidence), o.Model) || o.Count < 0 || o.Confidence < 0 || o.Confidence > 1 {

@@ -53,7 +53,7 @@ func Evaluate(rows []Row, e Evaluation) (*score.Report, error) {
 
 // EvaluateModel scores a trained model on the labelled rows from a time on,
 // which may be zero. Earlier rows serve as their past.
-func EvaluateModel(m *Model, rows []Row, room Room, from time.Time) (*score.Report, error) {
+func EvaluateModel(m *Model, rows []Row, room record.Room, from time.Time) (*score.Report, error) {
 	d, err := newDataset(rows, room)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func EvaluateModel(m *Model, rows []Row, room Room, from time.Time) (*score.Repo
 // EvaluateUntrained scores the mass balance on the labelled rows from a time
 // on, which may be zero. Earlier rows serve as its unlabelled past. The
 // baselines learn from the earlier labels or, lacking those, the scored ones.
-func EvaluateUntrained(rows []Row, room Room, from time.Time) (*score.Report, error) {
+func EvaluateUntrained(rows []Row, room record.Room, from time.Time) (*score.Report, error) {
 	d, err := newDataset(rows, room)
 	if err != nil {
 		return nil, err

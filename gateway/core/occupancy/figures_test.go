@@ -25,7 +25,7 @@ func TestFigures(t *testing.T) {
 			means[name] = mean
 		}
 		past, future := readRealRows(t, r.name+"-train"), readRealRows(t, r.name+"-test")
-		room := Room{Volume: r.volume, Interval: 5 * time.Minute}
+		room := record.Room{Volume: r.volume, Interval: 5 * time.Minute}
 		model, err := Train(past, Training{Room: room})
 		check(t, err)
 
@@ -65,7 +65,7 @@ func TestFigures(t *testing.T) {
 func TestShuffledFigures(t *testing.T) {
 	for _, r := range realRooms[:2] {
 		rows := slices.Concat(readRealRows(t, r.name+"-train"), readRealRows(t, r.name+"-test"))
-		report, err := Evaluate(rows, Evaluation{Training: Training{Room: Room{Volume: r.volume, Interval: 5 * time.Minute}}, Folds: 10})
+		report, err := Evaluate(rows, Evaluation{Training: Training{Room: record.Room{Volume: r.volume, Interval: 5 * time.Minute}}, Folds: 10})
 		check(t, err)
 		t.Logf("%s: accuracy %.3f", r.name, report.Accuracy)
 		if report.Accuracy < 0.92 {

@@ -4,13 +4,12 @@ import (
 	"math"
 	"time"
 
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 )
 
 // method turns a history into an estimate.
 type method interface {
-	estimate(h *history, now instant) (Estimate, bool)
+	estimate(h *history, now instant) (record.Estimate, bool)
 	usesCO2() bool
 }
 
@@ -20,7 +19,7 @@ type follower struct {
 	method method
 }
 
-func (f *follower) Next(slot time.Time, values record.Values) (Estimate, bool) {
+func (f *follower) Next(slot time.Time, values record.Values) (record.Estimate, bool) {
 	now := instantOf(slot)
 	f.observe(now, values)
 	e, ok := f.method.estimate(&f.history, now)
@@ -34,11 +33,11 @@ const forgottenTrust = 0.8
 // Revise winds the history back, which is close for as long as a reading may
 // stand in. Later it is worse than a first estimate that had CO2, but still far
 // better than one that had not.
-func (f *follower) Revise(slot time.Time, values record.Values) (Estimate, bool) {
+func (f *follower) Revise(slot time.Time, values record.Values) (record.Estimate, bool) {
 	then := instantOf(slot)
 	forgotten := f.coverage.latest.hoursSince(then) > f.carryHours
 	if forgotten && !f.coverage.lacks(then) {
-		return Estimate{}, false
+		return record.Estimate{}, false
 	}
 	e, ok := f.method.estimate(f.asOf(then, values), then)
 	if forgotten {
@@ -47,9 +46,9 @@ func (f *follower) Revise(slot time.Time, values record.Values) (Estimate, bool)
 	return e, ok
 }
 
-func (r Room) withDefaults() Room {
+func withDefaults(r record.Room) record.Room {
 	if r.Volume <= 0 {
-		r.Volume = quantity.DefaultVolume
+		r.Volume = record.DefaultVolume
 	}
 	if r.Timezone == nil {
 		r.Timezone = time.UTC

@@ -28,7 +28,7 @@ const (
 // history is all that an estimator remembers. It does not depend on the kind
 // of estimator, so a newly installed model finds its features ready.
 type history struct {
-	room        Room
+	room        record.Room
 	traces      []trace
 	baseline    baseline
 	ventilation ventilation
@@ -40,8 +40,8 @@ type history struct {
 
 // newHistory follows the given inputs, and then as many of the room's other
 // quantities as there is space for.
-func newHistory(room Room, inputs []record.Quantity) history {
-	room = room.withDefaults()
+func newHistory(room record.Room, inputs []record.Quantity) history {
+	room = withDefaults(room)
 	h := history{room: room, carryHours: max(carryFor, 2*room.Interval).Hours()}
 	for _, q := range slices.Concat([]record.Quantity{record.CO2, record.AirFlow}, inputs, room.Quantities) {
 		if q != record.People && h.trace(q) == nil && len(h.traces) < maxTraces {

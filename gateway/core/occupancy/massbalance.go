@@ -18,9 +18,9 @@ const (
 
 // NewMassBalance returns the estimator that needs no training. It counts the
 // people whose breath would explain the room's CO2 and its change.
-func NewMassBalance(room Room) Estimator { return newMassBalance(room) }
+func NewMassBalance(room record.Room) Estimator { return newMassBalance(room) }
 
-func newMassBalance(room Room) *follower {
+func newMassBalance(room record.Room) *follower {
 	return &follower{history: newHistory(room, nil), method: massBalance{}}
 }
 
@@ -28,10 +28,10 @@ type massBalance struct{}
 
 func (massBalance) usesCO2() bool { return true }
 
-func (massBalance) estimate(h *history, now instant) (Estimate, bool) {
+func (massBalance) estimate(h *history, now instant) (record.Estimate, bool) {
 	co2 := &h.traces[co2Trace]
 	if !h.recent(co2, now) {
-		return Estimate{}, false
+		return record.Estimate{}, false
 	}
 	airChanges := h.ventilation.total.perHour
 	supplied, measured := h.suppliedAirChanges(now)
@@ -57,7 +57,7 @@ func (massBalance) estimate(h *history, now instant) (Estimate, bool) {
 	confidence := chanceOfClass(record.ClassOf(count), people, spread+relativeError*people)
 	confidence *= 0.75 + 0.15*h.baseline.maturity()
 
-	var e Estimate
+	var e record.Estimate
 	if flow := &h.traces[airFlowTrace]; measured && flow.at != now {
 		e.Imputed = append(e.Imputed, record.Value{Quantity: record.AirFlow, Number: flow.last})
 		confidence *= 0.9

@@ -43,7 +43,7 @@ const maxIntervalRatio = 3
 
 // Fits returns why the model should not be installed in the room, if it should
 // not: the room lacks a sensor for an input, or has a much different interval.
-func (m *Model) Fits(room Room) error {
+func (m *Model) Fits(room record.Room) error {
 	lacking := slices.DeleteFunc(m.Quantities(), func(q record.Quantity) bool { return slices.Contains(room.Quantities, q) })
 	if len(lacking) > 0 {
 		return fmt.Errorf("the model was trained on %s, and the room has no sensor for %s; add one, or train a model on what the room has",
@@ -62,9 +62,9 @@ func (m *Model) fitsInterval(interval time.Duration) error {
 
 // NewEstimator returns an estimator for one room. It also works in a room that
 // the model does not fit, by imputing what is missing.
-func (m *Model) NewEstimator(room Room) Estimator { return m.newFollower(room) }
+func (m *Model) NewEstimator(room record.Room) Estimator { return m.newFollower(room) }
 
-func (m *Model) newFollower(room Room) *follower {
+func (m *Model) newFollower(room record.Room) *follower {
 	return &follower{
 		history: newHistory(room, m.Quantities()),
 		method:  &forestMethod{forest: m.forest, features: features{inputs: m.info.Inputs}},
@@ -80,15 +80,15 @@ func (m *forestMethod) usesCO2() bool {
 	return slices.ContainsFunc(m.features.inputs, func(i Input) bool { return i.Quantity == record.CO2 })
 }
 
-func (m *forestMethod) estimate(h *history, now instant) (Estimate, bool) {
+func (m *forestMethod) estimate(h *history, now instant) (record.Estimate, bool) {
 	f := &m.features
 	f.compute(h, now)
 	if bits.OnesCount16(uint16(f.assumed)) == len(f.inputs) {
-		return Estimate{}, false
+		return record.Estimate{}, false
 	}
 	count, confidence := m.forest.Estimate(f.values, f.assumed)
 
-	var e Estimate
+	var e record.Estimate
 	for i, input := range f.inputs {
 		switch source := inputSource(i); {
 		case f.carried&source != 0:

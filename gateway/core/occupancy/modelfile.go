@@ -107,7 +107,7 @@ func decodeBody(body []byte, infoSize int) (*Model, error) {
 	if m.forest, err = forest.Decode(body[infoSize:]); err != nil {
 		return nil, err
 	}
-	h, f := newHistory(Room{}, m.Quantities()), features{inputs: m.info.Inputs}
+	h, f := newHistory(record.Room{}, m.Quantities()), features{inputs: m.info.Inputs}
 	if f.compute(&h, 0); len(f.values) != m.forest.Features() {
 		return nil, errors.New("its trees do not match its inputs")
 	}

@@ -10,14 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 )
 
 // realRooms are the labelled rooms that docs/occupancy.md credits.
 var realRooms = []struct {
 	name   string
-	volume quantity.Volume
+	volume record.Volume
 }{{"robod-1", 486}, {"robod-3", 413}, {"ou44-1", 461}, {"ou44-2", 419}}
 
 func readRealRows(t testing.TB, name string) []Row {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"roomgate/gateway/core/occupancy/score"
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 )
 
@@ -16,7 +15,7 @@ var monday = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 
 // simulation is a well-mixed room whose people exhale 0.005 L/s of CO2 each.
 type simulation struct {
-	volume   quantity.Volume
+	volume   record.Volume
 	interval time.Duration
 	days     float64
 	// people gives the head count so many hours after the start.
@@ -31,8 +30,8 @@ type simulation struct {
 	offset, drift, noise float64
 }
 
-func (s simulation) room() Room {
-	room := Room{Volume: s.volume, Interval: s.interval, Quantities: []record.Quantity{record.CO2, record.Temperature}}
+func (s simulation) room() record.Room {
+	room := record.Room{Volume: s.volume, Interval: s.interval, Quantities: []record.Quantity{record.CO2, record.Temperature}}
 	if s.metered {
 		room.Quantities = append(room.Quantities, record.AirFlow)
 	}
@@ -103,9 +102,9 @@ func anyOf(least, most, period int) int {
 	return least + int(rand.NewPCG(uint64(period), 7).Uint64()%uint64(most-least+1))
 }
 
-// follow feeds rows to an estimator. The zero Estimate stands for none.
-func follow(e Estimator, rows []Row) []Estimate {
-	estimates := make([]Estimate, len(rows))
+// follow feeds rows to an estimator. The zero record.Estimate stands for none.
+func follow(e Estimator, rows []Row) []record.Estimate {
+	estimates := make([]record.Estimate, len(rows))
 	for i, row := range rows {
 		estimates[i], _ = e.Next(row.Time, row.Values)
 	}
@@ -113,7 +112,7 @@ func follow(e Estimator, rows []Row) []Estimate {
 }
 
 // scoreFrom scores the estimates of the rows from a day on.
-func scoreFrom(day float64, rows []Row, estimates []Estimate) score.Scores {
+func scoreFrom(day float64, rows []Row, estimates []record.Estimate) score.Scores {
 	var tally score.Tally
 	for i, row := range rows {
 		if people, _ := row.Values.Get(record.People); row.Time.Sub(monday).Hours() >= 24*day {

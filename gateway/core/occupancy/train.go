@@ -15,7 +15,7 @@ import (
 type Training struct {
 	// Room needs its Interval. The inputs are the quantities in the rows; if
 	// Room.Quantities is set, only those among them.
-	Room Room
+	Room record.Room
 	Seed uint64
 	// Progress, if set, is called on the caller's goroutine as trees grow. The
 	// last call has done equal to total.

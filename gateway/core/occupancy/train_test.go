@@ -100,7 +100,7 @@ func TestStuckSensorsLeaveTheTimeOfDay(t *testing.T) {
 func TestLeavesGoByTheSpacingOfTheHeadCounts(t *testing.T) {
 	rows := office.with(func(s *simulation) { s.interval = 30 * time.Minute }).rows()
 	train := func(interval time.Duration) *Model {
-		m, err := Train(rows, Training{Room: Room{Interval: interval}})
+		m, err := Train(rows, Training{Room: record.Room{Interval: interval}})
 		check(t, err)
 		return m
 	}
@@ -161,7 +161,7 @@ func TestTooManyQuantitiesKeepTheKnownOnes(t *testing.T) {
 			rows[i].Values = append(rows[i].Values, record.Value{Quantity: record.Quantity(fmt.Sprint("aux", n)), Number: float64(i % (n + 1))})
 		}
 	}
-	m, err := Train(rows, Training{Room: Room{Interval: fiveMinutes}})
+	m, err := Train(rows, Training{Room: record.Room{Interval: fiveMinutes}})
 	check(t, err)
 	if got := m.Quantities(); len(got) != maxInputs || !slices.Equal(got[maxInputs-2:], office.room().Quantities) {
 		t.Errorf("inputs %v", got)

@@ -3,45 +3,18 @@ package pipeline
 import (
 	"sync"
 	"time"
-
-	"roomgate/store"
 )
-
-// stallAfter is how long an uplink without progress still counts as working. It
-// outlasts a timeout and a reconnection, and the pauses before a repeat.
-const stallAfter = 15 * time.Second
-
-// backlogStart returns where the records begin that an uplink is working off,
-// and for how much longer it counts as working. Once its consumer is silent,
-// what the broker has taken is no longer among them.
-func (o *Outbox) backlogStart() (after uint64, working time.Duration) {
-	o.shared.mu.Lock()
-	defer o.shared.mu.Unlock()
-	if working := stallAfter - time.Since(o.progress.confirmed); working > 0 {
-		return max(uint64(o.place.Delivered()), o.shared.gone), working
-	}
-	return max(uint64(o.place.Sent), o.shared.gone), max(stallAfter-time.Since(o.progress.sent), 0)
-}
 
 // heldFor returns for how long no record should be released, unless an uplink
 // advances: its own backlog is what fills the store, and it is working that off.
-func (p *Pipeline) heldFor() (held time.Duration) {
+func (p *Pipeline) heldFor() time.Duration {
 	s := p.writer.Space()
 	full := s.Limit / 8 * 7 // The rest is for the commit under way, and readings that wait.
-	if p.config.Quota == 0 || s.Used <= full || p.waiting() > p.config.Ordering.MaxWaiting {
+	if p.quota() == 0 || s.Used <= full || p.waiting() > p.config.maxWaiting() {
 		return 0
 	}
-	for _, reader := range p.outbox.readers {
-		after, working := reader.backlogStart()
-		own, older := sizeOf(p.outbox.last-after), sizeOf(max(after, p.outbox.dequeued)-p.outbox.dequeued)
-		if own > s.Limit/8 && s.Used-older > full {
-			held = max(held, working)
-		}
-	}
-	return held
+	return p.outbox.FullFor(full)
 }
-
-func sizeOf(records uint64) store.Bytes { return store.Bytes(records) * recordSize }
 
 func (p *Pipeline) waiting() int {
 	inMemory, onDisk := p.machine.Waiting()
@@ -50,22 +23,9 @@ func (p *Pipeline) waiting() int {
 
 // holdIfFull gives the uplinks of a store that opens full the time to connect.
 func (p *Pipeline) holdIfFull() {
-	assume := func(at time.Time) {
-		for _, reader := range p.outbox.readers {
-			reader.progress = progress{at, at}
-		}
-	}
-	if assume(time.Now()); p.heldFor() == 0 {
-		assume(time.Time{})
-	}
-}
-
-// keepProgressOf carries across a reload which uplinks are working.
-func (o *outbox) keepProgressOf(old *outbox) {
-	for name, reader := range o.readers {
-		if before := old.readers[name]; before != nil {
-			reader.progress = before.progress
-		}
+	p.outbox.AssumeProgress(time.Now())
+	if p.heldFor() == 0 {
+		p.outbox.AssumeProgress(time.Time{})
 	}
 }
 
@@ -104,7 +64,7 @@ func (l *Live) AwaitRoom() {
 // noteHold follows each release, which ends early if records are held back.
 func (l *Live) noteHold() {
 	p := l.pipeline
-	l.intake.set(p.space.held && p.waiting() > p.config.Ordering.MaxWaiting/8)
+	l.intake.set(p.space.held && p.waiting() > p.config.maxWaiting()/8)
 	if p.space.held && time.Since(p.space.lastHeld) > time.Minute {
 		p.config.Log.Warn(p.holdProblem())
 	}

@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/ordering"
@@ -21,7 +22,7 @@ func fixtureConfig(log *strings.Builder) Config {
 	config := testConfig("lab", "hall", "desk")
 	config.Rooms[1].Timeout = time.Hour
 	config.Uplinks, config.Log = []record.ID{"ahead", "behind"}, slog.New(slog.NewTextHandler(log, nil))
-	config.Rooms[0].Sensors = append(config.Rooms[0].Sensors, ordering.Sensor{Quantity: "light", Hold: time.Hour})
+	config.Rooms[0].AddQuantity("light", time.Hour)
 	return config
 }
 
@@ -39,7 +40,7 @@ func fillFixture(t *testing.T) (path string) {
 	g.measure("lab", "co2", 900)
 	g.measure("desk", "co2", 600)
 	deliver(g.pipeline.Outbox("ahead"), 1)
-	if err := g.AddLabel(t.Context(), Label{"lab", time.Now(), time.Now().Add(time.Hour), 12}); err != nil {
+	if err := g.AddLabel(t.Context(), history.Label{Room: "lab", Start: time.Now(), End: time.Now().Add(time.Hour), People: 12}); err != nil {
 		t.Fatal(err)
 	}
 	sleep(time.Minute)
@@ -79,7 +80,7 @@ func TestStoresOfEveryFormatOpenWhole(t *testing.T) {
 				"5 cp/lab 00:10 rev 0 [{co2 900} {light 300} {temperature 22}] 60000 ms",
 				"6 cp/hall 00:00 rev 0 [{co2 500} {temperature 19}] 660000 ms")
 			s, _ := g.Snapshot(t.Context())
-			labels, _ := Labels(g.store)
+			labels, _ := history.Labels(g.store)
 			if s.Counters() != (ordering.Counters{Used: 11, Duplicate: 2}) || len(labels) != 1 || labels[0].People != 12 ||
 				g.pipeline.Outbox("ahead").Place().Delivered() != 1 || g.pipeline.Outbox("behind").Place().Delivered() != 0 || g.store.Salvaged() != nil || log.Len() > 0 {
 				t.Errorf("%s: counters %+v, labels %v, salvage %v, log %q", fixture, s.Counters(), labels, g.store.Salvaged(), &log)

@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -20,13 +21,12 @@ var (
 	}
 	someWaiting  = ordering.Waiting{Slot: someSlot, Since: time.Hour, Values: someValues}
 	somePast     = ordering.Transaction{Room: "lab", Slot: someSlot, Values: someValues, Rev: 2, Wait: time.Second, Passed: time.Hour, AfterGap: true}
-	someEstimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(8, 0.81, record.Forest), Imputed: record.Values{{Quantity: "damper", Number: 3}}}
-	someFindings = findings{someEstimate, record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}}
+	someEstimate = &record.Estimate{Occupancy: record.NewOccupancy(8, 0.81, record.Forest), Imputed: record.Values{{Quantity: "damper", Number: 3}}}
+	someFindings = history.Findings{Estimate: someEstimate, Queries: record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}}
 	someRoom     = savedRoom{"cp", "1", ordering.RoomState{Started: true, Last: someSlot, Highest: someSlot + 5, Sensors: []ordering.SensorState{
 		{Quantity: "co2", Missed: 2, Counters: ordering.Counters{Used: 1, Duplicate: 2, Surplus: 3, TooLate: 4, Future: 5, Invalid: 1 << 40}},
 		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: []ordering.Kept{{Value: someValues[0]}}},
 	}}, []byte("estimator")}
-	someLabel = Label{"lab", someSlot.Time(), someSlot.Time().Add(time.Hour), 12}
 )
 
 func encodedRoom() []byte {
@@ -37,8 +37,8 @@ func TestValuesComeBackWhole(t *testing.T) {
 	if got, ok := decodeWaiting(someSlot, appendWaiting(nil, someWaiting)); !ok || !reflect.DeepEqual(got, someWaiting) {
 		t.Errorf("waiting: %+v", got)
 	}
-	for _, want := range []findings{someFindings, {}} {
-		tx, estimate, ok := decodePast(store.Past{Room: "lab", Slot: store.Slot(someSlot), Transaction: appendPast(nil, somePast, want)})
+	for _, want := range []history.Findings{someFindings, {}} {
+		tx, estimate, ok := history.Decode(store.Past{Room: "lab", Slot: store.Slot(someSlot), Transaction: history.Append(nil, somePast, want)})
 		if !ok || !reflect.DeepEqual(tx, somePast) || !reflect.DeepEqual(estimate, want) {
 			t.Errorf("past: %+v %+v", tx, estimate)
 		}
@@ -46,15 +46,12 @@ func TestValuesComeBackWhole(t *testing.T) {
 	if got, ok := decodeRoom(encodedRoom()); !ok || !reflect.DeepEqual(got, someRoom) {
 		t.Errorf("room: %+v", got)
 	}
-	if got, ok := decodeLabel(appendLabel(nil, someLabel)); !ok || got != someLabel {
-		t.Errorf("label: %+v", got)
-	}
 }
 
 func TestCutValueIsRefused(t *testing.T) {
-	whole := appendPast(nil, somePast, someFindings)
+	whole := history.Append(nil, somePast, someFindings)
 	for end := range whole {
-		if _, _, ok := decodePast(store.Past{Transaction: whole[:end]}); ok {
+		if _, _, ok := history.Decode(store.Past{Transaction: whole[:end]}); ok {
 			t.Errorf("took the first %d of %d bytes", end, len(whole))
 		}
 	}
@@ -63,9 +60,8 @@ func TestCutValueIsRefused(t *testing.T) {
 // FuzzDecoders holds that what a decoder accepts, it encodes again no longer.
 func FuzzDecoders(f *testing.F) {
 	f.Add(appendWaiting(nil, someWaiting))
-	f.Add(appendPast(nil, somePast, someFindings))
+	f.Add(history.Append(nil, somePast, someFindings))
 	f.Add(encodedRoom())
-	f.Add(appendLabel(nil, someLabel))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		check := func(what string, ok bool, again []byte) {
 			if ok && len(again) > len(data) {
@@ -74,13 +70,13 @@ func FuzzDecoders(f *testing.F) {
 		}
 		w, ok := decodeWaiting(0, data)
 		check("waiting", ok, appendWaiting(nil, w))
-		tx, estimate, ok := decodePast(store.Past{Transaction: data})
-		check("past", ok, appendPast(nil, tx, estimate))
+		tx, estimate, ok := history.Decode(store.Past{Transaction: data})
+		check("past", ok, history.Append(nil, tx, estimate))
 		room, ok := decodeRoom(data)
 		check("room", ok, appendRoom(nil, room.building, room.floor, room.ordering))
-		queued, ok := decodeQueued(store.Queued{Record: data})
+		queued, ok := outbox.Decode(store.Queued{Record: data})
 		check("queued", ok, queued.JSON)
-		label, ok := decodeLabel(data)
+		label, ok := history.DecodeLabel(data)
 		check("label", ok, []byte(label.Room))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"roomgate/gateway/core/history"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -76,8 +77,13 @@ func (l *Live) Submit(input Input) {
 // time then share a commit.
 func (l *Live) Poll(read func()) {
 	l.polls.Add(1)
-	if read(); l.polls.Add(-1) == 0 {
-		signal(l.polled)
+	read()
+	if l.polls.Add(-1) > 0 {
+		return
+	}
+	select {
+	case l.polled <- struct{}{}:
+	default:
 	}
 }
 
@@ -85,16 +91,16 @@ func (l *Live) Poll(read func()) {
 func (l *Live) Snapshot(ctx context.Context) (s Snapshot, err error) {
 	err = l.call(ctx, func() error {
 		s = l.pipeline.Snapshot()
-		s.Removed = l.pipeline.outbox.listRemoved(l.now().Uptime)
+		s.Removed = l.pipeline.outbox.ListRemoved(l.now().Uptime)
 		return nil
 	})
 	return s, err
 }
 
 // AddLabel returns once the label is on disk.
-func (l *Live) AddLabel(ctx context.Context, label Label) error {
+func (l *Live) AddLabel(ctx context.Context, label history.Label) error {
 	return l.call(ctx, func() error {
-		AddLabel(l.pipeline.writer, label)
+		history.Stage(l.pipeline.writer, label)
 		return l.commit()
 	})
 }
@@ -108,9 +114,9 @@ func (l *Live) Reconfigure(ctx context.Context, config Config) (next *Pipeline, 
 			return err
 		}
 		config.Epoch = old.config.Epoch
-		if next, err = Open(config, old.outbox.store); err == nil {
+		if next, err = Open(config, old.store); err == nil {
 			next.keepTimeOf(old)
-			next.outbox.keepProgressOf(old.outbox)
+			next.outbox.KeepProgressOf(old.outbox)
 			next.commits, next.timings, next.space.pressure, next.space.lastHeld = l.commits, old.timings, old.space.pressure, old.space.lastHeld
 			l.pipeline = next
 		}
@@ -155,11 +161,9 @@ func (l *Live) loop(ctx context.Context) error {
 			err = l.take(input)
 		case call := <-l.calls:
 			err = call()
-		case <-l.pipeline.outbox.progress:
-			l.pipeline.timings.reach(0, l.pipeline.outbox.fastest())
-			if failure := l.pipeline.outbox.failure.Load(); failure != nil {
-				err = *failure
-			}
+		case <-l.pipeline.outbox.Progress():
+			l.pipeline.timings.reach(0, l.pipeline.outbox.Fastest())
+			err = l.pipeline.outbox.Failure()
 		case <-l.polled:
 		case <-timer.C:
 		case <-ctx.Done():
@@ -201,7 +205,8 @@ func (l *Live) work() error {
 		if err := errors.Join(l.followClock(now), l.advance(now)); err != nil {
 			return err
 		}
-		if l.savePlacesInTime(now); now.Uptime < l.commitDue() {
+		l.savePlacesInTime(now)
+		if now.Uptime < l.commitDue() {
 			return nil
 		}
 		runtime.Gosched() // Sensors that have woken at the same instant get into this commit.
@@ -210,7 +215,7 @@ func (l *Live) work() error {
 }
 
 func (l *Live) savePlacesInTime(now ordering.Now) {
-	if within := l.pipeline.outbox.saveWithin(); within != never {
+	if within, changed := l.pipeline.outbox.SaveWithin(idleDelay); changed {
 		l.schedule.within(now.Uptime, within)
 	}
 }
@@ -262,7 +267,8 @@ func (l *Live) isFlood(now ordering.Now) bool {
 
 func (l *Live) advance(now ordering.Now) error {
 	released, err := l.pipeline.advance(now)
-	if l.noteHold(); released > 0 {
+	l.noteHold()
+	if released > 0 {
 		l.schedule.released(now.Uptime)
 	}
 	return err

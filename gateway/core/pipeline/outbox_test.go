@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/store"
@@ -22,7 +23,6 @@ func crowded(uplinks ...record.ID) Config {
 	}
 	config := testConfig(rooms...)
 	config.Uplinks, config.Quota, config.History = uplinks, 2<<20, 1000*time.Hour
-	config.Ordering.MaxWaiting = 10_000
 	return config
 }
 
@@ -44,7 +44,7 @@ func (g *gateway) snapshot() Snapshot {
 }
 
 func TestRemovedUplinkKeepsItsBacklogForSevenDays(t *testing.T) {
-	for away, want := range map[time.Duration]int{keepRemovedFor - time.Hour: 6, keepRemovedFor + time.Hour: 0} {
+	for away, want := range map[time.Duration]int{outbox.KeepRemovedFor - time.Hour: 6, outbox.KeepRemovedFor + time.Hour: 0} {
 		synctest.Test(t, func(t *testing.T) {
 			config, co2 := testConfig("lab"), 500.0
 			config.Uplinks = []record.ID{"fog", "cloud"}
@@ -56,7 +56,7 @@ func TestRemovedUplinkKeepsItsBacklogForSevenDays(t *testing.T) {
 			without := config
 			without.Uplinks = config.Uplinks[:1]
 			g = startGateway(t, g.path, without, clock.System(true))
-			if s := g.snapshot(); len(s.Removed) != 1 || s.Removed[0] != (RemovedUplink{"cloud", 5, keepRemovedFor}) || s.Backlog != 0 {
+			if s := g.snapshot(); len(s.Removed) != 1 || s.Removed[0] != (outbox.Removed{Name: "cloud", Backlog: 5, KeptFor: outbox.KeepRemovedFor}) || s.Backlog != 0 {
 				t.Errorf("removed %+v, with a backlog of %d", s.Removed, s.Backlog)
 			}
 			sleep(away)
@@ -143,7 +143,7 @@ func (g *gateway) burst(slots int) time.Duration {
 }
 
 // trickle delivers a hundred records a second, until it has so many.
-func (g *gateway) trickle(outbox *Outbox, records uint64) {
+func (g *gateway) trickle(outbox *outbox.Reader, records uint64) {
 	for at := uint64(outbox.Place().Sent); at < records; time.Sleep(100 * time.Millisecond) {
 		read, err := outbox.Read(g.t.Context(), at, 10)
 		if err != nil {
@@ -171,11 +171,11 @@ func TestBurstWaitsForAWorkingUplink(t *testing.T) {
 }
 
 func TestBurstWaitsForNothingElse(t *testing.T) {
-	for name, uplink := range map[string]func(*gateway, *Outbox){
-		"a dead uplink": func(*gateway, *Outbox) {},
-		"a large history": func(g *gateway, o *Outbox) {
+	for name, uplink := range map[string]func(*gateway, *outbox.Reader){
+		"a dead uplink": func(*gateway, *outbox.Reader) {},
+		"a large history": func(g *gateway, o *outbox.Reader) {
 			for at := uint64(0); ; deliver(o, at) {
-				read, err := o.Read(g.t.Context(), at, sendWindow)
+				read, err := o.Read(g.t.Context(), at, outbox.SendWindow)
 				if err != nil {
 					return
 				}
@@ -203,7 +203,7 @@ func TestUplinkThatStallsEndsTheWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGateway(t, crowded("fog"))
 		deliver(g.pipeline.Outbox("fog"), 1)
-		if took := g.burst(500); took == 0 || took > stallAfter+time.Second {
+		if took := g.burst(500); took == 0 || took > outbox.StallAfter+time.Second {
 			t.Errorf("the burst took %v", took)
 		}
 	})

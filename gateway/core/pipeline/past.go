@@ -3,6 +3,8 @@ package pipeline
 import (
 	"slices"
 
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -16,9 +18,7 @@ type past interface {
 // pastFor spares a punctual replay the store. Its readings are never for a slot
 // before their room's last, but a held value may still revise one.
 func pastFor(config Config, w *store.Writer) past {
-	holds := func(room Room) bool {
-		return slices.ContainsFunc(room.Sensors, func(s ordering.Sensor) bool { return s.Hold > 0 })
-	}
+	holds := func(room record.Room) bool { return len(room.Holds) > 0 }
 	if config.Punctual && !slices.ContainsFunc(config.Rooms, holds) {
 		return latest{}
 	}
@@ -38,10 +38,10 @@ func (l latest) Recall(room store.Room, slot store.Slot) (store.Past, bool) {
 	return last, ok && last.Slot == slot
 }
 
-func recall(from past, room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, findings, bool) {
+func recall(from past, room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, history.Findings, bool) {
 	past, ok := from.Recall(store.Room(room), store.Slot(slot))
 	if !ok {
-		return ordering.Transaction{}, findings{}, false
+		return ordering.Transaction{}, history.Findings{}, false
 	}
-	return decodePast(past)
+	return history.Decode(past)
 }

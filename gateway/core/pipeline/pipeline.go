@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/core/query"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
@@ -27,20 +28,11 @@ import (
 
 // Config is what a pipeline joins and where the records go.
 type Config struct {
-	Gateway record.ID
+	record.Site
+	// Models are those of the rooms that have a trained estimator.
+	Models map[record.ID]*occupancy.Model
 	// Epoch is random if left out.
-	Epoch    record.Epoch
-	Ordering ordering.Config
-	// History is how long transactions are kept beyond revising them.
-	History time.Duration
-	Rooms   []Room
-	// Uplinks each get a place in the outbox.
-	Uplinks []record.ID
-	// Receipted are those of them that await a collector's receipt, and so set
-	// their own pace.
-	Receipted []record.ID
-	// Quota bounds the store's file; zero is no bound.
-	Quota store.Bytes
+	Epoch record.Epoch
 	// NoOutbox is for a run whose records go to OnRecord alone.
 	NoOutbox bool
 	// Punctual is for a replay whose readings arrive at their stamps. It need
@@ -53,30 +45,23 @@ type Config struct {
 	Log    *slog.Logger
 }
 
-// Room is one room.
-type Room struct {
-	ID, Building, Floor record.ID
-	Interval, Timeout   time.Duration
-	Sensors             []ordering.Sensor
-	// Space is what its estimator is told.
-	Space occupancy.Room
-	// Model is nil for the untrained estimator.
-	Model   *occupancy.Model
-	Queries []query.Query
-
+// room is a room at work.
+type room struct {
+	record.Room
 	// estimator is nil in a room that is no longer configured.
 	estimator occupancy.Estimator
 	windows   []*query.Window
 }
 
-// Pipeline is not safe for concurrent use, but for its Outboxes.
+// Pipeline is not safe for concurrent use, but for its outbox's readers.
 type Pipeline struct {
 	config  Config
+	store   *store.Store
 	writer  *store.Writer
 	past    past
 	machine *ordering.Machine
-	rooms   map[ordering.RoomID]*Room
-	outbox  *outbox
+	rooms   map[ordering.RoomID]*room
+	outbox  *outbox.Outbox
 	// virtual is set for a replay, which nobody will resume.
 	virtual bool
 	timekeeping
@@ -97,13 +82,13 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 		config.Epoch = randomEpoch()
 	}
 	w := st.Writer()
-	w.SetQuota(config.Quota)
+	w.SetQuota(store.Bytes(config.Quota))
 	past := pastFor(config, w)
 	p := &Pipeline{
-		config: config, writer: w, past: past, timekeeping: resumeTime(w), timings: &timings{}, commits: new(atomic.Uint64),
-		machine: ordering.New(config.Ordering, &shelf{writer: w, past: past}),
-		rooms:   map[ordering.RoomID]*Room{},
-		outbox:  newOutbox(st, config),
+		config: config, store: st, writer: w, past: past, timekeeping: resumeTime(w), timings: &timings{}, commits: new(atomic.Uint64),
+		machine: ordering.New(config.ordering(), &shelf{writer: w, past: past}),
+		rooms:   map[ordering.RoomID]*room{},
+		outbox:  outbox.Open(st, config.Site, config.Log),
 	}
 	saved := p.loadRooms()
 	if st.Salvaged() != nil {
@@ -111,18 +96,18 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 			return nil, err
 		}
 	}
-	for _, room := range config.Rooms {
-		if room.Model != nil {
-			room.estimator = room.Model.NewEstimator(room.Space)
-		} else {
-			room.estimator = occupancy.NewMassBalance(room.Space)
+	for _, r := range config.Rooms {
+		room := &room{Room: r, estimator: occupancy.NewMassBalance(r)}
+		if model := config.Models[r.ID]; model != nil {
+			room.estimator = model.NewEstimator(r)
 		}
 		p.addRoom(room, saved[room.ID])
 		delete(saved, room.ID)
 	}
 	for _, id := range slices.Sorted(maps.Keys(saved)) {
 		if _, _, waits := w.Pending(store.Room(id), 0); waits {
-			p.addRoom(Room{ID: id, Building: cmp.Or(saved[id].building, "main"), Floor: cmp.Or(saved[id].floor, "0"), Interval: time.Millisecond}, saved[id])
+			former := record.Room{ID: id, Building: cmp.Or(saved[id].building, "main"), Floor: cmp.Or(saved[id].floor, "0"), Interval: time.Millisecond}
+			p.addRoom(&room{Room: former}, saved[id])
 		}
 	}
 	p.holdIfFull()
@@ -160,18 +145,24 @@ func catchUp(st *store.Store, saved map[record.ID]savedRoom) error {
 	})
 }
 
-func (p *Pipeline) addRoom(room Room, saved savedRoom) {
+func (p *Pipeline) addRoom(room *room, saved savedRoom) {
 	if room.estimator != nil && len(saved.estimator) > 0 {
 		if err := room.estimator.Restore(saved.estimator); err != nil {
 			p.config.Log.Warn("its occupancy estimate starts afresh", "room", room.ID, "error", err)
 		}
 	}
-	p.openWindows(&room, saved.ordering)
+	p.openWindows(room, saved.ordering)
 	id := ordering.RoomID(room.ID)
-	p.rooms[id] = &room
-	p.machine.AddRoom(ordering.Now{Uptime: p.resumed},
-		ordering.Room{ID: id, Interval: room.Interval, Timeout: room.Timeout, Sensors: room.Sensors}, saved.ordering)
+	p.rooms[id] = room
+	joined := ordering.Room{ID: id, Interval: room.Interval, Timeout: room.Timeout}
+	for _, q := range room.Quantities {
+		joined.Sensors = append(joined.Sensors, ordering.Sensor{Quantity: ordering.Quantity(q), Hold: room.Holds[q]})
+	}
+	p.machine.AddRoom(ordering.Now{Uptime: p.resumed}, joined, saved.ordering)
 }
+
+// Outbox returns the view of one of the uplinks.
+func (p *Pipeline) Outbox(uplink record.ID) *outbox.Reader { return p.outbox.Reader(uplink) }
 
 // advance publishes all that can go out now, and returns how many records.
 func (p *Pipeline) advance(now ordering.Now) (int, error) {
@@ -179,7 +170,8 @@ func (p *Pipeline) advance(now ordering.Now) (int, error) {
 		if err := p.commitIfFull(now); err != nil {
 			return released, err
 		}
-		if p.space.held = p.heldFor() > 0; p.space.held {
+		p.space.held = p.heldFor() > 0
+		if p.space.held {
 			return released, nil
 		}
 		tx, ok := p.machine.Next(now)
@@ -203,8 +195,7 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	if !p.virtual {
 		p.machine.Save(p.saveRoom)
 	}
-	p.outbox.forgetRemoved(now.Uptime, p.config.Log)
-	p.outbox.savePlaces(through)
+	p.outbox.Save(now.Uptime)
 	p.prune(now)
 	if p.writer.Changes() > 0 {
 		p.saveClocks(now)
@@ -213,8 +204,8 @@ func (p *Pipeline) commit(now ordering.Now) error {
 		return err
 	}
 	p.commits.Add(1)
-	p.outbox.announce()
-	p.timings.reach(p.outbox.last, 0)
+	p.outbox.Announce()
+	p.timings.reach(p.outbox.Last(), 0)
 	return p.manageSpace(now)
 }
 

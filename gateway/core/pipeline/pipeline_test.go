@@ -11,7 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/ordering"
@@ -21,15 +22,13 @@ import (
 const interval = 5 * time.Minute
 
 func testConfig(rooms ...record.ID) Config {
-	c := Config{
-		Gateway: "gw", Uplinks: []record.ID{"fog"}, History: 48 * time.Hour, Log: slog.New(slog.DiscardHandler),
-		Ordering: ordering.Config{Buffer: 2, ReviseFor: time.Hour, SilentAfter: 3, MaxAhead: interval},
-	}
+	c := Config{Log: slog.New(slog.DiscardHandler), Site: record.Site{
+		Gateway: "gw", Uplinks: []record.ID{"fog"}, History: 48 * time.Hour,
+		Ordering: record.Ordering{Buffer: 2, ReviseFor: time.Hour, SilentAfter: 3, MaxAhead: interval},
+	}}
 	for _, id := range rooms {
-		c.Rooms = append(c.Rooms, Room{
-			ID: id, Building: "cp", Floor: "1", Interval: interval, Timeout: interval,
-			Sensors: []ordering.Sensor{{Quantity: "co2"}, {Quantity: "temperature"}},
-			Space:   occupancy.Room{Volume: 100, Interval: interval},
+		c.Rooms = append(c.Rooms, record.Room{
+			ID: id, Building: "cp", Floor: "1", Interval: interval, Timeout: interval, Volume: 100, Quantities: []record.Quantity{"co2", "temperature"},
 		})
 	}
 	return c
@@ -88,7 +87,7 @@ func (g *gateway) measure(room record.ID, q record.Quantity, number float64) {
 func (g *gateway) records() (records []record.Transaction) {
 	stored, err := g.store.Outbox(0, 1000)
 	for _, queued := range stored {
-		q, _ := decodeQueued(queued)
+		q, _ := outbox.Decode(queued)
 		var rec record.Transaction
 		if err := json.Unmarshal(q.JSON, &rec); err != nil || q.Seq != rec.Seq || q.Room != rec.Room {
 			g.t.Fatalf("%+v: %v", q, err)
@@ -168,7 +167,7 @@ func TestRecordStaysUntilEveryUplinkHasIt(t *testing.T) {
 		config.Uplinks = []record.ID{"fast", "slow"}
 		g := newGateway(t, config)
 		fast, slow := g.pipeline.Outbox("fast"), g.pipeline.Outbox("slow")
-		var read []Queued
+		var read []outbox.Queued
 		go func() { read, _ = fast.Read(t.Context(), 0, 10) }()
 		g.measure("lab", "co2", 700)
 		g.measure("lab", "temperature", 21)
@@ -207,7 +206,7 @@ func TestHistoryIsBounded(t *testing.T) {
 		config := testConfig("lab")
 		config.History = 2 * time.Hour
 		g := newGateway(t, config)
-		if err := g.AddLabel(t.Context(), Label{"lab", time.Now(), time.Now().Add(time.Minute), 3}); err != nil {
+		if err := g.AddLabel(t.Context(), history.Label{Room: "lab", Start: time.Now(), End: time.Now().Add(time.Minute), People: 3}); err != nil {
 			t.Fatal(err)
 		}
 		for range 6 * time.Hour / interval {
@@ -216,14 +215,14 @@ func TestHistoryIsBounded(t *testing.T) {
 			g.measure("lab", "temperature", 21)
 		}
 		var ages []time.Duration
-		err := History(g.store, "lab", time.Time{}, time.Time{}, func(rec *record.Transaction) error {
+		err := history.Records(g.store, "lab", time.Time{}, time.Time{}, func(rec *record.Transaction) error {
 			ages = append(ages, time.Since(rec.Time))
 			return nil
 		})
 		if err != nil || ages[0] < config.History || ages[0] > config.History+pruneEvery || ages[len(ages)-1] != 0 {
 			t.Errorf("the history is of ages %v, %v", ages, err)
 		}
-		if labels, err := Labels(g.store); err != nil || len(labels) != 0 {
+		if labels, err := history.Labels(g.store); err != nil || len(labels) != 0 {
 			t.Errorf("labels %v, %v", labels, err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/query"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
@@ -14,9 +15,9 @@ import (
 
 // openWindows fills a room's windows from its history, so that a restart
 // neither raises an alert again nor starts its minutes over.
-func (p *Pipeline) openWindows(room *Room, state ordering.RoomState) {
+func (p *Pipeline) openWindows(room *room, state ordering.RoomState) {
 	slots := 0
-	for _, q := range slices.SortedFunc(slices.Values(room.Queries), func(a, b query.Query) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, q := range slices.SortedFunc(slices.Values(room.Queries), func(a, b record.Query) int { return cmp.Compare(a.ID, b.ID) }) {
 		room.windows, slots = append(room.windows, query.NewWindow(q, room.Interval)), max(slots, q.Slots(room.Interval))
 	}
 	var rec record.Transaction
@@ -26,27 +27,27 @@ func (p *Pipeline) openWindows(room *Room, state ordering.RoomState) {
 		if !ok || tx.Slot != slot {
 			continue
 		}
-		describe(&rec, tx)
+		history.Describe(&rec, tx)
 		room.feedWindows(rec.Time, rec.Values, found)
 		for _, w := range room.windows {
 			if !tx.Late {
-				w.Alert = slices.ContainsFunc(found.queries, func(r record.QueryResult) bool { return r.ID == w.ID && r.Alert })
+				w.Alert = slices.ContainsFunc(found.Queries, func(r record.QueryResult) bool { return r.ID == w.ID && r.Alert })
 			}
 		}
 	}
 }
 
-func (r *Room) feedWindows(slot time.Time, values record.Values, found findings) {
+func (r *room) feedWindows(slot time.Time, values record.Values, found history.Findings) {
 	for _, w := range r.windows {
-		if w.Quantity == query.Occupancy && found.estimate != nil {
-			w.Add(slot, float64(found.estimate.Occupancy.Count))
+		if w.Quantity == record.HeadCount && found.Estimate != nil {
+			w.Add(slot, float64(found.Estimate.Occupancy.Count))
 		} else if value, ok := values.Get(w.Quantity); ok {
 			w.Add(slot, value)
 		}
 	}
 }
 
-func (r *Room) advanceWindows(slot time.Time, log *slog.Logger) (results record.Queries) {
+func (r *room) advanceWindows(slot time.Time, log *slog.Logger) (results record.Queries) {
 	for _, w := range r.windows {
 		before := w.Alert
 		result, ok := w.Advance(slot)

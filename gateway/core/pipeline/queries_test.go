@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"roomgate/gateway/core/query"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 )
 
@@ -19,8 +19,8 @@ func TestAlertSurvivesRestartsAndRevisions(t *testing.T) {
 		config := testConfig("lab")
 		config.Log = slog.New(slog.NewTextHandler(&journal, nil))
 		config.Rooms[0].Timeout = time.Minute
-		config.Rooms[0].Queries = []query.Query{
-			{ID: "stale", Quantity: "co2", Function: query.Min, Span: 15 * time.Minute, Above: 1200, Below: math.Inf(-1), Hysteresis: 50},
+		config.Rooms[0].Queries = []record.Query{
+			{ID: "stale", Quantity: "co2", Function: record.Min, Span: 15 * time.Minute, Above: 1200, Below: math.Inf(-1), Hysteresis: 50},
 		}
 		g := newGateway(t, config)
 		for i, co2 := range []float64{1300, 1300, 1300, 1180, 1100} {

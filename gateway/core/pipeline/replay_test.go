@@ -19,7 +19,7 @@ func TestPunctualReplayNeedsNoHistory(t *testing.T) {
 			dice, config := rand.New(rand.NewPCG(seed, 0)), testConfig("lab", "hall")
 			config.Epoch, config.NoOutbox, config.Punctual = "e", true, punctual
 			config.Rooms[0].Timeout = time.Duration(1+dice.IntN(600)) * time.Second
-			config.Rooms[0].Sensors = append(config.Rooms[0].Sensors, ordering.Sensor{Quantity: "light", Hold: time.Duration(dice.IntN(3)) * interval})
+			config.Rooms[0].AddQuantity("light", time.Duration(dice.IntN(3))*interval)
 			config.OnRecord = func(rec *record.Transaction) {
 				lines, revisions = append(lines, string(rec.AppendJSON(nil))), revisions+rec.Rev
 			}
@@ -36,7 +36,7 @@ func TestPunctualReplayNeedsNoHistory(t *testing.T) {
 				for at, n := time.Unix(1e9, 0), 0; n < 300; n++ {
 					at = at.Add(time.Duration(dice.ExpFloat64()*dice.ExpFloat64()*100) * time.Second)
 					room := config.Rooms[dice.IntN(2)]
-					q := record.Quantity(room.Sensors[dice.IntN(len(room.Sensors))].Quantity)
+					q := room.Quantities[dice.IntN(len(room.Quantities))]
 					if !yield(at, Event{Room: room.ID, Quantity: q, Stamp: at, Number: float64(500 + dice.IntN(2))}) {
 						return
 					}

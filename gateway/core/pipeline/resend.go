@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -40,7 +42,7 @@ func (l *Live) PlanResend(ctx context.Context, room record.ID, from, before time
 	r := &Resend{live: l, room: store.Room(room), from: store.Slot(max(ordering.StampOf(from), 0))}
 	var crowded bool
 	if err := l.call(ctx, func() error {
-		r.store, crowded = l.pipeline.outbox.store, l.pipeline.isCrowded()
+		r.store, crowded = l.pipeline.store, l.pipeline.isCrowded()
 		return nil
 	}); err != nil {
 		return nil, err
@@ -120,7 +122,7 @@ func (p *Pipeline) resendObstacle(uplink record.ID) error {
 }
 
 func (p *Pipeline) isCrowded() bool {
-	return p.config.Quota > 0 && sizeOf(p.outbox.backlog()+resendBatch) > p.writer.Space().Limit/4
+	return p.quota() > 0 && outbox.Size(p.outbox.Backlog()+resendBatch) > p.writer.Space().Limit/4
 }
 
 // requeue numbers past transactions anew. It leaves the history and the
@@ -128,12 +130,14 @@ func (p *Pipeline) isCrowded() bool {
 func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 	var former map[record.ID]savedRoom
 	for _, past := range batch {
-		tx, found, ok := decodePast(past)
+		tx, found, ok := history.Decode(past)
 		if !ok {
 			continue
 		}
-		room := p.rooms[tx.Room]
-		if room == nil { // It has left the configuration, but the store knows where it lay.
+		var room record.Room
+		if configured := p.rooms[tx.Room]; configured != nil {
+			room = configured.Room
+		} else { // It has left the configuration, but the store knows where it lay.
 			if former == nil {
 				former = p.loadRooms()
 			}
@@ -141,14 +145,13 @@ func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 			if !known {
 				continue
 			}
-			room = &Room{Building: saved.building, Floor: saved.floor}
+			room = record.Room{Building: saved.building, Floor: saved.floor}
 		}
 		rec := &p.record
-		describe(rec, tx)
+		history.Describe(rec, tx)
 		p.complete(rec, room, found)
-		rec.Seq = p.outbox.nextSeq()
-		p.scratch = appendQueued(p.scratch[:0], rec)
-		p.writer.Enqueue(store.Seq(rec.Seq), p.scratch)
+		p.outbox.Number(rec)
+		p.outbox.Enqueue(rec)
 		queued++
 	}
 	return queued

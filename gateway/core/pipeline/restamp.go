@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/core/history"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -55,8 +56,8 @@ func (p *Pipeline) misdated(now ordering.Now, c correction) (readings []ordering
 		}
 		const margin = ordering.Stamp(12 * time.Hour) // A slot lies up to half an interval from a stamp.
 		from, to := e.start+ordering.Stamp(max(e.from, oldest))-margin, e.start+ordering.Stamp(e.to)+margin
-		err = p.outbox.store.History("", store.Slot(max(from, 0)), store.Slot(to), func(past store.Past) error {
-			if tx, _, ok := decodePast(past); ok && tx.Passed >= p.eras.list[0].from {
+		err = p.store.History("", store.Slot(max(from, 0)), store.Slot(to), func(past store.Past) error {
+			if tx, _, ok := history.Decode(past); ok && tx.Passed >= p.eras.list[0].from {
 				readings = p.appendMisdated(readings, tx, e, c)
 			}
 			if len(readings) > maxRestamped {

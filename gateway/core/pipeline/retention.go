@@ -2,11 +2,9 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	"roomgate/gateway/config"
-	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -16,15 +14,14 @@ import (
 // That is below where it warns of its space, with a margin for the estimate.
 const advisedShare = 0.7
 
-// Warnings returns those of a configuration, and one more if its pipeline
-// cannot keep the history within the quota.
-func (c Config) Warnings(cfg *config.Config) []config.Problem {
-	needs, kept := c.historyNeeds(), max(c.History, c.Ordering.ReviseFor)
-	if c.Quota == 0 || needs.of(kept) <= float64(store.Capacity(c.Quota, needs.rooms)) {
-		return cfg.Warnings
+// CheckHistory says what to change if the history cannot fit the quota.
+func (c Config) CheckHistory() error {
+	needs, kept, quota := c.historyNeeds(), max(c.History, c.Ordering.ReviseFor), store.Bytes(c.Quota)
+	if quota == 0 || needs.of(kept) <= float64(store.Capacity(quota, needs.rooms)) {
+		return nil
 	}
 	shorter := "lengthen the interval"
-	if fits := needs.fitting(c.Quota, advisedShare); fits >= time.Minute {
+	if fits := needs.fitting(quota, advisedShare); fits >= time.Minute {
 		keys := "history"
 		if c.Ordering.ReviseFor > fits {
 			keys = "revise_for"
@@ -38,9 +35,9 @@ func (c Config) Warnings(cfg *config.Config) []config.Problem {
 	if quota, ok := needs.quotaFor(kept); ok {
 		larger = fmt.Sprintf(`write quota = "%d MiB", or`, quota>>20)
 	}
-	return append(slices.Clip(cfg.Warnings), cfg.HistoryAt.Problem(
+	return fmt.Errorf(
 		"%s cannot fit the quota of %v, which holds about %s of these rooms, so older history will be dropped; %s %s",
-		roundedDown(kept), c.Quota, roundedDown(needs.fitting(c.Quota, 1)), larger, shorter))
+		roundedDown(kept), quota, roundedDown(needs.fitting(quota, 1)), larger, shorter)
 }
 
 // historyNeeds is the bytes that rooms take in the store, without a backlog.
@@ -53,10 +50,10 @@ func (c Config) historyNeeds() (needs historyNeeds) {
 	// A room's saved state is mostly its estimator's.
 	const perRoom, perQuantity = 300, 130
 	for _, room := range c.Rooms {
-		if len(room.Sensors) > 0 {
+		if len(room.Quantities) > 0 {
 			needs.rooms++
-			needs.fixed += float64(perRoom + perQuantity*len(room.Sensors))
-			needs.perSecond += float64(typicalPast(room).Size()) / room.Interval.Seconds()
+			needs.fixed += float64(perRoom + perQuantity*len(room.Quantities))
+			needs.perSecond += float64(c.typicalPast(room).Size()) / room.Interval.Seconds()
 		}
 	}
 	return needs
@@ -74,7 +71,7 @@ func (n historyNeeds) fitting(quota store.Bytes, share float64) time.Duration {
 // quotaFor returns whole MiB, unless that is more than a quota can be.
 func (n historyNeeds) quotaFor(history time.Duration) (_ store.Bytes, ok bool) {
 	const step = 1 << 20
-	for quota := store.Bytes(step); quota <= store.Bytes(config.MostQuota); quota += step {
+	for quota := store.Bytes(step); quota <= store.Bytes(record.MaxQuota); quota += step {
 		if advisedShare*float64(store.Capacity(quota, n.rooms)) >= n.of(history) {
 			return quota, true
 		}
@@ -84,20 +81,20 @@ func (n historyNeeds) quotaFor(history time.Duration) (_ store.Bytes, ok bool) {
 
 // typicalPast is a whole transaction of a gateway that has run for some days,
 // with readings that were taken and came a few seconds off the slot.
-func typicalPast(room Room) store.Past {
+func (c Config) typicalPast(room record.Room) store.Past {
 	const off = 5 * time.Second
 	tx := ordering.Transaction{Passed: 7 * 24 * time.Hour, Wait: min(off, room.Interval)}
-	var f findings
-	for _, s := range room.Sensors {
-		tx.Values = append(tx.Values, ordering.Value{Quantity: s.Quantity, Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
-		if record.Quantity(s.Quantity) == record.CO2 || room.Model != nil {
-			f.estimate = &occupancy.Estimate{Occupancy: record.NewOccupancy(1, 1, record.MassBalance)}
+	var f history.Findings
+	for _, q := range room.Quantities {
+		tx.Values = append(tx.Values, ordering.Value{Quantity: ordering.Quantity(q), Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
+		if q == record.CO2 || c.Models[room.ID] != nil {
+			f.Estimate = &record.Estimate{Occupancy: record.NewOccupancy(1, 1, record.MassBalance)}
 		}
 	}
 	for _, q := range room.Queries {
-		f.queries = append(f.queries, record.QueryResult{ID: q.ID})
+		f.Queries = append(f.Queries, record.QueryResult{ID: q.ID})
 	}
-	return store.Past{Room: store.Room(room.ID), Transaction: appendPast(nil, tx, f)}
+	return store.Past{Room: store.Room(room.ID), Transaction: history.Append(nil, tx, f)}
 }
 
 // roundedDown writes a duration as the configuration does, in one unit.

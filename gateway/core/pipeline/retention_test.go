@@ -12,13 +12,14 @@ import (
 
 	"roomgate/drivers/all"
 	"roomgate/gateway/config"
+	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
-	"roomgate/ordering"
+	"roomgate/gateway/platform/tomlfile"
 	"roomgate/store"
 )
 
 // building configures equal rooms, after the given keys and tables.
-func building(t *testing.T, keys string, rooms int, quantities string) (Config, []config.Problem) {
+func building(t *testing.T, keys string, rooms int, quantities string) (Config, []tomlfile.Problem) {
 	t.Helper()
 	text := keys + "\n[[uplink]]\nbrokers = ['tcp://a']\n[[ingest]]\nbroker = 'tcp://a'\n[profile.p]\ndriver = 'mqtt'\ntopic = 't'\n"
 	for q := range strings.FieldsSeq(quantities) {
@@ -31,8 +32,11 @@ func building(t *testing.T, keys string, rooms int, quantities string) (Config, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, _ := Configure(cfg, slog.New(slog.DiscardHandler))
-	return c, c.Warnings(cfg)
+	c, _ := Configure(cfg.Site(), slog.New(slog.DiscardHandler))
+	if err := c.CheckHistory(); err != nil {
+		return c, append(cfg.Warnings, cfg.HistoryAt.Problem("%v", err))
+	}
+	return c, cfg.Warnings
 }
 
 // fill runs the rooms on a real store, with each room's readings up to spread
@@ -54,8 +58,8 @@ func fill(t *testing.T, c Config, length, spread time.Duration) (kept time.Durat
 		for slot := start; slot.Before(start.Add(length)); slot = slot.Add(interval) {
 			for i, room := range random.Perm(len(c.Rooms)) {
 				at := slot.Add(spread * time.Duration(i) / time.Duration(len(c.Rooms)))
-				for _, s := range c.Rooms[room].Sensors {
-					if !yield(at, Event{Room: c.Rooms[room].ID, Quantity: record.Quantity(s.Quantity), Stamp: at, Number: 600}) {
+				for _, q := range c.Rooms[room].Quantities {
+					if !yield(at, Event{Room: c.Rooms[room].ID, Quantity: q, Stamp: at, Number: 600}) {
 						return
 					}
 				}
@@ -65,7 +69,7 @@ func fill(t *testing.T, c Config, length, spread time.Duration) (kept time.Durat
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := Joined(st, c.Rooms[0].ID, time.Time{}, time.Time{}, func(ordering.Transaction) error { kept += interval; return nil }); err != nil {
+	if err := history.Records(st, c.Rooms[0].ID, time.Time{}, time.Time{}, func(*record.Transaction) error { kept += interval; return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return kept, p.writer.Counts().DroppedHistory
@@ -88,9 +92,9 @@ func TestHistoryEstimateAgreesWithTheStore(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			c, _ := building(t, fmt.Sprintf("gateway.quota = '%d MiB'\n%s", max(4, tc.rooms/100), tc.tables), tc.rooms, tc.quantities)
-			estimate := c.historyNeeds().fitting(c.Quota, 1)
+			estimate := c.historyNeeds().fitting(store.Bytes(c.Quota), 1)
 			kept, dropped := fill(t, c, estimate*3/2, tc.spread)
-			t.Logf("estimated %v at %d bytes a transaction, and kept %v", estimate, typicalPast(c.Rooms[0]).Size(), kept)
+			t.Logf("estimated %v at %d bytes a transaction, and kept %v", estimate, c.typicalPast(c.Rooms[0]).Size(), kept)
 			if ratio := float64(kept) / float64(estimate); dropped == 0 || ratio < 0.9 || ratio > 1.4 {
 				t.Errorf("the store kept %.2f times the estimate, and dropped %d", ratio, dropped)
 			}
@@ -101,7 +105,7 @@ func TestHistoryEstimateAgreesWithTheStore(t *testing.T) {
 func TestEitherAdviceMakesTheHistoryFit(t *testing.T) {
 	const rooms, tight = 30, "[gateway]\nhistory = '3d'\nquota = '4 MiB'"
 	c, warnings := building(t, tight, rooms, fourQuantities)
-	advice := regexp.MustCompile(`^a.toml:2: \[gateway\]: history: 3d .* write quota = "(.*)", or shorten history to "(.*)"$`).FindStringSubmatch(config.Problems(warnings).Error())
+	advice := regexp.MustCompile(`^a.toml:2: \[gateway\]: history: 3d .* write quota = "(.*)", or shorten history to "(.*)"$`).FindStringSubmatch(tomlfile.Problems(warnings).Error())
 	if _, dropped := fill(t, c, c.History, time.Minute); advice == nil || dropped == 0 {
 		t.Fatalf("%d were dropped, after the warnings %v", dropped, warnings)
 	}
@@ -126,7 +130,7 @@ func TestHistoryWarningNamesWhatWouldHelp(t *testing.T) {
 		{"ordering.interval = '10ms'\ngateway.history = '36500d'", "no quota would hold it, so lengthen the interval", 1000},
 	} {
 		_, warnings := building(t, tc.keys, tc.rooms, fourQuantities)
-		if got := config.Problems(warnings).Error(); !strings.Contains(got, tc.want) || (got == "") != (tc.want == "") {
+		if got := tomlfile.Problems(warnings).Error(); !strings.Contains(got, tc.want) || (got == "") != (tc.want == "") {
 			t.Errorf("%d rooms with %q: got %q, want %q", tc.rooms, tc.keys, got, tc.want)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -18,7 +20,7 @@ type Snapshot struct {
 	InMemory, OnDisk int
 	// Backlog counts the records that some uplink has yet to deliver.
 	Backlog uint64
-	Removed []RemovedUplink
+	Removed []outbox.Removed
 	Rooms   map[record.ID]RoomSnapshot
 
 	Space  store.Space
@@ -53,12 +55,12 @@ type SensorSnapshot struct {
 
 // Snapshot returns the state of the configured rooms.
 func (p *Pipeline) Snapshot() Snapshot {
-	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.backlog(), Rooms: map[record.ID]RoomSnapshot{}}
+	s := Snapshot{Epoch: p.config.Epoch, Backlog: p.outbox.Backlog(), Rooms: map[record.ID]RoomSnapshot{}}
 	s.Space, s.Counts, s.SpaceProblem = p.writer.Space(), p.writer.Counts(), p.spaceProblem(p.space.pressure)
 	if p.space.held {
 		s.SpaceProblem = p.holdProblem()
 	}
-	s.Written, s.Records, s.Oldest = p.writer.Written(), p.outbox.last, p.outbox.oldest()
+	s.Written, s.Records, s.Oldest = p.writer.Written(), p.outbox.Last(), p.outbox.Oldest()
 	s.Latencies, s.Timings = p.timings.Latencies, slices.Clone(p.timings.recent[max(len(p.timings.recent)-shownTimings, 0):])
 	s.InMemory, s.OnDisk = p.machine.Waiting()
 	for _, room := range p.config.Rooms {
@@ -71,8 +73,8 @@ func (p *Pipeline) Snapshot() Snapshot {
 		if state.Started {
 			if tx, found, ok := recall(p.past, id, state.Last); ok {
 				snapshot.Last = &record.Transaction{}
-				describe(snapshot.Last, tx)
-				p.complete(snapshot.Last, &room, found)
+				history.Describe(snapshot.Last, tx)
+				p.complete(snapshot.Last, room, found)
 			}
 		}
 		s.Rooms[room.ID] = snapshot

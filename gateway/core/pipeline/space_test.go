@@ -13,18 +13,18 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
-	"roomgate/ordering"
 	"roomgate/store"
 )
 
-func deliver(outbox *Outbox, seq uint64) {
+func deliver(outbox *outbox.Reader, seq uint64) {
 	outbox.Advance(store.Place{Through: store.Seq(seq), Sent: store.Seq(seq)}, false)
 }
 
 // drain delivers all that an uplink can read, and returns the seqs.
-func drain(outbox *Outbox) (seqs []uint64) {
+func drain(outbox *outbox.Reader) (seqs []uint64) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	for outbox.Backlog() > 0 {
@@ -60,7 +60,7 @@ func TestQuota(t *testing.T) {
 			sleep(interval)
 			delivered += len(drain(live))
 			before := s
-			if s, _ = g.Snapshot(t.Context()); fileSize() > config.Quota {
+			if s, _ = g.Snapshot(t.Context()); fileSize() > store.Bytes(config.Quota) {
 				t.Fatalf("the file has %v", fileSize())
 			}
 			if s.Counts.DroppedHistory > 0 && before.SpaceProblem == "" || s.Counts.DroppedRecords > 0 && !strings.Contains(before.SpaceProblem, "records") {
@@ -98,8 +98,8 @@ func TestUplinkStaysWithinTheSendWindow(t *testing.T) {
 		config := testConfig("lab")
 		config.Uplinks, config.Receipted, config.Quota = []record.ID{"puback", "receipt"}, []record.ID{"receipt"}, 8<<20
 		g, co2 := newGateway(t, config), 500.0
-		g.poll(2*sendWindow, &co2)
-		for name, want := range map[record.ID]int{"puback": sendWindow, "receipt": 2 * sendWindow} {
+		g.poll(2*outbox.SendWindow, &co2)
+		for name, want := range map[record.ID]int{"puback": outbox.SendWindow, "receipt": 2 * outbox.SendWindow} {
 			if records, err := g.pipeline.Outbox(name).Read(t.Context(), 0, 1000); err != nil || len(records) != want {
 				t.Errorf("%s read %d records, want %d: %v", name, len(records), want, err)
 			}
@@ -131,9 +131,9 @@ func outage(tb testing.TB, rooms int) (heap uint64) {
 		ids = append(ids, record.ID(fmt.Sprint("room-", i)))
 	}
 	config := testConfig(ids...)
-	config.Quota, config.History = store.Bytes(rooms)*256<<20/15, 60*24*time.Hour
+	config.Quota, config.History = int64(rooms)*256<<20/15, 60*24*time.Hour
 	for i := range config.Rooms {
-		config.Rooms[i].Sensors = []ordering.Sensor{{Quantity: "co2"}, {Quantity: "temperature"}, {Quantity: "humidity"}, {Quantity: "air_flow"}}
+		config.Rooms[i].Quantities = []record.Quantity{"co2", "temperature", "humidity", "air_flow"}
 	}
 	st, err := store.Open(filepath.Join(tb.TempDir(), "db"), store.Scratch, func(err error) { tb.Error(err) })
 	if err != nil {
@@ -157,9 +157,9 @@ func outage(tb testing.TB, rooms int) (heap uint64) {
 		for slot := range slots {
 			sample(slot, slots)
 			for _, room := range config.Rooms {
-				for _, s := range room.Sensors {
+				for _, q := range room.Quantities {
 					at := start.Add(time.Duration(slot) * interval)
-					if !yield(at, Event{Room: room.ID, Quantity: record.Quantity(s.Quantity), Stamp: at, Number: float64(500 + slot%97)}) {
+					if !yield(at, Event{Room: room.ID, Quantity: q, Stamp: at, Number: float64(500 + slot%97)}) {
 						return
 					}
 				}
@@ -219,15 +219,15 @@ func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
 			t.Fatal(err)
 		}
 		st.Writer().SetPlace("fog", store.Place{})
-		st.Writer().Enqueue(2*sendWindow, nil) // It cannot be read, and those before it are lost.
+		st.Writer().Enqueue(2*outbox.SendWindow, nil) // It cannot be read, and those before it are lost.
 		if err := errors.Join(st.Writer().Commit(), st.Close()); err != nil {
 			t.Fatal(err)
 		}
 		g, co2 := startGateway(t, path, config, clock.System(true)), 500.0
-		var read []Queued
+		var read []outbox.Queued
 		go func() { read, _ = g.pipeline.Outbox("fog").Read(t.Context(), 0, 10) }()
 		synctest.Wait()
-		if g.poll(1, &co2); len(read) != 1 || read[0].Seq != 2*sendWindow+1 {
+		if g.poll(1, &co2); len(read) != 1 || read[0].Seq != 2*outbox.SendWindow+1 {
 			t.Errorf("read %v", read)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/ordering"
@@ -28,7 +29,7 @@ func (g *gateway) stamp(room record.ID, at time.Time, co2 float64) {
 func (g *gateway) history(room record.ID) (co2 map[time.Time]float64, flagged int) {
 	sleep(time.Second)
 	co2 = map[time.Time]float64{}
-	err := History(g.store, room, time.Time{}, time.Time{}, func(rec *record.Transaction) error {
+	err := history.Records(g.store, room, time.Time{}, time.Time{}, func(rec *record.Transaction) error {
 		if co2[rec.Time], _ = rec.Values.Get("co2"); rec.Clock != "" {
 			flagged++
 		}
@@ -56,7 +57,7 @@ func TestWrongStampsDeleteAndRefuseNothing(t *testing.T) {
 				config.Ordering.MaxAge = day
 				g := newGateway(t, config)
 				g.stamp("lab", began, 1)
-				if err := g.AddLabel(t.Context(), Label{"lab", began, began.Add(time.Hour), 7}); err != nil {
+				if err := g.AddLabel(t.Context(), history.Label{Room: "lab", Start: began, End: began.Add(time.Hour), People: 7}); err != nil {
 					t.Fatal(err)
 				}
 				sleep(2 * time.Hour)
@@ -75,7 +76,7 @@ func TestWrongStampsDeleteAndRefuseNothing(t *testing.T) {
 				now := time.Now().UTC()
 				g.stamp("lab", now, 3)
 				sleep(interval)
-				labels, _ := Labels(g.store)
+				labels, _ := history.Labels(g.store)
 				if co2, _ := g.history("lab"); co2[began] != 1 || co2[now] != 3 || len(labels) != 1 {
 					t.Errorf("history %v, labels %v", co2, labels)
 				}

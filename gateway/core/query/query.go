@@ -10,48 +10,6 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// MaxPoints is the most transactions in a window.
-const MaxPoints = 10_000
-
-// Occupancy stands for the estimated head count in place of a quantity.
-const Occupancy record.Quantity = "occupancy"
-
-// Function makes one number of a window.
-type Function string
-
-// The functions. Slope is the least-squares change per hour.
-const (
-	Mean  Function = "mean"
-	Min   Function = "min"
-	Max   Function = "max"
-	Slope Function = "slope"
-)
-
-// Query is what to compute.
-type Query struct {
-	ID       record.ID
-	Quantity record.Quantity
-	Function Function
-	// The window is Count transactions that have the quantity, or else those
-	// of the last Span.
-	Count int
-	Span  time.Duration
-	// Above and Below are infinite where there is no limit.
-	Above, Below float64
-	Hysteresis   float64
-}
-
-// HasLimit reports whether the query can raise an alert.
-func (q Query) HasLimit() bool { return !math.IsInf(q.Above, 0) || !math.IsInf(q.Below, 0) }
-
-// Slots returns how many slots the window covers if none lacks a value.
-func (q Query) Slots(interval time.Duration) int {
-	if q.Count > 0 {
-		return q.Count
-	}
-	return int(min((q.Span+interval-1)/interval, MaxPoints+1))
-}
-
 type point struct {
 	at    int64 // Unix nanoseconds
 	value float64
@@ -59,7 +17,7 @@ type point struct {
 
 // Window is a query at work in one room.
 type Window struct {
-	Query
+	record.Query
 	interval time.Duration
 	points   []point
 	// Alert may be set to go on from an earlier run.
@@ -67,7 +25,9 @@ type Window struct {
 }
 
 // NewWindow returns an empty window over slots of this interval.
-func NewWindow(q Query, interval time.Duration) *Window { return &Window{Query: q, interval: interval} }
+func NewWindow(q record.Query, interval time.Duration) *Window {
+	return &Window{Query: q, interval: interval}
+}
 
 // Add takes a transaction's value, also that of a late or revised one.
 func (w *Window) Add(slot time.Time, value float64) {
@@ -81,7 +41,7 @@ func (w *Window) Add(slot time.Time, value float64) {
 	} else {
 		w.points = slices.Insert(w.points, i, p)
 	}
-	w.points = w.points[max(len(w.points)-min(w.Slots(w.interval), MaxPoints), 0):]
+	w.points = w.points[max(len(w.points)-min(w.Slots(w.interval), record.MaxWindow), 0):]
 }
 
 // Advance moves the window's end to a slot, and returns the result there, if
@@ -118,13 +78,13 @@ func (w *Window) compute() (result float64, ok bool) {
 		least, most, mean, meanHour = min(least, p.value), max(most, p.value), mean+p.value/n, meanHour+hour(p)/n
 	}
 	switch w.Function {
-	case Min:
+	case record.Min:
 		return least, true
-	case Max:
+	case record.Max:
 		return most, true
-	case Mean:
+	case record.Mean:
 		result = mean
-	case Slope:
+	case record.Slope:
 		var together, spread float64
 		for _, p := range w.points {
 			together += (hour(p) - meanHour) * (p.value - mean)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"roomgate/gateway/model/record"
 )
 
 const interval = 5 * time.Minute
@@ -16,7 +18,7 @@ var none = math.Inf(1)
 func slot(n int) time.Time { return time.Unix(0, 0).Add(time.Duration(n+1000) * interval) }
 
 // follow gives a value a slot, "-" for none, and returns the results, "!" for an alert.
-func follow(q Query, values string) string {
+func follow(q record.Query, values string) string {
 	w := NewWindow(q, interval)
 	var results []string
 	for i, word := range strings.Fields(values) {
@@ -38,21 +40,21 @@ func follow(q Query, values string) string {
 func TestWindows(t *testing.T) {
 	const quarter = 15 * time.Minute
 	for _, tc := range []struct {
-		query        Query
+		query        record.Query
 		values, want string
 	}{
-		{Query{Function: Mean, Count: 2, Above: none, Below: -none}, "1 2 - - - 6", "1 1.5 1.5 1.5 1.5 4"},
-		{Query{Function: Max, Span: quarter, Above: none, Below: -none}, "9 2 - - - 6", "9 9 9 2 - 6"},
-		{Query{Function: Slope, Span: quarter, Above: none, Below: -none}, "400 410 - 430 430", "- 120 120 120 0"},
+		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1 2 - - - 6", "1 1.5 1.5 1.5 1.5 4"},
+		{record.Query{Function: record.Max, Span: quarter, Above: none, Below: -none}, "9 2 - - - 6", "9 9 9 2 - 6"},
+		{record.Query{Function: record.Slope, Span: quarter, Above: none, Below: -none}, "400 410 - 430 430", "- 120 120 120 0"},
 		{
-			Query{Function: Min, Span: quarter, Above: 1200, Below: -none, Hysteresis: 50},
+			record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none, Hysteresis: 50},
 			"1300 1300 1300 1160 1300 1150 1300 1300 1300", "1300 1300 1300! 1160! 1160! 1150 1150 1150 1300!",
 		},
-		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "400 - - 1300 1300 1300", "400 400 400 1300 1300 1300!"},
-		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "1300 - - -", "1300 1300 1300 -"},
-		{Query{Function: Min, Span: quarter, Above: 1200, Below: -none}, "1300 1300 1300 - - - 1300", "1300 1300 1300! 1300! 1300! - 1300"},
-		{Query{Function: Max, Count: 1, Above: none, Below: 18, Hysteresis: 1}, "18 17 18.5 19", "18 17! 18.5! 19"},
-		{Query{Function: Mean, Count: 2, Above: none, Below: -none}, "1e308 1e308", "- -"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "400 - - 1300 1300 1300", "400 400 400 1300 1300 1300!"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "1300 - - -", "1300 1300 1300 -"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "1300 1300 1300 - - - 1300", "1300 1300 1300! 1300! 1300! - 1300"},
+		{record.Query{Function: record.Max, Count: 1, Above: none, Below: 18, Hysteresis: 1}, "18 17 18.5 19", "18 17! 18.5! 19"},
+		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1e308 1e308", "- -"},
 	} {
 		if got := follow(tc.query, tc.values); got != tc.want {
 			t.Errorf("%+v of %s: %s, want %s", tc.query, tc.values, got, tc.want)
@@ -61,7 +63,7 @@ func TestWindows(t *testing.T) {
 }
 
 func TestLateValueCountsFromThenOn(t *testing.T) {
-	w := NewWindow(Query{Function: Mean, Count: 3, Above: none, Below: -none}, interval)
+	w := NewWindow(record.Query{Function: record.Mean, Count: 3, Above: none, Below: -none}, interval)
 	for _, add := range [][2]int{{1, 10}, {3, 30}, {2, 99}, {2, 20}, {0, 1000}} {
 		w.Add(slot(add[0]), float64(add[1]))
 	}

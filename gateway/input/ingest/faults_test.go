@@ -8,6 +8,7 @@ import (
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
@@ -32,7 +33,7 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 				<-t.Context().Done()
 			})
 			log, back := mqtttest.NewLines(t), mqtttest.NewInbox[bool](t)
-			in := New(config.Ingest{Broker: broker.Address(), Login: config.Login{ClientID: "gw"}}, []string{"in/a"}, func(m Message) {
+			in := New(config.Ingest{Broker: broker.Address(), Login: mqtt.Login{ClientID: "gw"}}, []string{"in/a"}, func(m Message) {
 				if m.Ack(); len(m.Payload) > 0 {
 					back.Add(true)
 				}

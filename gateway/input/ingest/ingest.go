@@ -15,6 +15,7 @@ import (
 
 	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 // MaxPayload is the longest payload that is delivered whole. A longer one is
@@ -90,7 +91,7 @@ func (in *Ingest) Status() mqtt.Status { return in.health.Status() }
 // and returns within a second.
 func (in *Ingest) Run(ctx context.Context) {
 	defer in.health.Closed()
-	backoff := mqtt.Backoff{Longest: longestPause}
+	backoff := retry.Backoff{Longest: longestPause}
 	for {
 		began := time.Now()
 		err := in.listen(ctx)

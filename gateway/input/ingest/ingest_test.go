@@ -13,6 +13,7 @@ import (
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
@@ -23,9 +24,9 @@ type rig struct {
 	stop     func()
 }
 
-func start(t *testing.T, broker config.Broker, filters ...string) rig {
+func start(t *testing.T, broker mqtt.Broker, filters ...string) rig {
 	r := rig{messages: mqtttest.NewInbox[Message](t), log: mqtttest.NewLines(t)}
-	r.Ingest = New(config.Ingest{Name: "local", Broker: broker, Login: config.Login{ClientID: "gw"}}, filters, func(m Message) {
+	r.Ingest = New(config.Ingest{Name: "local", Broker: broker, Login: mqtt.Login{ClientID: "gw"}}, filters, func(m Message) {
 		if !m.CaughtUp {
 			r.messages.Add(m)
 		}

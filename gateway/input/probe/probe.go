@@ -90,7 +90,7 @@ func (j Job[Request, Item]) Do(ctx context.Context, stateDir string, load func()
 
 // commonSlot returns the latest time that was a slot of all rooms, leaving out
 // any that would put it more than a week back.
-func commonSlot(rooms []config.Room) time.Time {
+func commonSlot(rooms []record.Room) time.Time {
 	const week = 7 * 24 * time.Hour
 	period := time.Millisecond
 	for _, room := range rooms {

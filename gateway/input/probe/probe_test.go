@@ -11,6 +11,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
 )
 
 // chip behaves as the I2C CO2 sensors do: it needs time after its start, for
@@ -110,7 +111,7 @@ func TestCalibrateGivesUp(t *testing.T) {
 func TestCommonSlot(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(1234567 * time.Millisecond)
-		slot := commonSlot([]config.Room{{Interval: 7 * time.Minute}, {Interval: 5 * time.Minute}, {Interval: 200 * time.Millisecond}})
+		slot := commonSlot([]record.Room{{Interval: 7 * time.Minute}, {Interval: 5 * time.Minute}, {Interval: 200 * time.Millisecond}})
 		if age := time.Since(slot); slot.UnixNano()%int64(35*time.Minute) != 0 || age < 0 || age >= 35*time.Minute {
 			t.Errorf("%v is not the latest multiple of 35 minutes before %v", slot, time.Now())
 		}

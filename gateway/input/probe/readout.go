@@ -27,7 +27,7 @@ func lastHeard(s *sensors.Sensor) Readout {
 	if age := time.Since(last.Last).Round(time.Second); age > 0 {
 		readout.addNote(fmt.Sprintf("heard %v ago", age))
 	}
-	if last.Health == sensors.Failing || last.Health == sensors.Silent {
+	if last.Health == record.Failing || last.Health == record.Silent {
 		readout.Errors = []string{last.Problem}
 	} else {
 		readout.addNote(last.Problem)

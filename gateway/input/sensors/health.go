@@ -16,28 +16,9 @@ const flatReadings = 12
 // or a fan may, for weeks.
 var restless = []record.Quantity{record.CO2, record.Temperature, record.SupplyTemperature, record.Humidity, record.Pressure}
 
-// Health is one word for how a sensor is doing.
-type Health string
-
-// The states of a sensor.
-const (
-	// Starting has delivered nothing yet, and nothing is known to be wrong.
-	Starting  Health = "starting"
-	WarmingUp Health = "warming_up"
-	OK        Health = "ok"
-	// Failing does not answer, or its last answer was of no use.
-	Failing Health = "failing"
-	// Flat delivers a value that has stopped changing.
-	Flat Health = "flat"
-	// Silent has sent nothing for several slots.
-	Silent Health = "silent"
-	// Paused is neither read nor awaited, by command.
-	Paused Health = "paused"
-)
-
 // Status is how a sensor is doing.
 type Status struct {
-	Health  Health
+	Health  record.Health
 	Problem string
 	// Last is when it last delivered a sound value, or zero.
 	Last time.Time
@@ -74,7 +55,7 @@ type state struct {
 	channels []channelState
 	watchers []*watcher
 	// told is the health that changed was last called for.
-	told    Health
+	told    record.Health
 	changed func()
 }
 
@@ -200,11 +181,11 @@ func (s *Sensor) Status() Status {
 	switch {
 	case s.isWithinWarmup():
 		status.Problem = fmt.Sprintf("its values are ignored for another %v", time.Until(st.warmFrom).Round(time.Second))
-	case status.Health == Silent:
+	case status.Health == record.Silent:
 		status.Problem = s.silence().Error()
 	case st.problem != nil:
 		status.Problem = st.problem.Error()
-	case status.Health == Flat:
+	case status.Health == record.Flat:
 		i := s.flatChannel()
 		status.Problem = fmt.Sprintf("%s has stood at %g for %v; the sensor may be stuck, so cut its power and check it",
 			s.Reads[i].Quantity, st.channels[i].number, st.last.Sub(st.channels[i].since).Round(time.Second))
@@ -223,24 +204,24 @@ func (s *Sensor) unlockChanged() {
 
 // The rest needs s.mu held.
 
-func (s *Sensor) health() Health {
+func (s *Sensor) health() record.Health {
 	switch st := &s.state; {
 	case s.Paused:
-		return Paused
+		return record.Paused
 	case s.isWithinWarmup():
-		return WarmingUp
+		return record.WarmingUp
 	case st.quiet && (st.problem == nil || st.warming):
-		return Silent
+		return record.Silent
 	case st.problem != nil && st.warming:
-		return WarmingUp
+		return record.WarmingUp
 	case st.problem != nil:
-		return Failing
+		return record.Failing
 	case st.last.IsZero():
-		return Starting
+		return record.Starting
 	case s.flatChannel() >= 0:
-		return Flat
+		return record.Flat
 	}
-	return OK
+	return record.OK
 }
 
 func (s *Sensor) isWithinWarmup() bool {

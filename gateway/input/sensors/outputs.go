@@ -5,14 +5,20 @@ import (
 	"fmt"
 	"slices"
 
+	"roomgate/drivers"
 	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
 )
 
+type output struct {
+	config.Output
+	device drivers.Output
+}
+
 // SetOutput writes an output in turn with the sensors on its bus. It must not
 // run beside another call of itself, nor while the set is being succeeded.
 func (set *Set) SetOutput(ctx context.Context, id record.ID, value float64) error {
-	i := slices.IndexFunc(set.outputs, func(o config.Output) bool { return o.ID == id })
+	i := slices.IndexFunc(set.outputs, func(o output) bool { return o.ID == id })
 	if i < 0 {
 		return fmt.Errorf("there is no output %q; declare it in an [[output]] table of the gateway's configuration, and reload", id)
 	}
@@ -22,7 +28,7 @@ func (set *Set) SetOutput(ctx context.Context, id record.ID, value float64) erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	return output.Device.Set(ctx, value)
+	return output.device.Set(ctx, value)
 }
 
-func sameOutput(a, b config.Output) bool { return a.Definition == b.Definition }
+func sameOutput(a, b output) bool { return a.Definition == b.Definition }

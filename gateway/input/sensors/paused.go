@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"roomgate/gateway/model/record"
 )
 
 // standAside keeps the rooms from waiting for a paused sensor, until ctx ends.
@@ -28,7 +30,7 @@ func (s *Sensor) ignore() {
 
 // pausedStatus needs s.mu held.
 func (s *Sensor) pausedStatus() Status {
-	status := Status{Health: Paused, Problem: errPaused.Error(), Ignored: s.state.ignored}
+	status := Status{Health: record.Paused, Problem: errPaused.Error(), Ignored: s.state.ignored}
 	if status.Ignored > 0 {
 		status.Problem += fmt.Sprintf(" (messages ignored: %d)", status.Ignored)
 	}

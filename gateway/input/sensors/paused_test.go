@@ -4,6 +4,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"roomgate/gateway/model/record"
 )
 
 func TestAPausedSensorIsNotReadAwaitedOrMissed(t *testing.T) {
@@ -19,7 +21,7 @@ func TestAPausedSensorIsNotReadAwaitedOrMissed(t *testing.T) {
 		b.runTo(2)
 		pause(true)
 		b.runTo(30)
-		b.expectHealth(Paused, "resume_sensor")
+		b.expectHealth(record.Paused, "resume_sensor")
 		if through := b.excusedThrough("lab"); time.Until(through) < 24*time.Hour {
 			t.Errorf("it is awaited after %v", through)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/platform/retry"
 )
 
 // callTimeout covers a turn on a busy RS-485 trunk.
@@ -20,7 +21,7 @@ var errHung = fmt.Errorf("no answer within %v, so its bus is hung; check the wir
 // keep starts the device, and again whenever a read has found it broken.
 func (s *Sensor) keep(ctx context.Context, device drivers.Polled) {
 	markTried := sync.OnceFunc(func() { close(s.tried) })
-	for pause := (backoff{}); ctx.Err() == nil; _ = pause.wait(ctx, s) {
+	for backoff := new(retry.Backoff); ctx.Err() == nil; s.pause(ctx, backoff) {
 		err := s.start(ctx, device)
 		if markTried(); err == nil {
 			select {

@@ -17,6 +17,7 @@ import (
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/retry"
 )
 
 // Sink takes the sensors' events, and tells them the time.
@@ -30,7 +31,7 @@ type Sink interface {
 // Set is all sensors of a gateway.
 type Set struct {
 	sensors []*Sensor
-	outputs []config.Output
+	outputs []output
 	sink    Sink
 	buses   *drivers.Buses
 }
@@ -38,11 +39,14 @@ type Set struct {
 // Sensor is one configured device at work.
 type Sensor struct {
 	config.Sensor
-	sink Sink
-	log  *slog.Logger
+	Device drivers.Device
+	// Wired is set if the device has borrowed a bus.
+	Wired bool
+	sink  Sink
+	log   *slog.Logger
 	// intervals holds that of each of its rooms.
 	intervals []time.Duration
-	ordering  config.Ordering
+	ordering  record.Ordering
 	zone      string
 	// quietAfter is how long it may send nothing before that is a fault.
 	quietAfter time.Duration
@@ -62,20 +66,21 @@ type Sensor struct {
 	state state
 }
 
-// New returns the configuration's sensors, none of them started.
+// New makes the configuration's devices, and starts none of them.
 func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
-	rooms := map[record.ID]config.Room{}
+	rooms := map[record.ID]record.Room{}
 	for _, room := range cfg.Rooms {
 		rooms[room.ID] = room
 	}
-	set := &Set{sink: sink, buses: cfg.Buses, outputs: cfg.Outputs}
+	set := &Set{sink: sink, buses: &drivers.Buses{}}
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),
 			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), quietAfter: shortestQuiet,
 			state: state{channels: make([]channelState, len(sensor.Reads))},
 		}
-		if _, polled := sensor.Device.(drivers.Polled); polled {
+		s.Device, s.Wired = set.makeDevice(cfg.Drivers, sensor)
+		if _, polled := s.Device.(drivers.Polled); polled {
 			s.turn, s.broken, s.tried = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
 		}
 		if len(sensor.Rooms) == 1 {
@@ -91,7 +96,19 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 		}
 		set.sensors = append(set.sensors, s)
 	}
+	for _, o := range cfg.Outputs {
+		driver, _ := drivers.Find(cfg.Drivers, o.Driver)
+		set.outputs = append(set.outputs, output{o, driver.ConfigureOutput(drivers.Setup{Settings: o.Settings, Buses: set.buses})})
+	}
 	return set
+}
+
+func (set *Set) makeDevice(available []drivers.Driver, sensor config.Sensor) (device drivers.Device, wired bool) {
+	driver, _ := drivers.Find(available, sensor.Driver) // A configuration names no other.
+	sensor.Setup.Buses = set.buses
+	loans := set.buses.Loans()
+	device = driver.Configure(sensor.Setup)
+	return device, set.buses.Loans() > loans
 }
 
 // Buses returns those that the running devices have borrowed.
@@ -117,20 +134,13 @@ func (set *Set) Find(id record.ID) *Sensor {
 	return nil
 }
 
-// backoff paces the attempts to start a device.
-type backoff struct{ pause time.Duration }
-
-const (
-	shortestPause = 250 * time.Millisecond
-	longestPause  = time.Minute
-)
-
-// wait pauses twice as long as last time, or briefly if the device has worked
-// since. It never pauses for more than a few slots.
-func (b *backoff) wait(ctx context.Context, s *Sensor) error {
+// pause waits before the next attempt to start the device: briefly if it has
+// worked since the last, and never for more than a few slots.
+func (s *Sensor) pause(ctx context.Context, backoff *retry.Backoff) {
+	const shortest = 250 * time.Millisecond
 	if s.takeWorked() {
-		b.pause = 0
+		backoff.Reset()
 	}
-	b.pause = max(min(2*b.pause, longestPause, 5*slices.Min(s.intervals)), shortestPause)
-	return s.sink.Sleep(ctx, b.pause)
+	backoff.First, backoff.Longest = shortest, max(min(time.Minute, 5*slices.Min(s.intervals)), shortest)
+	_ = s.sink.Sleep(ctx, backoff.Next()) // The caller's loop looks at ctx.
 }

@@ -14,6 +14,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/logs"
 )
@@ -156,7 +157,7 @@ func (b *bench) expectJournal(want ...string) {
 	}
 }
 
-func (b *bench) expectHealth(want Health, problem string) {
+func (b *bench) expectHealth(want record.Health, problem string) {
 	b.t.Helper()
 	if got := b.set.All()[0].Status(); got.Health != want || !strings.Contains(got.Problem, problem) {
 		b.t.Errorf("the sensor is %s (%s), want %s (%s)", got.Health, got.Problem, want, problem)
@@ -181,7 +182,7 @@ func TestPollsOnTheSlotsOfEachRoom(t *testing.T) {
 		b.expect("lab", 1, 2, 3, 4, 5, 6)
 		b.expect("slow", 3, 6)
 		b.expectJournal()
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 	})
 }
 
@@ -191,7 +192,7 @@ func TestAbsentSensorIsPickedUp(t *testing.T) {
 		c := b.chips["air"]
 		c.absent = true
 		b.runTo(30)
-		b.expectHealth(Failing, "no answer")
+		b.expectHealth(record.Failing, "no answer")
 		if b.excusedThrough("lab").Before(time.Now()) {
 			t.Error("the room waits for a sensor that is not there")
 		}
@@ -201,9 +202,9 @@ func TestAbsentSensorIsPickedUp(t *testing.T) {
 			}
 		})
 		b.runTo(31)
-		b.expectHealth(WarmingUp, "ignored")
+		b.expectHealth(record.WarmingUp, "ignored")
 		b.runTo(34)
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 		b.expectJournal("WARN sensor air: is not working, and will be tried again: no answer (room=lab)", "INFO sensor air: is working again")
 
 		// One failed read is no reason for another warm-up.
@@ -239,12 +240,12 @@ func TestFlatValueShows(t *testing.T) {
 		b := newBench(t, sensor("air", "'lab'", ""))
 		b.chips["air"].stuck = true
 		b.runTo(360)
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 		b.runTo(361)
-		b.expectHealth(Flat, "co2 has stood at 500 for 6h")
+		b.expectHealth(record.Flat, "co2 has stood at 500 for 6h")
 		b.chips["air"].set(func() { b.chips["air"].stuck = false })
 		b.runTo(362)
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 	})
 }
 
@@ -292,11 +293,11 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 		b.runTo(1)
 		speak()
 		b.runTo(4)
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 		b.runTo(60)
-		b.expectHealth(Silent, "no reading on in/lab for 59m")
+		b.expectHealth(record.Silent, "no reading on in/lab for 59m")
 		speak()
-		b.expectHealth(OK, "")
+		b.expectHealth(record.OK, "")
 		b.expectJournal("is silent: no reading on in/lab for 4m0s; check its battery", "is working again")
 	})
 }
@@ -304,7 +305,7 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBench(t, sensor("air", "'lab'", "flat_after = '15m'\nwarmup = '30s'"))
-		var told []Health
+		var told []record.Health
 		air, chip := b.set.Find("air"), b.chips["air"]
 		b.set.OnChange(func() { told = append(told, air.state.told) })
 		b.runTo(3)
@@ -312,7 +313,7 @@ func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 		b.runTo(6)
 		chip.set(func() { chip.absent, chip.stuck = false, true })
 		b.runTo(30)
-		if want := []Health{WarmingUp, Starting, OK, Failing, OK, Flat}; air.Status().Health != Flat || !slices.Equal(told, want) {
+		if want := []record.Health{record.WarmingUp, record.Starting, record.OK, record.Failing, record.OK, record.Flat}; air.Status().Health != record.Flat || !slices.Equal(told, want) {
 			t.Errorf("told %v, want %v", told, want)
 		}
 	})

@@ -8,12 +8,13 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/platform/retry"
 )
 
 // stream listens to the device, and again whenever it has been lost.
 func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 	traced := drivers.WithTracer(ctx, s.trace)
-	for pause := (backoff{}); ctx.Err() == nil; _ = pause.wait(ctx, s) {
+	for backoff := new(retry.Backoff); ctx.Err() == nil; s.pause(ctx, backoff) {
 		lost := make(chan error, 1)
 		go func() { lost <- device.Stream(traced, s.sink, s.hear) }()
 		select {

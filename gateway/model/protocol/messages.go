@@ -109,28 +109,18 @@ func ParseGap(payload []byte) (Gap, error) {
 // Descriptor tells a consumer of one sensor. An empty payload on its topic
 // says that the sensor has been removed.
 type Descriptor struct {
-	Gateway    record.ID  `json:"gateway"`
-	Sensor     record.ID  `json:"sensor"`
-	Driver     string     `json:"driver"`
-	Rooms      []Room     `json:"rooms"`
-	Quantities []Quantity `json:"quantities"`
+	Gateway    record.ID     `json:"gateway"`
+	Sensor     record.ID     `json:"sensor"`
+	Driver     string        `json:"driver"`
+	Rooms      []record.Room `json:"rooms"`
+	Quantities []Quantity    `json:"quantities"`
 	// Topics are where its values appear, in Encoding.
 	Topics   []string `json:"topics"`
 	Encoding Encoding `json:"encoding"`
 	// Health is a word of `roomgate status`, such as "ok" or "failing".
-	Health string `json:"health"`
+	Health record.Health `json:"health"`
 	// Problem is as it was when Health last changed.
 	Problem string `json:"problem,omitempty"`
-}
-
-// Room is a room and where it lies.
-type Room struct {
-	ID       record.ID `json:"id"`
-	Building record.ID `json:"building"`
-	Floor    record.ID `json:"floor"`
-	// IntervalMS and TimeoutMS tell a consumer when the room's next record is overdue.
-	IntervalMS int64 `json:"interval_ms,omitempty"`
-	TimeoutMS  int64 `json:"timeout_ms,omitempty"`
 }
 
 // Quantity is something that a sensor measures, and its published unit, if known.

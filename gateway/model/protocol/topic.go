@@ -80,7 +80,7 @@ func (t Tree) Schema(f Fingerprint) string { return t.Topic(KindSchema) + "/" + 
 
 // Tx returns the topic of a room's transactions. Only BySensor uses quantity,
 // for which see PartName.
-func (t Tree) Tx(topology Topology, room Room, quantity record.Quantity) string {
+func (t Tree) Tx(topology Topology, room record.Room, quantity record.Quantity) string {
 	topic := t.Topic(KindTx) + "/" + string(room.Building)
 	switch topology {
 	case ByBuilding:

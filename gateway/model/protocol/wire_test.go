@@ -45,7 +45,7 @@ func TestEveryFormComesBackWhole(t *testing.T) {
 				}
 				var received []record.Transaction
 				for _, part := range parts {
-					topic, _ := ParseTopic("campus/north", tree.Tx(topology, Room{ID: "lab", Building: "cp", Floor: "1"}, PartName(&part)))
+					topic, _ := ParseTopic("campus/north", tree.Tx(topology, record.Room{ID: "lab", Building: "cp", Floor: "1"}, PartName(&part)))
 					got, err := decoder.Decode(encoding.Append(nil, &part))
 					if err != nil || !topic.Carries(&got) {
 						t.Fatalf("%s on %+v: %+v, %v", encoding, topic, got, err)

@@ -126,3 +126,12 @@ func (u unit) isSpelled(text string) bool {
 }
 
 func normalise(u drivers.Unit) string { return respell.Replace(strings.ToLower(string(u))) }
+
+// Format returns "co2 742 ppm, temperature 21.4 °C".
+func Format(values record.Values) string {
+	parts := make([]string, len(values))
+	for i, v := range values {
+		parts[i] = fmt.Sprintf("%s %.6g%s", v.Quantity, v.Number, Suffix(v.Quantity))
+	}
+	return strings.Join(parts, ", ")
+}

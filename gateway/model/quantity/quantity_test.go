@@ -48,7 +48,7 @@ func TestPlausible(t *testing.T) {
 }
 
 func TestParseVolume(t *testing.T) {
-	for text, want := range map[string]Volume{
+	for text, want := range map[string]record.Volume{
 		"240 m3": 240, "240m³": 240, "240": 240, "1000 ft3": 28.316846592,
 		"240 m2": 0, "-1": 0, "nan": 0, "": 0,
 	} {

@@ -6,16 +6,11 @@ import (
 	"strings"
 
 	"roomgate/drivers"
+	"roomgate/gateway/model/record"
 )
 
-// Volume is a room's volume in m³.
-type Volume float64
-
-// DefaultVolume is assumed for a room that states none: a small classroom.
-const DefaultVolume Volume = 150
-
 // ParseVolume reads "240 m3" or "8500 ft3". A bare number is m³.
-func ParseVolume(text string) (Volume, error) {
+func ParseVolume(text string) (record.Volume, error) {
 	digits, factor := strings.TrimSuffix(normalise(drivers.Unit(text)), "m3"), 1.0
 	if feet, ok := strings.CutSuffix(digits, "ft3"); ok {
 		digits, factor = feet, 0.028316846592
@@ -24,5 +19,5 @@ func ParseVolume(text string) (Volume, error) {
 	if err != nil || !(Range{1, 1e6}).Contains(number*factor) {
 		return 0, fmt.Errorf(`%.70q is not a volume from 1 to 1000000 m3; write it as "240 m3" or "8500 ft3"`, text)
 	}
-	return Volume(number * factor), nil
+	return record.Volume(number * factor), nil
 }

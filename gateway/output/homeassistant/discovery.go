@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
@@ -51,21 +50,21 @@ const (
 )
 
 // lifetime is how long a room's transaction counts as current.
-func lifetime(room pipeline.Room) time.Duration { return 2*room.Interval + room.Timeout }
+func lifetime(room record.Room) time.Duration { return 2*room.Interval + room.Timeout }
 
-func (p *Publisher) discoveryOf(room pipeline.Room) discovery {
+func (p *Publisher) discoveryOf(room record.Room) discovery {
 	var d discovery
 	id := "roomgate." + string(p.Gateway) + "." + string(room.ID) // No id holds a dot.
 	d.Device.Identifiers, d.Device.Name, d.Device.Model = []string{id}, string(room.ID), "Room"
 	d.Origin.Name, d.Origin.Version = "roomgate", p.Version
 	d.State, d.Availability, d.Components = p.stateTopic(room.ID), protocol.Tree(p.Uplink.Prefix).Topic(protocol.KindStatus), map[string]entity{}
 	add := func(key string, e entity) {
-		e.ID, e.Template, e.ExpireAfter = id+"."+key, "{{ value_json.get('"+key+"') }}", int64(lifetime(room).Seconds())+1
+		e.ID, e.Template, e.ExpireAfter = id+"."+key, "{{ value_json.get('"+key+"') }}", int64(room.StaleAfter().Seconds())+1
 		d.Components[key] = e
 	}
 	add(countKey, entity{Platform: "sensor", Name: "Occupancy", Unit: "people", StateClass: "measurement"})
 	add(occupiedKey, entity{Platform: "binary_sensor", Name: "Occupied", Class: "occupancy"})
-	for _, q := range room.Space.Quantities {
+	for _, q := range room.Quantities {
 		add(valuePrefix+string(q), entity{
 			Platform: "sensor", Name: title(string(q)), Class: deviceClasses[q], Unit: strings.TrimSpace(quantity.Suffix(q)), StateClass: "measurement",
 		})

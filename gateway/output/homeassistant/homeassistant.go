@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const patience = 10 * time.Second
@@ -28,7 +28,7 @@ type Publisher struct {
 	Uplink  config.Uplink
 	Gateway record.ID
 	Version string
-	Rooms   []pipeline.Room
+	Rooms   []record.Room
 	Latest  *Latest
 	Now     func() time.Time
 	Log     *slog.Logger
@@ -53,7 +53,7 @@ func (p *Publisher) stateTopic(room record.ID) string {
 // Run publishes until ctx ends. The uplink reports on the broker, so this logs
 // only a failure of its own.
 func (p *Publisher) Run(ctx context.Context) {
-	var backoff mqtt.Backoff
+	var backoff retry.Backoff
 	for logged := false; ctx.Err() == nil; backoff.Wait(ctx) {
 		began := time.Now()
 		connected, err := p.serve(ctx)
@@ -127,7 +127,7 @@ func (s *session) announce(ctx context.Context) (err error) {
 
 func (s *session) sendStates(ctx context.Context) error {
 	for _, room := range s.Rooms {
-		if rec := s.Latest.since(room.ID, s.Now().Add(-lifetime(room))); rec != nil && rec != s.sent[room.ID] {
+		if rec := s.Latest.since(room.ID, s.Now().Add(-room.StaleAfter())); rec != nil && rec != s.sent[room.ID] {
 			if err := s.conn.Send(ctx, s.stateTopic(room.ID), stateOf(rec), patience); err != nil {
 				return err
 			}
@@ -150,7 +150,7 @@ func (s *session) hear(ctx context.Context, m mqtt.Message) error {
 	if json.Unmarshal(m.Payload, &old) != nil || old.Origin.Name != "roomgate" {
 		return nil //nolint:nilerr // It is someone else's.
 	}
-	i := slices.IndexFunc(s.Rooms, func(room pipeline.Room) bool { return s.configTopic(room.ID) == m.Topic })
+	i := slices.IndexFunc(s.Rooms, func(room record.Room) bool { return s.configTopic(room.ID) == m.Topic })
 	if i < 0 {
 		return s.conn.Retain(ctx, m.Topic, nil, patience)
 	}

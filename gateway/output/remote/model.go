@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/occupancy"
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 )
 
@@ -33,18 +31,17 @@ func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, 
 		return result{}, err
 	}
 	warnings, err := d.change(ctx, func(running *config.Config) (*config.Config, error) {
-		i, err := findRoom(running, id)
+		room, err := findRoom(running, id)
 		if err != nil {
 			return nil, err
 		}
-		setup, _ := pipeline.Configure(running, nil) // The models that it had are beside the point.
-		if err := model.Fits(setup.Rooms[i].Space); err != nil {
+		if err := model.Fits(room); err != nil {
 			return nil, err
 		}
 		if err := saveModel(running.Gateway, data); err != nil {
 			return nil, fmt.Errorf("the model cannot be saved: %w; check the gateway's disk, and who owns that folder", err)
 		}
-		return running.With(running.Changes.WithModel(running.Rooms[i], modelName(data)))
+		return running.WithModel(id, modelName(data))
 	})
 	if err == nil {
 		removeUnusedModels(d.gateway.Config())
@@ -52,12 +49,12 @@ func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, 
 	return result{Room: id, Warnings: warnings}, err
 }
 
-func findRoom(cfg *config.Config, id record.ID) (int, error) {
-	i := slices.IndexFunc(cfg.Rooms, func(room config.Room) bool { return room.ID == id })
-	if i < 0 {
-		return i, fmt.Errorf("the gateway has no room %q; the command describe lists the rooms of its sensors", id)
+func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {
+	room, ok := cfg.Room(id)
+	if !ok {
+		return room, fmt.Errorf("the gateway has no room %q; the command describe lists the rooms of its sensors", id)
 	}
-	return i, nil
+	return room, nil
 }
 
 func saveModel(g config.Gateway, data []byte) error {

@@ -7,7 +7,7 @@ import (
 
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/protocol"
-	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
 // resend replies with the number of records and lets them follow, so that no
@@ -38,8 +38,8 @@ func (d *Desk) runResend(ctx context.Context, c protocol.Command, plan *pipeline
 		err = pipeline.ErrStopped
 	}
 	if err != nil {
-		d.logOf(c).Warn(fmt.Sprintf("%s ends after %d of %s", brief(c), queued, cli.Count(plan.Records, "record")), "error", err)
+		d.logOf(c).Warn(fmt.Sprintf("%s ends after %d of %s", brief(c), queued, text.Count(plan.Records, "record")), "error", err)
 	} else {
-		d.logOf(c).Info(fmt.Sprintf("%s has queued %s", brief(c), cli.Count(queued, "record")))
+		d.logOf(c).Info(fmt.Sprintf("%s has queued %s", brief(c), text.Count(queued, "record")))
 	}
 }

@@ -18,11 +18,11 @@ func checkTopic(cfg config.Uplink) string { return protocol.Tree(cfg.Prefix).Top
 // Check logs in to broker and publishes a message that it must hear back,
 // since a broker acknowledges even what its ACL denies. It leaves a running
 // daemon alone. The error names neither the uplink nor the broker.
-func Check(ctx context.Context, cfg config.Uplink, broker config.Broker) error {
+func Check(ctx context.Context, cfg config.Uplink, broker mqtt.Broker) error {
 	return check(ctx, cfg, broker, echoTimeout)
 }
 
-func check(ctx context.Context, cfg config.Uplink, broker config.Broker, timeout time.Duration) error {
+func check(ctx context.Context, cfg config.Uplink, broker mqtt.Broker, timeout time.Duration) error {
 	topic, text := checkTopic(cfg), "check "+rand.Text()
 	echo, heard := context.WithCancel(context.Background())
 	defer heard()

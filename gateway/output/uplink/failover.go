@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 )
 
@@ -42,7 +41,7 @@ func (r *route) failBack(to int) { r.current, r.returned = to, time.Now() }
 
 // awaitRecovery returns the index of the first of brokers that works again,
 // unless ctx ends first.
-func (u *Uplink) awaitRecovery(ctx context.Context, brokers []config.Broker, interval time.Duration) (index int, ok bool) {
+func (u *Uplink) awaitRecovery(ctx context.Context, brokers []mqtt.Broker, interval time.Duration) (index int, ok bool) {
 	if len(brokers) == 0 {
 		<-ctx.Done()
 		return 0, false
@@ -63,7 +62,7 @@ func (u *Uplink) awaitRecovery(ctx context.Context, brokers []config.Broker, int
 
 // probe reports whether broker acknowledges a message. It has its own client
 // id, as brokers of one cluster share their sessions.
-func (u *Uplink) probe(ctx context.Context, broker config.Broker) bool {
+func (u *Uplink) probe(ctx context.Context, broker mqtt.Broker) bool {
 	conn, err := mqtt.Connect(ctx, broker, mqtt.Visitor(u.cfg.Login), mqtt.Session{})
 	if err != nil {
 		return false

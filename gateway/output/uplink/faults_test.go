@@ -13,8 +13,8 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 	"roomgate/store"
 )
@@ -29,7 +29,7 @@ func (r rig) withPost(t *testing.T, stateDir string) rig {
 
 // gate is a broker that grants all, and acknowledges and notes as "topic
 // payload" what it allows. It hangs up on anything else.
-func gate(t *testing.T, allow func(*mqtttest.Peer, *packets.PublishPacket) bool) (config.Broker, *mqtttest.Lines) {
+func gate(t *testing.T, allow func(*mqtttest.Peer, *packets.PublishPacket) bool) (mqtt.Broker, *mqtttest.Lines) {
 	seen := mqtttest.NewLines(t)
 	return mqtttest.Mock(t, func(peer *mqtttest.Peer, packet packets.ControlPacket) {
 		switch m := packet.(type) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/store"
@@ -27,7 +27,7 @@ const (
 
 // entry is a record, or a gap that ends at Seq.
 type entry struct {
-	pipeline.Queued
+	outbox.Queued
 	run
 	stage stage
 	// again is set for one that a consumer has missed.
@@ -36,12 +36,12 @@ type entry struct {
 	suspect bool
 }
 
-func recordEntry(r pipeline.Queued) *entry {
+func recordEntry(r outbox.Queued) *entry {
 	epoch := record.Epoch(gjson.GetBytes(r.JSON, "epoch").String())
 	return &entry{Queued: r, run: run{Range: protocol.Range{First: r.Seq, Last: r.Seq}, epoch: epoch}}
 }
 
-func gapEntry(r run) *entry { return &entry{Queued: pipeline.Queued{Seq: r.Last}, run: r} }
+func gapEntry(r run) *entry { return &entry{Queued: outbox.Queued{Seq: r.Last}, run: r} }
 
 // ledger is what lies between the outbox and its confirmation. It does no I/O.
 type ledger struct {
@@ -101,7 +101,7 @@ func (l *ledger) hasRoom() bool {
 }
 
 // add enters a record, behind a gap if it does not follow the last.
-func (l *ledger) add(r pipeline.Queued, now time.Time) {
+func (l *ledger) add(r outbox.Queued, now time.Time) {
 	e := recordEntry(r)
 	if r.Seq > l.read+1 {
 		l.enter(gapEntry(run{protocol.Range{First: l.read + 1, Last: r.Seq - 1}, e.epoch, protocol.Dropped}), now)
@@ -117,7 +117,7 @@ func (l *ledger) enter(e *entry, now time.Time) {
 }
 
 // reread returns records of the outbox after a seq, without waiting.
-type reread func(after uint64, most int) ([]pipeline.Queued, error)
+type reread func(after uint64, most int) ([]outbox.Queued, error)
 
 // repeat enters what a round has come to.
 func (l *ledger) repeat(read reread, now time.Time) error {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/store"
@@ -19,7 +19,7 @@ import (
 type desk struct {
 	ledger
 	now     time.Time
-	records []pipeline.Queued
+	records []outbox.Queued
 	pace    pace
 	publish func(e *entry, probe bool)
 }
@@ -31,11 +31,11 @@ func newDesk(confirm protocol.Confirm, publish func(*entry, bool)) *desk {
 }
 
 func (d *desk) make(epoch rune, seq uint64) {
-	d.records = append(d.records, pipeline.Queued{Seq: seq, JSON: fmt.Appendf(nil, `{"epoch":"%c"}`, epoch)})
+	d.records = append(d.records, outbox.Queued{Seq: seq, JSON: fmt.Appendf(nil, `{"epoch":"%c"}`, epoch)})
 }
 
-func (d *desk) reread(after uint64, most int) ([]pipeline.Queued, error) {
-	i, _ := slices.BinarySearchFunc(d.records, after+1, func(r pipeline.Queued, seq uint64) int { return int(r.Seq) - int(seq) })
+func (d *desk) reread(after uint64, most int) ([]outbox.Queued, error) {
+	i, _ := slices.BinarySearchFunc(d.records, after+1, func(r outbox.Queued, seq uint64) int { return int(r.Seq) - int(seq) })
 	return d.records[i:min(i+most, len(d.records))], nil
 }
 
@@ -112,7 +112,7 @@ func TestReceipts(t *testing.T) {
 			if _, err := fmt.Sscanf(event, "+%c%d", &epoch, &r.First); err == nil {
 				d.make(epoch, r.First)
 			} else if _, err := fmt.Sscanf(event, "-%d", &r.First); err == nil {
-				d.records = slices.DeleteFunc(d.records, func(q pipeline.Queued) bool { return q.Seq == r.First })
+				d.records = slices.DeleteFunc(d.records, func(q outbox.Queued) bool { return q.Seq == r.First })
 			} else if _, err := fmt.Sscanf(event, "%c%d-%d", &epoch, &r.First, &r.Last); err == nil {
 				d.receive(protocol.Receipt{Epoch: record.Epoch(epoch), Ranges: []protocol.Range{r}}, d.now)
 			} else if event == "{}" && d.heedsReceipts() {

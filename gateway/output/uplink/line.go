@@ -14,6 +14,7 @@ import (
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -28,8 +29,8 @@ const (
 // line is one connection and what arrives on it. It may outlast an Uplink.
 type line struct {
 	*mqtt.Conn
-	broker config.Broker
-	login  config.Login
+	broker mqtt.Broker
+	login  mqtt.Login
 	tree   protocol.Tree
 	post   *Post
 	since  time.Time
@@ -49,7 +50,7 @@ type line struct {
 	knowsTwin bool
 }
 
-func (u *Uplink) dial(ctx context.Context, broker config.Broker) (l *line, err error) {
+func (u *Uplink) dial(ctx context.Context, broker mqtt.Broker) (l *line, err error) {
 	l = &line{
 		broker: broker, login: u.cfg.Login, tree: u.tree, post: u.Post, described: map[record.ID]uint64{},
 		receipts: make(chan []byte, 64), contradicted: make(chan struct{}, 1), twin: make(chan struct{}, 1),
@@ -126,7 +127,7 @@ func (u *Uplink) listen(ctx context.Context, l *line, running *sync.WaitGroup) {
 	}
 	var delay time.Duration
 	if u.deafened >= deafLimit {
-		delay = min(5*time.Second<<min(2*(u.deafened-deafLimit), 10), time.Hour)
+		delay = retry.Backoff{First: 5 * time.Second, Longest: time.Hour}.After(2 * (u.deafened - deafLimit))
 	}
 	answered := make(chan struct{}, 1)
 	running.Go(func() {

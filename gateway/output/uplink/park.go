@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 )
 
@@ -32,7 +31,7 @@ type suspect struct {
 	seq             uint64
 	deaths, strikes int
 	// broker is where the entries that are suspect go alone.
-	broker      config.Broker
+	broker      mqtt.Broker
 	parkedInRow int
 }
 
@@ -44,7 +43,7 @@ func (s *suspect) point(at uint64) {
 
 // blameRecord notes a connection that has ended with records in flight. The
 // oldest need not be the cause, as a reset loses acknowledgements on their way.
-func (u *Uplink) blameRecord(broker config.Broker, err error) error {
+func (u *Uplink) blameRecord(broker mqtt.Broker, err error) error {
 	oldest := u.ledger.first(flying)
 	if oldest == nil || !errors.Is(err, mqtt.ErrHungUp) {
 		return err

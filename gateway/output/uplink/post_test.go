@@ -120,5 +120,5 @@ type fakeSensor struct {
 func (s fakeSensor) ID() record.ID { return s.id }
 
 func (s fakeSensor) Describe() protocol.Descriptor {
-	return protocol.Descriptor{Sensor: s.id, Health: s.health.Load().(string), Problem: time.Now().String()}
+	return protocol.Descriptor{Sensor: s.id, Health: record.Health(s.health.Load().(string)), Problem: time.Now().String()}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -109,11 +110,11 @@ func (r *receipts) due(p pace) time.Time {
 	case !r.awaited:
 		return r.chased.Add(p.overdue)
 	case r.isRoundDue():
-		return r.chased.Add(min(p.receipt<<min(r.rounds, 20), longestRoundPause))
+		return r.chased.Add(retry.Backoff{First: p.receipt, Longest: longestRoundPause}.After(r.rounds))
 	case r.newest() == 0:
 		return time.Time{} // No receipt answers a gap.
 	}
-	return r.chased.Add(min(p.receipt<<min(r.probes, 20), p.longestProbe))
+	return r.chased.Add(retry.Backoff{First: p.receipt, Longest: p.longestProbe}.After(r.probes))
 }
 
 // chase does what is due, and returns the seq to probe with, or zero.

@@ -21,7 +21,7 @@ func (u *Uplink) render(e *entry) (messages []message, err error) {
 		gap := protocol.Gap{Gateway: u.Gateway, Epoch: e.epoch, Ranges: []protocol.Range{e.Range}, Reason: e.gap}
 		return []message{{u.tree.Topic(protocol.KindGap), protocol.Marshal(gap)}}, nil
 	}
-	room := protocol.Room{ID: e.Room, Building: e.Building, Floor: e.Floor}
+	room := record.Room{ID: e.Room, Building: e.Building, Floor: e.Floor}
 	text := claimFor(u.Gateway, e.JSON)
 	if u.cfg.Topology != protocol.BySensor && u.cfg.Encoding != protocol.Avro {
 		return []message{{u.tree.Tx(u.cfg.Topology, room, ""), text}}, nil

@@ -6,8 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -49,7 +50,7 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 		u.health.Works() // Before the reader starts, so as not to clear its fault.
 	}
 	u.ledger.beginWait(time.Now()) // Time without a connection is no consumer's fault.
-	records, after := make(chan pipeline.Queued), u.ledger.read
+	records, after := make(chan outbox.Queued), u.ledger.read
 	reader.Go(func() { u.read(working, after, records) })
 	s := &sender{Uplink: u, line: l, outgoing: make(chan *flight, window), landed: make(chan *flight, window)}
 	published := make(chan *flight, window)
@@ -61,7 +62,7 @@ func (u *Uplink) send(ctx, staying context.Context, l *line) error {
 	return u.blameRecord(l.broker, s.loop(working, staying, records))
 }
 
-func (s *sender) loop(ctx, staying context.Context, records <-chan pipeline.Queued) (err error) {
+func (s *sender) loop(ctx, staying context.Context, records <-chan outbox.Queued) (err error) {
 	chase := time.NewTimer(0)
 	defer chase.Stop()
 	for err == nil {
@@ -162,8 +163,8 @@ func (u *Uplink) advance(confirmed bool) {
 func unreadable(err error) error { return fmt.Errorf("cannot read the outbox: %w", err) }
 
 // read hands on the outbox's records until ctx ends.
-func (u *Uplink) read(ctx context.Context, after uint64, records chan<- pipeline.Queued) {
-	var backoff mqtt.Backoff
+func (u *Uplink) read(ctx context.Context, after uint64, records chan<- outbox.Queued) {
+	var backoff retry.Backoff
 	for ctx.Err() == nil {
 		batch, err := u.outbox.Read(ctx, after, window)
 		if err != nil && ctx.Err() == nil {

@@ -18,11 +18,12 @@ import (
 	"time"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 	"roomgate/store"
 )
 
@@ -30,9 +31,9 @@ import (
 type Outbox interface {
 	// Read blocks until there is a record after the given seq, or ctx ends.
 	// Seqs rise, and skip what has been dropped.
-	Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error)
+	Read(ctx context.Context, after uint64, limit int) ([]outbox.Queued, error)
 	// Reread is like Read for records that have been read before, and does not wait.
-	Reread(after uint64, limit int) ([]pipeline.Queued, error)
+	Reread(after uint64, limit int) ([]outbox.Queued, error)
 	Place() store.Place
 	// Advance never blocks. confirmed says that a receipt has helped.
 	Advance(place store.Place, confirmed bool)
@@ -68,12 +69,12 @@ type Uplink struct {
 	// hazards counts the connections in a row that ended with a message on a topic.
 	hazards map[string]hazard
 	// carried is the longest reply that each broker has taken.
-	carried map[config.Broker]int
+	carried map[mqtt.Broker]int
 
 	// Only Run's goroutine touches these.
 	ledger  ledger
 	suspect suspect
-	backoff mqtt.Backoff
+	backoff retry.Backoff
 	// deafened counts the connections in a row that ended on subscribing.
 	deafened int
 }
@@ -101,7 +102,7 @@ func New(cfg config.Uplink, outbox Outbox, options Options, log *slog.Logger) *U
 		Options: options, cfg: cfg, tree: protocol.Tree(cfg.Prefix), outbox: outbox, log: log,
 		health:  mqtt.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
 		pace:    paceFor(cfg.Confirm),
-		hazards: map[string]hazard{}, carried: map[config.Broker]int{}, changed: make(chan struct{}, 1),
+		hazards: map[string]hazard{}, carried: map[mqtt.Broker]int{}, changed: make(chan struct{}, 1),
 		ledger: newLedger(cfg.Confirm, outbox.Place(), time.Now()),
 	}
 	u.advance(false) // confirm may have changed.

@@ -16,33 +16,34 @@ import (
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 	"roomgate/store"
 )
 
-// outbox holds records whose payload is their seq.
-type outbox struct {
+// fakeOutbox holds records whose payload is their seq.
+type fakeOutbox struct {
 	mu        sync.Mutex
-	records   []pipeline.Queued
+	records   []outbox.Queued
 	grown     chan struct{}
 	failures  atomic.Int32
 	place     store.Place
 	delivered *mqtttest.Inbox[uint64]
 }
 
-func (o *outbox) add(seqs ...uint64) {
+func (o *fakeOutbox) add(seqs ...uint64) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, seq := range seqs {
-		o.records = append(o.records, pipeline.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: strconv.AppendUint(nil, seq, 10)})
+		o.records = append(o.records, outbox.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: strconv.AppendUint(nil, seq, 10)})
 	}
 	close(o.grown)
 	o.grown = make(chan struct{})
 }
 
-func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]pipeline.Queued, error) {
+func (o *fakeOutbox) Read(ctx context.Context, after uint64, limit int) ([]outbox.Queued, error) {
 	if o.failures.Add(-1) >= 0 {
 		return nil, errors.New("bad card")
 	}
@@ -61,22 +62,22 @@ func (o *outbox) Read(ctx context.Context, after uint64, limit int) ([]pipeline.
 	}
 }
 
-func (o *outbox) Reread(after uint64, limit int) ([]pipeline.Queued, error) {
+func (o *fakeOutbox) Reread(after uint64, limit int) ([]outbox.Queued, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if i := slices.IndexFunc(o.records, func(r pipeline.Queued) bool { return r.Seq > after }); i >= 0 {
+	if i := slices.IndexFunc(o.records, func(r outbox.Queued) bool { return r.Seq > after }); i >= 0 {
 		return o.records[i:min(i+limit, len(o.records))], nil
 	}
 	return nil, nil
 }
 
-func (o *outbox) Place() store.Place {
+func (o *fakeOutbox) Place() store.Place {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.place
 }
 
-func (o *outbox) Advance(place store.Place, _ bool) {
+func (o *fakeOutbox) Advance(place store.Place, _ bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if place.Delivered() > o.place.Delivered() {
@@ -87,18 +88,18 @@ func (o *outbox) Advance(place store.Place, _ bool) {
 
 type rig struct {
 	*Uplink
-	outbox *outbox
+	outbox *fakeOutbox
 	log    *mqtttest.Lines
 }
 
-func newRig(t *testing.T, brokers ...config.Broker) rig {
+func newRig(t *testing.T, brokers ...mqtt.Broker) rig {
 	return newRigAt(t, protocol.ByPuback, store.Place{}, brokers...)
 }
 
-func newRigAt(t *testing.T, confirm protocol.Confirm, place store.Place, brokers ...config.Broker) rig {
-	o := &outbox{grown: make(chan struct{}), place: place, delivered: mqtttest.NewInbox[uint64](t)}
+func newRigAt(t *testing.T, confirm protocol.Confirm, place store.Place, brokers ...mqtt.Broker) rig {
+	o := &fakeOutbox{grown: make(chan struct{}), place: place, delivered: mqtttest.NewInbox[uint64](t)}
 	log := mqtttest.NewLines(t)
-	cfg := config.Uplink{Name: "fog", Brokers: brokers, Login: config.Login{ClientID: "gw"}, Prefix: "roomgate/gw", Confirm: confirm}
+	cfg := config.Uplink{Name: "fog", Brokers: brokers, Login: mqtt.Login{ClientID: "gw"}, Prefix: "roomgate/gw", Confirm: confirm}
 	return rig{New(cfg, o, Options{Gateway: "gw"}, log.Logger()), o, log}
 }
 
@@ -115,7 +116,7 @@ func seqOf(payload []byte) uint64 {
 }
 
 // mock is a broker that hands each published message to react.
-func mock(t *testing.T, react func(*mqtttest.Peer, *packets.PublishPacket)) config.Broker {
+func mock(t *testing.T, react func(*mqtttest.Peer, *packets.PublishPacket)) mqtt.Broker {
 	return mqtttest.Mock(t, func(peer *mqtttest.Peer, packet packets.ControlPacket) {
 		if message, ok := packet.(*packets.PublishPacket); ok {
 			react(peer, message)
@@ -336,16 +337,16 @@ func TestCheckMustHearItsMessage(t *testing.T) {
 }
 
 func TestACL(t *testing.T) {
-	got := ACL(config.Uplink{Prefix: "roomgate/gw", Login: config.Login{Username: "u"}})
+	got := ACL(config.Uplink{Prefix: "roomgate/gw", Login: mqtt.Login{Username: "u"}})
 	if want := []string{"user u", "topic readwrite roomgate/gw/#"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func (o *outbox) addText(seq uint64, text string) {
+func (o *fakeOutbox) addText(seq uint64, text string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.records = append(o.records, pipeline.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: []byte(text)})
+	o.records = append(o.records, outbox.Queued{Seq: seq, Building: "cp", Floor: "1", Room: "lab", JSON: []byte(text)})
 	close(o.grown)
 	o.grown = make(chan struct{})
 }

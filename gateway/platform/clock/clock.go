@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"roomgate/gateway/platform/retry"
 )
 
 // Clock is safe for concurrent use.
@@ -73,12 +75,4 @@ func (c *Clock) Real(d time.Duration) time.Duration {
 }
 
 // Sleep waits for d of this clock, or returns ctx's error.
-func (c *Clock) Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(c.Real(d))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err()
-}
+func (c *Clock) Sleep(ctx context.Context, d time.Duration) error { return retry.Sleep(ctx, c.Real(d)) }

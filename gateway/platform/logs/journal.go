@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"roomgate/gateway/platform/text"
+
 	"github.com/coreos/go-systemd/v22/journal"
 )
 
@@ -23,7 +25,7 @@ func isJournal(w io.Writer) bool {
 func sendToJournal(level slog.Level, line string, attrs []slog.Attr) error {
 	fields := map[string]string{"SYSLOG_IDENTIFIER": filepath.Base(os.Args[0])}
 	for _, attr := range attrs {
-		fields[strings.ToUpper(attr.Key)] = Printable(attr.Value.Resolve().String())
+		fields[strings.ToUpper(attr.Key)] = text.Printable(attr.Value.Resolve().String())
 	}
 	priority := journal.PriInfo
 	switch {

@@ -8,10 +8,10 @@ import (
 	"io"
 	"log/slog"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"roomgate/gateway/platform/text"
 )
 
 // subjects are the attributes that say what a line is about.
@@ -49,7 +49,7 @@ func (h handler) Handle(_ context.Context, entry slog.Record) error {
 		attrs = append(attrs, attr)
 		return true
 	})
-	return h.emit(entry.Level, Printable(sentence(entry.Message, attrs)), attrs)
+	return h.emit(entry.Level, text.Printable(sentence(entry.Message, attrs)), attrs)
 }
 
 // sentence puts the subject before the message, and the error and the details
@@ -72,17 +72,4 @@ func sentence(message string, attrs []slog.Attr) string {
 		cause += " (" + strings.Join(details, " ") + ")"
 	}
 	return subject + message + cause
-}
-
-// Printable escapes what could forge a line or steer a terminal.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }

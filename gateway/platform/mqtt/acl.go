@@ -1,10 +1,8 @@
 package mqtt
 
-import "roomgate/gateway/config"
-
 // ACL returns the lines of mosquitto's acl_file that give login access, such
 // as "read", to filters.
-func ACL(login config.Login, access string, filters []string) []string {
+func ACL(login Login, access string, filters []string) []string {
 	var lines []string
 	if login.Username != "" {
 		lines = append(lines, "user "+login.Username)

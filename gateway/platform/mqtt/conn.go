@@ -17,8 +17,6 @@ import (
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 	"github.com/eclipse/paho.mqtt.golang/packets"
-
-	"roomgate/gateway/config"
 )
 
 const (
@@ -83,7 +81,7 @@ type Conn struct {
 
 // Connect logs in to a broker. The context covers only that; the caller must
 // Close the connection.
-func Connect(ctx context.Context, broker config.Broker, login config.Login, session Session) (*Conn, error) {
+func Connect(ctx context.Context, broker Broker, login Login, session Session) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	session.MaxPayload, session.Patience = cmp.Or(session.MaxPayload, MaxPayload), cmp.Or(session.Patience, patience)
@@ -120,12 +118,12 @@ func Connect(ctx context.Context, broker config.Broker, login config.Login, sess
 
 // Visitor returns the login under a client id of its own, so that using it
 // neither evicts the daemon nor takes its queued messages.
-func Visitor(login config.Login) config.Login {
+func Visitor(login Login) Login {
 	login.ClientID += "-" + rand.Text()[:6]
 	return login
 }
 
-func (c *Conn) options(login config.Login, session Session) *paho.ClientOptions {
+func (c *Conn) options(login Login, session Session) *paho.ClientOptions {
 	options := paho.NewClientOptions().
 		AddBroker("tcp://dialled-already").
 		SetCustomOpenConnectionFn(func(*url.URL, paho.ClientOptions) (net.Conn, error) { return c.wire, nil }).

@@ -4,14 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-
-	"roomgate/gateway/config"
 )
 
 // attempt is one try at connecting. How far it got tells what an error means.
 type attempt struct {
-	broker  config.Broker
-	login   config.Login
+	broker  Broker
+	login   Login
 	session Session
 
 	reached             bool // the port is open

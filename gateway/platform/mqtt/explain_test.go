@@ -1,4 +1,4 @@
-package mqtt
+package mqtt_test
 
 import (
 	"context"
@@ -7,18 +7,17 @@ import (
 	"io"
 	"net"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
-	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
 func TestConnectNamesCauseAndFix(t *testing.T) {
-	start := func(options mqtttest.Options) (config.Broker, config.Login) {
+	start := func(options mqtttest.Options) (mqtt.Broker, mqtt.Login) {
 		b := mqtttest.Start(t, options)
 		return b.Address(), b.Login("gw")
 	}
@@ -28,10 +27,10 @@ func TestConnectNamesCauseAndFix(t *testing.T) {
 		}}
 	}
 	// expect connects twice, as one fault must keep one text.
-	expect := func(want string, broker config.Broker, login config.Login) {
+	expect := func(want string, broker mqtt.Broker, login mqtt.Login) {
 		t.Helper()
-		_, err := Connect(t.Context(), broker, login, Session{})
-		_, again := Connect(t.Context(), broker, login, Session{})
+		_, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{})
+		_, again := mqtt.Connect(t.Context(), broker, login, mqtt.Session{})
 		if err == nil || again == nil || !strings.Contains(err.Error(), want) || again.Error() != err.Error() || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("got %v\nthen %v\nwant both with %q, and no password", err, again, want)
 		}
@@ -39,22 +38,22 @@ func TestConnectNamesCauseAndFix(t *testing.T) {
 
 	closed := mqtttest.Serve(t, func(net.Conn) {})
 	closed.Close()
-	expect("connection refused; check", closed.Address(), config.Login{})
+	expect("connection refused; check", closed.Address(), mqtt.Login{})
 
 	plain, login := start(mqtttest.Options{Username: "gw", Password: "hunter2"})
-	expect("does not speak TLS", config.Broker{TLS: true, Address: plain.Address}, login)
-	expect("set username and password_file", plain, config.Login{ClientID: "gw"})
+	expect("does not speak TLS", mqtt.Broker{TLS: true, Address: plain.Address}, login)
+	expect("set username and password_file", plain, mqtt.Login{ClientID: "gw"})
 	login.Password = "hunter3"
 	expect(`"gw"; check username and password_file`, plain, login)
 
 	strict, login := start(mqtttest.Options{ClientCertificates: true})
-	conn, err := Connect(t.Context(), strict, login, Session{})
+	conn, err := mqtt.Connect(t.Context(), strict, login, mqtt.Session{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	conn.Close()
-	expect("use tls://", config.Broker{Address: strict.Address}, login)
-	expect("set ca_file", strict, config.Login{})
+	expect("use tls://", mqtt.Broker{Address: strict.Address}, login)
+	expect("set ca_file", strict, mqtt.Login{})
 	login.TLS.Certificates[0] = mqtttest.NewAuthority(t).Issue("gw", time.Now().Add(-time.Hour), time.Now().Add(time.Hour))
 	expect("refused the client certificate", strict, login)
 	login.TLS.Certificates = nil
@@ -74,21 +73,7 @@ func TestConnectNamesCauseAndFix(t *testing.T) {
 			_, _ = packets.ReadPacket(conn)
 			_, _ = conn.Write([]byte{packets.Connack << 4, 2, 0, code})
 		})
-		expect(want, refusing.Address(), config.Login{Username: "gw"})
-	}
-}
-
-func TestFaultsBeyondLoopback(t *testing.T) {
-	a := &attempt{broker: config.Broker{Address: "fog-a:1883"}}
-	for want, err := range map[string]error{
-		`"fog-a" is unknown`: &net.DNSError{IsNotFound: true},
-		"no DNS server":      &net.DNSError{IsTimeout: true},
-		"cannot be reached":  syscall.EHOSTUNREACH,
-		"any firewall":       context.DeadlineExceeded,
-	} {
-		if got := a.explain(&net.OpError{Op: "dial", Err: err}); !strings.Contains(got.Error(), want) {
-			t.Errorf("%v: got %q, want %q", err, got, want)
-		}
+		expect(want, refusing.Address(), mqtt.Login{Username: "gw"})
 	}
 }
 
@@ -103,7 +88,7 @@ func TestConnectEndsWithItsContext(t *testing.T) {
 			hungUp.Add(true)
 		}).Address()
 		silent.TLS = useTLS
-		if _, err := Connect(ctx, silent, config.Login{}, Session{}); !errors.Is(err, context.Canceled) {
+		if _, err := mqtt.Connect(ctx, silent, mqtt.Login{}, mqtt.Session{}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v, want it cancelled", silent, err)
 		}
 		hungUp.Wait(1)

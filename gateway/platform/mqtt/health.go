@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"sync"
 	"time"
-
-	"roomgate/gateway/config"
 )
 
 const (
@@ -56,7 +54,7 @@ type Blamed struct{ error }
 func Blame(err error) error { return Blamed{err} }
 
 // NewHealth returns the health of a client that is about to try broker.
-func NewHealth(log *slog.Logger, broker config.Broker, clientID string) *Health {
+func NewHealth(log *slog.Logger, broker Broker, clientID string) *Health {
 	return &Health{
 		log: log, clientID: clientID, brokers: map[string]*history{},
 		status: Status{Broker: broker.String(), Since: time.Now()},
@@ -71,7 +69,7 @@ func (h *Health) Status() Status {
 }
 
 // Up notes a new connection, and what does not work on it, if anything.
-func (h *Health) Up(broker config.Broker, problem error) {
+func (h *Health) Up(broker Broker, problem error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.setConnected(true)
@@ -92,7 +90,7 @@ func (h *Health) Up(broker config.Broker, problem error) {
 }
 
 // Inherit notes a connection that another client has had since some time.
-func (h *Health) Inherit(broker config.Broker, since time.Time) {
+func (h *Health) Inherit(broker Broker, since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.status = Status{Connected: true, Broker: broker.String(), Since: since}
@@ -126,7 +124,7 @@ func (h *Health) Works() {
 
 // Down notes a failed attempt or the end of a connection. It reports whether
 // the broker is worth another try before any other.
-func (h *Health) Down(broker config.Broker, err error) (retry bool) {
+func (h *Health) Down(broker Broker, err error) (retry bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	blamed := errors.As(err, new(Blamed))

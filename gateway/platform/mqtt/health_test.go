@@ -2,18 +2,16 @@ package mqtt
 
 import (
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"roomgate/gateway/config"
-	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
 func TestHealthLogsChangesOnly(t *testing.T) {
-	a, b := config.Broker{Address: "a:1"}, config.Broker{Address: "b:1"}
+	a, b := Broker{Address: "a:1"}, Broker{Address: "b:1"}
 	for _, tc := range []struct {
 		name, events string
 		want         []string
@@ -33,8 +31,8 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				log := mqtttest.NewLines(t)
-				h := NewHealth(log.Logger(), a, "gw")
+				var log strings.Builder
+				h := NewHealth(slog.New(slog.NewTextHandler(&log, nil)), a, "gw")
 				for event := range strings.FieldsSeq(tc.events) {
 					switch event {
 					case "up":
@@ -55,7 +53,7 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 						h.Down(a, errors.New(event))
 					}
 				}
-				if got := log.All(); !slices.EqualFunc(got, tc.want, strings.Contains) {
+				if got := slices.Collect(strings.Lines(log.String())); !slices.EqualFunc(got, tc.want, strings.Contains) {
 					t.Errorf("got\n%s\nwant %q", strings.Join(got, "\n"), tc.want)
 				}
 				well := tc.want[len(tc.want)-1] == "connected"
@@ -65,24 +63,4 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestBackoffGrowsToItsCap(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var b Backoff
-		pause := func() time.Duration {
-			began := time.Now()
-			b.Wait(t.Context())
-			return time.Since(began)
-		}
-		var pauses []time.Duration
-		for range 100 {
-			pauses = append(pauses, pause())
-		}
-		b.Reset()
-		shortest, longest := slices.Min(pauses[10:]), slices.Max(pauses[10:])
-		if pauses[0] > firstPause || pause() > firstPause || shortest < 6*time.Second || longest > 10*time.Second || shortest == longest {
-			t.Errorf("pauses: %v", pauses)
-		}
-	})
 }

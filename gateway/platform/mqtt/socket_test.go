@@ -1,12 +1,14 @@
 package mqtt
 
 import (
+	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
+	"syscall"
 	"testing"
-
-	"roomgate/gateway/config"
 )
 
 // TLS hands on one record a read, however many have come.
@@ -22,8 +24,8 @@ func TestBacklogOverTLSIsReadWithoutPauses(t *testing.T) {
 	}))
 	defer server.Close()
 	w, err := (&attempt{
-		broker: config.Broker{Address: server.Listener.Addr().String(), TLS: true},
-		login:  config.Login{TLS: server.Client().Transport.(*http.Transport).TLSClientConfig},
+		broker: Broker{Address: server.Listener.Addr().String(), TLS: true},
+		login:  Login{TLS: server.Client().Transport.(*http.Transport).TLSClientConfig},
 	}).dial(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -37,5 +39,19 @@ func TestBacklogOverTLSIsReadWithoutPauses(t *testing.T) {
 	<-sent
 	if all, err := io.ReadAll(w.in); err != nil || len(all) < records || pauses == 0 || pauses > records/10 {
 		t.Errorf("read %d bytes with %d pauses: %v", len(all), pauses, err)
+	}
+}
+
+func TestFaultsBeyondLoopback(t *testing.T) {
+	a := &attempt{broker: Broker{Address: "fog-a:1883"}}
+	for want, err := range map[string]error{
+		`"fog-a" is unknown`: &net.DNSError{IsNotFound: true},
+		"no DNS server":      &net.DNSError{IsTimeout: true},
+		"cannot be reached":  syscall.EHOSTUNREACH,
+		"any firewall":       context.DeadlineExceeded,
+	} {
+		if got := a.explain(&net.OpError{Op: "dial", Err: err}); !strings.Contains(got.Error(), want) {
+			t.Errorf("%v: got %q, want %q", err, got, want)
+		}
 	}
 }

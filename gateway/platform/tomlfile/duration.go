@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"fmt"
@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
-	// maxDuration leaves room to add two durations without overflow.
-	maxDuration      = 36500 * day
+	// Day is the "d" of a duration.
+	Day = 24 * time.Hour
+	// MaxDuration leaves room to add two durations without overflow.
+	MaxDuration      = 36500 * Day
 	durationExamples = `"500ms", "30s", "5m", "1h30m" or "7d"`
 )
 
@@ -37,8 +38,8 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	days, dayErr := strconv.ParseFloat("0"+parts[1], 64)
 	rest, restErr := time.ParseDuration("0s" + parts[2])
-	if dayErr != nil || restErr != nil || days*float64(day)+float64(rest) > float64(maxDuration) {
-		return 0, fmt.Errorf(`%.40q is too long; the most is "%dd"`, text, maxDuration/day)
+	if dayErr != nil || restErr != nil || days*float64(Day)+float64(rest) > float64(MaxDuration) {
+		return 0, fmt.Errorf(`%.40q is too long; the most is "%dd"`, text, MaxDuration/Day)
 	}
-	return time.Duration(days*day.Seconds()*1e3+0.5)*time.Millisecond + rest, nil
+	return time.Duration(days*Day.Seconds()*1e3+0.5)*time.Millisecond + rest, nil
 }

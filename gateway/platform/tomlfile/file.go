@@ -1,139 +1,158 @@
-package config
+// Package tomlfile reads a program's TOML files, and knows where each key was
+// written.
+//
+// It reports every problem at once, each with its file, line, key and fix. A
+// key that nothing asks for is a problem. No message quotes a secret, and the
+// cost of any file stays in proportion to its size.
+package tomlfile
 
 import (
-	"crypto/tls"
-	"fmt"
+	"iter"
+	"path/filepath"
 	"slices"
-	"strings"
-
-	"roomgate/gateway/model/record"
 )
 
-// File is the configuration of another program than the gateway, read with the
-// same parser and reported on in the same words.
+// File is a main file and its drop-ins, as one tree.
 type File struct {
-	loader *loader
-	root   *table
-	tables []Table
+	report
+	// Root holds the sections.
+	Root   *Table
+	schema *Schema
+	// Folder is the main file's, which relative paths resolve against.
+	Folder string
+	// doubtful are the sections that may have lost a table to a mistake.
+	doubtful []string
+	// opened are the tables that Finish looks at.
+	opened []*Table
+	// passwords are by file, as many accounts may name one.
+	passwords map[string]Secret
 }
 
-// Table is one table of a File. A wrong key is reported, and reads as its fallback.
-type Table struct {
-	*table
-	loader *loader
-	header string
-}
-
-// UseSections gives the parser another program's [single] and [[listed]]
-// tables in place of the gateway's. Call it from init: it holds for the whole
-// process, which can then Open its own files but Load no gateway's.
-func UseSections(single, listed []string) { singleSections, listedSections = single, listed }
-
-// Open reads the file at path, then conf.d/*.toml beside it. It fails only if
-// they cannot be read; mistakes in them are left for Finish.
-func Open(path string) (*File, error) {
-	r := &report{}
-	sources := readSources(path, r)
-	if err := r.err(); err != nil {
-		return nil, err
+// Parse fails only if there is no use in reading the files. Other mistakes
+// are left for [File.Finish].
+func Parse(schema *Schema, sources ...Source) (*File, error) {
+	f := &File{schema: schema, Folder: filepath.Dir(sources[0].Name), passwords: map[string]Secret{}}
+	if absolute, err := filepath.Abs(f.Folder); err == nil {
+		f.Folder = absolute
 	}
-	l := newLoader(sources, nil)
-	root := l.parse(sources)
-	if root == nil {
-		return nil, l.err()
+	f.Root = &Table{node: newTableNode(Place{File: sources[0].Name}), file: f}
+	for _, section := range schema.Sections {
+		f.Root.get(section.Name)
 	}
-	return &File{loader: l, root: root}, nil
-}
-
-// Table returns [section], which is empty if the file has none.
-func (f *File) Table(section string) (t Table, present bool) {
-	t = Table{f.loader.single(f.root, section), f.loader, "[" + section + "]"}
-	f.tables = append(f.tables, t)
-	return t, f.root.sound(section)
-}
-
-// Tables returns the [[section]] tables, which messages call by their nameKey.
-func (f *File) Tables(section, nameKey string) (tables []Table) {
-	for _, item := range f.loader.listed(f.root, section, maxSensors) {
-		t := Table{item, f.loader, "[[" + section + "]]"}
-		if name := t.fields[nameKey]; name != nil && name.text != "" {
-			t.name(fmt.Sprintf("%s %.70q", section, name.text), "")
+	size := 0
+	for _, s := range sources {
+		f.files = append(f.files, s.Name)
+		size += len(s.Text)
+		if size > maxBytes {
+			f.problem(Place{File: s.Name}, "takes the configuration over its limit of %d MiB; move shared keys into a [profile.NAME]", maxBytes>>20)
+			return nil, f.err()
 		}
-		tables = append(tables, t)
+		tree, whole := parseSource(schema, s, &f.report)
+		if f.Full() {
+			return nil, f.err()
+		}
+		if !whole {
+			f.doubtful = slices.Clone(f.Root.asked)
+		}
+		merge(f.Root.node, tree, &f.report)
 	}
-	f.tables = append(f.tables, tables...)
+	return f, nil
+}
+
+// Complete reports whether the section surely has all the tables that were
+// meant. If not, a reference that finds none needs no message of its own.
+func (f *File) Complete(section string) bool {
+	if !f.Root.finished {
+		f.doubtful = append(f.doubtful, f.Root.Finish()...)
+	}
+	return !slices.Contains(f.doubtful, section)
+}
+
+func (f *File) open(n *node) *Table {
+	t := &Table{node: n, file: f}
+	if n.at.Key == "" || f.schema.surveying {
+		f.opened = append(f.opened, t)
+	}
+	return t
+}
+
+// Table returns [section], which is empty if the files have none.
+func (f *File) Table(section string) *Table {
+	n := f.Root.typed(section, "["+section+"] on a line of its own, with its keys below", tableKind)
+	if n == nil {
+		n = newTableNode(Place{File: f.Root.at.File, Table: "[" + section + "]"})
+	}
+	return f.open(n)
+}
+
+// Tables returns the [[section]] tables, of which there may be so many.
+func (f *File) Tables(section string, most int) (tables []*Table) {
+	want := "[[" + section + "]] on a line of its own, with its keys below"
+	for i, item := range f.section(section, want, listKind).items {
+		switch {
+		case item.kind != tableKind:
+			f.Root.Reject(section, "holds %s; write %s", item.kind, want)
+		case i >= most:
+			f.problem(item.at, "is over the limit of %d [[%s]] tables; divide them between gateways", most, section)
+		default:
+			tables = append(tables, f.open(item))
+			continue
+		}
+		f.doubtful = append(f.doubtful, section)
+		break
+	}
 	return tables
 }
 
-// Finish reports the keys that nothing has asked for. Its error is of type [Problems].
-func (f *File) Finish() (warnings []Problem, err error) {
-	for _, t := range append(f.tables, Table{table: f.root}) {
-		for _, key := range t.keys() {
-			if n := t.fields[key]; !slices.Contains(t.asked, key) && !n.faulted && !t.report.full() {
-				t.report.problem(n.at, "%s", f.advice(t, key))
-				n.faulted = true
+// Named yields the [section.NAME] tables, whose keys are checked where they
+// are inherited.
+func (f *File) Named(section string) iter.Seq2[string, *Table] {
+	want := "[" + section + ".NAME]"
+	all := f.section(section, "a table such as "+want, tableKind)
+	return func(yield func(string, *Table) bool) {
+		for _, name := range all.Keys() {
+			n := (&Table{node: all, file: f}).typed(name, "the keys below a header such as "+want, tableKind)
+			if n == nil {
+				f.doubtful = append(f.doubtful, section)
+			} else if !yield(name, &Table{node: n, file: f}) {
+				return
 			}
 		}
-		t.finish()
 	}
-	return f.loader.inFileOrder(f.loader.warnings), f.loader.err()
 }
 
-// advice stands in for adviseOn, which knows where the gateway's keys belong.
-func (f *File) advice(t Table, key string) string {
-	what := "unknown key"
-	if t.table == f.root && (t.fields[key].kind == tableKind || t.fields[key].kind == listKind) {
-		what = "unknown table"
+// section returns an empty node for one that is absent or wrong.
+func (f *File) section(name, want string, k kind) *node {
+	if n := f.Root.typed(name, want, k); n != nil {
+		return n
 	}
-	if guess := nearest(key, t.asked); guess != "" {
-		return fmt.Sprintf("%s; did you mean %q?", what, guess)
+	if f.Root.Has(name) {
+		f.doubtful = append(f.doubtful, name)
 	}
-	if guess := t.absentSynonym(key); guess != "" {
-		return fmt.Sprintf("%s; did you mean %q?", what, guess)
-	}
-	if i := slices.IndexFunc(f.tables, func(home Table) bool { return slices.Contains(home.asked, key) }); i >= 0 {
-		return fmt.Sprintf("%s here; it belongs in %s", what, f.tables[i].header)
-	}
-	return fmt.Sprintf("%s; remove it or use one of: %s", what, strings.Join(slices.Sorted(slices.Values(t.asked)), ", "))
+	return &node{}
 }
 
-// Place returns where the key is, or else where it would go.
-func (t Table) Place(key string) Place { return t.placeOf(key) }
+// Reject reports a problem that belongs to no one key.
+func (f *File) Reject(at Place, format string, args ...any) { f.problem(at, format, args...) }
+
+// Refuse is Reject for a problem after which nothing more should be read.
+func (f *File) Refuse(at Place, format string, args ...any) { f.refuse(at, format, args...) }
 
 // Warn notes something that does not stop the program.
-func (t Table) Warn(key, format string, args ...any) { t.report.warn(t.placeOf(key), format, args...) }
+func (f *File) Warn(at Place, format string, args ...any) { f.warn(at, format, args...) }
 
-// ID reads an id. Without a fallback, the key is required.
-func (t Table) ID(key string, fallback record.ID) record.ID { return t.id(key, fallback) }
+// Warnings returns them in the order of the files.
+func (f *File) Warnings() []Problem { return f.inFileOrder(f.warnings) }
 
-// Path reads a file's name, relative to the configuration's folder.
-func (t Table) Path(key string) string { return t.path(key, t.loader.folder) }
+// Err returns the [Problems] so far, or nil.
+func (f *File) Err() error { return f.err() }
 
-// Prefix reads "prefix".
-func (t Table) Prefix() string { return readPrefix(t.table) }
-
-// Brokers reads "brokers".
-func (t Table) Brokers() []Broker { return readBrokers(t.table) }
-
-// Login reads the keys that an uplink has for its login to these brokers.
-func (t Table) Login(brokers []Broker) Login { return t.loader.readLogin(t.table, "", brokers) }
-
-// Password reads "password_file", and refuses "password".
-func (t Table) Password() Secret {
-	if t.fields["password"] != nil {
-		t.Reject("password", inlinePassword)
-	}
-	return t.loader.readPassword(t.table)
-}
-
-// KeyPair reads "cert_file" and "key_file" of a server, if they are there.
-func (t Table) KeyPair() []tls.Certificate {
-	if t.Has("cert_file") != t.Has("key_file") {
-		for _, key := range []string{"cert_file", "key_file"} {
-			if !t.Has(key) {
-				t.Reject(key, "is missing, and TLS needs both a certificate and its private key; add it")
-			}
+// Finish is Err, once the tables that nothing has finished are.
+func (f *File) Finish() error {
+	for _, t := range append(f.opened, f.Root) {
+		if !t.finished {
+			t.Finish()
 		}
 	}
-	return t.loader.readKeyPair(t.table)
+	return f.err()
 }

@@ -1,8 +1,6 @@
-package config
+package tomlfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 const (
@@ -20,30 +16,32 @@ const (
 	maxDropIns = 1000
 )
 
-// source is one configuration file.
-type source struct {
-	name string
-	text []byte
+// Source is one configuration file.
+type Source struct {
+	Name string
+	Text []byte
 }
 
-// readSources reads the main file and its drop-ins.
-func readSources(path string, r *report) []source {
-	var sources []source
+// Read reads the file at path, then conf.d/*.toml beside it. Its error is of
+// type [Problems].
+func Read(path string) (sources []Source, err error) {
+	r := &report{}
 	left := maxBytes
 	for _, name := range append([]string{path}, dropIns(path, r)...) {
-		text, err := readUpTo(name, left+1)
+		text, err := ReadUpTo(name, left+1)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && name == path:
 			r.problem(Place{File: name}, "no such file; create it, or name another with --config FILE")
 		case err != nil:
-			r.problem(Place{File: name}, "%s", whyUnreadable(err))
+			r.problem(Place{File: name}, "%s", WhyUnreadable(err))
 		}
-		sources = append(sources, source{name, text})
-		if left -= len(text); left < 0 {
+		sources = append(sources, Source{name, text})
+		left -= len(text)
+		if left < 0 {
 			break
 		}
 	}
-	return sources
+	return sources, r.err()
 }
 
 // dropIns lists conf.d/*.toml beside path, sorted, without editors' hidden files.
@@ -54,7 +52,7 @@ func dropIns(path string, r *report) []string {
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		r.problem(Place{File: folder}, "%s", whyUnreadable(err))
+		r.problem(Place{File: folder}, "%s", WhyUnreadable(err))
 	}
 	var names []string
 	for _, entry := range entries {
@@ -71,7 +69,8 @@ func dropIns(path string, r *report) []string {
 
 var errFolder = errors.New("is a folder")
 
-func readUpTo(path string, limit int) ([]byte, error) {
+// ReadUpTo returns the first bytes of a file.
+func ReadUpTo(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -83,8 +82,8 @@ func readUpTo(path string, limit int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, int64(limit)))
 }
 
-// whyUnreadable gives the cause and the fix, without the file's name.
-func whyUnreadable(err error) string {
+// WhyUnreadable gives the cause and the fix, without the file's name.
+func WhyUnreadable(err error) string {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "no such file; create it or correct the name"
@@ -97,36 +96,4 @@ func whyUnreadable(err error) string {
 		err = inner.Err
 	}
 	return fmt.Sprintf("cannot be read: %v; check the name and the disk", err)
-}
-
-// toUTF8 accepts each encoding that Notepad saves in.
-func toUTF8(text []byte) []byte {
-	switch {
-	case bytes.HasPrefix(text, []byte{0xFF, 0xFE}):
-		return fromUTF16(text[2:], binary.LittleEndian)
-	case bytes.HasPrefix(text, []byte{0xFE, 0xFF}):
-		return fromUTF16(text[2:], binary.BigEndian)
-	}
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	if utf8.Valid(text) {
-		return text
-	}
-	// "ANSI" agrees with Latin-1 on letters and on the ° and ³ of units.
-	var converted []byte
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if size == 1 {
-			r = rune(text[0])
-		}
-		converted, text = utf8.AppendRune(converted, r), text[size:]
-	}
-	return converted
-}
-
-func fromUTF16(text []byte, order binary.ByteOrder) []byte {
-	units := make([]uint16, len(text)/2)
-	for i := range units {
-		units[i] = order.Uint16(text[2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }

@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"net"
@@ -6,22 +6,17 @@ import (
 	"strconv"
 )
 
-// HTTP is the [http] table. Listen is empty when there is no page.
-type HTTP struct {
+// Listener is where a web server listens. Listen is empty when there is none.
+type Listener struct {
 	Listen   string
 	Password Secret
 }
 
-// HTTP reads the table as [http].
-func (t Table) HTTP() HTTP { return t.loader.readHTTP(t.table) }
-
-func (l *loader) readHTTP(t *table) HTTP {
-	h := HTTP{Listen: t.String("listen", ""), Password: l.readPassword(t)}
-	if t.fields["password"] != nil {
-		t.Reject("password", inlinePassword)
-	}
+// Listener reads "listen", and the password that all but loopback needs.
+func (t *Table) Listener() Listener {
+	h := Listener{Listen: t.String("listen", ""), Password: t.Password()}
 	if h.Listen == "" {
-		return HTTP{}
+		return Listener{}
 	}
 	host, port, err := net.SplitHostPort(h.Listen)
 	_, portErr := strconv.ParseUint(port, 10, 16)

@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"roomgate/gateway/platform/text"
 )
 
 // maxDepth is well beyond profile.NAME.read.QUANTITY.KEY.
@@ -16,8 +18,10 @@ const maxDepth = 12
 // parser builds the tree of one file. It goes on after a syntax error, which
 // toml.Unmarshal cannot, so it also makes the checks for repeated keys itself.
 type parser struct {
-	source
 	*report
+	schema     *Schema
+	name       string
+	text       []byte
 	toml       unstable.Parser
 	lineStarts []int
 	// offset is where in the text the TOML parser last started.
@@ -44,8 +48,8 @@ type fault struct {
 
 // parseSource returns a file's tree, and whether it holds all the file's
 // tables. For a file over the limits, it sets r.refused.
-func parseSource(s source, r *report) (root *node, whole bool) {
-	p := &parser{source: source{s.name, toUTF8(s.text)}, report: r, root: newTableNode(Place{File: s.name})}
+func parseSource(schema *Schema, s Source, r *report) (root *node, whole bool) {
+	p := &parser{report: r, schema: schema, name: s.Name, text: []byte(text.Decode(s.Text)), root: newTableNode(Place{File: s.Name})}
 	p.current = p.root
 	if tooDense(p.text) {
 		r.refuse(p.root.at, tooManyValues, maxValues)
@@ -63,13 +67,14 @@ func parseSource(s source, r *report) (root *node, whole bool) {
 	if r.refused {
 		return p.root, false
 	}
-	nameSections(p.root)
+	schema.nameTables(p.root)
 	if crowded := p.root.crowded(); crowded != nil {
 		r.refuse(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
 	}
 	for _, f := range p.faults {
 		at := f.table.at
-		if at.Line = f.line; f.key != "" {
+		at.Line = f.line
+		if f.key != "" {
 			at = at.below(f.key)
 		}
 		r.problem(at, "%s", f.message)
@@ -115,8 +120,8 @@ func (p *parser) lineAt(offset uint32) int {
 
 // line returns the text of a line, trimmed.
 func (p *parser) line(number int) string {
-	text, _, _ := bytes.Cut(p.text[p.lineStarts[number-1]:], []byte("\n"))
-	return strings.Trim(string(text), " \t\r")
+	line, _, _ := bytes.Cut(p.text[p.lineStarts[number-1]:], []byte("\n"))
+	return strings.Trim(string(line), " \t\r")
 }
 
 // keyOf leaves out what is not needed to see that a key is too deep.
@@ -156,9 +161,9 @@ func (p *parser) value(from *unstable.Node, at Place, depth int) *node {
 		}
 		return inline
 	case scalarKinds[from.Kind] != "":
-		text := string(from.Data)
-		p.checkLength(at, text)
-		return &node{at: at, kind: scalarKinds[from.Kind], text: text}
+		scalar := &node{at: at, kind: scalarKinds[from.Kind], text: string(from.Data)}
+		p.checkLength(at, scalar.text)
+		return scalar
 	}
 	return &node{at: at, kind: dateKind}
 }
@@ -180,7 +185,7 @@ func (p *parser) set(table *node, path []string, value *node) {
 	if first := table.fields[key]; first == nil {
 		table.fields[key] = value
 	} else if value.kind != brokenKind {
-		p.fault(table, value.at.Line, key, setTwice, first.at.position())
+		p.fault(table, value.at.Line, key, SetTwice, first.at.Position())
 	}
 }
 
@@ -202,7 +207,7 @@ func (p *parser) descend(table *node, path []string, at Place) *node {
 		}
 		if next.kind != tableKind {
 			if next.kind != brokenKind {
-				p.fault(table, at.Line, key, setTwice, next.at.position())
+				p.fault(table, at.Line, key, SetTwice, next.at.Position())
 			}
 			return newTableNode(at)
 		}
@@ -215,7 +220,8 @@ func (p *parser) descend(table *node, path []string, at Place) *node {
 // brackets, it reports them and reads the table as it was meant.
 func (p *parser) open(path []string, double bool, at Place) {
 	header := fmt.Sprintf("%.70s", strings.Join(path, "."))
-	listed, single := slices.Contains(listedSections, path[0]), slices.Contains(singleSections, path[0])
+	form := p.schema.section(path[0]).Form
+	listed, single := form == Listed, form == Single || form == Named
 	p.admitKey(p.root, path[0], at)
 	switch {
 	case listed && len(path) == 1:
@@ -225,7 +231,7 @@ func (p *parser) open(path []string, double bool, at Place) {
 		p.openItem(path[0], at)
 		return
 	case !listed && !single && len(path) == 1:
-		// The loader reports an unknown table, once.
+		// Finish reports an unknown table, once.
 		p.current = newTableNode(at)
 		if p.root.fields[path[0]] == nil {
 			p.root.fields[path[0]] = p.current
@@ -236,7 +242,7 @@ func (p *parser) open(path []string, double bool, at Place) {
 	}
 	p.current = p.descend(p.root, path, at)
 	if p.current.hasHeader && !double {
-		p.fault(p.root, at.Line, "["+header+"]", "already starts at %s; move these keys there", p.current.at.position())
+		p.fault(p.root, at.Line, "["+header+"]", "already starts at %s; move these keys there", p.current.at.Position())
 	}
 	p.current.hasHeader = true
 }
@@ -249,6 +255,6 @@ func (p *parser) openItem(section string, at Place) {
 	if list := p.root.fields[section]; list.kind == listKind {
 		list.items = append(list.items, p.current)
 	} else {
-		p.lostTable = true // The loader reports what stands in the list's place.
+		p.lostTable = true // Tables reports what stands in the list's place.
 	}
 }

@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"cmp"
@@ -48,7 +48,7 @@ func (p Place) Problem(format string, args ...any) Problem {
 
 // String returns one line, without the parts of the place that are unknown.
 func (p Problem) String() string {
-	parts := slices.DeleteFunc([]string{p.position(), p.Table, p.Key, p.Message}, func(s string) bool { return s == "" })
+	parts := slices.DeleteFunc([]string{p.Position(), p.Table, p.Key, p.Message}, func(s string) bool { return s == "" })
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return unicode.ReplacementChar
@@ -57,8 +57,8 @@ func (p Problem) String() string {
 	}, strings.Join(parts, ": "))
 }
 
-// position returns "file:line".
-func (p Place) position() string {
+// Position returns "file:line".
+func (p Place) Position() string {
 	if p.Line == 0 {
 		return p.File
 	}
@@ -93,23 +93,24 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// report collects what the loader finds.
+// report collects what is wrong with the files.
 type report struct {
 	// files are in the order that they were read.
 	files    []string
 	problems Problems
 	warnings []Problem
-	// Every sensor of a profile finds the profile's faults. seen drops those
+	// Every table of a profile finds the profile's faults. seen drops those
 	// repeats, and repeats counts them.
 	seen    map[Problem]bool
 	repeats int
-	used    usage
+	// values counts towards maxValues.
+	values int
 	// refused is set by a problem after which nothing more is read.
 	refused bool
 }
 
 func (r *report) problem(at Place, format string, args ...any) {
-	if r.full() {
+	if r.Full() {
 		return
 	}
 	if p := at.Problem(format, args...); r.isNew(p) {
@@ -142,8 +143,8 @@ func (r *report) isNew(p Problem) bool {
 	return !seen
 }
 
-// full reports whether there is no use in reading on.
-func (r *report) full() bool {
+// Full reports whether there is no use in reading on.
+func (r *report) Full() bool {
 	return r.refused || len(r.problems) >= maxProblems || r.repeats >= maxRepeats
 }
 
@@ -160,7 +161,7 @@ func (r *report) err() error {
 		return nil
 	}
 	problems := Problems(r.inFileOrder(r.problems))
-	if r.full() && !r.refused {
+	if r.Full() && !r.refused {
 		last := Place{File: problems[len(problems)-1].File}
 		problems = append(problems, Problem{last, fmt.Sprintf("stopped after %d problems; fix these and check again", len(problems))})
 	}

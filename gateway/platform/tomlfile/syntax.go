@@ -1,4 +1,4 @@
-package config
+package tomlfile
 
 import (
 	"regexp"
@@ -54,15 +54,15 @@ func unbalanced(text string) bool {
 
 func (p *parser) guessHeader(text string, at Place) {
 	path := strings.SplitN(headerName.FindString(text), ".", 2)
-	switch listed := slices.Contains(listedSections, path[0]); {
-	case listed && len(path) == 1:
+	switch form := p.schema.section(path[0]).Form; {
+	case form == Listed && len(path) == 1:
 		p.fault(p.root, at.Line, "", "bad table header; write [[%s]] on a line of its own", path[0])
 		p.open(path, true, at)
-	case path[0] == "gateway" || path[0] == "ordering":
+	case form == Single:
 		p.fault(p.root, at.Line, "", "bad table header; write [%s] on a line of its own", path[0])
 		p.open(path[:1], false, at)
 	default:
-		p.fault(p.root, at.Line, "", "bad table header; write it like [[room]] or [profile.NAME], on a line of its own")
+		p.fault(p.root, at.Line, "", "bad table header; write it like [name] or [[name]], on a line of its own")
 		p.current, p.lostTable = newTableNode(at), true
 	}
 }

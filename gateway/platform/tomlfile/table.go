@@ -1,7 +1,8 @@
-package config
+package tomlfile
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -9,30 +10,30 @@ import (
 	"time"
 )
 
-// table reads typed keys from a node and remembers which were asked for. It
-// is the drivers.Settings of a sensor.
-type table struct {
+// Table reads typed keys, and remembers which were asked for. A key that is
+// wrong is reported, and reads as its fallback.
+type Table struct {
 	*node
-	report *report
-	asked  []string
-	// lacking holds what was said of absent keys, until finish knows whether
+	// file is nil in a table that reports nothing.
+	file  *File
+	asked []string
+	// lacking holds what was said of absent keys, until Finish knows whether
 	// a typo explains it.
-	lacking []lack
-	// rejected is set once any key has been found wrong.
-	rejected bool
+	lacking            []lack
+	rejected, finished bool
 }
 
 type lack struct{ key, message string }
 
-func (t *table) get(key string) *node {
-	if !slices.Contains(t.asked, key) {
+func (t *Table) get(key string) *node {
+	if t.file != nil && !slices.Contains(t.asked, key) {
 		t.asked = append(t.asked, key)
 	}
 	return t.fields[key]
 }
 
 // typed returns the key's value if it is of one of the kinds.
-func (t *table) typed(key, want string, kinds ...kind) *node {
+func (t *Table) typed(key, want string, kinds ...kind) *node {
 	n := t.get(key)
 	if n == nil || slices.Contains(kinds, n.kind) {
 		return n
@@ -42,43 +43,73 @@ func (t *table) typed(key, want string, kinds ...kind) *node {
 	return nil
 }
 
-// sound reports whether the key is present and has not been found wrong.
-func (t *table) sound(key string) bool { return t.Has(key) && !t.fields[key].faulted }
+// Valid reports whether the key is present and has not been found wrong.
+func (t *Table) Valid(key string) bool { return t.Has(key) && !t.fields[key].faulted }
 
-// placeOf returns where the key is, or else where it would go.
-func (t *table) placeOf(key string) Place {
+// Place returns where the key is, or else where it would go.
+func (t *Table) Place(key string) Place {
 	if n := t.fields[key]; n != nil {
 		return n.at
 	}
 	return t.at.below(key)
 }
 
+// Start returns where the table begins.
+func (t *Table) Start() Place { return t.at }
+
+// OwnPlace is Place for a key in a child, unless that was inherited.
+func (t *Table) OwnPlace(child, key string) Place {
+	if c := t.fields[child]; c != nil && c.fields[key] != nil && c.fields[key].at.Table == t.at.Table {
+		return c.fields[key].at
+	}
+	return t.at.below(child + "." + key)
+}
+
 // Reject keeps the first problem of a key, since others follow from it. A
 // list may have one for each item.
-func (t *table) Reject(key, format string, args ...any) {
+func (t *Table) Reject(key, format string, args ...any) {
 	t.rejected = true
 	switch n := t.get(key); {
+	case t.file == nil:
 	case n == nil:
 		if !slices.ContainsFunc(t.lacking, func(l lack) bool { return l.key == key }) {
 			t.lacking = append(t.lacking, lack{key, fmt.Sprintf(format, args...)})
 		}
 	case !n.faulted:
-		t.report.problem(n.at, format, args...)
+		t.file.problem(n.at, format, args...)
 		n.faulted = n.kind != listKind
 	}
 }
 
-func (t *table) Has(key string) bool { return t.get(key) != nil }
+// Rejected reports whether any key has been found wrong.
+func (t *Table) Rejected() bool { return t.rejected }
 
-func (t *table) String(key, fallback string) string {
+// Warn notes something that does not stop the program.
+func (t *Table) Warn(key, format string, args ...any) { t.file.warn(t.Place(key), format, args...) }
+
+// Has reports whether the key is present.
+func (t *Table) Has(key string) bool { return t.get(key) != nil }
+
+// Forbid rejects a key if it is present, and never offers it for a typo.
+func (t *Table) Forbid(key, format string, args ...any) {
+	if t.fields[key] != nil {
+		t.Reject(key, format, args...)
+	}
+}
+
+// IsInt reports whether the key is a whole number.
+func (t *Table) IsInt(key string) bool { return t.Has(key) && t.fields[key].kind == integerKind }
+
+// String reads text.
+func (t *Table) String(key, fallback string) string {
 	if n := t.typed(key, "text in quotes", textKind); n != nil {
 		return n.text
 	}
 	return fallback
 }
 
-// word is String for a name, which may be a number without quotes: floor = 1.
-func (t *table) word(key, fallback string) string {
+// Word is String for a name, which may be a number without quotes: floor = 1.
+func (t *Table) Word(key, fallback string) string {
 	if n := t.typed(key, "text in quotes", textKind, integerKind); n != nil {
 		return n.text
 	}
@@ -86,7 +117,7 @@ func (t *table) word(key, fallback string) string {
 }
 
 // Strings takes a single value as a list of one, and whole numbers as text.
-func (t *table) Strings(key string, fallback []string) []string {
+func (t *Table) Strings(key string, fallback []string) []string {
 	const want = `a list of text, such as ["a", "b"]`
 	n := t.typed(key, want, listKind, textKind, integerKind)
 	if n == nil {
@@ -95,8 +126,8 @@ func (t *table) Strings(key string, fallback []string) []string {
 	if n.kind != listKind {
 		return []string{n.text}
 	}
-	if len(n.items) > maxRooms {
-		t.Reject(key, "has %d items and the limit is %d; shorten it", len(n.items), maxRooms)
+	if len(n.items) > maxItems {
+		t.Reject(key, "has %d items and the limit is %d; shorten it", len(n.items), maxItems)
 		n.faulted = true
 		return fallback
 	}
@@ -112,7 +143,8 @@ func (t *table) Strings(key string, fallback []string) []string {
 	return texts
 }
 
-func (t *table) Int(key string, fallback int) int {
+// Int reads a whole number.
+func (t *Table) Int(key string, fallback int) int {
 	n := t.typed(key, "a whole number, without quotes", integerKind)
 	if n == nil {
 		return fallback
@@ -126,7 +158,8 @@ func (t *table) Int(key string, fallback int) int {
 	return int(number)
 }
 
-func (t *table) intWithin(key string, fallback, least, most int) int {
+// IntWithin is Int within bounds.
+func (t *Table) IntWithin(key string, fallback, least, most int) int {
 	number := t.Int(key, fallback)
 	if number < least || number > most {
 		t.Reject(key, "%d is out of range; write a number from %d to %d", number, least, most)
@@ -135,7 +168,8 @@ func (t *table) intWithin(key string, fallback, least, most int) int {
 	return number
 }
 
-func (t *table) Float(key string, fallback float64) float64 {
+// Float reads a finite number.
+func (t *Table) Float(key string, fallback float64) float64 {
 	n := t.typed(key, "a number, without quotes", floatKind, integerKind)
 	if n == nil {
 		return fallback
@@ -151,30 +185,59 @@ func (t *table) Float(key string, fallback float64) float64 {
 	return number
 }
 
-func (t *table) Bool(key string, fallback bool) bool {
+// Bool reads true or false.
+func (t *Table) Bool(key string, fallback bool) bool {
 	if n := t.typed(key, "true or false, without quotes", boolKind); n != nil {
 		return n.text == "true"
 	}
 	return fallback
 }
 
-func (t *table) Duration(key string, fallback time.Duration) time.Duration {
-	n := t.typed(key, "a duration such as "+durationExamples, textKind, integerKind, floatKind)
+// Duration reads what [ParseDuration] does.
+func (t *Table) Duration(key string, fallback time.Duration) time.Duration {
+	return Measure(t, key, "a duration such as "+durationExamples, fallback, ParseDuration)
+}
+
+// Measure reads a number with a unit. want says how to write one.
+func Measure[M any](t *Table, key, want string, fallback M, parse func(string) (M, error)) M {
+	n := t.typed(key, want, textKind, integerKind, floatKind)
 	if n == nil {
 		return fallback
 	}
-	d, err := ParseDuration(n.text)
+	measure, err := parse(n.text)
 	if err != nil {
 		t.Reject(key, "%v", err)
 		return fallback
 	}
-	return d
+	return measure
 }
 
-// child returns a reader for a table within this one, or nil if key is no table.
-func (t *table) child(key, want string) *table {
-	if n := t.typed(key, want, tableKind); n != nil {
-		return &table{node: n, report: t.report}
+// Choice reads one of a few words, the first of which is the default.
+func Choice[Word ~string](t *Table, key string, words ...Word) Word {
+	word := Word(t.String(key, string(words[0])))
+	if !slices.Contains(words, word) {
+		t.Reject(key, "%.70q is unknown; write one of %q", word, words)
 	}
-	return nil
+	return word
 }
+
+// Child returns a table within this one. If key is none, it returns an empty
+// one that counts as rejected and reports nothing.
+func (t *Table) Child(key, want string) *Table {
+	n := t.typed(key, want, tableKind)
+	if n == nil {
+		return &Table{node: newTableNode(t.Place(key)), rejected: true}
+	}
+	return t.file.open(n)
+}
+
+// Inherit fills in the keys of a profile, but for some. They keep the places
+// where they were written.
+func (t *Table) Inherit(profile *Table, except ...string) {
+	own := t.node
+	t.node = overlay(own, profile.node)
+	maps.DeleteFunc(t.fields, func(key string, _ *node) bool { return own.fields[key] == nil && slices.Contains(except, key) })
+}
+
+// Values returns the table as plain data, which reports nothing.
+func (t *Table) Values() *Table { return &Table{node: t.node} }

@@ -1,9 +1,8 @@
-package config
+package tomlfile
 
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -41,8 +40,8 @@ func newTableNode(at Place) *node {
 	return &node{at: at, kind: tableKind, fields: map[string]*node{}}
 }
 
-// keys returns a table's keys in the order of their lines.
-func (n *node) keys() []string {
+// Keys returns a table's keys in the order of their lines.
+func (n *node) Keys() []string {
 	return slices.SortedFunc(maps.Keys(n.fields), func(a, b string) int {
 		return cmp.Or(n.fields[a].at.Line-n.fields[b].at.Line, cmp.Compare(a, b))
 	})
@@ -52,7 +51,11 @@ func (n *node) keys() []string {
 // spelling of their lines.
 type Definition [sha256.Size]byte
 
-func (n *node) definition() Definition { return sha256.Sum256(n.appendCanonical(nil)) }
+// Definition returns what the table says.
+func (t *Table) Definition() Definition { return sha256.Sum256(t.appendCanonical(nil)) }
+
+// Size returns about the table's bytes when written out.
+func (t *Table) Size() int { return len(t.appendCanonical(nil)) }
 
 func (n *node) appendCanonical(b []byte) []byte {
 	b = append(strconv.AppendQuote(b, n.text), '(')
@@ -75,11 +78,11 @@ func (n *node) children(yield func(*node) bool) {
 	maps.Values(n.fields)(yield)
 }
 
-// clearFaults has the problems within n reported again.
-func (n *node) clearFaults() {
+// ClearFaults has the problems within n reported again.
+func (n *node) ClearFaults() {
 	n.faulted = false
 	for child := range n.children {
-		child.clearFaults()
+		child.ClearFaults()
 	}
 }
 
@@ -96,42 +99,6 @@ func (n *node) crowded() *node {
 	return nil
 }
 
-// The tables that a file may hold.
-var (
-	singleSections = []string{"gateway", "ordering", "profile", "http"}
-	listedSections = []string{"ingest", "uplink", "room", "sensor", "output", "query"}
-)
-
-// nameSections fills in the table and key of every place in a file.
-func nameSections(root *node) {
-	for key, section := range root.fields {
-		section.name("", Place{}.below(key).Key)
-		switch {
-		case key == "profile":
-			for name, profile := range section.fields {
-				profile.name(fmt.Sprintf("profile %.70q", name), "")
-			}
-		case section.kind == tableKind && slices.Contains(singleSections, key):
-			section.name("["+key+"]", "")
-		case slices.Contains(listedSections, key):
-			for _, item := range section.items {
-				item.name(itemName(key, item), "")
-			}
-		}
-	}
-}
-
-func itemName(section string, item *node) string {
-	key := "id"
-	if section == "ingest" || section == "uplink" {
-		key = "name"
-	}
-	if id := item.fields[key]; id != nil && id.text != "" {
-		return fmt.Sprintf("%s %.70q", section, id.text)
-	}
-	return "[[" + section + "]]"
-}
-
 func (n *node) name(table, key string) {
 	n.at.Table, n.at.Key = table, key
 	for name, field := range n.fields {
@@ -141,7 +108,7 @@ func (n *node) name(table, key string) {
 
 // merge adds a later file's table to an earlier one's.
 func merge(into, from *node, r *report) {
-	for _, key := range from.keys() {
+	for _, key := range from.Keys() {
 		first, second := into.fields[key], from.fields[key]
 		switch {
 		case first == nil:
@@ -151,14 +118,15 @@ func merge(into, from *node, r *report) {
 		case first.kind == listKind && second.kind == listKind && first.at.Table == "":
 			first.items = append(first.items, second.items...)
 		default:
-			r.problem(second.at, setTwice, first.at.position())
+			r.problem(second.at, SetTwice, first.at.Position())
 		}
 	}
 }
 
-const setTwice = "is already set at %s; remove one of the two"
+// SetTwice is the message on a second value. It takes the position of the first.
+const SetTwice = "is already set at %s; remove one of the two"
 
-// overlay returns a sensor's table with its profile's keys filled in. It
+// overlay returns a table with a profile's keys filled in. It
 // changes neither, and values keep the place where they were written.
 func overlay(own, profile *node) *node {
 	if own.kind != tableKind || profile.kind != tableKind {

@@ -19,7 +19,6 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/sys/unix"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/platform/mqtt"
 )
@@ -107,18 +106,18 @@ func (b *Broker) serve(log *slog.Logger) (err error) {
 }
 
 // Address is where the broker listens.
-func (b *Broker) Address() config.Broker {
-	return config.Broker{TLS: b.options.Certificates != nil, Address: b.options.Address.String()}
+func (b *Broker) Address() mqtt.Broker {
+	return mqtt.Broker{TLS: b.options.Certificates != nil, Address: b.options.Address.String()}
 }
 
 // Owner is where and how the collector logs in. It may use every topic, and
 // need not wait for Open.
-func (b *Broker) Owner() (config.Broker, config.Login) {
+func (b *Broker) Owner() (mqtt.Broker, mqtt.Login) {
 	local := b.Address()
 	if b.options.Address.Addr().IsUnspecified() {
 		local.Address = fmt.Sprint("127.0.0.1:", b.options.Address.Port())
 	}
-	login := config.Login{ClientID: string(OwnerName), Username: string(OwnerName), Password: b.gate.key}
+	login := mqtt.Login{ClientID: string(OwnerName), Username: string(OwnerName), Password: b.gate.key}
 	if local.TLS {
 		// The certificate need not name the loopback address, so the owner
 		// demands that very certificate in place of a name and an authority.

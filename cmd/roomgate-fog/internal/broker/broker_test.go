@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -25,7 +25,7 @@ func start(t *testing.T, log *slog.Logger, accounts ...Account) *Broker {
 	return b
 }
 
-func enters(ctx context.Context, b *Broker, login config.Login) bool {
+func enters(ctx context.Context, b *Broker, login mqtt.Login) bool {
 	conn, err := mqtt.Connect(ctx, b.Address(), login, mqtt.Session{})
 	if err == nil {
 		conn.Close()
@@ -40,11 +40,11 @@ func TestOnlyTheOwnerEntersBeforeOpen(t *testing.T) {
 	}
 	brief, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if enters(brief, b, config.Login{ClientID: "early"}) {
+	if enters(brief, b, mqtt.Login{ClientID: "early"}) {
 		t.Error("a gateway entered before Open")
 	}
 	time.AfterFunc(20*time.Millisecond, b.Open)
-	if !enters(t.Context(), b, config.Login{ClientID: "patient"}) {
+	if !enters(t.Context(), b, mqtt.Login{ClientID: "patient"}) {
 		t.Error("a gateway that waited for Open was kept out")
 	}
 }
@@ -63,15 +63,15 @@ var accounts = []Account{
 	{Name: "reader", Password: "secret-reader", Subscribe: []string{"roomgate/+/tx/#"}},
 }
 
-func login(name, clientID string) config.Login {
-	return config.Login{ClientID: clientID, Username: name, Password: config.Secret("secret-" + name)}
+func login(name, clientID string) mqtt.Login {
+	return mqtt.Login{ClientID: clientID, Username: name, Password: tomlfile.Secret("secret-" + name)}
 }
 
 func TestLogins(t *testing.T) {
 	log := mqtttest.NewLines(t)
 	b := start(t, log.Logger(), accounts...)
 	b.Open()
-	for login, want := range map[config.Login]bool{
+	for login, want := range map[mqtt.Login]bool{
 		login("gw", "gw-up-default"):                             true,
 		login("gw-2", "gw-2-up-default"):                         true,
 		login("reader", "anything"):                              true,
@@ -94,7 +94,7 @@ func TestLogins(t *testing.T) {
 func TestAccountsAreConfined(t *testing.T) {
 	b := start(t, quiet, accounts...)
 	b.Open()
-	connect := func(login config.Login, granted, refused []string) (*mqtt.Conn, *mqtttest.Lines) {
+	connect := func(login mqtt.Login, granted, refused []string) (*mqtt.Conn, *mqtttest.Lines) {
 		topics := mqtttest.NewLines(t)
 		conn, err := mqtt.Connect(t.Context(), b.Address(), login, mqtt.Session{Receive: func(m mqtt.Message) { topics.Add(m.Topic) }})
 		if err != nil {

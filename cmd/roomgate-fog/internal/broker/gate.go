@@ -14,9 +14,9 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // OwnerName is the collector's user name and client id.
@@ -24,7 +24,7 @@ const OwnerName record.ID = "roomgate-fog"
 
 // gate checks logins, and holds back all but the owner's until the broker opens or stops.
 type gate struct {
-	key      config.Secret
+	key      tomlfile.Secret
 	prefix   string
 	accounts map[record.ID]Account
 	server   *server.Server
@@ -39,7 +39,7 @@ type gate struct {
 }
 
 func newGate(o Options, log *slog.Logger) *gate {
-	g := &gate{key: config.Secret(rand.Text()), prefix: o.Prefix, accounts: map[record.ID]Account{}, log: log, decided: make(chan struct{})}
+	g := &gate{key: tomlfile.Secret(rand.Text()), prefix: o.Prefix, accounts: map[record.ID]Account{}, log: log, decided: make(chan struct{})}
 	for _, account := range o.Accounts {
 		g.accounts[account.Name] = account
 	}
@@ -104,7 +104,7 @@ func (g *gate) holderOf(clientID string) record.ID {
 	return ""
 }
 
-func matches(given string, password config.Secret) bool {
+func matches(given string, password tomlfile.Secret) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }

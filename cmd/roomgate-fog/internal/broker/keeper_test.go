@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 )
 
@@ -116,12 +115,12 @@ func TestOwnersBacklogKeepsGatewaysOutAndLosesNothing(t *testing.T) {
 	r.until("it is full", func() bool { return r.queue().Full })
 	<-gateway.Lost()
 	r.must(r.keeper.check(t.Context(), r.later(2*sessionLifetime)))
-	if _, err := mqtt.Connect(t.Context(), r.Address(), config.Login{ClientID: "gw"}, mqtt.Session{}); err == nil || strings.Contains(err.Error(), "authori") {
+	if _, err := mqtt.Connect(t.Context(), r.Address(), mqtt.Login{ClientID: "gw"}, mqtt.Session{}); err == nil || strings.Contains(err.Error(), "authori") {
 		t.Errorf("a gateway is told: %v", err)
 	}
 	r.expect(r.resume(ownerID), 1, 80)
 	r.until("there is room", func() bool { return !r.queue().Full })
-	if !enters(t.Context(), r.Broker, config.Login{ClientID: "gw"}) {
+	if !enters(t.Context(), r.Broker, mqtt.Login{ClientID: "gw"}) {
 		t.Error("the gateway is still kept out")
 	}
 }

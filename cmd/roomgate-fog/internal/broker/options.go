@@ -6,8 +6,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // Options say where the broker listens, and for whom.
@@ -26,7 +26,7 @@ type Options struct {
 // Account is a login and the topics that it may use.
 type Account struct {
 	Name     record.ID
-	Password config.Secret
+	Password tomlfile.Secret
 	// Gateway grants the topics under the prefix and the name.
 	Gateway bool
 	// Publish and Subscribe grant further filters, which pass ValidFilter.

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
@@ -70,7 +69,7 @@ func (r *rig) killed(damage func(queueDir string)) *rig {
 
 func (r *rig) connect(id string, session mqtt.Session, filters ...string) *mqtt.Conn {
 	r.t.Helper()
-	login := config.Login{ClientID: id}
+	login := mqtt.Login{ClientID: id}
 	if strings.HasPrefix(id, ownerID) {
 		_, login = r.Owner()
 		login.ClientID = id

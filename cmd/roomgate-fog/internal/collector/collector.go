@@ -23,6 +23,7 @@ import (
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 // The most of one batch.
@@ -209,7 +210,7 @@ func (c *Collector) commit(ctx context.Context) error {
 
 // insist tries until it works, or ctx ends, or nothing can help.
 func (c *Collector) insist(ctx context.Context, name string, try func() (progress bool, err error)) error {
-	var backoff mqtt.Backoff
+	var backoff retry.Backoff
 	var throttle logs.Throttle
 	progress, err := try()
 	if err == nil {

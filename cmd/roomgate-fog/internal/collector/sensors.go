@@ -2,7 +2,7 @@ package collector
 
 import (
 	"fmt"
-	"slices"
+	"reflect"
 	"time"
 
 	"roomgate/cmd/roomgate-fog/internal/site"
@@ -14,7 +14,7 @@ import (
 type described struct {
 	Sensor
 	// Places has all its rooms. A state file may lack it, until the descriptor comes again.
-	Places []protocol.Room `json:"places,omitempty"`
+	Places []record.Room `json:"places,omitempty"`
 }
 
 // weight is what it counts for against maxSensors.
@@ -34,7 +34,7 @@ func (c *Collector) putSensor(d protocol.Descriptor) {
 	}
 	g.sensors[d.Sensor], c.sensors = s, total
 	sensorTable.Put(c.State, key(d.Gateway, d.Sensor), s)
-	if before == nil || !slices.Equal(before.Places, s.Places) {
+	if before == nil || !reflect.DeepEqual(before.Places, s.Places) {
 		c.relist(d.Gateway)
 	}
 }
@@ -78,9 +78,6 @@ func (c *Collector) relist(id record.ID) {
 // forView returns what the view needs to know of the gateway.
 func (g *gateway) forView() site.Gateway {
 	v := site.Gateway{Offline: g.Presence == protocol.Offline, Rooms: map[site.Place]site.Timing{}, Listed: g.Listed}
-	duration := func(ms int64) time.Duration {
-		return time.Duration(min(max(ms, 0), forgetAfter.Milliseconds())) * time.Millisecond
-	}
 	partial := g.leftOut
 	for _, s := range g.sensors {
 		partial = partial || len(s.Places) == 0
@@ -88,7 +85,7 @@ func (g *gateway) forView() site.Gateway {
 			place := site.Place{Building: room.Building, Floor: room.Floor, Room: room.ID}
 			// While the descriptors of a change are still coming, the longer stands.
 			t := v.Rooms[place]
-			v.Rooms[place] = site.Timing{Interval: max(t.Interval, duration(room.IntervalMS)), Timeout: max(t.Timeout, duration(room.TimeoutMS))}
+			v.Rooms[place] = site.Timing{Interval: max(t.Interval, room.Interval), Timeout: max(t.Timeout, room.Timeout)}
 		}
 	}
 	if partial {

@@ -26,9 +26,9 @@ func withSite(t *testing.T, test func(*campus)) {
 	withRig(t, func(r *rig) { test(&campus{rig: r, interval: 5 * time.Minute}) })
 }
 
-func roomAt(place string) protocol.Room {
+func roomAt(place string) record.Room {
 	at := strings.Split(place, "/")
-	return protocol.Room{Building: record.ID(at[0]), Floor: record.ID(at[1]), ID: record.ID(at[2])}
+	return record.Room{Building: record.ID(at[0]), Floor: record.ID(at[1]), ID: record.ID(at[2])}
 }
 
 func (s *campus) describe(gateway, sensor record.ID, places ...string) {
@@ -36,7 +36,7 @@ func (s *campus) describe(gateway, sensor record.ID, places ...string) {
 	for _, place := range places {
 		room := roomAt(place)
 		if !s.old {
-			room.IntervalMS, room.TimeoutMS = s.interval.Milliseconds(), s.interval.Milliseconds()
+			room.Interval, room.Timeout = s.interval, s.interval
 		}
 		d.Rooms = append(d.Rooms, room)
 	}

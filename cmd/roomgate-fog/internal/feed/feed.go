@@ -14,7 +14,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
@@ -31,8 +30,8 @@ const (
 // Options say whom the feed asks for what.
 type Options struct {
 	// Brokers are the nodes of one broker, tried in turn.
-	Brokers []config.Broker
-	Login   config.Login
+	Brokers []mqtt.Broker
+	Login   mqtt.Login
 	Prefix  string
 	Shard   Shard
 }

@@ -7,6 +7,7 @@ import (
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -25,7 +26,7 @@ func (f *Feed) greet() {
 	case <-f.subscribed:
 	case <-f.ctx.Done():
 	}
-	for backoff := (mqtt.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
+	for backoff := (retry.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
 		began := time.Now()
 		if f.greetUntilLost(); time.Since(began) >= mqtt.Settled {
 			backoff.Reset()

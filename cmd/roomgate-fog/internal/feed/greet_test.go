@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
@@ -15,7 +15,7 @@ func TestEveryGatewayThatComesOnlineIsGreeted(t *testing.T) {
 	receipts := broker.Subscribe("roomgate/+/receipt")
 	broker.Retain("roomgate/gone/status", "offline")
 	broker.Retain("roomgate/gw-0/status", "online") // It is of share 2, as gw-1 is.
-	f := Start(Options{Brokers: []config.Broker{broker.Address()}, Login: broker.Login("fog"), Prefix: "roomgate", Shard: Shard{4, 4}}, slog.New(slog.DiscardHandler))
+	f := Start(Options{Brokers: []mqtt.Broker{broker.Address()}, Login: broker.Login("fog"), Prefix: "roomgate", Shard: Shard{4, 4}}, slog.New(slog.DiscardHandler))
 	defer f.Stop()
 	f.Follow("gw-2", 0)
 	receipts.Wait(2)

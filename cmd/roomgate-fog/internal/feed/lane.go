@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const farewellTimeout = time.Second
@@ -20,7 +20,7 @@ const farewellTimeout = time.Second
 type lane struct {
 	feed   *Feed
 	number Lane
-	login  config.Login
+	login  mqtt.Login
 	health *mqtt.Health
 	woken  chan struct{}
 	// last is the latest message published.
@@ -32,7 +32,7 @@ type lane struct {
 	gateways, strays map[record.ID]bool
 }
 
-func newLane(f *Feed, number Lane, login config.Login) *lane {
+func newLane(f *Feed, number Lane, login mqtt.Login) *lane {
 	log := f.log
 	if number > 0 {
 		log = log.With("lane", int(number))
@@ -52,7 +52,7 @@ func (l *lane) wake() {
 
 func (l *lane) run(ctx context.Context) {
 	defer l.health.Closed()
-	var backoff mqtt.Backoff
+	var backoff retry.Backoff
 	for node := 0; ctx.Err() == nil; backoff.Wait(ctx) {
 		began, broker := time.Now(), l.feed.Brokers[node]
 		err := l.serve(ctx, broker)
@@ -66,7 +66,7 @@ func (l *lane) run(ctx context.Context) {
 }
 
 // serve keeps one connection, and returns why it ended.
-func (l *lane) serve(ctx context.Context, broker config.Broker) error {
+func (l *lane) serve(ctx context.Context, broker mqtt.Broker) error {
 	conn, err := mqtt.Connect(ctx, broker, l.login, mqtt.Session{Persistent: true, Receive: l.receive})
 	if err != nil {
 		return err

@@ -21,8 +21,8 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/cmd/roomgate-fog/internal/state"
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/socket"
 	"roomgate/gateway/web"
 )
@@ -59,7 +59,7 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 			return err
 		}
 		defer d.embedded.Stop()
-		source.Brokers = make([]config.Broker, 1)
+		source.Brokers = make([]mqtt.Broker, 1)
 		source.Brokers[0], source.Login = d.embedded.Owner()
 	}
 	d.feed = feed.Start(source, d.log)

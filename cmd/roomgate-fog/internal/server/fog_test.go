@@ -15,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
@@ -43,7 +42,7 @@ func TestPrintsEachRecordOnce(t *testing.T) {
 		out := mqtttest.NewLines(t)
 		log, stop := start(t, options, out)
 		_, address, _ := strings.Cut(strings.TrimRight(log.Await("listening"), ")\n"), "tcp://")
-		conn, err := mqtt.Connect(t.Context(), config.Broker{Address: address}, config.Login{ClientID: "gw"}, mqtt.Session{})
+		conn, err := mqtt.Connect(t.Context(), mqtt.Broker{Address: address}, mqtt.Login{ClientID: "gw"}, mqtt.Session{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -121,7 +120,7 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 }
 
 // attend connects as a gateway, and passes on what comes on one of its topics.
-func attend(t *testing.T, broker config.Broker, login config.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
+func attend(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
 	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
 		if receive(m); m.Ack != nil {
 			m.Ack()
@@ -188,9 +187,9 @@ func TestSendAndStatusOverTLS(t *testing.T) {
 	})
 	options, out := Options{Config: filepath.Join(dir, "fog.toml")}, mqtttest.NewLines(t)
 	log, _ := start(t, options, out)
-	broker := config.Broker{TLS: true, Address: regexp.MustCompile(`tls://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
+	broker := mqtt.Broker{TLS: true, Address: regexp.MustCompile(`tls://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
 	authority, _ := os.ReadFile(ca)
-	login := config.Login{ClientID: "gw", Username: "gw", Password: "hunter2", TLS: &tls.Config{RootCAs: x509.NewCertPool()}}
+	login := mqtt.Login{ClientID: "gw", Username: "gw", Password: "hunter2", TLS: &tls.Config{RootCAs: x509.NewCertPool()}}
 	login.TLS.RootCAs.AppendCertsFromPEM(authority)
 	replier := attend(t, broker, mqtt.Visitor(login), "roomgate/gw/unused", func(mqtt.Message) {})
 	attend(t, broker, login, "roomgate/gw/command", func(m mqtt.Message) {

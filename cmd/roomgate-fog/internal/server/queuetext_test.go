@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
@@ -14,8 +13,8 @@ import (
 func TestStatusNamesAnAbsentClient(t *testing.T) {
 	options, out := Options{StateDir: t.TempDir(), Listen: "127.0.0.1:0"}, mqtttest.NewLines(t)
 	log, _ := start(t, options, out)
-	broker := config.Broker{Address: regexp.MustCompile(`tcp://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
-	conn, err := mqtt.Connect(t.Context(), broker, config.Login{ClientID: "tried\x1b[2J"}, mqtt.Session{Persistent: true})
+	broker := mqtt.Broker{Address: regexp.MustCompile(`tcp://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
+	conn, err := mqtt.Connect(t.Context(), broker, mqtt.Login{ClientID: "tried\x1b[2J"}, mqtt.Session{Persistent: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +22,7 @@ func TestStatusNamesAnAbsentClient(t *testing.T) {
 		t.Fatal(err)
 	}
 	conn.Close()
-	attend(t, broker, config.Login{ClientID: "gw"}, "roomgate/gw/command", func(mqtt.Message) {}).Publish(topic, []byte(payload("e", 1)))
+	attend(t, broker, mqtt.Login{ClientID: "gw"}, "roomgate/gw/command", func(mqtt.Message) {}).Publish(topic, []byte(payload("e", 1)))
 	out.Wait(1)
 
 	for asJSON, want := range map[bool]*regexp.Regexp{

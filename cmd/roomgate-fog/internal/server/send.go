@@ -13,8 +13,8 @@ import (
 
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/socket"
+	"roomgate/gateway/platform/text"
 )
 
 const (
@@ -69,7 +69,7 @@ func Send(ctx context.Context, options Options, order Order, out io.Writer) erro
 	if err := writeJSON(out, reply); err != nil || reply.OK {
 		return err
 	}
-	return fmt.Errorf("%s refused: %s", gateway, logs.Printable(cmp.Or(reply.Error, "it gave no reason")))
+	return fmt.Errorf("%s refused: %s", gateway, text.Printable(cmp.Or(reply.Error, "it gave no reason")))
 }
 
 func (o Order) command() (protocol.Command, error) {

@@ -10,7 +10,7 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/collector"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
 )
 
 // tables aligns each table by itself; an empty row ends one.
@@ -19,7 +19,7 @@ type tables struct{ *tabwriter.Writer }
 func (t tables) row(cells ...any) {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = logs.Printable(fmt.Sprint(cell))
+		texts[i] = text.Printable(fmt.Sprint(cell))
 	}
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }

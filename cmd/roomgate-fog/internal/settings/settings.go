@@ -19,9 +19,10 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/feed"
 	"roomgate/cmd/roomgate-fog/internal/sink"
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // DefaultPath is where the package installs the configuration.
@@ -55,8 +56,8 @@ type Settings struct {
 	Gateways []record.ID
 
 	// Brokers are joined with Login. Without any, the Embedded one runs.
-	Brokers  []config.Broker
-	Login    config.Login
+	Brokers  []mqtt.Broker
+	Login    mqtt.Login
 	Embedded broker.Options
 
 	// At least one sink is set.
@@ -64,8 +65,8 @@ type Settings struct {
 	Postgres *sink.PostgresOptions
 	Kafka    *sink.KafkaOptions
 
-	HTTP     config.HTTP
-	Warnings []config.Problem
+	HTTP     tomlfile.Listener
+	Warnings []tomlfile.Problem
 }
 
 // Load returns the settings. With mistakes in the file it still returns what it
@@ -80,12 +81,17 @@ func Load(flags Flags) (*Settings, error) {
 	}
 	var fileErr error
 	if s.File != "" {
-		file, err := config.Open(s.File)
+		sources, err := tomlfile.Read(s.File)
+		if err != nil {
+			return s, err
+		}
+		file, err := tomlfile.Parse(schema, sources...)
 		if err != nil {
 			return s, err
 		}
 		s.read(file, flags)
-		s.Warnings, fileErr = file.Finish()
+		fileErr = file.Finish()
+		s.Warnings = file.Warnings()
 	}
 	s.StateDir = cmp.Or(flags.StateDir, s.StateDir)
 	if err := errors.Join(fileErr, s.override(flags)); err != nil {
@@ -133,8 +139,8 @@ func (s *Settings) overrideBroker(flags Flags) (err error) {
 	case strings.Contains(flags.Broker, "@"):
 		return errors.New("--broker cannot take a user or password; set username and password_file under [join] in a file, and name that with --config")
 	case flags.Broker != "":
-		s.Brokers = make([]config.Broker, 1)
-		if s.Brokers[0], err = config.ParseBroker(flags.Broker); err != nil {
+		s.Brokers = make([]mqtt.Broker, 1)
+		if s.Brokers[0], err = mqtt.ParseBroker(flags.Broker); err != nil {
 			return fmt.Errorf("--broker %w", err)
 		}
 		if s.Login.TLS != nil && !s.Brokers[0].TLS {

@@ -5,37 +5,24 @@ import (
 	"crypto/tls"
 	"net"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
-	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
-func (s *Settings) readSinks(file *config.File) {
-	if t, ok := file.Table("lines"); ok {
-		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: readChoice(t, "format", formatJSON, formatText) == formatText}
+func (s *Settings) readSinks(file *tomlfile.File) {
+	if t, ok := file.Table("lines"), file.Root.Valid("lines"); ok {
+		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: tomlfile.Choice(t, "format", formatJSON, formatText) == formatText}
 	}
-	if t, ok := file.Table("postgres"); ok {
+	if t, ok := file.Table("postgres"), file.Root.Valid("postgres"); ok {
 		s.Postgres = readPostgres(t)
 	}
-	if t, ok := file.Table("kafka"); ok {
+	if t, ok := file.Table("kafka"), file.Root.Valid("kafka"); ok {
 		s.Kafka = readKafka(t)
 	}
-}
-
-// readChoice takes the first choice as the default.
-func readChoice[Choice ~string](t config.Table, key string, choices ...Choice) Choice {
-	var names []string
-	for _, choice := range choices {
-		names = append(names, string(choice))
-	}
-	name := t.String(key, names[0])
-	if !slices.Contains(names, name) {
-		t.Reject(key, "%.70q is unknown; use one of: %s", name, strings.Join(names, ", "))
-	}
-	return Choice(name)
 }
 
 var (
@@ -43,7 +30,7 @@ var (
 	topicName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$`)
 )
 
-func readPostgres(t config.Table) *sink.PostgresOptions {
+func readPostgres(t *tomlfile.Table) *sink.PostgresOptions {
 	o := &sink.PostgresOptions{URL: t.String("url", ""), Password: t.Password(), Schema: t.String("schema", "roomgate")}
 	if !t.Has("url") {
 		t.Reject("url", `is missing; add a line such as url = "postgres://roomgate@db.example:5432/buildings"`)
@@ -56,12 +43,12 @@ func readPostgres(t config.Table) *sink.PostgresOptions {
 	return o
 }
 
-func readKafka(t config.Table) *sink.KafkaOptions {
+func readKafka(t *tomlfile.Table) *sink.KafkaOptions {
 	secure := t.Bool("tls", t.Has("ca_file") || t.Has("cert_file"))
 	o := &sink.KafkaOptions{
 		Brokers: t.Strings("brokers", nil), Topic: t.String("topic", "roomgate"),
-		Login:     t.Login([]config.Broker{{TLS: true}}),
-		Mechanism: readChoice(t, "sasl", sink.Scram512, sink.Scram256, sink.Plain),
+		Login:     mqtt.ReadLogin(t, "", []mqtt.Broker{{TLS: true}}),
+		Mechanism: tomlfile.Choice(t, "sasl", sink.Scram512, sink.Scram256, sink.Plain),
 	}
 	if secure {
 		o.Login.TLS = cmp.Or(o.Login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})

@@ -8,23 +8,38 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/feed"
-	"roomgate/gateway/config"
+	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 const defaultListen = "127.0.0.1:1883"
 
-func init() {
-	config.UseSections([]string{"collector", "listen", "join", "lines", "postgres", "kafka", "http"}, []string{"gateway", "client"})
+var schema = &tomlfile.Schema{
+	Sections: []tomlfile.Section{
+		{Name: "collector", Form: tomlfile.Single},
+		{Name: "listen", Form: tomlfile.Single},
+		{Name: "join", Form: tomlfile.Single},
+		{Name: "gateway", Form: tomlfile.Listed, NameKey: "id"},
+		{Name: "client", Form: tomlfile.Listed, NameKey: "username"},
+		{Name: "lines", Form: tomlfile.Single},
+		{Name: "postgres", Form: tomlfile.Single},
+		{Name: "kafka", Form: tomlfile.Single},
+		{Name: "http", Form: tomlfile.Single},
+	},
+	Read: func(f *tomlfile.File) { new(Settings).read(f, Flags{}) },
 }
 
-func (s *Settings) read(file *config.File, flags Flags) {
-	collector, _ := file.Table("collector")
-	listen, listens := file.Table("listen")
-	join, joins := file.Table("join")
+const maxAccounts = 20_000
+
+func (s *Settings) read(file *tomlfile.File, flags Flags) {
+	collector := file.Table("collector")
+	listen, listens := file.Table("listen"), file.Root.Valid("listen")
+	join, joins := file.Table("join"), file.Root.Valid("join")
 	if joins {
-		s.Brokers = join.Brokers()
-		s.Login = join.Login(s.Brokers)
+		s.Brokers = mqtt.ReadBrokers(join)
+		s.Login = mqtt.ReadLogin(join, "", s.Brokers)
 	}
 	if joins && listens {
 		join.Reject("brokers", "joins a broker, and [listen] runs one; remove one of the two tables")
@@ -34,14 +49,14 @@ func (s *Settings) read(file *config.File, flags Flags) {
 	s.readAccounts(file, embedded)
 	s.readListen(listen, embedded && flags.Listen == "")
 	s.readSinks(file)
-	http, _ := file.Table("http")
-	s.HTTP = http.HTTP()
+	http := file.Table("http")
+	s.HTTP = http.Listener()
 }
 
-func (s *Settings) readCollector(t config.Table, alone bool) {
+func (s *Settings) readCollector(t *tomlfile.Table, alone bool) {
 	systemdDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
 	s.StateDir = cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate-fog")
-	s.Prefix = t.Prefix()
+	s.Prefix = mqtt.ReadPrefix(t, "prefix", protocol.DefaultPrefix, " (the gateway's id is added)")
 	for key, d := range map[string]*time.Duration{"stale_after": &s.StaleAfter, "gap_after": &s.GapAfter} {
 		if *d = t.Duration(key, *d); t.Has(key) && *d < time.Second {
 			t.Reject(key, `is too short; write "1s" or more`)
@@ -55,7 +70,7 @@ func (s *Settings) readCollector(t config.Table, alone bool) {
 	}
 }
 
-func (s *Settings) readListen(t config.Table, inForce bool) {
+func (s *Settings) readListen(t *tomlfile.Table, inForce bool) {
 	s.Embedded.Certificates = t.KeyPair()
 	address, err := broker.ParseListen(t.String("address", defaultListen))
 	if s.Embedded.Address = address; err == nil && inForce {
@@ -69,11 +84,11 @@ func (s *Settings) readListen(t config.Table, inForce bool) {
 }
 
 // readAccounts reads [[gateway]] and [[client]], which share one set of names.
-func (s *Settings) readAccounts(file *config.File, embedded bool) {
-	taken := map[record.ID]config.Place{}
-	read := func(t config.Table, key string, gateway bool) record.ID {
+func (s *Settings) readAccounts(file *tomlfile.File, embedded bool) {
+	taken := map[record.ID]tomlfile.Place{}
+	read := func(t *tomlfile.Table, key string, gateway bool) record.ID {
 		account := broker.Account{
-			Name: t.ID(key, ""), Password: t.Password(), Gateway: gateway,
+			Name: tomlfile.Name[record.ID](t, key, ""), Password: t.Password(), Gateway: gateway,
 			Publish: readFilters(t, "publish"), Subscribe: readFilters(t, "subscribe"),
 		}
 		if first, twice := taken[account.Name]; twice && account.Name != "" {
@@ -91,10 +106,10 @@ func (s *Settings) readAccounts(file *config.File, embedded bool) {
 		s.Embedded.Accounts = append(s.Embedded.Accounts, account)
 		return account.Name
 	}
-	for _, t := range file.Tables("gateway", "id") {
+	for _, t := range file.Tables("gateway", maxAccounts) {
 		s.Gateways = append(s.Gateways, read(t, "id", true))
 	}
-	for _, t := range file.Tables("client", "username") {
+	for _, t := range file.Tables("client", maxAccounts) {
 		read(t, "username", false)
 		if !t.Has("publish") && !t.Has("subscribe") {
 			t.Reject("subscribe", `is missing, so this client may do nothing; add a line such as subscribe = ["roomgate/+/tx/#"]`)
@@ -102,7 +117,7 @@ func (s *Settings) readAccounts(file *config.File, embedded bool) {
 	}
 }
 
-func readFilters(t config.Table, key string) []string {
+func readFilters(t *tomlfile.Table, key string) []string {
 	filters := t.Strings(key, nil)
 	for i, filter := range filters {
 		if !broker.ValidFilter(filter) {

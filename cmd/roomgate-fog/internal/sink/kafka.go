@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"roomgate/cmd/roomgate-fog/internal/display"
-	"roomgate/gateway/config"
+	"roomgate/gateway/platform/mqtt"
 )
 
 // Mechanism is a way to log in to Kafka.
@@ -31,7 +31,7 @@ type KafkaOptions struct {
 	Brokers []string
 	Topic   string
 	// Login turns on TLS if it has TLS, and SASL if it has a Username.
-	Login     config.Login
+	Login     mqtt.Login
 	Mechanism Mechanism
 }
 

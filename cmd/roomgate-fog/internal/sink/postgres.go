@@ -13,14 +13,14 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/revision"
 	"roomgate/cmd/roomgate-fog/internal/site"
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // PostgresOptions is the [postgres] table.
 type PostgresOptions struct {
 	URL      string
-	Password config.Secret
+	Password tomlfile.Secret
 	Schema   string
 }
 

@@ -17,8 +17,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/mqtt"
 )
 
 func batchOf(documents ...string) (batch []Record) {
@@ -66,7 +66,7 @@ func TestKafkaLogsInAndPassesOverARecordThatIsTooLarge(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer cluster.Close()
-	options := KafkaOptions{cluster.ListenAddrs(), "rooms", config.Login{Username: "fog", Password: "hunter2"}, Scram512}
+	options := KafkaOptions{cluster.ListenAddrs(), "rooms", mqtt.Login{Username: "fog", Password: "hunter2"}, Scram512}
 	s := NewKafka(options).(*kafka)
 	defer s.Close()
 	large := fmt.Sprint(rand.New(rand.NewPCG(1, 1)).Perm(5000))

@@ -12,9 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
+	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 
-	"roomgate/gateway/config"
+	"github.com/nats-io/nats-server/v2/server"
 )
 
 // Patience is how long a helper waits for an event before it fails the test.
@@ -119,13 +120,13 @@ func (b *Broker) serverTLS() *tls.Config {
 }
 
 // Address is where the broker listens; its String method gives the URL.
-func (b *Broker) Address() config.Broker {
-	return config.Broker{TLS: b.Authority != nil, Address: net.JoinHostPort("127.0.0.1", strconv.Itoa(b.port))}
+func (b *Broker) Address() mqtt.Broker {
+	return mqtt.Broker{TLS: b.Authority != nil, Address: net.JoinHostPort("127.0.0.1", strconv.Itoa(b.port))}
 }
 
 // Login returns credentials that the broker accepts.
-func (b *Broker) Login(clientID string) config.Login {
-	login := config.Login{ClientID: clientID, Username: b.options.Username, Password: config.Secret(b.options.Password)}
+func (b *Broker) Login(clientID string) mqtt.Login {
+	login := mqtt.Login{ClientID: clientID, Username: b.options.Username, Password: tomlfile.Secret(b.options.Password)}
 	if b.Authority != nil {
 		login.TLS = &tls.Config{RootCAs: b.Authority.pool}
 	}

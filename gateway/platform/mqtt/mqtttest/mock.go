@@ -6,9 +6,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/eclipse/paho.mqtt.golang/packets"
+	"roomgate/gateway/platform/mqtt"
 
-	"roomgate/gateway/config"
+	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
 // Server is a TCP server on loopback.
@@ -46,7 +46,7 @@ func Serve(t testing.TB, handle func(net.Conn)) *Server {
 }
 
 // Proxy passes connections on to a broker, so that a test can cut them.
-func Proxy(t testing.TB, to config.Broker) *Server {
+func Proxy(t testing.TB, to mqtt.Broker) *Server {
 	t.Helper()
 	return Serve(t, func(client net.Conn) {
 		broker, err := net.Dial("tcp", to.Address)
@@ -62,7 +62,7 @@ func Proxy(t testing.TB, to config.Broker) *Server {
 }
 
 // Address is where the server listens.
-func (s *Server) Address() config.Broker { return config.Broker{Address: s.listener.Addr().String()} }
+func (s *Server) Address() mqtt.Broker { return mqtt.Broker{Address: s.listener.Addr().String()} }
 
 // Cut closes the open connections.
 func (s *Server) Cut() {

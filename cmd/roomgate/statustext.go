@@ -1,4 +1,4 @@
-package gateway
+package main
 
 import (
 	"errors"
@@ -7,11 +7,17 @@ import (
 	"strings"
 	"time"
 
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/text"
+	"roomgate/gateway/status"
+	"roomgate/store"
 )
 
-func (s status) writeText(w io.Writer) error {
+type statusText record.Status
+
+func (s statusText) writeText(w io.Writer) error {
 	clock := "trusted"
 	if !s.ClockTrusted {
 		clock = "not synchronised"
@@ -23,23 +29,23 @@ func (s status) writeText(w io.Writer) error {
 			err = errors.Join(err, cli.WriteTable(w, table))
 		}
 	}
-	fmt.Fprintf(w, "\nBacklog:  %s\nWaiting:  %s in memory, %d on disk\nReadings: %s\n", cli.Count(s.Backlog, "record"),
-		cli.Count(s.Waiting.InMemory, "reading"), s.Waiting.OnDisk, s.Counters)
-	fmt.Fprintf(w, "Store:    %v of %v; dropped for space: %s, %d of history; lost to damage: %d\n", s.Store.UsedBytes, s.Store.QuotaBytes,
-		cli.Count(s.Store.DroppedRecords, "record"), s.Store.DroppedHistory, s.Store.LostRecords)
+	fmt.Fprintf(w, "\nBacklog:  %s\nWaiting:  %s in memory, %d on disk\nReadings: %s\n", text.Count(s.Backlog, "record"),
+		text.Count(s.Waiting.InMemory, "reading"), s.Waiting.OnDisk, s.Counters)
+	fmt.Fprintf(w, "Store:    %v of %v; dropped for space: %s, %d of history; lost to damage: %d\n", store.Bytes(s.Store.UsedBytes), store.Bytes(s.Store.QuotaBytes),
+		text.Count(s.Store.DroppedRecords, "record"), s.Store.DroppedHistory, s.Store.LostRecords)
 	for i, problem := range s.problems() {
 		if i == 0 {
 			fmt.Fprintln(w)
 		}
-		fmt.Fprintln(w, logs.Printable(problem))
+		fmt.Fprintln(w, text.Printable(problem))
 	}
 	return err
 }
 
-func (s status) roomTable() [][]string {
+func (s statusText) roomTable() [][]string {
 	table := [][]string{{"ROOM", "PLACE", "LAST SLOT", "PEOPLE", "VALUES"}}
 	for _, room := range s.Rooms {
-		people, values := "-", cli.FormatValues(room.Values)
+		people, values := "-", quantity.Format(room.Values)
 		if room.Occupancy != nil {
 			people = fmt.Sprintf("%d (%s)", room.Occupancy.Count, room.Occupancy.Model)
 		}
@@ -56,7 +62,7 @@ func (s status) roomTable() [][]string {
 	return table
 }
 
-func (s status) sensorTable() [][]string {
+func (s statusText) sensorTable() [][]string {
 	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "UNDATED", "ERRORS"}}
 	for _, sensor := range s.Sensors {
 		c := sensor.Counters
@@ -68,17 +74,17 @@ func (s status) sensorTable() [][]string {
 	return table
 }
 
-func (s status) linkTable() [][]string {
+func (s statusText) linkTable() [][]string {
 	table := [][]string{{"LINK", "BROKER", "STATE", "BACKLOG"}}
 	for _, in := range s.Ingests {
-		table = append(table, []string{"ingest " + string(in.Name), in.Broker, in.state(), "-"})
+		table = append(table, []string{"ingest " + string(in.Name), in.Broker, in.State(), "-"})
 	}
 	for _, up := range s.Uplinks {
 		backlog := fmt.Sprint(up.Backlog)
 		if up.Unconfirmed > 0 {
 			backlog += fmt.Sprintf(" (%d sent, without a receipt)", up.Unconfirmed)
 		}
-		table = append(table, []string{"uplink " + string(up.Name), up.Broker, up.state(), backlog})
+		table = append(table, []string{"uplink " + string(up.Name), up.Broker, up.State(), backlog})
 	}
 	for _, up := range s.Removed {
 		table = append(table, []string{"uplink " + string(up.Name), "-", "removed", fmt.Sprint(up.Backlog)})
@@ -86,14 +92,7 @@ func (s status) linkTable() [][]string {
 	return table
 }
 
-func (l linkStatus) state() string {
-	if l.Connected {
-		return "connected"
-	}
-	return "not connected"
-}
-
-func (s status) problems() (lines []string) {
+func (s statusText) problems() (lines []string) {
 	add := func(subject, problem string) {
 		if problem != "" {
 			lines = append(lines, subject+": "+problem)
@@ -108,7 +107,7 @@ func (s status) problems() (lines []string) {
 	}
 	for _, up := range s.Uplinks {
 		if add("uplink "+string(up.Name), up.Problem); up.Parked > 0 {
-			add("uplink "+string(up.Name), "has parked "+cli.Count(up.Parked, "record")+" that its broker refused; see parked.jsonl in the state folder")
+			add("uplink "+string(up.Name), "has parked "+text.Count(up.Parked, "record")+" that its broker refused; see parked.jsonl in the state folder")
 		}
 	}
 	for _, up := range s.Removed {
@@ -117,7 +116,7 @@ func (s status) problems() (lines []string) {
 	return lines
 }
 
-func (s status) ago(t time.Time) string {
+func (s statusText) ago(t time.Time) string {
 	if t.IsZero() {
 		return "none yet"
 	}
@@ -125,4 +124,21 @@ func (s status) ago(t time.Time) string {
 		return ahead.String() + " ahead"
 	}
 	return max(s.Time.Sub(t), 0).Round(time.Second).String() + " ago"
+}
+
+func writeCheck(w io.Writer, r status.Report) {
+	fmt.Fprintf(w, "The configuration is valid: gateway %s, %s, %s.\n", r.Gateway, text.Count(r.Rooms, "room"), text.Count(r.Sensors, "sensor"))
+	for _, c := range r.Brokers {
+		outcome := "ok"
+		if !c.OK {
+			outcome = "FAILED: " + text.Printable(c.Error)
+		}
+		fmt.Fprintf(w, "\n%s %s at %s: %s\n", c.Role, c.Name, c.Broker, outcome)
+		if len(c.ACL) > 0 {
+			fmt.Fprintln(w, "  It needs these lines in mosquitto's acl_file:")
+		}
+		for _, line := range c.ACL {
+			fmt.Fprintln(w, "    "+line)
+		}
+	}
 }

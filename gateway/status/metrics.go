@@ -1,18 +1,17 @@
-package gateway
+package status
 
 import (
 	"context"
 	"time"
 
 	"roomgate/gateway/core/pipeline"
-	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/web"
 )
 
 // Metrics' names and labels are a promise, like the fields of a record.
-func (p *page) Metrics(ctx context.Context, m *web.Metrics) error {
-	s, err := p.daemon.status(ctx)
+func (p *Page) Metrics(ctx context.Context, m *web.Metrics) error {
+	s, err := p.Source().Snapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -25,9 +24,9 @@ func (p *page) Metrics(ctx context.Context, m *web.Metrics) error {
 	histogram := func(name, help string, h pipeline.Histogram) {
 		m.Histogram(name, help, pipeline.LatencyBounds[:], h.Counts[:], h.Sum.Seconds())
 	}
-	histogram("roomgate_transaction_wait_seconds", "From a transaction's first reading until its release.", s.snapshot.Latencies.Wait)
-	histogram("roomgate_transaction_service_seconds", "From its release until it is on disk.", s.snapshot.Latencies.Service)
-	histogram("roomgate_transaction_response_seconds", "From its first reading until an uplink has delivered it.", s.snapshot.Latencies.Response)
+	histogram("roomgate_transaction_wait_seconds", "From a transaction's first reading until its release.", s.pipeline.Latencies.Wait)
+	histogram("roomgate_transaction_service_seconds", "From its release until it is on disk.", s.pipeline.Latencies.Service)
+	histogram("roomgate_transaction_response_seconds", "From its first reading until an uplink has delivered it.", s.pipeline.Latencies.Response)
 	return nil
 }
 
@@ -43,7 +42,7 @@ func timestamp(t time.Time) float64 {
 	return float64(t.UnixMilli()) / 1000
 }
 
-func (s status) sensorMetrics(m *web.Metrics) {
+func (s Snapshot) sensorMetrics(m *web.Metrics) {
 	for _, sensor := range s.Sensors {
 		id, c := label("sensor", sensor.ID), sensor.Counters
 		outcomes := [...]string{"used", "duplicate", "surplus", "too_late", "future", "invalid", "undated"}
@@ -52,7 +51,7 @@ func (s status) sensorMetrics(m *web.Metrics) {
 		}
 		m.Counter("roomgate_sensor_errors_total", "Failed starts and reads.", sensor.Errors, id)
 		m.Flag("roomgate_sensor_healthy", "Whether a sensor is neither failing, silent nor flat.",
-			sensor.Health != sensors.Failing && sensor.Health != sensors.Silent && sensor.Health != sensors.Flat, id)
+			!sensor.Health.IsFault(), id)
 		m.Gauge("roomgate_sensor_last_reading_timestamp_seconds", "When a sensor last gave a value in this run.", timestamp(sensor.LastReading), id)
 	}
 	const waitingHelp = "Readings that wait for their slot to go."
@@ -60,7 +59,7 @@ func (s status) sensorMetrics(m *web.Metrics) {
 	m.Gauge("roomgate_readings_waiting", waitingHelp, float64(s.Waiting.OnDisk), label("place", "disk"))
 }
 
-func (s status) roomMetrics(m *web.Metrics) {
+func (s Snapshot) roomMetrics(m *web.Metrics) {
 	for _, room := range s.Rooms {
 		id := label("room", room.ID)
 		m.Gauge("roomgate_room_last_slot_timestamp_seconds", "The slot of a room's newest transaction.", timestamp(room.Time), id)
@@ -73,7 +72,7 @@ func (s status) roomMetrics(m *web.Metrics) {
 	}
 }
 
-func (s status) linkMetrics(m *web.Metrics) {
+func (s Snapshot) linkMetrics(m *web.Metrics) {
 	connected := func(role string, name record.ID, is bool) {
 		m.Flag("roomgate_link_connected", "Whether a broker is connected.", is, label("role", role), label("name", name))
 	}
@@ -85,12 +84,12 @@ func (s status) linkMetrics(m *web.Metrics) {
 		m.Gauge("roomgate_uplink_backlog_records", "Records that an uplink has yet to deliver.", float64(up.Backlog), label("uplink", up.Name))
 		m.Gauge("roomgate_uplink_unconfirmed_records", "Those of them that have been sent, and await a receipt.", float64(up.Unconfirmed), label("uplink", up.Name))
 	}
-	m.Counter("roomgate_records_total", "Records made, revisions included.", s.snapshot.Records)
+	m.Counter("roomgate_records_total", "Records made, revisions included.", s.pipeline.Records)
 	m.Gauge("roomgate_backlog_records", "Records that some uplink has yet to deliver.", float64(s.Backlog))
-	m.Gauge("roomgate_backlog_oldest_timestamp_seconds", "The slot of the first of those, or 0.", timestamp(s.snapshot.Oldest))
+	m.Gauge("roomgate_backlog_oldest_timestamp_seconds", "The slot of the first of those, or 0.", timestamp(s.pipeline.Oldest))
 }
 
-func (s status) storeMetrics(m *web.Metrics) {
+func (s Snapshot) storeMetrics(m *web.Metrics) {
 	const droppedHelp = "Records given up before every uplink had them."
 	m.Counter("roomgate_records_dropped_total", droppedHelp, s.Store.DroppedRecords, label("reason", "space"))
 	m.Counter("roomgate_records_dropped_total", droppedHelp, s.Store.LostRecords, label("reason", "damage"))
@@ -103,5 +102,5 @@ func (s status) storeMetrics(m *web.Metrics) {
 	m.Gauge("roomgate_store_used_bytes", "What the store's entries take.", float64(s.Store.UsedBytes))
 	m.Gauge("roomgate_store_file_bytes", "The size of the store's file.", float64(s.Store.FileBytes))
 	m.Gauge("roomgate_store_quota_bytes", "The most that the file may take.", float64(s.Store.QuotaBytes))
-	m.Counter("roomgate_store_written_bytes_total", "Bytes written to the store.", uint64(s.snapshot.Written))
+	m.Counter("roomgate_store_written_bytes_total", "Bytes written to the store.", uint64(s.pipeline.Written))
 }

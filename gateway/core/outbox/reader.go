@@ -1,4 +1,4 @@
-package pipeline
+package outbox
 
 import (
 	"context"
@@ -15,12 +15,12 @@ type Queued struct {
 	JSON                  []byte
 }
 
-// Outbox is one uplink's view of the outbox. It is safe for concurrent use.
-type Outbox struct {
-	shared *outbox
+// Reader is one uplink's view of the outbox. It is safe for concurrent use.
+type Reader struct {
+	shared *Outbox
 	// saved is the place that the writer has. Only the pipeline uses it.
 	saved store.Place
-	// paced is set if the uplink is kept within sendWindow.
+	// paced is set if the uplink is kept within SendWindow.
 	paced bool
 
 	// The rest needs shared.mu.
@@ -35,13 +35,13 @@ type progress struct{ sent, confirmed time.Time }
 
 // Read returns up to most records after a seq, and waits until there is one.
 // A jump in their seqs is records that have been dropped or damaged.
-func (o *Outbox) Read(ctx context.Context, after uint64, most int) ([]Queued, error) {
+func (r *Reader) Read(ctx context.Context, after uint64, most int) ([]Queued, error) {
 	for {
-		o.shared.mu.Lock()
-		from, limit, grown := max(after, o.shared.gone), o.limit, o.shared.grown
-		o.shared.mu.Unlock()
+		r.shared.mu.Lock()
+		from, limit, grown := max(after, r.shared.gone), r.limit, r.shared.grown
+		r.shared.mu.Unlock()
 		if from < limit {
-			if records, err := o.Reread(from, int(min(uint64(most), limit-from))); err != nil || len(records) > 0 {
+			if records, err := r.Reread(from, int(min(uint64(most), limit-from))); err != nil || len(records) > 0 {
 				return records, err
 			}
 		}
@@ -54,15 +54,15 @@ func (o *Outbox) Read(ctx context.Context, after uint64, most int) ([]Queued, er
 }
 
 // Reread is like Read for records that have been read before, and does not wait.
-func (o *Outbox) Reread(after uint64, most int) ([]Queued, error) {
-	stored, err := o.shared.store.Outbox(store.Seq(after), most)
+func (r *Reader) Reread(after uint64, most int) ([]Queued, error) {
+	stored, err := r.shared.store.Outbox(store.Seq(after), most)
 	if err != nil {
-		o.shared.failure.Store(&err)
-		signal(o.shared.progress)
+		r.shared.failure.Store(&err)
+		r.shared.signal()
 	}
 	records := make([]Queued, 0, len(stored))
 	for _, queued := range stored {
-		if rec, ok := decodeQueued(queued); ok {
+		if rec, ok := Decode(queued); ok {
 			records = append(records, rec)
 		}
 	}
@@ -72,40 +72,47 @@ func (o *Outbox) Reread(after uint64, most int) ([]Queued, error) {
 // Advance sets the uplink's place. That reaches the disk with a later commit: a
 // crash may repeat a record, but cannot skip one. confirmed says that a receipt
 // has helped it on, though maybe not its place.
-func (o *Outbox) Advance(place store.Place, confirmed bool) {
-	o.shared.mu.Lock()
-	defer o.shared.mu.Unlock()
-	if place.Sent > o.place.Sent {
-		o.progress.sent = time.Now()
+func (r *Reader) Advance(place store.Place, confirmed bool) {
+	r.shared.mu.Lock()
+	defer r.shared.mu.Unlock()
+	if place.Sent > r.place.Sent {
+		r.progress.sent = time.Now()
 	}
 	if confirmed {
-		o.progress.confirmed = time.Now()
+		r.progress.confirmed = time.Now()
 	}
-	o.place = place
-	signal(o.shared.progress)
+	r.place = place
+	r.shared.signal()
 }
 
 // Place returns how far the uplink has come.
-func (o *Outbox) Place() store.Place {
-	o.shared.mu.Lock()
-	defer o.shared.mu.Unlock()
-	return o.place
+func (r *Reader) Place() store.Place {
+	r.shared.mu.Lock()
+	defer r.shared.mu.Unlock()
+	return r.place
 }
 
 // Backlog returns how many records the uplink has yet to deliver.
-func (o *Outbox) Backlog() uint64 {
-	o.shared.mu.Lock()
-	defer o.shared.mu.Unlock()
-	return o.beyond(o.place.Delivered())
+func (r *Reader) Backlog() uint64 {
+	r.shared.mu.Lock()
+	defer r.shared.mu.Unlock()
+	return r.beyond(r.place.Delivered())
 }
 
 // Unconfirmed returns how many of those a broker has acknowledged.
-func (o *Outbox) Unconfirmed() uint64 {
-	o.shared.mu.Lock()
-	defer o.shared.mu.Unlock()
-	return o.beyond(o.place.Delivered()) - o.beyond(o.place.Sent)
+func (r *Reader) Unconfirmed() uint64 {
+	r.shared.mu.Lock()
+	defer r.shared.mu.Unlock()
+	return r.beyond(r.place.Delivered()) - r.beyond(r.place.Sent)
 }
 
-func (o *Outbox) beyond(mark store.Seq) uint64 {
-	return o.shared.committed - min(o.shared.committed, max(uint64(mark), o.shared.gone))
+func (r *Reader) beyond(mark store.Seq) uint64 {
+	return r.shared.committed - min(r.shared.committed, max(uint64(mark), r.shared.gone))
+}
+
+func (o *Outbox) signal() {
+	select {
+	case o.progress <- struct{}{}:
+	default:
+	}
 }

@@ -1,8 +1,9 @@
-package gateway
+package status
 
 import (
 	"cmp"
 
+	"roomgate/gateway/config"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/quantity"
@@ -13,18 +14,16 @@ import (
 // described is a sensor as an uplink tells of it.
 type described struct {
 	sensor *sensors.Sensor
-	rooms  map[record.ID]protocol.Room
+	rooms  map[record.ID]record.Room
 }
 
-func (p *parts) describeSensors() (all []uplink.Sensor) {
-	rooms := map[record.ID]protocol.Room{}
-	for _, room := range p.config.Rooms {
-		rooms[room.ID] = protocol.Room{
-			ID: room.ID, Building: room.Building, Floor: room.Floor,
-			IntervalMS: room.Interval.Milliseconds(), TimeoutMS: room.Timeout.Milliseconds(),
-		}
+// Describe returns the sensors as an uplink tells of them.
+func Describe(cfg *config.Config, set *sensors.Set) (all []uplink.Sensor) {
+	rooms := map[record.ID]record.Room{}
+	for _, room := range cfg.Rooms {
+		rooms[room.ID] = room
 	}
-	for _, sensor := range p.sensors.All() {
+	for _, sensor := range set.All() {
 		all = append(all, described{sensor, rooms})
 	}
 	return all
@@ -34,7 +33,7 @@ func (s described) ID() record.ID { return s.sensor.ID }
 
 func (s described) Describe() protocol.Descriptor {
 	status := s.sensor.Status()
-	d := protocol.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: string(status.Health), Problem: status.Problem}
+	d := protocol.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: status.Health, Problem: status.Problem}
 	for _, room := range s.sensor.Rooms {
 		d.Rooms = append(d.Rooms, s.rooms[room])
 	}

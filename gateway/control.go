@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/socket"
+)
+
+// The requests that the daemon answers itself, on its socket.
+const (
+	statusMethod socket.Method[struct{}, record.Status] = "status"
+	reloadMethod socket.Method[struct{}, Reloaded]      = "reload"
+)
+
+// Reloaded is the outcome of a reload.
+type Reloaded struct {
+	Warnings []string
+	// Refusal is the problems of a configuration that was not applied.
+	Refusal string
+	Size    string
+}
+
+// Status asks the daemon that runs with the configuration at path how it is doing.
+func Status(ctx context.Context, path string) (record.Status, error) {
+	return ask(ctx, path, statusMethod)
+}
+
+// Reload has that daemon read its configuration again, and waits for that.
+func Reload(ctx context.Context, path string) (Reloaded, error) { return ask(ctx, path, reloadMethod) }
+
+func ask[Answer any](ctx context.Context, path string, method socket.Method[struct{}, Answer]) (answer Answer, err error) {
+	stateDir, err := config.StateDir(path)
+	if err != nil {
+		return answer, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	err = method.Call(ctx, stateDir, struct{}{}, func(a Answer) error { answer = a; return nil })
+	switch {
+	case errors.Is(err, socket.ErrNotRunning):
+		err = fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`, or restart it if state_dir has changed", err, stateDir)
+	case errors.Is(err, context.DeadlineExceeded):
+		err = errors.New("the daemon does not answer; its disk may be stuck, see journalctl -u roomgate")
+	}
+	return answer, err
+}
+
+func (d *daemon) answerStatus(ctx context.Context, _ struct{}, send func(record.Status) error) error {
+	s, err := d.source().Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	return send(s.Status)
+}
+
+func (d *daemon) answerReload(ctx context.Context, _ struct{}, send func(Reloaded) error) error {
+	outcome, err := d.reload(ctx)
+	if err != nil {
+		return err
+	}
+	return send(outcome)
+}

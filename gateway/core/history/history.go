@@ -1,0 +1,68 @@
+// Package history keeps the last revision of each transaction, and the head
+// counts that people have given, and reads them back in order of time.
+//
+// It reaches only as far back as the configuration and the quota allow. A
+// command gets the same answer whether or not the daemon runs.
+package history
+
+import (
+	"math"
+	"time"
+
+	"roomgate/gateway/model/record"
+	"roomgate/ordering"
+	"roomgate/store"
+)
+
+// Label is a head count that holds for a room from Start until End.
+type Label struct {
+	Room       record.ID
+	Start, End time.Time
+	People     int
+}
+
+// Records calls visit with the last revision of each stored transaction from
+// one time up to another, in order of time. An empty room is all, and a zero
+// time is open. The records lack gateway, seq, place and missing, and visit
+// must not keep them.
+func Records(st *store.Store, room record.ID, from, before time.Time, visit func(*record.Transaction) error) error {
+	var rec record.Transaction
+	return visitPast(st, room, from, before, func(tx ordering.Transaction, f Findings) error {
+		Describe(&rec, tx)
+		f.AddTo(&rec)
+		return visit(&rec)
+	})
+}
+
+// readJoined is like Records, for the values' stamps and delays.
+func readJoined(st *store.Store, room record.ID, from, before time.Time, visit func(ordering.Transaction) error) error {
+	return visitPast(st, room, from, before, func(tx ordering.Transaction, _ Findings) error { return visit(tx) })
+}
+
+func visitPast(st *store.Store, room record.ID, from, before time.Time, visit func(ordering.Transaction, Findings) error) error {
+	end := store.Slot(math.MaxInt64)
+	if !before.IsZero() {
+		end = store.Slot(ordering.StampOf(before))
+	}
+	return st.History(store.Room(room), store.Slot(max(ordering.StampOf(from), 0)), end, func(past store.Past) error {
+		if tx, f, ok := Decode(past); ok {
+			return visit(tx, f)
+		}
+		return nil
+	})
+}
+
+// Stage stores a label with the writer's next commit.
+func Stage(w *store.Writer, label Label) { w.AddLabel(appendLabel(nil, label)) }
+
+// Labels returns the stored labels. Where two overlap, the later one holds.
+func Labels(st *store.Store) ([]Label, error) {
+	stored, err := st.Labels()
+	var labels []Label
+	for _, data := range stored {
+		if label, ok := DecodeLabel(data); ok {
+			labels = append(labels, label)
+		}
+	}
+	return labels, err
+}

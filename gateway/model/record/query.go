@@ -1,0 +1,48 @@
+package record
+
+import (
+	"math"
+	"time"
+)
+
+// MaxWindow is the most transactions in a window.
+const MaxWindow = 10_000
+
+// HeadCount stands for the estimated head count in place of a quantity.
+const HeadCount Quantity = "occupancy"
+
+// Function makes one number of a window.
+type Function string
+
+// The functions. Slope is the least-squares change per hour.
+const (
+	Mean  Function = "mean"
+	Min   Function = "min"
+	Max   Function = "max"
+	Slope Function = "slope"
+)
+
+// Query is a function over a sliding window of a room's transactions.
+type Query struct {
+	ID       ID
+	Quantity Quantity
+	Function Function
+	// The window is Count transactions that have the quantity, or else those
+	// of the last Span.
+	Count int
+	Span  time.Duration
+	// Above and Below are infinite where there is no limit.
+	Above, Below float64
+	Hysteresis   float64
+}
+
+// HasLimit reports whether the query can raise an alert.
+func (q Query) HasLimit() bool { return !math.IsInf(q.Above, 0) || !math.IsInf(q.Below, 0) }
+
+// Slots returns how many slots the window covers if none lacks a value.
+func (q Query) Slots(interval time.Duration) int {
+	if q.Count > 0 {
+		return q.Count
+	}
+	return int(min((q.Span+interval-1)/interval, MaxWindow+1))
+}

@@ -1,0 +1,70 @@
+package record
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Room is a room, where it lies, and how it is measured.
+type Room struct {
+	ID, Building, Floor ID
+	Volume              Volume
+	// Interval is the length of a slot, and Timeout the longest that a reading
+	// waits for the others of its slot.
+	Interval, Timeout time.Duration
+	// Timezone gives its time of day.
+	Timezone *time.Location
+	// Quantities are those that it has sensors for.
+	Quantities []Quantity
+	// Holds is how long a value stands, for the quantities that are not awaited.
+	Holds   map[Quantity]time.Duration
+	Queries []Query
+	// Model is the path of its model file, or empty.
+	Model string
+}
+
+// Volume is a room's volume in m³.
+type Volume float64
+
+// DefaultVolume is assumed for a room that states none: a small classroom.
+const DefaultVolume Volume = 150
+
+// AddQuantity notes a sensor. With a hold of zero, it is awaited.
+func (r *Room) AddQuantity(q Quantity, hold time.Duration) {
+	r.Quantities = append(r.Quantities, q)
+	if hold == 0 {
+		return
+	}
+	if r.Holds == nil {
+		r.Holds = map[Quantity]time.Duration{}
+	}
+	r.Holds[q] = hold
+}
+
+// StaleAfter is the age at which the room's newest record says nothing of the present.
+func (r Room) StaleAfter() time.Duration { return 2*r.Interval + r.Timeout }
+
+// publishedRoom is what consumers are told of a room.
+type publishedRoom struct {
+	ID         ID    `json:"id"`
+	Building   ID    `json:"building"`
+	Floor      ID    `json:"floor"`
+	IntervalMS int64 `json:"interval_ms,omitempty"`
+	TimeoutMS  int64 `json:"timeout_ms,omitempty"`
+}
+
+// MarshalJSON writes the room as a descriptor has it.
+func (r Room) MarshalJSON() ([]byte, error) {
+	return json.Marshal(publishedRoom{r.ID, r.Building, r.Floor, r.Interval.Milliseconds(), r.Timeout.Milliseconds()})
+}
+
+// UnmarshalJSON keeps the times from 0 to 30 days, whatever another program has sent.
+func (r *Room) UnmarshalJSON(data []byte) error {
+	duration := func(ms int64) time.Duration {
+		return time.Duration(min(max(ms, 0), (30*24*time.Hour).Milliseconds())) * time.Millisecond
+	}
+	var p publishedRoom
+	err := json.Unmarshal(data, &p)
+	*r = Room{ID: p.ID, Building: p.Building, Floor: p.Floor, Interval: duration(p.IntervalMS), Timeout: duration(p.TimeoutMS)}
+	return err
+}

@@ -1,0 +1,106 @@
+package tomlfile
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"roomgate/gateway/platform/text"
+)
+
+const (
+	inlinePassword = "a password does not belong in this file; put it in one that only roomgate can read, and name that with password_file"
+	notPEM         = "the file holds no certificate; it must be PEM, with a line -----BEGIN CERTIFICATE-----"
+	// maxCredentialBytes holds a whole distribution's CA bundle.
+	maxCredentialBytes = 1 << 20
+	maxPasswordBytes   = 65535
+)
+
+// Secret is text that never shows in a log or an error.
+type Secret string
+
+// String hides the secret.
+func (Secret) String() string { return "(hidden)" }
+
+// GoString hides the secret.
+func (s Secret) GoString() string { return s.String() }
+
+// MarshalText hides the secret from JSON and from structured logs.
+func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Password reads "password_file", and refuses "password".
+func (t *Table) Password() Secret {
+	t.Forbid("password", inlinePassword)
+	name := t.String("password_file", "")
+	if password, known := t.file.passwords[name]; known {
+		return password
+	}
+	content, ok := t.credential("password_file")
+	password := strings.TrimRight(content, "\r\n")
+	if ok && (password == "" || len(password) > maxPasswordBytes || strings.Contains(password, "\n")) {
+		t.Reject("password_file", "the file must hold the password alone, on one line")
+	} else if ok {
+		t.file.passwords[name] = Secret(password)
+	}
+	return Secret(password)
+}
+
+// Authorities reads "ca_file". It is nil without one.
+func (t *Table) Authorities() *x509.CertPool {
+	authorities, ok := t.credential("ca_file")
+	if !ok {
+		return nil
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(authorities)) {
+		t.Reject("ca_file", notPEM)
+	}
+	return pool
+}
+
+// KeyPair reads "cert_file" and "key_file", if they are there.
+func (t *Table) KeyPair() []tls.Certificate {
+	certificate, haveCertificate := t.credential("cert_file")
+	key, haveKey := t.credential("key_file")
+	switch {
+	case t.Has("cert_file") && !t.Has("key_file"):
+		t.Reject("key_file", "is missing, and a certificate needs its private key; add it")
+	case t.Has("key_file") && !t.Has("cert_file"):
+		t.Reject("cert_file", "is missing, and a private key needs its certificate; add it")
+	case haveCertificate && !x509.NewCertPool().AppendCertsFromPEM([]byte(certificate)):
+		t.Reject("cert_file", notPEM)
+	case haveCertificate && haveKey:
+		pair, err := tls.X509KeyPair([]byte(certificate), []byte(key))
+		if err == nil {
+			return []tls.Certificate{pair}
+		}
+		t.Reject("key_file", "is not the key of cert_file (%v); name that certificate's key, in PEM and without a passphrase", err)
+	}
+	return nil
+}
+
+// credential returns the content of the file that key names. A bare name is
+// first looked for among the credentials that systemd passes.
+func (t *Table) credential(key string) (content string, ok bool) {
+	path := t.Path(key)
+	if path == "" || t.file.Full() {
+		return "", false
+	}
+	if folder, name := os.Getenv("CREDENTIALS_DIRECTORY"), t.String(key, ""); folder != "" && !strings.Contains(name, "/") {
+		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			path = filepath.Join(folder, name)
+		}
+	}
+	// Opening a pipe or a serial port could block for ever.
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxCredentialBytes) {
+		t.Reject(key, "%s is not an ordinary file of at most 1 MiB; correct the name", path)
+		return "", false
+	}
+	data, err := ReadUpTo(path, maxCredentialBytes)
+	if err != nil {
+		t.Reject(key, "%s: %s", path, WhyUnreadable(err))
+	}
+	return text.Decode(data), err == nil
+}

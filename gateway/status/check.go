@@ -1,0 +1,139 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"roomgate/drivers/all"
+	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/input/ingest"
+	"roomgate/gateway/input/sensors"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/output/homeassistant"
+	"roomgate/gateway/output/uplink"
+	"roomgate/gateway/platform/tomlfile"
+)
+
+// Report is the JSON of `roomgate check`: fields may be added, never changed.
+type Report struct {
+	OK       bool          `json:"ok"`
+	Gateway  record.ID     `json:"gateway,omitempty"`
+	Rooms    int           `json:"rooms"`
+	Sensors  int           `json:"sensors"`
+	Errors   []Finding     `json:"errors"`
+	Warnings []Finding     `json:"warnings"`
+	Brokers  []BrokerCheck `json:"brokers,omitempty"`
+}
+
+// Finding is an error or a warning.
+type Finding struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Table   string `json:"table,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Message string `json:"message"`
+	// Text is all that in one line.
+	Text string `json:"-"`
+}
+
+// BrokerCheck is the outcome of trying one broker.
+type BrokerCheck struct {
+	// Role is "ingest" or "uplink".
+	Role   string    `json:"role"`
+	Name   record.ID `json:"name"`
+	Broker string    `json:"broker"`
+	OK     bool      `json:"ok"`
+	Error  string    `json:"error,omitempty"`
+	// ACL holds the lines that the gateway needs in mosquitto's acl_file.
+	ACL []string `json:"acl"`
+
+	try func(context.Context) error
+}
+
+// Check validates the configuration at path and its models, without touching a
+// bus. With connect it also tries each broker. The report holds the error too.
+func Check(ctx context.Context, path string, connect bool) (Report, error) {
+	report := Report{Warnings: []Finding{}}
+	cfg, err := config.Load(path, all.Drivers())
+	problems, _ := errors.AsType[tomlfile.Problems](err)
+	if cfg != nil {
+		setup, badModels := pipeline.Configure(cfg.Site(), nil)
+		for _, bad := range badModels {
+			problems = append(problems, cfg.ModelAt[bad.Room].Problem("%v", bad.Err))
+		}
+		report.Gateway, report.Rooms, report.Sensors = cfg.Gateway.ID, len(cfg.Rooms), len(cfg.Sensors)
+		report.Warnings = findings(Warnings(cfg, setup))
+	}
+	report.Errors = findings(problems)
+	if len(problems) > 0 {
+		err = problems
+	} else if connect {
+		report.Brokers = brokersOf(cfg)
+		err = tryAll(ctx, report.Brokers)
+	}
+	report.OK = err == nil
+	return report, err
+}
+
+// Warnings returns those of a configuration, and one more if its history
+// cannot fit its quota.
+func Warnings(cfg *config.Config, setup pipeline.Config) []tomlfile.Problem {
+	if err := setup.CheckHistory(); err != nil {
+		return append(slices.Clip(cfg.Warnings), cfg.HistoryAt.Problem("%v", err))
+	}
+	return cfg.Warnings
+}
+
+func findings(problems []tomlfile.Problem) []Finding {
+	list := []Finding{}
+	for _, p := range problems {
+		list = append(list, Finding{p.File, p.Line, p.Table, p.Key, p.Message, p.String()})
+	}
+	return list
+}
+
+func brokersOf(cfg *config.Config) (checks []BrokerCheck) {
+	set := sensors.New(cfg, nil, slog.New(slog.DiscardHandler))
+	for _, in := range cfg.Ingests {
+		filters := set.On(in.Name).Filters
+		checks = append(checks, BrokerCheck{
+			Role: "ingest", Name: in.Name, Broker: in.Broker.String(), ACL: ingest.ACL(in, filters),
+			try: func(ctx context.Context) error { return ingest.Check(ctx, in, filters) },
+		})
+	}
+	for _, up := range cfg.Uplinks {
+		acl := uplink.ACL(up)
+		if up.HomeAssistant != "" {
+			acl = append(acl, homeassistant.ACL(up, cfg.Gateway.ID)...)
+		}
+		for _, broker := range up.Brokers {
+			checks = append(checks, BrokerCheck{
+				Role: "uplink", Name: up.Name, Broker: broker.String(), ACL: acl,
+				try: func(ctx context.Context) error { return uplink.Check(ctx, up, broker) },
+			})
+		}
+	}
+	return checks
+}
+
+func tryAll(ctx context.Context, checks []BrokerCheck) error {
+	var trying sync.WaitGroup
+	for i := range checks {
+		trying.Go(func() {
+			if err := checks[i].try(ctx); err != nil {
+				checks[i].Error = err.Error()
+			} else {
+				checks[i].OK = true
+			}
+		})
+	}
+	trying.Wait()
+	if slices.ContainsFunc(checks, func(c BrokerCheck) bool { return !c.OK }) {
+		return errors.New("not every broker works")
+	}
+	return nil
+}

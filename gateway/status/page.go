@@ -1,0 +1,102 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"roomgate/gateway/core/history"
+	"roomgate/gateway/model/quantity"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
+	"roomgate/gateway/web"
+	"roomgate/store"
+)
+
+// Page shows a gateway on the web, if the configuration asks for that.
+type Page struct {
+	// Source returns the parts that run now.
+	Source func() Source
+	Store  *store.Store
+	Log    *slog.Logger
+
+	config tomlfile.Listener
+	server *web.Server
+}
+
+// Serve goes on, moves or stops. A port that is taken costs only the page.
+func (p *Page) Serve(cfg tomlfile.Listener) {
+	if cfg == p.config && p.server != nil {
+		return
+	}
+	p.server.Close()
+	p.config, p.server = cfg, nil
+	if cfg.Listen == "" {
+		return
+	}
+	var err error
+	if p.server, err = web.Start(cfg.Listen, string(cfg.Password), p, p.Log); err != nil {
+		p.Log.Error("runs without its status page until the next reload", "error", err)
+	}
+}
+
+func (p *Page) Health(ctx context.Context) error {
+	_, err := p.Source().Live.Snapshot(ctx)
+	return err
+}
+
+func (p *Page) Overview(ctx context.Context) (web.Overview, error) {
+	s, err := p.Source().Snapshot(ctx)
+	o := web.Overview{Program: "roomgate", Name: string(s.Gateway), Version: s.Version, Time: s.Time, Backlog: s.Backlog}
+	if err != nil {
+		return o, err
+	}
+	if !s.ClockTrusted {
+		o.Problems = append(o.Problems, "The gateway's clock is not synchronised.")
+	}
+	if s.Store.Problem != "" {
+		o.Problems = append(o.Problems, s.Store.Problem)
+	}
+	for _, room := range s.Rooms {
+		o.Rooms = append(o.Rooms, web.Room{
+			Gateway: s.Gateway, Building: room.Building, Floor: room.Floor, ID: room.ID, Time: room.Time,
+			Stale: room.Stale, Values: room.Values, Occupancy: room.Occupancy, Queries: room.Queries,
+		})
+	}
+	for _, sensor := range s.Sensors {
+		o.Sensors = append(o.Sensors, web.Part{
+			Name: string(sensor.ID), Kind: sensor.Driver, State: string(sensor.Health), OK: sensor.Health == record.OK,
+			Detail: cmp.Or(sensor.Problem, quantity.Format(sensor.Values)),
+		})
+	}
+	for _, in := range s.Ingests {
+		o.Links = append(o.Links, linkPart(in, "ingest", ""))
+	}
+	for _, up := range s.Uplinks {
+		o.Links = append(o.Links, linkPart(up.LinkStatus, "uplink", fmt.Sprint(", backlog ", up.Backlog)))
+	}
+	for _, t := range s.pipeline.Timings {
+		o.Timings = append(o.Timings, web.Timing{Room: t.Room, Time: t.Slot, Wait: t.Wait.Seconds(), Service: t.Service.Seconds(), Response: t.Response.Seconds()})
+	}
+	return o, nil
+}
+
+func linkPart(l record.LinkStatus, kind, more string) web.Part {
+	return web.Part{
+		Name: string(l.Name), Kind: kind, State: l.State(), OK: l.Connected && l.Problem == "",
+		Detail: strings.TrimSuffix(l.Broker+more+": "+l.Problem, ": "),
+	}
+}
+
+func (p *Page) Day(ctx context.Context, _, room record.ID) ([]web.Point, error) {
+	var day web.Day
+	now := p.Source().Live.Now()
+	err := history.Records(p.Store, room, now.Add(-24*time.Hour), now.Add(time.Second), func(rec *record.Transaction) error {
+		day.Add(web.PointOf(rec))
+		return ctx.Err()
+	})
+	return day.Points, err
+}
