@@ -3,7 +3,6 @@ package homeassistant
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/quantity"
@@ -48,9 +47,6 @@ const (
 	countKey, occupiedKey    = "count", "occupied"
 	valuePrefix, alertPrefix = "value_", "alert_"
 )
-
-// lifetime is how long a room's transaction counts as current.
-func lifetime(room record.Room) time.Duration { return 2*room.Interval + room.Timeout }
 
 func (p *Publisher) discoveryOf(room record.Room) discovery {
 	var d discovery
