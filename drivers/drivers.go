@@ -24,6 +24,8 @@ type Driver struct {
 	// ConfigureOutput does the same for an [[output]] table, and is given only
 	// Settings and Buses. It is nil in a driver that cannot write.
 	ConfigureOutput func(Setup) Output
+	// Probe is nil in a driver whose devices no scan can find.
+	Probe Probe
 }
 
 // Setup is one [[sensor]] table and what a driver may borrow.

@@ -8,23 +8,29 @@
 package ads1115
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "ads1115"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{Addresses: addresses, Identify: identify}}
+
+var addresses = []i2cbus.Address{0x48, 0x49, 0x4A, 0x4B}
 
 const name = "ads1115"
 
 const (
-	resultRegister = 0x00
-	configRegister = 0x01
+	resultRegister        = 0x00
+	configRegister        = 0x01
+	highThresholdRegister = 0x03
 
 	// convertBit starts a conversion, and reads 1 when there is none under way.
 	convertBit = 0x8000
@@ -122,4 +128,25 @@ func (d device) command(ctx context.Context, config uint16) error {
 	}
 	return fmt.Errorf("%s answers but does not convert; check its power supply, "+
 		"and run `roomgate scan` to see whether it is an ADS1115", d.chip)
+}
+
+// identify goes by the comparator's thresholds, which this driver leaves as they are at power-on.
+func identify(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
+	var registers []byte
+	for register := byte(configRegister); register <= highThresholdRegister; register++ {
+		word, err := chip.ReadRegister(ctx, register, 2)
+		if err != nil {
+			return drivers.Finding{}, err
+		}
+		registers = append(registers, word...)
+	}
+	config, thresholds := registers[:2], registers[2:]
+	if !bytes.Equal(thresholds, []byte{0x80, 0x00, 0x7F, 0xFF}) {
+		return drivers.Finding{}, nil
+	}
+	note := "probably a TI ADS1115, which has no ID"
+	if !bytes.Equal(config, []byte{0x85, 0x83}) {
+		note += " and has been used since power-on"
+	}
+	return drivers.Finding{Driver: name, Note: note + "; add a read table for each input"}, nil
 }

@@ -22,7 +22,7 @@ type converter struct {
 
 // borrowConverter returns the chip that the sensor's keys select.
 func borrowConverter(setup drivers.Setup) *converter {
-	chip, placed := i2cbus.Share(setup, name, 0x48, 0x49, 0x4A, 0x4B)
+	chip, placed := i2cbus.Share(setup, name, addresses...)
 	create := func() *converter { return &converter{Device: chip, turn: make(chan struct{}, 1)} }
 	if !placed {
 		return create()

@@ -16,11 +16,14 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "bme280"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{Addresses: addresses, Identify: identify}}
+
+var addresses = []i2cbus.Address{0x76, 0x77}
 
 const name = "bme280"
 
@@ -36,6 +39,7 @@ const (
 
 	idBME280 = 0x60
 	idBMP280 = 0x58
+	idBMP180 = 0x55
 
 	resetCode   = 0xB6
 	busyBits    = 0x09 // measuring, or loading the calibration
@@ -58,7 +62,7 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	isHumidity := func(read drivers.Read) bool { return read.From == "humidity" }
 	return &device{
-		chip:          i2cbus.Configure(setup, name, 0x76, 0x77),
+		chip:          i2cbus.Configure(setup, name, addresses...),
 		wantsHumidity: len(setup.Reads) == 0 || slices.ContainsFunc(setup.Reads, isHumidity),
 	}
 }
@@ -189,4 +193,32 @@ func (d *device) readTwice(ctx context.Context, register byte, length int) ([]by
 		return nil, fmt.Errorf("two reads of %s differ; shorten the cable or lower the bus speed", d.chip)
 	}
 	return first, nil
+}
+
+// identify also reads before and after the ID, as a multiplexer can have these addresses.
+func identify(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
+	before, err := chip.Read(ctx, 1)
+	if err != nil {
+		return drivers.Finding{}, err
+	}
+	id, err := chip.ReadRegister(ctx, idRegister, 1)
+	if err != nil {
+		return drivers.Finding{}, err
+	}
+	after, err := chip.Read(ctx, 1)
+	switch {
+	case err != nil:
+		return drivers.Finding{}, err
+	case id[0] == idBME280:
+		return drivers.Finding{Driver: name, Note: "Bosch BME280"}, nil
+	case id[0] == idBMP280:
+		keys := []string{"read.temperature = {}", "read.pressure = {}"}
+		return drivers.Finding{Driver: name, Note: "Bosch BMP280, which has no humidity", Keys: keys}, nil
+	case after[0] == idRegister:
+		// A multiplexer took the register's number for channels to open.
+		return scan.PossibleMux(before[0]), chip.Write(ctx, before[0])
+	case id[0] == idBMP180:
+		return drivers.Finding{Note: "Bosch BMP180, which no driver reads"}, nil
+	}
+	return drivers.Finding{}, nil
 }

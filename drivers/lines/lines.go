@@ -14,10 +14,11 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/textline"
+	"roomgate/drivers/scan"
 )
 
 // Driver is `driver = "lines"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.SerialProbe{Listen: identify}}
 
 const (
 	name = "lines"

@@ -17,10 +17,11 @@ import (
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/winsen"
+	"roomgate/drivers/scan"
 )
 
 // Driver is `driver = "mhz19"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.SerialProbe{Ask: identify}}
 
 const (
 	name  = "mhz19"
@@ -142,4 +143,12 @@ func (d *device) measure(ctx context.Context) (m winsen.Measurement, err error) 
 		}
 	}
 	return m, err
+}
+
+func identify(ctx context.Context, port *serialbus.Port) (drivers.Finding, error) {
+	m, err := winsen.Read(ctx, port)
+	if errors.Is(err, serialbus.ErrTimeout) {
+		return drivers.Finding{}, nil
+	}
+	return drivers.Finding{Driver: name, Note: fmt.Sprintf("an %s, reading %d ppm", model, m.PPM)}, err
 }

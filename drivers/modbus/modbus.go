@@ -12,15 +12,22 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/modbuswire"
+	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/scan"
 )
 
 // Driver is `driver = "modbus"`.
-var Driver = drivers.Driver{Name: name, Configure: configure, ConfigureOutput: configureOutput}
+var Driver = drivers.Driver{Name: name, Configure: configure, ConfigureOutput: configureOutput, Probe: scan.SerialProbe{AskAddress: identify}}
 
-const name = "modbus"
+const (
+	name = "modbus"
+	// probeTimeout lets a scan try all 247 addresses in about a minute.
+	probeTimeout = 200 * time.Millisecond
+)
 
 type device struct {
 	client   modbuswire.Client
@@ -112,4 +119,23 @@ func (f field) explain(err error) error {
 		return fmt.Errorf("%s: %w; if %d is the manual's register number, write %q", f.channel, err, f.address, meant)
 	}
 	return fmt.Errorf("%s: %w", f.channel, err)
+}
+
+// identify reads one register. A refusal proves a device as well as a value does.
+func identify(ctx context.Context, port *serialbus.Port, address int) (drivers.Finding, error) {
+	client := modbuswire.Client{Line: modbuswire.RTU(port), Unit: modbuswire.Unit(address), Timeout: probeTimeout, Priority: serialbus.WhenIdle}
+	_, err := client.Read(ctx, modbuswire.Holding, 0, 1)
+	switch {
+	case modbuswire.Answered(err):
+		return drivers.Finding{
+			Driver: name,
+			Note:   fmt.Sprintf("a Modbus device at address %d; replace the read with the registers in its manual", address),
+			Keys:   []string{fmt.Sprintf("address = %d", address), `read.register = { from = "holding:0" }`},
+		}, nil
+	case errors.Is(err, modbuswire.ErrGarbled):
+		return drivers.Finding{Note: err.Error()}, nil
+	case errors.Is(err, modbuswire.ErrNoAnswer), errors.As(err, new(modbuswire.Exception)):
+		return drivers.Finding{}, nil
+	}
+	return drivers.Finding{}, err
 }

@@ -4,13 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/drivers/internal/sensirion"
 )
+
+// I2CProbe recognises a driver's chip.
+type I2CProbe struct {
+	// Addresses are those that the chip can have.
+	Addresses []i2cbus.Address
+	// First puts the probe before the others at an address, which would upset its chip.
+	First bool
+	// Identify returns the zero finding for a chip of another kind. After that,
+	// or after [i2cbus.ErrNoAnswer], the next probe is tried. After
+	// [i2cbus.ErrChecksum] none is, as the chip may be this probe's after all.
+	Identify func(context.Context, i2cbus.Device) (drivers.Finding, error)
+}
+
+// Medium is "i2c".
+func (I2CProbe) Medium() string { return "i2c" }
 
 // I2COptions says where to look. The zero value is every /dev/i2c-N, and
 // behind the multiplexers that configured sensors use.
@@ -23,11 +38,11 @@ type I2COptions struct {
 
 // I2C identifies the chips on I2C buses.
 //
-// Only addresses at which a supported chip can be are probed. One that a
+// Only addresses at which a probe looks for its chip are probed. One that a
 // sensor has claimed in buses, or a kernel driver holds, is reported without
 // a driver and left alone. A bus that fails does not stop the others, so there
 // may be findings along with an error.
-func I2C(ctx context.Context, buses *drivers.Buses, options I2COptions) ([]Finding, error) {
+func I2C(ctx context.Context, buses *drivers.Buses, available []drivers.Driver, options I2COptions) ([]drivers.Finding, error) {
 	var named []i2cbus.Address
 	for _, mux := range options.Muxes {
 		if mux < int(i2cbus.FirstMux) || mux > int(i2cbus.LastMux) {
@@ -39,11 +54,11 @@ func I2C(ctx context.Context, buses *drivers.Buses, options I2COptions) ([]Findi
 	if err != nil {
 		return nil, err
 	}
-	var findings []Finding
+	var findings []drivers.Finding
 	var errs []error
 	unseen := slices.Clone(named)
 	for _, path := range paths {
-		scan := &i2cScan{path: path, bus: i2cbus.Borrow(buses, path)}
+		scan := &i2cScan{path: path, bus: i2cbus.Borrow(buses, path), probes: probesByAddress(available)}
 		errs = append(errs, scan.run(ctx, named))
 		findings = append(findings, scan.findings...)
 		if ctx.Err() != nil {
@@ -73,11 +88,49 @@ func i2cPaths(texts []string) ([]i2cbus.Path, error) {
 	return slices.Compact(paths), nil
 }
 
+func probesByAddress(available []drivers.Driver) map[i2cbus.Address][]I2CProbe {
+	probes := map[i2cbus.Address][]I2CProbe{}
+	for _, probe := range append(probesOf[I2CProbe](available), muxProbe) {
+		for _, address := range probe.Addresses {
+			if probe.First {
+				probes[address] = slices.Insert(probes[address], 0, probe)
+			} else {
+				probes[address] = append(probes[address], probe)
+			}
+		}
+	}
+	return probes
+}
+
+// muxProbe only reads, since any write switches a multiplexer's channels. At
+// 0x76 and 0x77 it is left to the probes of the sensors that are usual there.
+var muxProbe = I2CProbe{
+	Addresses: []i2cbus.Address{0x70, 0x71, 0x72, 0x73, 0x74, 0x75},
+	First:     true,
+	Identify: func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
+		control, err := chip.Read(ctx, 1)
+		if err != nil {
+			return drivers.Finding{}, err
+		}
+		return PossibleMux(control[0]), nil
+	},
+}
+
+// PossibleMux is the finding for what may be a multiplexer with this control register.
+func PossibleMux(control byte) drivers.Finding {
+	note := "perhaps a TCA9548A multiplexer; name it as one to scan behind it"
+	if control != 0 {
+		note += ", for if so it has channels open and their chips seem to be on the bus itself"
+	}
+	return drivers.Finding{Note: note}
+}
+
 // i2cScan is the scan of one bus.
 type i2cScan struct {
 	path     i2cbus.Path
 	bus      *i2cbus.Bus
-	findings []Finding
+	probes   map[i2cbus.Address][]I2CProbe
+	findings []drivers.Finding
 	muxes    []i2cbus.Address
 	// upstream addresses answer on every channel of a multiplexer.
 	upstream []i2cbus.Address
@@ -108,14 +161,14 @@ func (s *i2cScan) run(ctx context.Context, named []i2cbus.Address) error {
 // i2cProbeTimeout is far longer than any probe, so it means a stuck bus.
 const i2cProbeTimeout = 3 * time.Second
 
-// addMux closes a multiplexer's channels, lest chips behind it seem upstream.
+// addMux closes a multiplexer's channels, so that chips behind it do not seem upstream.
 func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
 	defer cancel()
 	err := s.bus.Device(at).Write(ctx, 0)
 	if errors.Is(err, i2cbus.ErrNoAnswer) {
 		if slices.Contains(s.bus.Muxes(), at.Address) {
-			s.report(at, Finding{Note: "the configured multiplexer does not answer"})
+			s.report(at, drivers.Finding{Note: "the configured multiplexer does not answer"})
 		}
 		return nil
 	}
@@ -123,43 +176,49 @@ func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 		return err
 	}
 	s.muxes = append(s.muxes, at.Address)
-	s.report(at, Finding{Note: "a multiplexer, whose channels are scanned too"})
+	s.report(at, drivers.Finding{Note: "a multiplexer, whose channels are scanned too"})
 	return nil
 }
 
 // segment scans the bus itself, or one channel of a multiplexer.
 func (s *i2cScan) segment(ctx context.Context, mux i2cbus.Address, channel int) error {
-	for _, candidate := range i2cCandidates {
-		for address := candidate.first; address <= candidate.last; address++ {
-			if slices.Contains(s.upstream, address) {
-				continue
-			}
-			if err := s.visit(ctx, i2cbus.Location{Address: address, Mux: mux, Channel: channel}, candidate.probe); err != nil {
-				return err
-			}
+	for _, address := range slices.Sorted(maps.Keys(s.probes)) {
+		if slices.Contains(s.upstream, address) {
+			continue
+		}
+		at := i2cbus.Location{Address: address, Mux: mux, Channel: channel}
+		finding, err := s.identify(ctx, at)
+		if err != nil {
+			return err
+		}
+		if finding.Note != "" {
+			s.report(at, finding)
 		}
 	}
 	return nil
 }
 
-func (s *i2cScan) visit(ctx context.Context, at i2cbus.Location, probe i2cProbe) error {
+var unknownChip = drivers.Finding{Note: "something answers that is no supported chip, or its replies are damaged"}
+
+func (s *i2cScan) identify(ctx context.Context, at i2cbus.Location) (result drivers.Finding, err error) {
 	if holder := s.holder(at); holder != "" {
-		s.report(at, Finding{Note: "in use by " + holder + ", so not probed"})
-		return nil
+		return drivers.Finding{Note: "in use by " + holder + ", so not probed"}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
 	defer cancel()
-	finding, err := probe(ctx, s.bus.Device(at), at.Address)
-	switch {
-	case errors.Is(err, i2cbus.ErrNoAnswer):
-		return nil
-	case errors.Is(err, sensirion.ErrChecksum):
-		finding = stranger
-	case err != nil:
-		return err
+	for _, probe := range s.probes[at.Address] {
+		finding, err := probe.Identify(ctx, s.bus.Device(at))
+		switch {
+		case errors.Is(err, i2cbus.ErrNoAnswer):
+		case errors.Is(err, i2cbus.ErrChecksum):
+			return unknownChip, nil
+		case err != nil || finding.Note != "":
+			return finding, err
+		default:
+			result = unknownChip
+		}
 	}
-	s.report(at, finding)
-	return nil
+	return result, nil
 }
 
 func (s *i2cScan) holder(at i2cbus.Location) string {
@@ -173,7 +232,7 @@ func (s *i2cScan) holder(at i2cbus.Location) string {
 }
 
 // report adds a finding, with its location.
-func (s *i2cScan) report(at i2cbus.Location, finding Finding) {
+func (s *i2cScan) report(at i2cbus.Location, finding drivers.Finding) {
 	finding.Note = fmt.Sprintf("%s: %s", s.bus.Device(at), finding.Note)
 	keys := []string{fmt.Sprintf("bus = %q", s.path), "address = " + at.Address.String()}
 	if at.Mux == i2cbus.NoMux {

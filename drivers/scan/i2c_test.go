@@ -1,15 +1,19 @@
-package scan
+package scan_test
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"roomgate/drivers"
+	"roomgate/drivers/all"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
 	"roomgate/drivers/internal/settingstest"
+	"roomgate/drivers/scan"
 	"roomgate/drivers/sdp8xx"
 )
 
@@ -24,9 +28,9 @@ func onI2C(t *testing.T, chips i2cmodel.Chips, test func(*testing.T, *i2cmodel.R
 }
 
 // wantChips scans, and compares the start of each "driver|note" with want.
-func wantChips(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []Finding {
+func wantChips(t *testing.T, rig *i2cmodel.Rig, muxes []int, want ...string) []drivers.Finding {
 	t.Helper()
-	findings, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus, i2cTestBus}, Muxes: muxes})
+	findings, err := scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{i2cTestBus, i2cTestBus}, Muxes: muxes})
 	var got []string
 	for _, f := range findings {
 		got = append(got, f.Driver+"|"+strings.Replace(f.Note, " on "+i2cTestBus, "", 1))
@@ -105,16 +109,16 @@ func TestI2CDisturbsNoConfiguredSensor(t *testing.T) {
 
 func TestI2CErrors(t *testing.T) {
 	onI2C(t, i2cmodel.Chips{0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
-		_, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{"/dev/ttyUSB0"}})
+		_, err := scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{"/dev/ttyUSB0"}})
 		rig.ExpectError(err, "not an I2C bus")
-		_, err = I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{i2cTestBus}, Muxes: []int{70}})
+		_, err = scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{i2cTestBus}, Muxes: []int{70}})
 		rig.ExpectError(err, "use 0x70 to 0x77")
 
 		release := make(chan struct{})
 		defer close(release)
 		hung := &i2cmodel.Bus{Fault: func(i2cbus.Address, []byte) string { <-release; return "" }}
 		i2cbus.BorrowWith(rig.Buses, 64999, hung.Open)
-		findings, err := I2C(t.Context(), rig.Buses, I2COptions{Paths: []string{"/dev/i2c-64999", i2cTestBus}, Muxes: []int{0x72}})
+		findings, err := scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{"/dev/i2c-64999", i2cTestBus}, Muxes: []int{0x72}})
 		rig.ExpectError(err, "/dev/i2c-64999 is stuck")
 		rig.ExpectError(err, "no multiplexer was found at 0x72")
 		if len(findings) != 1 {
@@ -123,8 +127,45 @@ func TestI2CErrors(t *testing.T) {
 
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := I2C(ctx, rig.Buses, I2COptions{Paths: []string{i2cTestBus}}); !errors.Is(err, context.Canceled) {
+		if _, err := scan.I2C(ctx, rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{i2cTestBus}}); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: %v", err)
+		}
+	})
+}
+
+func TestI2CFindsTheChipOfANewDriver(t *testing.T) {
+	const id = 0x61
+	newcomer := drivers.Driver{Name: "newcomer", Probe: scan.I2CProbe{
+		Addresses: []i2cbus.Address{0x23, 0x76, 0x77},
+		Identify: func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
+			reply, err := chip.ReadRegister(ctx, 0xD0, 1)
+			if err != nil || reply[0] != id {
+				return drivers.Finding{}, err
+			}
+			return drivers.Finding{Driver: "newcomer", Note: "a new chip", Keys: []string{"gain = 2"}}, nil
+		},
+	}}
+	// One is at an address of its own, and one where another driver looks first.
+	chips := i2cmodel.Chips{0x23: &i2cmodel.BME280{ID: id}, 0x76: &i2cmodel.BME280{ID: id}, 0x77: &i2cmodel.BME280{ID: 0x60}}
+	onI2C(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
+		wantChips(t, rig, nil, "|0x76: something", "bme280|0x77")
+		findings, err := scan.I2C(t.Context(), rig.Buses, append(all.Drivers(), newcomer), scan.I2COptions{Paths: []string{i2cTestBus}})
+		const want = `[{newcomer 0x23 on /dev/i2c-65000: a new chip [bus = "/dev/i2c-65000" address = 0x23 gain = 2]} ` +
+			`{newcomer 0x76 on /dev/i2c-65000: a new chip [bus = "/dev/i2c-65000" address = 0x76 gain = 2]} ` +
+			`{bme280 0x77 on /dev/i2c-65000: Bosch BME280 [bus = "/dev/i2c-65000" address = 0x77]}]`
+		if got := fmt.Sprint(findings); err != nil || got != want {
+			t.Errorf("found %s, %v\nwant  %s", got, err, want)
+		}
+	})
+}
+
+func TestI2CSendsTheProbesInOrder(t *testing.T) {
+	onI2C(t, i2cmodel.Chips{}, func(t *testing.T, rig *i2cmodel.Rig) {
+		wantChips(t, rig, nil)
+		const want = "25: 3F F9, 25: 36 7C, 26: 3F F9, 26: 36 7C, 44: 89, 44: F3 2D, 45: 89, 45: F3 2D, 46: 89, " +
+			"48: 01, 49: 01, 4A: 01, 4B: 01, 61: D1 00, 62: E4 B8"
+		if got := strings.Join(rig.Writes(), ", "); got != want {
+			t.Errorf("wrote %s\nwant  %s", got, want)
 		}
 	})
 }

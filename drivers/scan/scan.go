@@ -1,20 +1,21 @@
-// Package scan finds the devices on a bus, and gives the keys that configure them.
+// Package scan sweeps a bus with the probes that drivers bring along.
 //
-// It sends only probes that change no stored setting, and takes turns with the
-// sensors that are running on the bus. It cannot tell which room a device is
-// in, nor what a Modbus device's registers mean.
+// It knows no driver. It decides where and in which order to probe, and takes
+// turns with the sensors that are running on the bus. It cannot tell which room
+// a device is in.
 package scan
 
-// Finding is a device that answered a scan.
-type Finding struct {
-	// Driver is empty when something answered that no driver reads.
-	Driver string
-	// Note says what answered, and how sure that is.
-	Note string
-	// Keys are the lines of its [[sensor]] table, such as `address = 0x45`,
-	// without id, room and driver.
-	Keys []string
-}
+import "roomgate/drivers"
 
 // OptionError is a scan that was asked for wrongly, and so touched nothing.
 type OptionError struct{ error }
+
+// probesOf returns the probes of one medium, in the order of their drivers.
+func probesOf[P drivers.Probe](available []drivers.Driver) (probes []P) {
+	for _, driver := range available {
+		if probe, ok := driver.Probe.(P); ok {
+			probes = append(probes, probe)
+		}
+	}
+	return probes
+}

@@ -5,20 +5,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/modbuswire"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/winsen"
 )
 
 const (
-	sweepTimeout = 200 * time.Millisecond
-	s8Timeout    = 500 * time.Millisecond
-	s8Unit       = 0xFE
-	s8SensorID   = 0x1D
+	// listenTime lets a board restart, and print more than its first line.
+	listenTime = 6 * time.Second
+	fastBaud   = 115200
+	// glitchBytes is how many bytes opening a quiet port may produce.
+	glitchBytes    = 4
+	maxListenBytes = 64 << 10
 )
+
+// SerialProbe recognises a driver's device on a serial port, by one of these
+// functions. They are listed in the order of the scan's steps, and return the
+// zero finding where there is no such device.
+type SerialProbe struct {
+	// Listen looks at what the port has received unasked.
+	Listen func(input []byte) drivers.Finding
+	// Ask is for a device that has a port to itself, at 9600 8N1.
+	Ask func(context.Context, *serialbus.Port) (drivers.Finding, error)
+	// AskAddress is for devices that share a line, and is called for each
+	// address. It must give way to running sensors, by [serialbus.WhenIdle].
+	AskAddress func(ctx context.Context, port *serialbus.Port, address int) (drivers.Finding, error)
+}
+
+// Medium is "serial".
+func (SerialProbe) Medium() string { return "serial" }
 
 // SerialOptions narrows a scan of a serial port. The zero value sweeps all
 // addresses at 9600 8N1, and listens at 115200 baud too.
@@ -30,40 +48,18 @@ type SerialOptions struct {
 	// FirstAddress and LastAddress bound the Modbus sweep, within 1 to 247.
 	FirstAddress, LastAddress int
 	// Progress, if set, is called after each address of the sweep.
-	Progress func(done, total int)
+	Progress func(done, total int) `json:"-"`
 }
 
-// Serial finds an MH-Z19, an S8, a board that prints lines, or Modbus devices
-// on a port. It listens first, and sends nothing if something is talking.
+// Serial finds the devices on a port. It listens first, and sends nothing if
+// something is talking.
 //
-// On a port that modbus sensors use, it sweeps between their requests and at
-// their settings; one that another driver holds it leaves alone. A finding
-// without a driver says so. With an error come the findings so far.
-func Serial(ctx context.Context, buses *drivers.Buses, port string, options SerialOptions) ([]Finding, error) {
-	s, err := newSerialScan(buses, port, options)
-	if err != nil {
-		return nil, err
-	}
-	findings, err := s.run(ctx)
-	if held, ok := errors.AsType[*serialbus.HeldError](err); ok {
-		return []Finding{{Note: held.Error() + ", so it was not scanned"}}, nil
-	}
-	return findings, err
-}
-
-type serialScan struct {
-	buses       *drivers.Buses
-	name        string
-	mode        serialbus.Mode
-	options     SerialOptions
-	first, last int
-}
-
-func newSerialScan(buses *drivers.Buses, name string, options SerialOptions) (*serialScan, error) {
+// On a port that sensors share, it sweeps between their requests and at their
+// settings; one that a sensor has to itself it leaves alone. A finding without
+// a driver says so. With an error come the findings so far.
+func Serial(ctx context.Context, buses *drivers.Buses, available []drivers.Driver, port string, options SerialOptions) ([]drivers.Finding, error) {
 	s := &serialScan{
-		buses:   buses,
-		name:    name,
-		options: options,
+		buses: buses, probes: probesOf[SerialProbe](available), name: port, options: options,
 		mode: serialbus.Mode{
 			Baud:     cmp.Or(options.Baud, serialbus.DefaultMode.Baud),
 			Parity:   cmp.Or(serialbus.ParseParity(options.Parity), serialbus.DefaultMode.Parity),
@@ -72,96 +68,156 @@ func newSerialScan(buses *drivers.Buses, name string, options SerialOptions) (*s
 		first: cmp.Or(options.FirstAddress, int(modbuswire.FirstUnit)),
 		last:  cmp.Or(options.LastAddress, int(modbuswire.LastUnit)),
 	}
-	var problems []error
+	if err := s.check(); err != nil {
+		return nil, OptionError{err}
+	}
+	err := s.run(ctx)
+	if held, ok := errors.AsType[*serialbus.HeldError](err); ok {
+		return []drivers.Finding{{Note: held.Error() + ", so it was not scanned"}}, nil
+	}
+	return s.findings, err
+}
+
+type serialScan struct {
+	buses       *drivers.Buses
+	probes      []SerialProbe
+	name        string
+	mode        serialbus.Mode
+	options     SerialOptions
+	first, last int
+	findings    []drivers.Finding
+}
+
+func (s *serialScan) check() (problems error) {
 	s.mode.Check(func(key, format string, args ...any) {
-		problems = append(problems, fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
+		problems = errors.Join(problems, fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
 	})
 	if s.first < int(modbuswire.FirstUnit) || s.last > int(modbuswire.LastUnit) || s.first > s.last {
-		problems = append(problems, fmt.Errorf("%d to %d is not a range of Modbus addresses; they go from 1 to 247", s.first, s.last))
+		return errors.Join(problems, fmt.Errorf("%d to %d is not a range of Modbus addresses; they go from 1 to 247", s.first, s.last))
 	}
-	if problems != nil {
-		return nil, OptionError{errors.Join(problems...)}
-	}
-	return s, nil
+	return problems
 }
 
-func (s *serialScan) run(ctx context.Context) ([]Finding, error) {
-	port, shared, err := serialbus.Visit(s.buses, s.name, s.mode)
+func (s *serialScan) run(ctx context.Context) error {
+	port, sharedWith, err := serialbus.Visit(s.buses, s.name, s.mode)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if shared {
-		findings, err := s.sweep(ctx, port)
-		note := fmt.Sprintf("modbus sensors are configured on %s, so it was swept at their %v", s.name, port.Mode())
-		return append(findings, Finding{Note: note}), err
+	if sharedWith != "" {
+		err := s.sweep(ctx, port)
+		s.report(drivers.Finding{Note: fmt.Sprintf("%s sensors are configured on %s, so it was swept at their %v", sharedWith, s.name, port.Mode())})
+		return err
 	}
 	port.Leave()
-
-	for _, step := range []func(context.Context) ([]Finding, error){s.listen, s.probe} {
-		if findings, err := step(ctx); findings != nil || err != nil {
-			return findings, err
-		}
+	if err := s.listen(ctx); err != nil || s.findings != nil {
+		return err
 	}
-	return nil, nil
+	return s.ask(ctx)
 }
 
-// probe asks for each kind of device in turn. The CO2 sensors are alone on
-// their port, so finding one ends the scan.
-func (s *serialScan) probe(ctx context.Context) ([]Finding, error) {
-	port, _, err := serialbus.Visit(s.buses, s.name, s.mode)
+// listen reports anything that speaks unasked.
+func (s *serialScan) listen(ctx context.Context) error {
+	modes := []serialbus.Mode{s.mode}
+	if s.options.Baud == 0 {
+		modes = append(modes, serialbus.Mode{Baud: fastBaud, Parity: s.mode.Parity, StopBits: s.mode.StopBits})
+	}
+	var unknown drivers.Finding
+	for _, mode := range modes {
+		input, err := s.record(ctx, mode)
+		if err != nil {
+			return err
+		}
+		for _, probe := range s.probes {
+			if probe.Listen != nil {
+				s.report(probe.Listen(input), mode.Keys()...)
+			}
+			if s.findings != nil {
+				return nil
+			}
+		}
+		if len(input) > glitchBytes && unknown.Note == "" {
+			unknown.Note = fmt.Sprintf("something on %s sends unasked (%.24q at %v), so nothing was sent to it; "+
+				"it may be a board at another baud rate, or another Modbus master", s.name, input, mode)
+		}
+	}
+	s.report(unknown)
+	return nil
+}
+
+func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, error) {
+	port, _, err := serialbus.Visit(s.buses, s.name, mode)
 	if err != nil {
 		return nil, err
 	}
 	defer port.Leave()
-	if s.mode != serialbus.DefaultMode {
-		return s.sweep(ctx, port)
-	}
-
-	m, err := winsen.Read(ctx, port)
-	if err == nil {
-		return []Finding{{Driver: "mhz19", Note: fmt.Sprintf("an MH-Z19, reading %d ppm", m.PPM), Keys: s.keys()}}, nil
-	}
-	if !errors.Is(err, serialbus.ErrTimeout) {
+	turn, err := port.Take(ctx, serialbus.InOrder)
+	if err != nil {
 		return nil, err
 	}
-	// Whatever went wrong here will show again in the sweep.
-	s8 := modbuswire.Client{Line: modbuswire.RTU(s.buses, port), Unit: s8Unit, Timeout: s8Timeout}
-	if id, err := s8.Read(ctx, modbuswire.Input, s8SensorID, 2); err == nil {
-		note := fmt.Sprintf("a Senseair sensor with ID %X, probably an S8", id)
-		return []Finding{{Driver: "senseair-s8", Note: note, Keys: s.keys()}}, nil
+	defer turn.Release()
+
+	var input []byte
+	for deadline := time.Now().Add(listenTime); len(input) < maxListenBytes; {
+		data, err := turn.Receive(ctx, deadline)
+		if errors.Is(err, serialbus.ErrTimeout) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		input = append(input, data...)
+	}
+	return input, nil
+}
+
+// ask sweeps the addresses only if no device answers that has a port to itself.
+func (s *serialScan) ask(ctx context.Context) error {
+	port, _, err := serialbus.Visit(s.buses, s.name, s.mode)
+	if err != nil {
+		return err
+	}
+	defer port.Leave()
+	for _, probe := range s.probes {
+		if probe.Ask == nil || s.mode != serialbus.DefaultMode {
+			continue
+		}
+		finding, err := probe.Ask(ctx, port)
+		if err != nil {
+			return err
+		}
+		if finding.Note != "" {
+			s.report(finding)
+			return nil
+		}
 	}
 	return s.sweep(ctx, port)
 }
 
-// sweep reads one register at each address. A refusal proves a device as well
-// as a value does.
-func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) ([]Finding, error) {
-	var findings []Finding
-	line := modbuswire.RTU(s.buses, port)
+func (s *serialScan) sweep(ctx context.Context, port *serialbus.Port) error {
 	for address := s.first; address <= s.last; address++ {
-		client := modbuswire.Client{Line: line, Unit: modbuswire.Unit(address), Timeout: sweepTimeout, Priority: serialbus.WhenIdle}
-		_, err := client.Read(ctx, modbuswire.Holding, 0, 1)
-		switch {
-		case modbuswire.Answered(err):
-			findings = append(findings, Finding{
-				Driver: "modbus",
-				Note:   fmt.Sprintf("a Modbus device at address %d; replace the read with the registers in its manual", address),
-				Keys: s.keys(append(port.Mode().Keys(),
-					fmt.Sprintf("address = %d", address), `read.register = { from = "holding:0" }`)...),
-			})
-		case errors.Is(err, modbuswire.ErrGarbled):
-			findings = append(findings, Finding{Note: err.Error()})
-		case errors.Is(err, modbuswire.ErrNoAnswer), errors.As(err, new(modbuswire.Exception)):
-		default:
-			return findings, err
+		for _, probe := range s.probes {
+			if probe.AskAddress == nil {
+				continue
+			}
+			finding, err := probe.AskAddress(ctx, port, address)
+			if err != nil {
+				return err
+			}
+			s.report(finding, port.Mode().Keys()...)
 		}
 		if s.options.Progress != nil {
 			s.options.Progress(address-s.first+1, s.last-s.first+1)
 		}
 	}
-	return findings, nil
+	return nil
 }
 
-func (s *serialScan) keys(more ...string) []string {
-	return append([]string{fmt.Sprintf("port = %q", s.name)}, more...)
+// report adds a finding, unless it is the zero one, with the keys of its port.
+func (s *serialScan) report(finding drivers.Finding, modeKeys ...string) {
+	if finding.Driver != "" {
+		finding.Keys = slices.Concat([]string{fmt.Sprintf("port = %q", s.name)}, modeKeys, finding.Keys)
+	}
+	if finding.Note != "" {
+		s.findings = append(s.findings, finding)
+	}
 }

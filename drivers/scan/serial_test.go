@@ -1,8 +1,9 @@
-package scan
+package scan_test
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,13 +12,18 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"roomgate/drivers"
+	"roomgate/drivers/all"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
 	"roomgate/drivers/internal/settingstest"
 	"roomgate/drivers/mhz19"
 	"roomgate/drivers/modbus"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
+
+// probeTimeout is how long the manual says that a sweep waits at each address.
+const probeTimeout = 200 * time.Millisecond
 
 func onSerial(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wire)) {
 	synctest.Test(t, func(t *testing.T) {
@@ -27,9 +33,9 @@ func onSerial(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wi
 }
 
 // wantDevices scans, and looks in each finding's "driver: note; key; key" for a phrase.
-func wantDevices(t *testing.T, buses *drivers.Buses, options SerialOptions, want ...string) {
+func wantDevices(t *testing.T, buses *drivers.Buses, options scan.SerialOptions, want ...string) {
 	t.Helper()
-	findings, err := Serial(t.Context(), buses, serialtest.PortName, options)
+	findings, err := scan.Serial(t.Context(), buses, all.Drivers(), serialtest.PortName, options)
 	if err != nil || len(findings) != len(want) {
 		t.Fatalf("Serial = %q, %v; want %q", findings, err, want)
 	}
@@ -55,7 +61,7 @@ func TestSerialFindsCO2SensorsAndChangesNothing(t *testing.T) {
 	} {
 		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Devices = append(wire.Devices, sensor)
-			wantDevices(t, buses, SerialOptions{}, want)
+			wantDevices(t, buses, scan.SerialOptions{}, want)
 			if synctest.Wait(); wire.IsOpen() || winsen.Settings+senseair.Writes > 0 {
 				t.Error("the scan kept the port open, or changed a setting")
 			}
@@ -82,7 +88,7 @@ func TestSerialOnlyListensToWhatTalks(t *testing.T) {
 					wire.Say([]byte(tc.text))
 				}
 			}()
-			wantDevices(t, buses, SerialOptions{}, tc.want)
+			wantDevices(t, buses, scan.SerialOptions{}, tc.want)
 			wire.WantSent(t)
 		})
 	}
@@ -92,14 +98,14 @@ func TestSerialSweep(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		wire.Devices, wire.Echo = []serialtest.Device{modbusUnit(1), modbusUnit(17), modbusUnit(247)}, true
 		start := time.Now()
-		wantDevices(t, buses, SerialOptions{}, "address = 1;", "address = 17;", "address = 247;")
+		wantDevices(t, buses, scan.SerialOptions{}, "address = 1;", "address = 17;", "address = 247;")
 		t.Logf("a whole scan takes %v of virtual time", time.Since(start))
 
 		wire.Mode, wire.Echo = serialbus.Mode{Baud: 19200, Parity: serialbus.EvenParity, StopBits: 1}, false
-		wantDevices(t, buses, SerialOptions{LastAddress: 20})
+		wantDevices(t, buses, scan.SerialOptions{LastAddress: 20})
 		wire.Damage = append(wire.Damage, serialtest.FlipBit)
 		var left []int
-		options := SerialOptions{Baud: 19200, Parity: "even", LastAddress: 17, Progress: func(done, total int) { left = append(left, total-done) }}
+		options := scan.SerialOptions{Baud: 19200, Parity: "even", LastAddress: 17, Progress: func(done, total int) { left = append(left, total-done) }}
 		wantDevices(t, buses, options, "no valid answer from address 1", `baud = 19200; parity = "even"; stop_bits = 1; address = 17`)
 		if len(left) != 17 || left[16] != 0 {
 			t.Errorf("progress counted down %v", left)
@@ -118,12 +124,12 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 		scanned := make(chan struct{})
 		go func() {
 			defer close(scanned)
-			wantDevices(t, buses, SerialOptions{LastAddress: 30}, "address = 1;", "baud = 19200", "swept at their 19200 8N1")
+			wantDevices(t, buses, scan.SerialOptions{LastAddress: 30}, "address = 1;", "baud = 19200", "swept at their 19200 8N1")
 		}()
 		for range 10 {
 			start := time.Now()
 			serialtest.WantValues(t, sensor, "input:0=612")
-			if took := time.Since(start); took > sweepTimeout+50*time.Millisecond {
+			if took := time.Since(start); took > probeTimeout+50*time.Millisecond {
 				t.Errorf("a read waited %v, which is more than one probe", took)
 			}
 			time.Sleep(time.Second)
@@ -135,7 +141,7 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 func TestSerialLeavesAHeldPortAlone(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		mhz19.Driver.Configure(drivers.Setup{Settings: &settingstest.Table{Keys: settingstest.Keys{"id": "lab", "port": serialtest.PortName}}, Buses: buses})
-		wantDevices(t, buses, SerialOptions{}, `in use by mhz19 sensor "lab", which needs it alone, so it was not scanned`)
+		wantDevices(t, buses, scan.SerialOptions{}, `in use by mhz19 sensor "lab", which needs it alone, so it was not scanned`)
 		if wire.IsOpen() {
 			t.Error("the port was opened")
 		}
@@ -144,19 +150,42 @@ func TestSerialLeavesAHeldPortAlone(t *testing.T) {
 
 func TestSerialFailures(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
-		_, err := Serial(t.Context(), buses, serialtest.PortName, SerialOptions{Parity: "mark", LastAddress: 300})
+		_, err := scan.Serial(t.Context(), buses, all.Drivers(), serialtest.PortName, scan.SerialOptions{Parity: "mark", LastAddress: 300})
 		serialtest.WantError(t, err, "not a parity", "1 to 247")
 
 		wire.Devices = append(wire.Devices, modbusUnit(1))
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		defer cancel()
-		if findings, err := Serial(ctx, buses, serialtest.PortName, SerialOptions{}); len(findings) != 1 || !errors.Is(err, context.DeadlineExceeded) {
+		if findings, err := scan.Serial(ctx, buses, all.Drivers(), serialtest.PortName, scan.SerialOptions{}); len(findings) != 1 || !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("cut short: %q, %v", findings, err)
 		}
 
 		wire.Unplug()
-		if _, err := Serial(t.Context(), buses, serialtest.PortName, SerialOptions{}); !errors.Is(err, serialtest.ErrUnplugged) {
+		if _, err := scan.Serial(t.Context(), buses, all.Drivers(), serialtest.PortName, scan.SerialOptions{}); !errors.Is(err, serialtest.ErrUnplugged) {
 			t.Errorf("unplugged: %v", err)
 		}
+	})
+}
+
+func TestSerialFindsTheDeviceOfANewDriver(t *testing.T) {
+	newcomer := drivers.Driver{Name: "newcomer", Probe: scan.SerialProbe{
+		Ask: func(ctx context.Context, port *serialbus.Port) (drivers.Finding, error) {
+			turn, err := port.Take(ctx, serialbus.InOrder)
+			if err != nil {
+				return drivers.Finding{}, err
+			}
+			defer turn.Release()
+			reply, err := turn.Exchange(ctx, []byte("?"), time.Second, func(input []byte) bool { return len(input) == 2 })
+			return drivers.Finding{Driver: "newcomer", Note: "model " + string(reply), Keys: []string{"gain = 2"}}, err
+		},
+	}}
+	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
+		wire.Devices = append(wire.Devices, serialtest.Canned{"3F": "4E 31"})
+		findings, err := scan.Serial(t.Context(), buses, append(all.Drivers(), newcomer), serialtest.PortName, scan.SerialOptions{})
+		want := `[{newcomer model N1 [port = "` + serialtest.PortName + `" gain = 2]}]`
+		if got := fmt.Sprint(findings); err != nil || got != want {
+			t.Errorf("found %s, %v; want %s", got, err, want)
+		}
+		wire.WantSent(t, "FF 01 86 00 00 00 00 00 79", "FE 04 00 1D 00 02 F5 C2", "3F")
 	})
 }

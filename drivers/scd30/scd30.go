@@ -19,11 +19,16 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "scd30"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{
+	Addresses: addresses, Identify: firmware.Identifies(name, "SCD30"),
+}}
+
+var addresses = []i2cbus.Address{0x61}
 
 const (
 	name = "scd30"
@@ -37,6 +42,7 @@ var (
 	dataReady   = sensirion.Command{Code: 0x0202, Wait: pause, Words: 1}
 	fetch       = sensirion.Command{Code: 0x0300, Wait: pause, Words: 6}
 	recalibrate = sensirion.Command{Code: 0x5204, Wait: pause, Words: 1}
+	firmware    = sensirion.Command{Code: 0xD100, Wait: pause, Words: 1}
 	reset       = sensirion.Command{Code: 0xD304, Wait: 2 * time.Second}
 )
 
@@ -55,7 +61,7 @@ type device struct {
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	chip := i2cbus.Configure(setup, name, 0x61)
+	chip := i2cbus.Configure(setup, name, addresses...)
 	d := &device{
 		chip:     chip,
 		sampler:  sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},

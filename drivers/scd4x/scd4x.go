@@ -16,10 +16,15 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/scan"
 )
 
 // Driver is `driver = "scd4x"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{
+	Addresses: addresses, Identify: dataReady.Identifies(name, "SCD4x"),
+}}
+
+var addresses = []i2cbus.Address{0x62}
 
 const name = "scd4x"
 
@@ -30,6 +35,8 @@ var (
 	start        = sensirion.Command{Code: 0x21B1}
 	fetch        = sensirion.Command{Code: 0xEC05, Wait: time.Millisecond, Words: 3}
 	recalibrate  = sensirion.Command{Code: 0x362F, Wait: 400 * time.Millisecond, Words: 1}
+	// dataReady is legal both idle and measuring, unlike the serial number.
+	dataReady = sensirion.Command{Code: 0xE4B8, Wait: time.Millisecond, Words: 1}
 )
 
 // setting is a word in the chip's RAM.
@@ -46,10 +53,10 @@ type device struct {
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	chip := i2cbus.Configure(setup, name, 0x62)
+	chip := i2cbus.Configure(setup, name, addresses...)
 	return &device{
 		chip:    chip,
-		sampler: sensirion.Sampler{Chip: chip, Ready: sensirion.SCD4xDataReady, ReadyMask: 0x07FF, Fetch: fetch},
+		sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch},
 		settings: []setting{
 			{0x241D, sensirion.ReadTemperatureOffset(setup.Settings), math.MaxUint16 / 175.0},
 			{0x2427, sensirion.ReadAltitude(setup.Settings), 1},

@@ -16,11 +16,14 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "sdp8xx"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{Addresses: addresses, Identify: identify}}
+
+var addresses = []i2cbus.Address{0x25, 0x26}
 
 const (
 	name = "sdp8xx"
@@ -47,7 +50,7 @@ type device struct {
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	return device{i2cbus.Configure(setup, name, 0x25, 0x26), readAir(setup.Settings), readKFactor(setup)}
+	return device{i2cbus.Configure(setup, name, addresses...), readAir(setup.Settings), readKFactor(setup)}
 }
 
 func (d device) Channels() []drivers.Channel {
@@ -59,7 +62,7 @@ func (d device) Channels() []drivers.Channel {
 }
 
 func (d device) Start(ctx context.Context) error {
-	model, err := sensirion.IdentifySDP8xx(ctx, d.chip)
+	model, err := readModel(ctx, d.chip)
 	if err != nil {
 		return err
 	}

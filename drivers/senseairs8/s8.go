@@ -16,11 +16,12 @@ import (
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/modbuswire"
 	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "senseair-s8"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.SerialProbe{Ask: identify}}
 
 const (
 	name  = "senseair-s8"
@@ -35,8 +36,9 @@ const (
 
 // Wire addresses. The data sheet counts from 1.
 const (
-	inputStatus = 0x00
-	inputCO2    = 0x03
+	inputStatus   = 0x00
+	inputCO2      = 0x03
+	inputSensorID = 0x1D
 
 	holdingAcknowledgement = 0x00
 	holdingCommand         = 0x01
@@ -54,17 +56,29 @@ var faults = []string{"fatal error", "offset regulation error", "algorithm error
 
 type device struct {
 	port            *serialbus.Port
-	client          modbuswire.Client
+	client          *modbuswire.Client
 	autoCalibration *bool // nil leaves the sensor as it is
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	port := serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true, FixedMode: true})
-	d := &device{port: port, client: modbuswire.Client{Line: modbuswire.RTU(setup.Buses, port), Unit: anySensor, Timeout: replyTimeout}}
+	d := &device{port: port, client: newClient(port)}
 	if on := setup.Settings.Bool("auto_calibration", true); setup.Settings.Has("auto_calibration") {
 		d.autoCalibration = &on
 	}
 	return d
+}
+
+func newClient(port *serialbus.Port) *modbuswire.Client {
+	return &modbuswire.Client{Line: modbuswire.RTU(port), Unit: anySensor, Timeout: replyTimeout}
+}
+
+// identify returns no error, as a fault of the port shows again in the rest of the scan.
+func identify(ctx context.Context, port *serialbus.Port) (finding drivers.Finding, _ error) {
+	if id, err := newClient(port).Read(ctx, modbuswire.Input, inputSensorID, 2); err == nil {
+		finding = drivers.Finding{Driver: name, Note: fmt.Sprintf("a Senseair sensor with ID %X, probably an S8", id)}
+	}
+	return finding, nil
 }
 
 func (d *device) Channels() []drivers.Channel {

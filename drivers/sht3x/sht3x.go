@@ -14,10 +14,15 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/scan"
 )
 
 // Driver is `driver = "sht3x"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{
+	Addresses: addresses, Identify: sensirion.SHT3xStatus.Identifies(name, "SHT3x"),
+}}
+
+var addresses = []i2cbus.Address{0x44, 0x45}
 
 const name = "sht3x"
 
@@ -30,7 +35,7 @@ var (
 type device struct{ chip i2cbus.Device }
 
 func configure(setup drivers.Setup) drivers.Device {
-	return device{i2cbus.Configure(setup, name, 0x44, 0x45)}
+	return device{i2cbus.Configure(setup, name, addresses...)}
 }
 
 func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }

@@ -13,10 +13,15 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/scan"
 )
 
-// Driver is `driver = "sht4x"`.
-var Driver = drivers.Driver{Name: name, Configure: configure}
+// Driver is `driver = "sht4x"`. Its probe goes first, as an SHT3x's upsets the chip.
+var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.I2CProbe{
+	Addresses: addresses, First: true, Identify: sensirion.SHT4xSerial.Identifies(name, "SHT4x"),
+}}
+
+var addresses = []i2cbus.Address{0x44, 0x45, 0x46}
 
 const name = "sht4x"
 
@@ -28,7 +33,7 @@ var (
 type device struct{ chip i2cbus.Device }
 
 func configure(setup drivers.Setup) drivers.Device {
-	return device{i2cbus.Configure(setup, name, 0x44, 0x45, 0x46)}
+	return device{i2cbus.Configure(setup, name, addresses...)}
 }
 
 func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"roomgate/drivers/all"
 	"roomgate/gateway/config"
 	"roomgate/gateway/input/probe"
 	"roomgate/gateway/model/record"
@@ -91,7 +92,7 @@ func (o ScanOptions) surroundings() (cfg *config.Config, stateDir string, err er
 	if cfg, err = o.load(); err == nil {
 		return cfg, cfg.Gateway.StateDir, nil
 	}
-	if cfg, err = config.Parse("defaults", nil, nil); err != nil {
+	if cfg, err = config.Parse("defaults", nil, all.Drivers()); err != nil {
 		return nil, "", err
 	}
 	if _, err := os.Stat(config.DefaultPath); o.Config == "" && errors.Is(err, os.ErrNotExist) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"roomgate/drivers"
 	"roomgate/drivers/all"
-	"roomgate/drivers/scan"
 	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
 )
@@ -49,7 +49,7 @@ func newTables(cfg *config.Config, room record.ID) *tables {
 	return t
 }
 
-func (t *tables) add(finding scan.Finding) {
+func (t *tables) add(finding drivers.Finding) {
 	if finding.Driver == "" {
 		t.list = append(t.list, found{Note: finding.Note})
 		return

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"roomgate/drivers"
 	"roomgate/drivers/all"
-	"roomgate/drivers/scan"
 	"roomgate/gateway/config"
 )
 
@@ -16,7 +16,7 @@ func TestChipsThatMeasureTheSameLoadTogether(t *testing.T) {
 		t.Fatal(err)
 	}
 	tables := newTables(empty, "lab")
-	for _, finding := range []scan.Finding{
+	for _, finding := range []drivers.Finding{
 		{Note: "a stranger\nwith two lines"},
 		{Driver: "sht4x"},
 		{Driver: "scd4x"},

@@ -10,6 +10,9 @@ import (
 // one that refuses the command all look alike.
 var ErrNoAnswer = errors.New("no answer")
 
+// ErrChecksum means that a reply was damaged, or came from another kind of chip.
+var ErrChecksum = errors.New("wrong checksum")
+
 const (
 	overlayAdvice = "switch I2C on (on a Raspberry Pi: `sudo raspi-config nonint do_i2c 0`, " +
 		"which sets dtparam=i2c_arm=on and loads i2c-dev) and reboot"

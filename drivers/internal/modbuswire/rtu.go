@@ -43,8 +43,8 @@ type rtuLine struct {
 }
 
 // RTU returns the line on a serial port.
-func RTU(buses *drivers.Buses, port *serialbus.Port) Line {
-	return drivers.Borrow(buses, fmt.Sprintf("modbus-rtu:%p", port), func() *rtuLine {
+func RTU(port *serialbus.Port) Line {
+	return drivers.Borrow(port.Buses, fmt.Sprintf("modbus-rtu:%p", port), func() *rtuLine {
 		return &rtuLine{port: port, debts: map[Unit]debt{}}
 	})
 }

@@ -72,7 +72,7 @@ func (s *Sampler) Take(ctx context.Context) ([]uint16, error) {
 		return nil, err
 	}
 	sample, err := s.Fetch.Ask(ctx, s.Chip)
-	if err == nil || errors.Is(err, ErrChecksum) {
+	if err == nil || errors.Is(err, i2cbus.ErrChecksum) {
 		s.emptied = time.Now()
 	}
 	return sample, err

@@ -12,12 +12,10 @@ import (
 	"fmt"
 	"time"
 
+	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/gateway/platform/retry"
 )
-
-// ErrChecksum means that a reply was damaged, or came from another kind of chip.
-var ErrChecksum = errors.New("wrong checksum")
 
 // wordSize is two bytes and their CRC.
 const wordSize = 3
@@ -32,6 +30,14 @@ type Command struct {
 	// Words is the length of the reply.
 	Words int
 }
+
+// The two SHT families share addresses and framing, and these commands tell them
+// apart. Ask for SHT4xSerial first: an SHT3x ignores it, whereas SHT3x commands
+// upset an SHT4x.
+var (
+	SHT4xSerial = Command{Code: 0x89, OneByte: true, Wait: 10 * time.Millisecond, Words: 2}
+	SHT3xStatus = Command{Code: 0xF32D, Wait: 10 * time.Millisecond, Words: 1}
+)
 
 // Send issues the command and waits until the chip is done with it.
 func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint16) error {
@@ -59,6 +65,15 @@ func (c Command) Ask(ctx context.Context, chip i2cbus.Device, arguments ...uint1
 	return ReadWords(ctx, chip, c.Words)
 }
 
+// Identifies returns a scan's test for a chip that answers this command with a
+// good CRC. The command must change nothing.
+func (c Command) Identifies(driver, model string) func(context.Context, i2cbus.Device) (drivers.Finding, error) {
+	return func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
+		_, err := c.Ask(ctx, chip)
+		return drivers.Finding{Driver: driver, Note: "Sensirion " + model}, err
+	}
+}
+
 // ReadWords fetches and checks count words.
 func ReadWords(ctx context.Context, chip i2cbus.Device, count int) ([]uint16, error) {
 	reply, err := chip.Read(ctx, count*wordSize)
@@ -68,7 +83,7 @@ func ReadWords(ctx context.Context, chip i2cbus.Device, count int) ([]uint16, er
 	words, ok := decode(reply)
 	if !ok {
 		return nil, fmt.Errorf("%w from %s; shorten the cable or lower the bus speed, "+
-			"and run `roomgate scan` to see which chip it is", ErrChecksum, chip)
+			"and run `roomgate scan` to see which chip it is", i2cbus.ErrChecksum, chip)
 	}
 	return words, nil
 }
@@ -76,7 +91,7 @@ func ReadWords(ctx context.Context, chip i2cbus.Device, count int) ([]uint16, er
 // IsGlitch reports whether err is the chip's doing and not the bus's, so that
 // another try may succeed.
 func IsGlitch(err error) bool {
-	return errors.Is(err, i2cbus.ErrNoAnswer) || errors.Is(err, ErrChecksum)
+	return errors.Is(err, i2cbus.ErrNoAnswer) || errors.Is(err, i2cbus.ErrChecksum)
 }
 
 func (c Command) encode(arguments []uint16) []byte {

@@ -64,7 +64,7 @@ func Claim(setup drivers.Setup, need Need) *Port {
 		ok = false
 	}
 	if !ok {
-		return &Port{registry: r, name: name, mode: DefaultMode}
+		return &Port{Buses: setup.Buses, registry: r, name: name, mode: DefaultMode}
 	}
 
 	r.mu.Lock()
@@ -72,7 +72,7 @@ func Claim(setup drivers.Setup, need Need) *Port {
 	device := resolve(name)
 	port := r.claimed[device]
 	if port == nil {
-		port = &Port{registry: r, name: name, mode: mode, alone: need.Alone}
+		port = &Port{Buses: setup.Buses, registry: r, name: name, mode: mode, driver: need.Driver, alone: need.Alone}
 		r.ports, r.claimed[device] = append(r.ports, port), port
 		port.holder = "another " + need.Driver + " sensor"
 		if id := settings.String("id", ""); id != "" {
@@ -128,20 +128,20 @@ func (e *HeldError) Error() string {
 }
 
 // Visit lends a port to a scan until [Port.Leave]. A port that sensors have
-// claimed keeps their mode, and shared is true. The error is a [*HeldError].
-func Visit(buses *drivers.Buses, name string, mode Mode) (port *Port, shared bool, err error) {
+// claimed keeps their mode, and sharedWith is their driver. The error is a [*HeldError].
+func Visit(buses *drivers.Buses, name string, mode Mode) (port *Port, sharedWith string, err error) {
 	r := registryOf(buses)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	port = r.find(name)
+	port = r.find(buses, name)
 	switch {
 	case port.holder == "":
 		port.name, port.mode, port.alone, port.holder = name, mode, true, scanHolder
-		return port, false, nil
+		return port, "", nil
 	case port.alone:
-		return nil, false, &HeldError{Port: name, Holder: port.holder}
+		return nil, "", &HeldError{Port: name, Holder: port.holder}
 	}
-	return port, true, nil
+	return port, port.driver, nil
 }
 
 const scanHolder = "a scan"
@@ -157,7 +157,7 @@ func (p *Port) Leave() {
 }
 
 // find returns the port that name leads to, which may be a new one.
-func (r *registry) find(name string) *Port {
+func (r *registry) find(buses *drivers.Buses, name string) *Port {
 	device := resolve(name)
 	var free *Port
 	for _, port := range r.ports {
@@ -170,7 +170,7 @@ func (r *registry) find(name string) *Port {
 		free = port
 	}
 	if free == nil {
-		free = &Port{registry: r, name: name}
+		free = &Port{Buses: buses, registry: r, name: name}
 		r.ports = append(r.ports, free)
 	}
 	return free

@@ -5,18 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"roomgate/drivers"
 )
 
 var errClosed = errors.New("the serial port has been closed")
 
 // Port is one serial port, whatever names it goes by.
 type Port struct {
+	// Buses are those that the port is among.
+	Buses    *drivers.Buses
 	registry *registry
 	queue    Queue
 
 	name   string
 	mode   Mode
 	holder string // who claimed it first; empty when nobody has
+	driver string // that of the sensor which did
 	alone  bool
 	link   *link // the latest attempt to open it
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"roomgate/drivers"
 	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/cli"
 )
@@ -21,16 +22,16 @@ type ScanRequest struct {
 
 // ScanNews is a finding, or else how far a sweep has come.
 type ScanNews struct {
-	Finding     *scan.Finding
+	Finding     *drivers.Finding
 	Done, Total int
 }
 
 func scanBuses(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error) (err error) {
-	var findings []scan.Finding
+	var findings []drivers.Finding
 	if r.Port == "" {
-		findings, err = scan.I2C(ctx, b.Buses(), scan.I2COptions{Paths: r.Buses, Muxes: r.Muxes})
+		findings, err = scan.I2C(ctx, b.Buses(), b.Config.Drivers, scan.I2COptions{Paths: r.Buses, Muxes: r.Muxes})
 	} else {
-		findings, err = scan.Serial(ctx, b.Buses(), r.Port, scan.SerialOptions{
+		findings, err = scan.Serial(ctx, b.Buses(), b.Config.Drivers, r.Port, scan.SerialOptions{
 			Baud: r.Baud, Parity: r.Parity, StopBits: r.StopBits, FirstAddress: r.FirstAddress, LastAddress: r.LastAddress,
 			// A caller that has gone also ends ctx.
 			Progress: func(done, total int) { _ = send(ScanNews{Done: done, Total: total}) },

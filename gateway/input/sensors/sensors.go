@@ -30,6 +30,8 @@ type Sink interface {
 
 // Set is all sensors of a gateway.
 type Set struct {
+	// Config is what the set was made from.
+	Config  *config.Config
 	sensors []*Sensor
 	outputs []output
 	sink    Sink
@@ -72,7 +74,7 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 	for _, room := range cfg.Rooms {
 		rooms[room.ID] = room
 	}
-	set := &Set{sink: sink, buses: &drivers.Buses{}}
+	set := &Set{Config: cfg, sink: sink, buses: &drivers.Buses{}}
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),

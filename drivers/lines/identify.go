@@ -1,0 +1,75 @@
+package lines
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"roomgate/drivers"
+	"roomgate/drivers/internal/textline"
+)
+
+// identify goes by the last line with numbers, since boot messages come first.
+func identify(input []byte) (finding drivers.Finding) {
+	var header []string
+	for _, line := range new(textline.Splitter).Split(input) {
+		if line.Err != nil || !textline.IsText(line.Text) {
+			continue
+		}
+		pairs, cells := textline.Pairs(line.Text), textline.Cells(line.Text)
+		if object, ok := textline.ParseObject(line.Text); ok {
+			pairs = object.Pairs()
+		}
+		var found []string
+		switch {
+		case pairs != nil:
+			found = readKeys(pairs)
+		case slices.ContainsFunc(cells, textline.IsNumeric):
+			found = columnKeys(header, cells)
+		case len(cells) > 1:
+			header = cells
+		}
+		if found != nil && !line.Partial {
+			finding = drivers.Finding{Driver: name, Note: fmt.Sprintf("a board that prints lines such as %.80q", line.Text), Keys: found}
+		}
+	}
+	return finding
+}
+
+func columnKeys(header, cells []string) []string {
+	var (
+		names []string
+		pairs []textline.Pair
+	)
+	for i, cell := range cells {
+		name := fmt.Sprintf("column%d", i+1)
+		if len(header) == len(cells) && textline.IsName(header[i]) && slices.Index(header, header[i]) == i {
+			name = header[i]
+		}
+		names, pairs = append(names, fmt.Sprintf("%q", name)), append(pairs, textline.Pair{Name: name, Value: cell})
+	}
+	return append([]string{"columns = [" + strings.Join(names, ", ") + "]"}, readKeys(pairs)...)
+}
+
+// readKeys names each quantity as the board does, in a quantity's spelling.
+func readKeys(pairs []textline.Pair) []string {
+	var keys, quantities []string
+	for _, pair := range pairs {
+		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(quantityLetter, strings.ToLower(pair.Name)), "_"))
+		if quantity == "occupancy" { // That is the gateway's name for its own estimate.
+			quantity = "motion"
+		}
+		if textline.IsName(quantity) && textline.IsText(pair.Name) && textline.IsNumeric(pair.Value) && !slices.Contains(quantities, quantity) {
+			quantities = append(quantities, quantity)
+			keys = append(keys, fmt.Sprintf("read.%s = { from = %q }", quantity, pair.Name))
+		}
+	}
+	return keys
+}
+
+func quantityLetter(r rune) rune {
+	if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+		return r
+	}
+	return '_'
+}
