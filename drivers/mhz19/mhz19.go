@@ -16,7 +16,6 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/winsen"
 	"roomgate/drivers/scan"
 )
 
@@ -82,7 +81,7 @@ func (d *device) Start(ctx context.Context) error {
 		return err
 	}
 	if d.pendingRange != 0 {
-		if err := winsen.SetRange(ctx, d.port, d.pendingRange); err != nil {
+		if err := setRange(ctx, d.port, d.pendingRange); err != nil {
 			return err
 		}
 		d.pendingRange = 0
@@ -91,7 +90,7 @@ func (d *device) Start(ctx context.Context) error {
 		return nil
 	}
 	// This one may not survive a loss of power, so it is sent on every start.
-	return winsen.SetAutoCalibration(ctx, d.port, *d.autoCalibration)
+	return setAutoCalibration(ctx, d.port, *d.autoCalibration)
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
@@ -114,13 +113,13 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := winsen.CalibrateZero(ctx, d.port); err != nil {
+	if err := calibrateZero(ctx, d.port); err != nil {
 		return "", err
 	}
 	return freshair.Outcome(model, ppm, before.PPM) + " The sensor sends no confirmation, so check its next readings.", nil
 }
 
-func (d *device) measureReady(ctx context.Context) (winsen.Measurement, error) {
+func (d *device) measureReady(ctx context.Context) (measurement, error) {
 	m, err := d.measure(ctx)
 	if err != nil {
 		return m, err
@@ -136,9 +135,9 @@ func (d *device) measureReady(ctx context.Context) (winsen.Measurement, error) {
 	return m, err
 }
 
-func (d *device) measure(ctx context.Context) (m winsen.Measurement, err error) {
+func (d *device) measure(ctx context.Context) (m measurement, err error) {
 	for range attempts {
-		if m, err = winsen.Read(ctx, d.port); !errors.Is(err, serialbus.ErrTimeout) {
+		if m, err = readMeasurement(ctx, d.port); !errors.Is(err, serialbus.ErrTimeout) {
 			break
 		}
 	}
@@ -146,7 +145,7 @@ func (d *device) measure(ctx context.Context) (m winsen.Measurement, err error) 
 }
 
 func identify(ctx context.Context, port *serialbus.Port) (drivers.Finding, error) {
-	m, err := winsen.Read(ctx, port)
+	m, err := readMeasurement(ctx, port)
 	if errors.Is(err, serialbus.ErrTimeout) {
 		return drivers.Finding{}, nil
 	}

@@ -1,4 +1,4 @@
-package winsen
+package mhz19
 
 import (
 	"bytes"

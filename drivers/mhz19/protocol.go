@@ -1,8 +1,4 @@
-// Package winsen speaks the nine-byte frames of Winsen's MH-Z19 CO2 sensors.
-//
-// A reply is found wherever it lies in the input. Its only protection is an
-// eight-bit sum, which one in 256 random corruptions passes.
-package winsen
+package mhz19
 
 import (
 	"context"
@@ -30,8 +26,8 @@ const (
 	commandRange           command = 0x99
 )
 
-// Measurement is the reply to a read.
-type Measurement struct {
+// measurement is the reply to a read.
+type measurement struct {
 	PPM int
 	// Celsius is roughly the temperature inside the sensor.
 	Celsius int
@@ -39,28 +35,28 @@ type Measurement struct {
 	Booting bool
 }
 
-// Read asks for the current measurement, which changes nothing in the sensor.
+// readMeasurement asks for the current measurement, which changes nothing in the sensor.
 // Without a valid reply, the error wraps [serialbus.ErrTimeout].
-func Read(ctx context.Context, port *serialbus.Port) (Measurement, error) {
+func readMeasurement(ctx context.Context, port *serialbus.Port) (measurement, error) {
 	input, err := exchange(ctx, port, commandRead, [5]byte{})
 	switch {
 	case errors.Is(err, serialbus.ErrTimeout) && len(input) == 0:
-		return Measurement{}, fmt.Errorf("%w from an MH-Z19 on %s; check its 5 V supply, and that its TX goes to RX and its RX to TX", err, port.Name())
+		return measurement{}, fmt.Errorf("%w from an MH-Z19 on %s; check its 5 V supply, and that its TX goes to RX and its RX to TX", err, port.Name())
 	case errors.Is(err, serialbus.ErrTimeout):
-		return Measurement{}, fmt.Errorf("%w with a good checksum on %s, only other bytes; check the wiring, and that the device is an MH-Z19", err, port.Name())
+		return measurement{}, fmt.Errorf("%w with a good checksum on %s, only other bytes; check the wiring, and that the device is an MH-Z19", err, port.Name())
 	case err != nil:
-		return Measurement{}, err
+		return measurement{}, err
 	}
 	reply := findReply(input, commandRead)
-	return Measurement{
+	return measurement{
 		PPM:     int(binary.BigEndian.Uint16(reply[2:])),
 		Celsius: int(reply[4]) - 40,
 		Booting: binary.BigEndian.Uint16(reply[6:]) == 15000,
 	}, nil
 }
 
-// SetAutoCalibration turns the daily baseline correction on or off.
-func SetAutoCalibration(ctx context.Context, port *serialbus.Port, on bool) error {
+// setAutoCalibration turns the daily baseline correction on or off.
+func setAutoCalibration(ctx context.Context, port *serialbus.Port, on bool) error {
 	var data [5]byte
 	if on {
 		data[0] = 0xA0
@@ -68,13 +64,13 @@ func SetAutoCalibration(ctx context.Context, port *serialbus.Port, on bool) erro
 	return tell(ctx, port, commandAutoCalibration, data)
 }
 
-// SetRange sets the concentration at which the output clips.
-func SetRange(ctx context.Context, port *serialbus.Port, ppm uint16) error {
+// setRange sets the concentration at which the output clips.
+func setRange(ctx context.Context, port *serialbus.Port, ppm uint16) error {
 	return tell(ctx, port, commandRange, [5]byte{3: byte(ppm >> 8), 4: byte(ppm)})
 }
 
-// CalibrateZero makes the sensor take its present air as 400 ppm.
-func CalibrateZero(ctx context.Context, port *serialbus.Port) error {
+// calibrateZero makes the sensor take its present air as 400 ppm.
+func calibrateZero(ctx context.Context, port *serialbus.Port) error {
 	return tell(ctx, port, commandZero, [5]byte{})
 }
 
@@ -97,7 +93,8 @@ func exchange(ctx context.Context, port *serialbus.Port, c command, data [5]byte
 	return turn.Exchange(ctx, request, replyTimeout, func(input []byte) bool { return findReply(input, c) != nil })
 }
 
-// findReply returns the first valid reply to c in input, or nil.
+// findReply returns the first valid reply to c in input, or nil. Its only
+// protection is an eight-bit sum, which one in 256 random corruptions passes.
 func findReply(input []byte, c command) []byte {
 	for ; len(input) >= frameSize; input = input[1:] {
 		if input[0] == startByte && input[1] == byte(c) && input[frameSize-1] == checksum(input) {
