@@ -1,85 +1,31 @@
-// Command roomgate is the gateway daemon, and the tools around it.
+// Command roomgate is the gateway daemon, and the tools around it. It holds
+// their flags and their text for people; the work is done under gateway/.
 package main
 
 import (
-	"context"
-	"errors"
-	"flag"
-	"fmt"
-	"io"
-	"os"
-	"os/signal"
-	"slices"
-	"syscall"
+	"github.com/spf13/cobra"
 
-	"roomgate/cmd/internal/cmdline"
-	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/platform/cli"
 )
 
 // version is set by the linker.
 var version = "dev"
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal kills.
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
-}
+func main() { cli.Main(rootCommand()) }
 
-// call is one invocation: what the flags that all commands share have set.
-type call struct {
-	config         string
-	json           bool
-	stdin          io.Reader
-	stdout, stderr io.Writer
-}
-
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	name, args := splitCommand(args)
-	if name == "" {
-		writeOverview(stderr)
-		return cmdline.WrongUsage
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "roomgate",
+		Short: "Read building sensors, estimate occupancy, and forward both over MQTT",
+		Long: "The gateway joins the sensors' readings by room and time, and keeps its records\n" +
+			"until a broker has them. Each command has --help.",
+		Example: "roomgate check --config roomgate.toml",
 	}
-	if name == "help" {
-		if len(args) == 0 {
-			writeOverview(stdout)
-			return cmdline.Success
-		}
-		name, args = args[0], []string{"--help"}
-	}
-	i := slices.IndexFunc(commands, func(c command) bool { return c.name == name })
-	if i < 0 {
-		fmt.Fprintf(stderr, "roomgate: there is no command %q\n\n", name)
-		writeOverview(stderr)
-		return cmdline.WrongUsage
-	}
-	return commands[i].run(ctx, &call{stdin: stdin, stdout: stdout, stderr: stderr}, args)
-}
-
-func (c command) run(ctx context.Context, call *call, args []string) int {
-	flags, act := c.define(call)
-	operands, err := cmdline.Parse(flags, args)
-	if errors.Is(err, flag.ErrHelp) {
-		c.writeHelp(call.stdout, flags)
-		return cmdline.Success
-	}
-	if err == nil {
-		err = c.checkOperands(operands)
-	}
-	if err != nil {
-		fmt.Fprintf(call.stderr, "roomgate %s: %v\nTry: roomgate %[1]s --help\n", c.name, err)
-		return cmdline.WrongUsage
-	}
-	switch err := act(ctx, operands); {
-	case err == nil:
-		return cmdline.Success
-	case ctx.Err() != nil && errors.Is(err, context.Canceled):
-		fmt.Fprintln(call.stderr, "interrupted")
-	case cli.IsUsage(err) || errors.As(err, new(*trend.UsageError)):
-		fmt.Fprintln(call.stderr, err)
-		return cmdline.WrongUsage
-	default:
-		fmt.Fprintf(call.stderr, "roomgate %s: %v\n", c.name, err)
-	}
-	return cmdline.Failure
+	g := new(globals)
+	root.PersistentFlags().StringVar(&g.config, "config", "", "the configuration `file` (default /etc/roomgate/roomgate.toml, where one is needed)")
+	cli.AddGroup(root, "Setup", demoCommand(g), scanCommand(g), checkCommand(g), readCommand(g), calibrateCommand(g))
+	cli.AddGroup(root, "Service", runCommand(g), statusCommand(g), reloadCommand(g), versionCommand(g))
+	cli.AddGroup(root, "Occupancy", replayCommand(g), labelCommand(g), exportCommand(g), trainCommand(g), evaluateCommand(g))
+	cli.AddGroup(root, "Planning", tuneCommand(g), planCommand(g))
+	return root
 }
