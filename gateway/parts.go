@@ -117,7 +117,8 @@ func (p *parts) keepPosts(uplinks []config.Uplink, log *slog.Logger) {
 	before := p.posts
 	p.posts = map[record.ID]*uplink.Post{}
 	for _, cfg := range uplinks {
-		if p.posts[cfg.Name] = before[cfg.Name]; before[cfg.Name] == nil {
+		p.posts[cfg.Name] = before[cfg.Name]
+		if before[cfg.Name] == nil {
 			p.posts[cfg.Name] = uplink.OpenPost(p.config.Gateway.StateDir, cfg.Name, log)
 		}
 	}

@@ -64,7 +64,8 @@ func (m *Machine) listen(now Now, s *sensor, reading Reading) Now {
 }
 
 func (m *Machine) markHeard(s *sensor) (first bool) {
-	if first = !s.heard; first {
+	first = !s.heard
+	if first {
 		s.heard = true
 		m.witnesses.unheard--
 	}

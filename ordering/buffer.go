@@ -134,7 +134,8 @@ func (b *buffer) promote(r *room, from Stamp) {
 	if ok {
 		to = buffered.Slot
 	}
-	if r.due = b.fetch(r, from, to); r.due == nil && ok {
+	r.due = b.fetch(r, from, to)
+	if r.due == nil && ok {
 		b.removeAhead(buffered)
 		r.due = buffered
 	}

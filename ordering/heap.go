@@ -78,7 +78,8 @@ func (q *queue[T]) front() (item T, ok bool) {
 }
 
 func (q *queue[T]) pop() {
-	if q.head++; q.head == len(q.items) {
+	q.head++
+	if q.head == len(q.items) {
 		clear(q.items)
 		q.items, q.head = q.items[:0], 0
 	}

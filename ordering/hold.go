@@ -14,7 +14,8 @@ func (m *Machine) keepSuccessor(slot *slot, s *sensor, v Value) {
 		m.buffer.add(slot, v)
 		return
 	}
-	if s.countRepeat(slot.Values[i], v); v.Stamp > slot.Values[i].Stamp {
+	s.countRepeat(slot.Values[i], v)
+	if v.Stamp > slot.Values[i].Stamp {
 		slot.Values[i] = v
 	}
 }
@@ -23,7 +24,8 @@ func (m *Machine) keepSuccessor(slot *slot, s *sensor, v Value) {
 // unless its own slot had no value at all, or it is too old to stand.
 func (m *Machine) standLate(now Now, r *room, s *sensor, v Value) (_ Verdict, settled bool) {
 	if standing := s.Standing; standing != nil && v.Stamp <= standing.Stamp {
-		if settled = v.Stamp == standing.Stamp; settled {
+		settled = v.Stamp == standing.Stamp
+		if settled {
 			s.countRepeat(standing.Value, v)
 		}
 		return Repeat, settled
@@ -50,7 +52,8 @@ func (m *Machine) stand(now Now, r *room, s *sensor, v Value, since time.Duratio
 // awaitUse leaves the standing value to be counted when the next slot goes, if
 // it stands that long.
 func (m *Machine) awaitUse(r *room, s *sensor) bool {
-	if s.Standing.Counted = !s.standsIn(r.following()); !s.Standing.Counted {
+	s.Standing.Counted = !s.standsIn(r.following())
+	if !s.Standing.Counted {
 		m.kept++
 	}
 	return !s.Standing.Counted
@@ -103,7 +106,8 @@ func (m *Machine) applyHolds(now Now, r *room, w *Waiting) {
 	}
 	for _, v := range successors {
 		if s := r.sensor(v.Quantity); s != nil {
-			if m.stand(now, r, s, v, w.Since); !m.awaitUse(r, s) {
+			m.stand(now, r, s, v, w.Since)
+			if !m.awaitUse(r, s) {
 				s.Counters.Surplus++
 			}
 		}

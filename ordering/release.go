@@ -21,7 +21,8 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		}
 		now = m.hurry(now, r)
 		// A clock that lags after a restart may catch up before the room's next reading.
-		if m.settle(now, r); now.Trusted || r.last.sub(now.Wall) > MaxLead {
+		m.settle(now, r)
+		if now.Trusted || r.last.sub(now.Wall) > MaxLead {
 			m.rewind(now, r)
 		}
 		for i := range r.sensors {

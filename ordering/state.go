@@ -32,7 +32,8 @@ func (m *Machine) restoreSensors(r *room, saved []SensorState) {
 			continue
 		}
 		s.SensorState = state.clone()
-		if m.kept += len(s.Parked); s.Newest != nil {
+		m.kept += len(s.Parked)
+		if s.Newest != nil {
 			m.kept++
 		}
 		if s.Standing != nil && !s.Standing.Counted {

@@ -20,7 +20,8 @@ func (m *Machine) countVotes(now Now) Now {
 // hold as they are.
 func (m *Machine) timeMoved(step time.Duration) {
 	for _, r := range m.listed {
-		if r.unsettled = r.unsettled || step < 0; r.unsettled || r.parkedDeadline() != forever {
+		r.unsettled = r.unsettled || step < 0
+		if r.unsettled || r.parkedDeadline() != forever {
 			m.enqueue(r)
 		}
 	}
@@ -32,7 +33,8 @@ func (m *Machine) rewind(now Now, r *room) {
 	if r.last <= now.Wall {
 		return
 	}
-	if r.last = r.floor(now.Wall); !m.wasSent(r, r.last) {
+	r.last = r.floor(now.Wall)
+	if !m.wasSent(r, r.last) {
 		r.last = max(r.last.add(-r.interval), 0)
 	}
 	for i := range r.sensors {
@@ -52,7 +54,8 @@ func (m *Machine) settle(now Now, r *room) {
 	if !r.unsettled {
 		return
 	}
-	if r.unsettled = false; r.due == nil || r.furthest <= now.Wall {
+	r.unsettled = false
+	if r.due == nil || r.furthest <= now.Wall {
 		return
 	}
 	misplaced := func(w Waiting) bool {
@@ -174,7 +177,8 @@ func (m *Machine) Restamp(now Now, correct func(Stamp) (Stamp, bool)) {
 			if s.Standing == nil || !s.Standing.Unsynced {
 				continue
 			}
-			if restamp(&s.Standing.Value); r.nearest(s.Standing.Stamp) > r.last { // Its slot is yet to come.
+			restamp(&s.Standing.Value)
+			if r.nearest(s.Standing.Stamp) > r.last { // Its slot is yet to come.
 				waiting = append(waiting, Waiting{Since: now.Uptime, Values: []Value{s.Standing.Value}})
 				m.countStanding(s, new(uint64))
 				s.Standing = nil

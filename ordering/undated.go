@@ -38,7 +38,8 @@ func (m *Machine) addUnstamped(now Now, r *room, s *sensor, reading Reading) Ver
 		return m.admit(now, r, s, reading.Value, now.Uptime)
 	}
 	s.Newest = new(reading.Value)
-	if m.kept++; superseded {
+	m.kept++
+	if superseded {
 		return Repeat
 	}
 	return Accepted

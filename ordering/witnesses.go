@@ -65,7 +65,8 @@ func newWitnesses(tolerance time.Duration) witnesses {
 // set: whoever did that knows better.
 func (w *witnesses) watch(now Now) (stepped bool) {
 	clock := now.Wall.add(-now.Uptime)
-	if stepped = w.clock != never && clock.sub(w.clock).Abs() >= jitter; stepped || now.Trusted {
+	stepped = w.clock != never && clock.sub(w.clock).Abs() >= jitter
+	if stepped || now.Trusted {
 		w.floor, w.agreed, w.ranked, w.hurried = never, never, nil, false
 		clear(w.votes)
 	}

@@ -94,7 +94,8 @@ func patched(before, patch []byte) (value []byte, ok bool) {
 	for rest, left := patch[crc32.Size:], value; len(rest) > 0; {
 		distance, size := binary.Uvarint(rest)
 		var stretch []byte
-		if stretch, rest = cutSized(rest[max(size, 0):]); stretch == nil || distance > uint64(len(left)) {
+		stretch, rest = cutSized(rest[max(size, 0):])
+		if stretch == nil || distance > uint64(len(left)) {
 			return nil, false
 		}
 		left = left[distance:]

@@ -35,7 +35,8 @@ func (s *Store) draft(fill func(*bolt.DB) error) (*bolt.DB, *os.File, error) {
 	}
 	db, file, err := openBolt(s.draftPath(), Scratch)
 	if err == nil {
-		if err = fill(db); err == nil && s.mode == Durable {
+		err = fill(db)
+		if err == nil && s.mode == Durable {
 			db.NoSync, db.NoGrowSync, err = false, false, file.Sync()
 		}
 		if err != nil {

@@ -37,7 +37,8 @@ func (w *Writer) leaveSlack(history *bolt.Bucket, key []byte) {
 	} else {
 		w.backfill--
 	}
-	if history.FillPercent = 1; w.backfill > 0 {
+	history.FillPercent = 1
+	if w.backfill > 0 {
 		history.FillPercent = bolt.DefaultFillPercent
 	}
 }
@@ -145,7 +146,8 @@ func (s *Store) appliedHistory(room Room, from, before Slot, visit func(Past) er
 				if past.Slot >= before {
 					break
 				}
-				if seen++; seen > scanStep {
+				seen++
+				if seen > scanStep {
 					next = bytes.Clone(key)
 					break
 				}

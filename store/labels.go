@@ -14,7 +14,8 @@ func (w *Writer) AddLabel(label []byte) {
 		return
 	}
 	var number uint64
-	if number, w.err = in.NextSequence(); w.err == nil {
+	number, w.err = in.NextSequence()
+	if w.err == nil {
 		w.put(labelsBucket, numberKey(number), label)
 	}
 }

@@ -48,7 +48,8 @@ func (w *Writer) change(c change, before []byte) {
 		d.log(c)
 	}
 	d.note(c)
-	if w.changes++; d.size > maxLog || d.cost > w.space.spare()/2 {
+	w.changes++
+	if d.size > maxLog || d.cost > w.space.spare()/2 {
 		w.applyLog()
 	}
 }
@@ -162,7 +163,8 @@ func (w *Writer) applyOldest(entries int, apply func(change)) bool {
 		for c := range changesIn(entry) {
 			apply(c)
 		}
-		if w.lastLogged, entries = numberIn(key), entries-1; entries == 0 {
+		w.lastLogged, entries = numberIn(key), entries-1
+		if entries == 0 {
 			break
 		}
 	}

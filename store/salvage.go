@@ -194,7 +194,8 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 		// The mark of what is applied must be of the same commit as the rooms.
 		overrules := current && (b == historyBucket || b == metaBucket && string(key) == appliedKey)
 		if value, sound := b.unseal(key, sealed); sound && wanted(b) && (overrules || w.isNewer(b, key, value)) {
-			if w.put(b, bytes.Clone(key), value); w.changes >= maxChanges {
+			w.put(b, bytes.Clone(key), value)
+			if w.changes >= maxChanges {
 				_ = w.Commit() // A failure sticks.
 			}
 		}

@@ -107,7 +107,8 @@ func (w *Writer) reserve() {
 	case s.DiskFull:
 		s.DiskFull = s.File < s.quota && !w.allocate(min(s.File+s.reserve(), s.quota))
 	}
-	if s.Limit = s.quota - s.headroom(); s.DiskFull {
+	s.Limit = s.quota - s.headroom()
+	if s.DiskFull {
 		s.Limit = min(s.Limit, max(s.File-s.reserve(), s.File/2))
 	}
 }

@@ -57,7 +57,8 @@ func (w *Writer) Commit() error {
 	}
 	// More of a burst would only be written twice.
 	w.direct = w.direct && wasFull
-	if w.rollback(); w.err != nil {
+	w.rollback()
+	if w.err != nil {
 		return fmt.Errorf("%w: write %s: %w", ErrFailed, w.store.path, w.err)
 	}
 	if writes && w.space.quota > 0 {

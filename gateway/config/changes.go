@@ -61,7 +61,8 @@ func (c Changes) withoutSensor(id record.ID) Changes {
 
 // WithPause pauses or resumes a sensor.
 func (c Changes) WithPause(id record.ID, paused bool) Changes {
-	if c.Paused = slices.DeleteFunc(slices.Clone(c.Paused), func(other record.ID) bool { return other == id }); paused {
+	c.Paused = slices.DeleteFunc(slices.Clone(c.Paused), func(other record.ID) bool { return other == id })
+	if paused {
 		c.Paused = append(c.Paused, id)
 	}
 	return c

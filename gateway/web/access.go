@@ -45,7 +45,8 @@ func (h *handler) admits(r *http.Request) bool {
 	h.guessing.Lock()
 	defer h.guessing.Unlock()
 	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(h.password))
-	if ok = subtle.ConstantTimeCompare(got[:], want[:]) == 1; !ok {
+	ok = subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	if !ok {
 		time.Sleep(guessPause)
 	}
 	return ok

@@ -45,7 +45,8 @@ func (m *Metrics) Histogram(name, help string, bounds []float64, counts []uint64
 	family, total := m.family(name, help, "histogram"), uint64(0)
 	for i, count := range counts {
 		bound := "+Inf"
-		if total += count; i < len(bounds) {
+		total += count
+		if i < len(bounds) {
 			bound = fmt.Sprint(bounds[i])
 		}
 		writeSample(family, name+"_bucket", float64(total), []Label{{"le", bound}})

@@ -55,12 +55,14 @@ func usualDay(r *rig) error {
 	var running sync.WaitGroup
 	for i, h := range households {
 		running.Go(func() {
-			if used[i], errs[i] = afresh(r, func(r *rig) (usage, error) { return h.watch(r, seed, model) }); errs[i] != nil {
+			used[i], errs[i] = afresh(r, func(r *rig) (usage, error) { return h.watch(r, seed, model) })
+			if errs[i] != nil {
 				errs[i] = fmt.Errorf("%s: %w", h.name, errs[i])
 			}
 		})
 	}
-	if running.Wait(); errors.Join(errs...) != nil {
+	running.Wait()
+	if errors.Join(errs...) != nil {
 		return errors.Join(errs...)
 	}
 	t := newTable(fmt.Sprintf("A usual gateway of 15 rooms and 60 sensors, from one run of %v; a forest's file has %d KiB", watched, len(model)>>10))
@@ -157,7 +159,8 @@ func (h household) watch(r, seed *rig, model []byte) (used usage, err error) {
 	if used, err = st.process.measure(func() error { return r.sleepUntil(began.Add(watched)) }); err != nil {
 		return used, err
 	}
-	if _, err = t.awaitAll(r); err == nil && h.trained && r.status().Get(`rooms.#(occupancy.model=="forest")#|#`).Int() != usualRooms {
+	_, err = t.awaitAll(r)
+	if err == nil && h.trained && r.status().Get(`rooms.#(occupancy.model=="forest")#|#`).Int() != usualRooms {
 		err = errors.New("a room runs without its forest")
 	}
 	return used, st.process.blame(err)
@@ -187,10 +190,12 @@ func (s stage) sendUnaligned(j job) {
 	for slot := -2; slot <= j.slots; slot++ {
 		for turn, sensor := range order {
 			r, at := j.reading(sensor), j.time(slot).Add(offsets[turn])
-			if r.slot = slot; s.sleepUntil(at) != nil {
+			r.slot = slot
+			if s.sleepUntil(at) != nil {
 				return
 			}
-			if s.sensors.publish(r.topic(), r.payload(at)); s.sensors.flush() != nil {
+			s.sensors.publish(r.topic(), r.payload(at))
+			if s.sensors.flush() != nil {
 				return
 			}
 		}

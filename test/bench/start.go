@@ -33,7 +33,8 @@ func startWithFullOutbox(r *rig) error {
 		return err
 	}
 	status := full.status()
-	if daemon.end(syscall.SIGKILL); status.Get("store.dropped_records").Int() == 0 {
+	daemon.end(syscall.SIGKILL)
+	if status.Get("store.dropped_records").Int() == 0 {
 		return errors.New("the outbox is not full: " + status.Get("store").Raw)
 	}
 	t.figure("records in the outbox", status.Get("backlog").Num, target{})

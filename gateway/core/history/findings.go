@@ -14,7 +14,8 @@ type Findings struct {
 
 // AddTo puts them into a record.
 func (f Findings) AddTo(rec *record.Transaction) {
-	if rec.Queries = f.Queries; f.Estimate != nil {
+	rec.Queries = f.Queries
+	if f.Estimate != nil {
 		rec.Occupancy, rec.Imputed = &f.Estimate.Occupancy, f.Estimate.Imputed
 	}
 }

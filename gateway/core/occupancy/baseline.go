@@ -40,7 +40,8 @@ func newBaseline() baseline {
 // observe reports whether the room has lately been down to a credible low.
 func (b *baseline) observe(co2, hours float64) (empties bool) {
 	b.hours += hours
-	if b.periodAge += hours; b.periodAge >= periodHours {
+	b.periodAge += hours
+	if b.periodAge >= periodHours {
 		copy(b.lows[1:], b.lows[:])
 		b.lows[0], b.periodAge = co2, 0
 	}

@@ -186,7 +186,8 @@ func (s *scoring) run(d *dataset, estimator *follower, scored []int, habits *sco
 
 func (s *scoring) report(method score.Method, model record.Model, inputs []record.Quantity) *score.Report {
 	r := s.Report(method, model, inputs)
-	if r.Skipped = s.skipped; r.Skipped > 0 {
+	r.Skipped = s.skipped
+	if r.Skipped > 0 {
 		r.Warn("%d labelled rows had nothing to estimate from, and were not scored", r.Skipped)
 	}
 	return r

@@ -108,7 +108,8 @@ func decodeBody(body []byte, infoSize int) (*Model, error) {
 		return nil, err
 	}
 	h, f := newHistory(record.Room{}, m.Quantities()), features{inputs: m.info.Inputs}
-	if f.compute(&h, 0); len(f.values) != m.forest.Features() {
+	f.compute(&h, 0)
+	if len(f.values) != m.forest.Features() {
 		return nil, errors.New("its trees do not match its inputs")
 	}
 	return m, nil

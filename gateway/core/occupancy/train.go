@@ -61,7 +61,8 @@ func newTrainer(rows []Row, t Training) (*trainer, []record.Quantity, error) {
 func (t *trainer) expect(forests int) { t.total = forests * forest.Trees }
 
 func (t *trainer) treeGrown() {
-	if t.done++; t.progress != nil {
+	t.done++
+	if t.progress != nil {
 		t.progress(t.done, t.total)
 	}
 }

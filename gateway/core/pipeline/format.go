@@ -45,7 +45,8 @@ func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) [
 		for _, counter := range counterFields(&s.Counters) {
 			b = codec.AppendInt(b, *counter)
 		}
-		if b = codec.AppendFlags(b, s.Standing != nil); s.Standing != nil {
+		b = codec.AppendFlags(b, s.Standing != nil)
+		if s.Standing != nil {
 			b = appendKept(b, *s.Standing, state.Last)
 		}
 		b = codec.AppendInt(b, len(s.Parked))
@@ -70,7 +71,8 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 			*counter = uint64(d.Int())
 		}
 		var stands bool
-		if d.Flags(&stands); stands {
+		d.Flags(&stands)
+		if stands {
 			s.Standing = new(readKept(&d, state.Last))
 		}
 		for range d.Count() {
@@ -95,7 +97,8 @@ func withAnnexes(sensors []ordering.SensorState) []ordering.SensorState {
 		if s.Newest != nil {
 			annex.Parked = []ordering.Kept{{Value: *s.Newest}}
 		}
-		if all = append(all, s); s.Counters.Undated > 0 || s.LastUnstamped != nil || s.Newest != nil {
+		all = append(all, s)
+		if s.Counters.Undated > 0 || s.LastUnstamped != nil || s.Newest != nil {
 			all = append(all, annex)
 		}
 	}
@@ -110,7 +113,8 @@ func foldAnnexes(all []ordering.SensorState) []ordering.SensorState {
 			continue
 		}
 		s := &sensors[len(sensors)-1]
-		if s.Counters.Undated = entry.Counters.Used; entry.Standing != nil {
+		s.Counters.Undated = entry.Counters.Used
+		if entry.Standing != nil {
 			s.LastUnstamped = &entry.Standing.Number
 		}
 		if len(entry.Parked) > 0 {

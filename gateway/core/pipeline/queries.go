@@ -57,7 +57,8 @@ func (r *room) advanceWindows(slot time.Time, log *slog.Logger) (results record.
 			}
 			continue
 		}
-		if results = append(results, result); result.Alert == before {
+		results = append(results, result)
+		if result.Alert == before {
 			continue
 		}
 		news := fmt.Sprintf("the %s of %s is %g at %s", w.Function, w.Quantity, result.Value, slot.Format(time.RFC3339))

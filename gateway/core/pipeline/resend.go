@@ -52,7 +52,8 @@ func (l *Live) PlanResend(ctx context.Context, room record.ID, from, before time
 	}
 	err := r.store.History(r.room, r.from, store.Slot(ordering.StampOf(before)), func(past store.Past) error {
 		// It ends with what is there now, however far ahead the range does.
-		if r.Records, r.before = r.Records+1, past.Slot+1; r.Records > maxResend {
+		r.Records, r.before = r.Records+1, past.Slot+1
+		if r.Records > maxResend {
 			return fmt.Errorf(`the range holds over %d records, the limit for one command; name a room, or end it at %s`,
 				maxResend, ordering.Stamp(past.Slot).Time().Format(time.RFC3339Nano))
 		}
@@ -71,7 +72,8 @@ func (r *Resend) Run(ctx context.Context, uplink record.ID) (queued int, err err
 		return err
 	}
 	err = r.store.History(r.room, r.from, r.before, func(past store.Past) error {
-		if batch = append(batch, past); len(batch) < resendBatch {
+		batch = append(batch, past)
+		if len(batch) < resendBatch {
 			return nil
 		}
 		if err := flush(); err != nil {
@@ -90,7 +92,8 @@ func (r *Resend) queueWhenDue(ctx context.Context, uplink record.ID, batch []sto
 	for waited := time.Duration(0); ; waited += resendPause {
 		var obstacle error
 		err := l.call(ctx, func() error {
-			if obstacle = l.pipeline.resendObstacle(uplink); obstacle == nil {
+			obstacle = l.pipeline.resendObstacle(uplink)
+			if obstacle == nil {
 				queued = l.pipeline.requeue(batch)
 				return l.commit()
 			}

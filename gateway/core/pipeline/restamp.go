@@ -40,7 +40,8 @@ func (p *Pipeline) restamp(now ordering.Now, wrong func(era) bool) (count int, e
 	readings, err := p.misdated(now, c)
 	p.machine.Restamp(now, c.correct)
 	for _, reading := range readings {
-		if p.machine.Add(now, reading); err == nil {
+		p.machine.Add(now, reading)
+		if err == nil {
 			err = p.commitIfFull(now)
 		}
 	}

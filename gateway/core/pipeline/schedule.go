@@ -63,7 +63,8 @@ func (s *schedule) input(now time.Duration) {
 
 func (s *schedule) owe(now time.Duration, input Input) {
 	s.within(now, ackDelay)
-	if delete(s.stalls, input.Sender); input.Stalled > 0 {
+	delete(s.stalls, input.Sender)
+	if input.Stalled > 0 {
 		s.stalls[input.Sender] = now + input.Stalled
 	}
 }

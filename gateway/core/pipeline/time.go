@@ -95,7 +95,8 @@ func (l *Live) Sleep(ctx context.Context, d time.Duration) error { return l.cloc
 
 func (l *Live) followClock(now ordering.Now) error {
 	restamped, err := l.pipeline.followClock(now)
-	if l.shareTime(now); restamped {
+	l.shareTime(now)
+	if restamped {
 		l.schedule.within(now.Uptime, 0)
 	}
 	return err

@@ -63,7 +63,8 @@ func (d *Decoder) decodeAvro(payload []byte) (record.Transaction, error) {
 	}
 	schema := d.reader()
 	if f != AvroFingerprint {
-		if schema = d.foreign[f]; schema == nil {
+		schema = d.foreign[f]
+		if schema == nil {
 			return record.Transaction{}, fmt.Errorf("%w: %v", ErrUnknownSchema, Fingerprint(f))
 		}
 	}

@@ -38,7 +38,8 @@ func (qs Queries) appendJSON(b []byte) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if b = appendNumber(append(appendString(b, q.ID), `:{"value":`...), q.Value); q.Alert {
+		b = appendNumber(append(appendString(b, q.ID), `:{"value":`...), q.Value)
+		if q.Alert {
 			b = append(b, `,"alert":true`...)
 		}
 		b = append(b, '}')

@@ -30,7 +30,8 @@ func (l *Latest) Note(rec *record.Transaction) {
 	if rec.Occupancy != nil {
 		kept.Occupancy = new(*rec.Occupancy)
 	}
-	if l.rooms[rec.Room] = &kept; l.change != nil {
+	l.rooms[rec.Room] = &kept
+	if l.change != nil {
 		close(l.change)
 		l.change = nil
 	}

@@ -29,7 +29,8 @@ func writeFile(path string, flags int, data []byte, sync bool) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil && sync {
+	_, err = file.Write(data)
+	if err == nil && sync {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

@@ -168,7 +168,8 @@ func (l *ledger) rewrite() error {
 	text, replyBytes := entry{Expires: l.horizon}.line(), 0
 	for _, e := range slices.Backward(l.byExpiry()) {
 		if e.Reply != nil {
-			if replyBytes += len(e.Reply.Error) + len(e.Reply.Result); replyBytes > growthBytes {
+			replyBytes += len(e.Reply.Error) + len(e.Reply.Result)
+			if replyBytes > growthBytes {
 				e.Reply = nil
 				l.entries[e.ID] = e
 			}

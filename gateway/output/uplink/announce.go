@@ -60,7 +60,8 @@ func (u *Uplink) tell(ctx context.Context, l *line, topic string, payload []byte
 	if err = send(ctx, topic, payload, u.pace.ack); err == nil {
 		delete(u.hazards, topic)
 	} else if errors.Is(err, mqtt.ErrHungUp) {
-		if u.hazards[topic] = (hazard{past.count + 1, time.Now()}); past.count+1 >= hazardLimit {
+		u.hazards[topic] = (hazard{past.count + 1, time.Now()})
+		if past.count+1 >= hazardLimit {
 			u.complaints.Warn(u.log, "leaves a message out for a while", fmt.Errorf("the connection ends on each of %d bytes to %s; %s", len(payload), topic, checkLimits))
 		}
 	}

@@ -20,7 +20,8 @@ func (s *sender) takeReceipt(payload []byte) {
 		s.log.Info("has had its first receipt, so from now on a record stays until it has one")
 	}
 	helped := s.ledger.receive(receipt, time.Now())
-	if s.advance(helped); helped && s.unanswered.Swap(false) {
+	s.advance(helped)
+	if helped && s.unanswered.Swap(false) {
 		s.log.Info("receipts are coming again")
 	}
 }
@@ -44,7 +45,8 @@ func (s *sender) chase() error {
 	}
 	seq := l.chase(l.sent, now)
 	// Records on their way are as good as a probe.
-	if s.advance(false); seq == 0 || len(l.entries) > 0 || s.inFlight > 0 {
+	s.advance(false)
+	if seq == 0 || len(l.entries) > 0 || s.inFlight > 0 {
 		return nil
 	}
 	probe, err := l.probe(seq, s.outbox.Reread)

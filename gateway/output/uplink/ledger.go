@@ -61,7 +61,8 @@ func newLedger(confirm protocol.Confirm, place store.Place, now time.Time) ledge
 	case protocol.ByReceipt:
 		l.read, l.awaited = uint64(place.Delivered()), true
 	case protocol.Auto:
-		if l.awaited = place.Awaits; place.Through < place.Sent {
+		l.awaited = place.Awaits
+		if place.Through < place.Sent {
 			l.owe(run{Range: protocol.Range{First: uint64(place.Through) + 1, Last: uint64(place.Sent)}}, now)
 		}
 	}
@@ -111,7 +112,8 @@ func (l *ledger) add(r outbox.Queued, now time.Time) {
 }
 
 func (l *ledger) enter(e *entry, now time.Time) {
-	if l.entries = append(l.entries, e); l.heedsReceipts() {
+	l.entries = append(l.entries, e)
+	if l.heedsReceipts() {
 		l.owe(e.run, now)
 	}
 }
@@ -169,7 +171,8 @@ func (l *ledger) probe(seq uint64, read reread) (*entry, error) {
 
 // makeGap puts a gap in the place of a record that has been parked.
 func (l *ledger) makeGap(e *entry) {
-	if e.gap, e.stage, e.JSON = protocol.Parked, due, nil; l.heedsReceipts() {
+	e.gap, e.stage, e.JSON = protocol.Parked, due, nil
+	if l.heedsReceipts() {
 		l.owed.put(e.run)
 	}
 }
@@ -185,7 +188,8 @@ func (l *ledger) first(s stage) *entry {
 // acknowledge notes that a broker has the entry. A gap needs no more than that
 // once it is sent again, as a consumer is then known to listen.
 func (l *ledger) acknowledge(e *entry) {
-	if e.stage = done; e.again && e.gap != "" {
+	e.stage = done
+	if e.again && e.gap != "" {
 		l.owed.cut(e.Range)
 	}
 	for len(l.entries) > 0 && l.entries[0].stage == done {

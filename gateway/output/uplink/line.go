@@ -140,7 +140,8 @@ func (u *Uplink) listen(ctx context.Context, l *line, running *sync.WaitGroup) {
 			}
 			l.subscribing.Store(false)
 			l.subscribed.Store(len(refused) == 0)
-			if offer(answered, struct{}{}); first && len(refused) > 0 {
+			offer(answered, struct{}{})
+			if first && len(refused) > 0 {
 				u.complaints.Warn(u.log, "may hear no commands or receipts", fmt.Errorf("the broker refused the subscription to %q; allow reading there in its ACL", refused))
 			}
 			filters = refused
@@ -164,7 +165,8 @@ func (u *Uplink) blameSubscription(l *line, err error) error {
 	if l.subscribed.Load() {
 		u.deafened = 0
 	} else if l.subscribing.Load() && errors.Is(err, mqtt.ErrHungUp) {
-		if u.deafened++; u.deafened >= deafLimit {
+		u.deafened++
+		if u.deafened >= deafLimit {
 			return errDeafened
 		}
 	}

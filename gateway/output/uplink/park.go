@@ -49,7 +49,8 @@ func (u *Uplink) blameRecord(broker mqtt.Broker, err error) error {
 		return err
 	}
 	u.suspect.point(oldest.Seq)
-	if u.suspect.deaths++; u.suspect.deaths >= deathLimit {
+	u.suspect.deaths++
+	if u.suspect.deaths >= deathLimit {
 		u.suspect.broker = broker
 		for _, e := range u.ledger.entries {
 			e.suspect = true

@@ -190,7 +190,8 @@ func (p *Post) execute(ctx context.Context, w waiting) {
 		p.refuse(w.Command, errors.New("commands are off on this gateway, except describe"))
 	default:
 		r := handler(ctx, w.Command)
-		if r.ID = w.ID; len(r.Result) > 0 && !json.Valid(r.Result) {
+		r.ID = w.ID
+		if len(r.Result) > 0 && !json.Valid(r.Result) {
 			r.Result = nil
 		}
 		p.post(&reply{Reply: r})

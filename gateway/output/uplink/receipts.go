@@ -65,7 +65,8 @@ func (r *receipts) owe(sent run, now time.Time) {
 // receive reports whether the receipt helped: it named the oldest record, or one
 // of a round.
 func (r *receipts) receive(receipt protocol.Receipt, now time.Time) (helped bool) {
-	if r.heard, r.probes = true, 0; !r.awaited {
+	r.heard, r.probes = true, 0
+	if !r.awaited {
 		r.awaited = true
 		r.beginWait(now)
 	}
@@ -77,7 +78,8 @@ func (r *receipts) receive(receipt protocol.Receipt, now time.Time) (helped bool
 			if run.gap != "" || run.epoch != receipt.Epoch {
 				continue
 			}
-			if helped = helped || run.First == r.owed[0].First; run.First < r.ahead.First {
+			helped = helped || run.First == r.owed[0].First
+			if run.First < r.ahead.First {
 				helped, r.answered = true, max(r.answered, min(run.Last, r.ahead.First-1))
 			}
 			r.reached = max(r.reached, run.Last)
@@ -119,7 +121,8 @@ func (r *receipts) due(p pace) time.Time {
 
 // chase does what is due, and returns the seq to probe with, or zero.
 func (r *receipts) chase(sent uint64, now time.Time) (probe uint64) {
-	switch r.chased = now; {
+	r.chased = now
+	switch {
 	case !r.awaited:
 		r.owed.cut(protocol.Range{Last: min(r.spare, sent)})
 		r.spare = sent

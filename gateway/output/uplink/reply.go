@@ -61,7 +61,8 @@ func (u *Uplink) fullReply(r *reply) []byte {
 // shortReply leaves out the descriptors, which also go on their own topics.
 func (u *Uplink) shortReply(r *reply) []byte {
 	short := r.Reply
-	if short.Result = nil; r.describes {
+	short.Result = nil
+	if r.describes {
 		short.Result = u.description(nil)
 	}
 	short.Error = fmt.Sprintf("%.200s", short.Error)

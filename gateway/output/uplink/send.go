@@ -68,12 +68,14 @@ func (s *sender) loop(ctx, staying context.Context, records <-chan outbox.Queued
 	for err == nil {
 		leaving, more, lost := staying.Done(), records, s.line.Lost()
 		if staying.Err() == nil {
-			if err = s.launch(staying); err != nil && staying.Err() == nil {
+			err = s.launch(staying)
+			if err != nil && staying.Err() == nil {
 				return err
 			}
 		}
 		if staying.Err() != nil {
-			if leaving, more, err = nil, nil, nil; s.inFlight == 0 {
+			leaving, more, err = nil, nil, nil
+			if s.inFlight == 0 {
 				return nil
 			}
 		}
@@ -138,7 +140,8 @@ func (s *sender) depart(f *flight) {
 }
 
 func (s *sender) land(f *flight) error {
-	if s.inFlight--; f.err == nil && !f.probe {
+	s.inFlight--
+	if f.err == nil && !f.probe {
 		s.acknowledged(f.entry)
 	}
 	return f.err

@@ -56,7 +56,8 @@ func (f *faults) allow(now time.Time) (skipped int, ok bool) {
 		f.skipped++
 		return 0, false
 	}
-	if f.lines++; f.lines >= burst {
+	f.lines++
+	if f.lines >= burst {
 		f.pause = min(max(2*f.pause, firstPause), longestPause)
 	}
 	skipped, f.skipped, f.logged = f.skipped, 0, now

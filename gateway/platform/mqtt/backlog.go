@@ -149,7 +149,8 @@ func (b *backlog) wantsPing(now time.Time) bool {
 func (b *backlog) connected(hasSession bool, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.roundTrip = now.Sub(b.fresh); !hasSession {
+	b.roundTrip = now.Sub(b.fresh)
+	if !hasSession {
 		b.missing = 1
 	}
 	b.check(now)

@@ -39,7 +39,8 @@ func (f *flapping) hasLogged(fault string) bool {
 
 func (h *Health) noteDrop() {
 	f := &h.flapping
-	if f.drops++; f.drops == dropLimit {
+	f.drops++
+	if f.drops == dropLimit {
 		f.logged = map[string]bool{h.status.Problem: true}
 		h.log.Warn("the link is flapping", "broker", h.status.Broker, "error", fmt.Errorf(
 			"it has dropped %d times; check the cable or the radio, and the broker's log; further drops are only counted, until there is none for %.0f minutes",

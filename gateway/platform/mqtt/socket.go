@@ -28,7 +28,8 @@ func (s *socket) Read(p []byte) (int, error) {
 		time.Sleep(gathering)
 	}
 	n, err := s.Conn.Read(p)
-	if s.drained = n < len(p); n > 0 {
+	s.drained = n < len(p)
+	if n > 0 {
 		s.keepalive.note(&s.keepalive.heard)
 	}
 	return n, err

@@ -38,7 +38,8 @@ func (w *window) received(now time.Time) time.Duration {
 		w.judge(now)
 	}
 	w.freed = time.Time{}
-	switch w.owed++; {
+	w.owed++
+	switch {
 	case w.owed < w.most:
 		return 0
 	case w.owed > w.most:

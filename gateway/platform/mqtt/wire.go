@@ -117,7 +117,8 @@ func (w *wire) Write(p []byte) (int, error) {
 		w.backlog.wrote(p, time.Now())
 	}
 	n, err := w.Conn.Write(packet)
-	if k.note(&k.sent); timedOut(err) {
+	k.note(&k.sent)
+	if timedOut(err) {
 		w.giveUp() // Part of a packet may have left.
 	}
 	return n, err

@@ -133,7 +133,8 @@ func (w *walker) visit(bucket string, p page, low, high []byte, depth int) (soun
 	for i, previous := 0, []byte(nil); sound && i < p.count(); i++ {
 		e, ok := p.element(i)
 		sound = ok && bytes.Compare(e.key, previous) > 0 && bytes.Compare(e.key, low) >= 0 && (high == nil || bytes.Compare(e.key, high) < 0)
-		switch previous = e.key; {
+		previous = e.key
+		switch {
 		case !sound:
 		case p.kind() == branchPage:
 			next := high

@@ -48,7 +48,8 @@ func AppendFlags(b []byte, flags ...bool) []byte {
 // AppendQuantity writes a known one in a byte.
 func AppendQuantity[S ~string](b []byte, q S) []byte {
 	index := slices.Index(shortNames, record.Quantity(q))
-	if b = AppendInt(b, index+1); index < 0 {
+	b = AppendInt(b, index+1)
+	if index < 0 {
 		b = AppendText(b, q)
 	}
 	return b

@@ -24,7 +24,8 @@ func (f *Forest) Append(b []byte) []byte {
 	for _, t := range f.trees {
 		b = binary.LittleEndian.AppendUint16(b, uint16(t.sources))
 		for _, n := range t.nodes {
-			if b = append(b, n.feature); n.feature != isLeaf {
+			b = append(b, n.feature)
+			if n.feature != isLeaf {
 				b = append(b, n.bin)
 				continue
 			}
@@ -66,7 +67,8 @@ type decoder struct {
 }
 
 func (d *decoder) take(n int) []byte {
-	if d.failed = d.failed || len(d.rest) < n; d.failed {
+	d.failed = d.failed || len(d.rest) < n
+	if d.failed {
 		return make([]byte, n)
 	}
 	taken := d.rest[:n]

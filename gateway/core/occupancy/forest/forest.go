@@ -121,7 +121,8 @@ func weightedMedian(counts []uint32) int {
 		remaining += int(c & 0xff)
 	}
 	for _, c := range counts {
-		if remaining -= 2 * int(c&0xff); remaining <= 0 {
+		remaining -= 2 * int(c&0xff)
+		if remaining <= 0 {
 			return int(c >> 8)
 		}
 	}
