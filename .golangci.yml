@@ -9,6 +9,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - gocritic
     - intrange
     - misspell
     - modernize
@@ -146,6 +147,9 @@ linters:
             - roomgate/gateway/analysis/calendar
           deny:
             - {pkg: roomgate/, desc: *table}
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause] # A condition has no side effects.
     misspell:
       ignore-rules: [mosquitto]
   exclusions:

@@ -10,26 +10,28 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// commanded is the daemon as commands see it.
-type commanded struct{ *daemon }
+// commandTarget is the daemon as commands see it.
+type commandTarget struct{ *daemon }
 
-func (d commanded) Time() (now time.Time, trusted bool) { return d.live.Now(), d.clock.Read().Trusted }
+func (d commandTarget) Time() (now time.Time, trusted bool) {
+	return d.live.Now(), d.clock.Read().Trusted
+}
 
-func (d commanded) Config() *config.Config { return d.current().config }
+func (d commandTarget) Config() *config.Config { return d.current().config }
 
-func (d commanded) PlanResend(ctx context.Context, room record.ID, from, before time.Time) (*pipeline.Resend, error) {
+func (d commandTarget) PlanResend(ctx context.Context, room record.ID, from, before time.Time) (*pipeline.Resend, error) {
 	return d.live.PlanResend(ctx, room, from, before)
 }
 
 // SetOutput keeps a reload from closing the bus under it.
-func (d commanded) SetOutput(ctx context.Context, output record.ID, value float64) error {
+func (d commandTarget) SetOutput(ctx context.Context, output record.ID, value float64) error {
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	return d.current().sensors.SetOutput(ctx, output, value)
 }
 
 // Change does not log again the warnings that the old configuration had.
-func (d commanded) Change(ctx context.Context, derive func(*config.Config) (*config.Config, error)) (warnings []string, err error) {
+func (d commandTarget) Change(ctx context.Context, derive func(*config.Config) (*config.Config, error)) (warnings []string, err error) {
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	old := d.Config()

@@ -83,11 +83,11 @@ type daemon struct {
 	load    func() (*config.Config, error)
 	hangups <-chan os.Signal
 
-	live *pipeline.Live
-	desk *remote.Desk
-	page *status.Page
+	live     *pipeline.Live
+	executor *remote.Executor
+	page     *status.Page
 
-	assistants assistants
+	homeAssistant homeAssistant
 
 	// changing is held for a whole reload, and by a command that must not meet
 	// one. It is taken before mu.
@@ -108,7 +108,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, st.Close()) }()
 	setup, _ := d.prepare(cfg)
-	d.assistants.watch(cfg, &setup)
+	d.homeAssistant.watch(cfg, &setup)
 	var p *pipeline.Pipeline
 	if err := store.Guard(func() (err error) { p, err = pipeline.Open(setup, st); return err }); err != nil {
 		return err
@@ -118,18 +118,18 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	d.live = pipeline.NewLive(p, d.clock)
-	d.desk = remote.NewDesk(commanded{d}, cfg.Gateway.StateDir, d.log)
+	d.executor = remote.NewExecutor(commandTarget{d}, cfg.Gateway.StateDir, d.log)
 	statusMethod.Handle(server, d.answerStatus)
 	reloadMethod.Handle(server, d.answerReload)
 	history.Serve(server, st, d.live.AddLabel)
 	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
 
-	d.greet(cfg)
-	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.desk.Handle}
+	d.logStart(cfg)
+	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.executor.Handle}
 	d.parts.start(d.live, p, nil, d.log)
 	d.page = &status.Page{Source: d.source, Store: st, Log: d.log}
 	d.page.Serve(cfg.HTTP)
-	d.restartAssistants(cfg)
+	d.restartHomeAssistant(cfg)
 	return d.serve(ctx, server)
 }
 
@@ -148,10 +148,10 @@ func (d *daemon) serve(ctx context.Context, server *socket.Server) error {
 		notify(systemd.SdNotifyStopping)
 	}
 	stopServices()
-	d.desk.Close()
+	d.executor.Close()
 	running.Wait()
 	d.page.Serve(tomlfile.Listener{})
-	d.assistants.stop()
+	d.homeAssistant.stop()
 	d.parts.stop()
 	if err != nil {
 		return err
@@ -196,7 +196,7 @@ func (d *daemon) source() status.Source {
 	return source
 }
 
-func (d *daemon) greet(cfg *config.Config) {
+func (d *daemon) logStart(cfg *config.Config) {
 	d.log.Info(fmt.Sprintf("roomgate %s runs as %s with %s", d.version, cfg.Gateway.ID, size(cfg)))
 	if len(cfg.Sensors) == 0 {
 		d.log.Warn("there is nothing to read yet: add a [[room]] and a [[sensor]] to " + cfg.File +

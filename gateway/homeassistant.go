@@ -8,32 +8,32 @@ import (
 	"roomgate/gateway/output/homeassistant"
 )
 
-// assistants are the publishers to Home Assistant.
-type assistants struct {
+// homeAssistant is the publishers to Home Assistant.
+type homeAssistant struct {
 	latest  homeassistant.Latest
 	running []task
 }
 
 // watch has the pipeline show its records, if any uplink wants them.
-func (a *assistants) watch(cfg *config.Config, setup *pipeline.Config) {
+func (a *homeAssistant) watch(cfg *config.Config, setup *pipeline.Config) {
 	if slices.ContainsFunc(cfg.Uplinks, func(up config.Uplink) bool { return up.HomeAssistant != "" }) {
 		setup.OnRecord = a.latest.Note
 	}
 }
 
-func (d *daemon) restartAssistants(cfg *config.Config) {
-	d.assistants.stop()
+func (d *daemon) restartHomeAssistant(cfg *config.Config) {
+	d.homeAssistant.stop()
 	for _, up := range cfg.Uplinks {
 		if up.HomeAssistant != "" {
 			p := &homeassistant.Publisher{
-				Uplink: up, Gateway: cfg.Gateway.ID, Version: d.version, Rooms: cfg.Rooms, Latest: &d.assistants.latest, Now: d.live.Now, Log: d.log,
+				Uplink: up, Gateway: cfg.Gateway.ID, Version: d.version, Rooms: cfg.Rooms, Latest: &d.homeAssistant.latest, Now: d.live.Now, Log: d.log,
 			}
-			d.assistants.running = append(d.assistants.running, launch(p.Run))
+			d.homeAssistant.running = append(d.homeAssistant.running, startTask(p.Run))
 		}
 	}
 }
 
-func (a *assistants) stop() {
-	end(a.running...)
+func (a *homeAssistant) stop() {
+	stopTasks(a.running...)
 	a.running = nil
 }

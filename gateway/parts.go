@@ -22,8 +22,8 @@ type parts struct {
 	sensors *sensors.Set
 	ingests []runningIngest
 	uplinks []runningUplink
-	// posts pass from one configuration's parts to the next, by uplink.
-	posts map[record.ID]*uplink.Post
+	// queues pass from one configuration's parts to the next, by uplink.
+	queues map[record.ID]*uplink.CommandQueue
 	// commands carries out what the uplinks receive; nil answers that commands are off.
 	commands func(context.Context, protocol.Command) protocol.Reply
 }
@@ -47,7 +47,7 @@ type task struct {
 	done   chan struct{}
 }
 
-func launch(run func(context.Context)) task {
+func startTask(run func(context.Context)) task {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := task{cancel, make(chan struct{})}
 	go func() {
@@ -57,8 +57,8 @@ func launch(run func(context.Context)) task {
 	return t
 }
 
-// end stops tasks side by side, and waits for them all.
-func end(tasks ...task) {
+// stopTasks stops tasks side by side, and waits for them all.
+func stopTasks(tasks ...task) {
 	for _, t := range tasks {
 		t.cancel()
 	}
@@ -74,7 +74,7 @@ func (p *parts) start(live *pipeline.Live, pipe *pipeline.Pipeline, paused []run
 	for _, in := range paused {
 		if !slices.ContainsFunc(p.config.Ingests, in.serves) {
 			in.Drop()
-			end(in.task)
+			stopTasks(in.task)
 		}
 	}
 	for _, cfg := range p.config.Ingests {
@@ -85,15 +85,15 @@ func (p *parts) start(live *pipeline.Live, pipe *pipeline.Pipeline, paused []run
 		} else {
 			in := ingest.New(cfg, subscribers.Filters, subscribers.Deliver, log)
 			in.AwaitRoom = live.AwaitRoom
-			p.ingests = append(p.ingests, runningIngest{in, launch(in.Run), cfg})
+			p.ingests = append(p.ingests, runningIngest{in, startTask(in.Run), cfg})
 		}
 	}
-	p.keepPosts(p.config.Uplinks, log)
+	p.keepQueues(p.config.Uplinks, log)
 	described := status.Describe(p.config, p.sensors)
 	for _, cfg := range p.config.Uplinks {
 		reader := pipe.Outbox(cfg.Name)
 		up := uplink.New(cfg, reader, uplink.Options{
-			Gateway: p.config.Gateway.ID, Post: p.posts[cfg.Name], Sensors: described, Commands: p.commands,
+			Gateway: p.config.Gateway.ID, Queue: p.queues[cfg.Name], Sensors: described, Commands: p.commands,
 		}, log)
 		p.uplinks = append(p.uplinks, runningUplink{Uplink: up, config: cfg, outbox: reader})
 	}
@@ -104,7 +104,7 @@ func (p *parts) start(live *pipeline.Live, pipe *pipeline.Pipeline, paused []run
 		}
 	})
 	for i := range uplinks { // Only now, so that none misses a change.
-		uplinks[i].task = launch(uplinks[i].Run)
+		uplinks[i].task = startTask(uplinks[i].Run)
 	}
 }
 
@@ -112,19 +112,19 @@ func (in runningIngest) serves(cfg config.Ingest) bool {
 	return in.config.Name == cfg.Name && in.config.Broker == cfg.Broker && in.config.Login.Equal(cfg.Login)
 }
 
-// keepPosts leaves a post for each of the uplinks given, and closes any other.
-func (p *parts) keepPosts(uplinks []config.Uplink, log *slog.Logger) {
-	before := p.posts
-	p.posts = map[record.ID]*uplink.Post{}
+// keepQueues leaves a command queue for each of the uplinks given, and closes any other.
+func (p *parts) keepQueues(uplinks []config.Uplink, log *slog.Logger) {
+	before := p.queues
+	p.queues = map[record.ID]*uplink.CommandQueue{}
 	for _, cfg := range uplinks {
-		p.posts[cfg.Name] = before[cfg.Name]
+		p.queues[cfg.Name] = before[cfg.Name]
 		if before[cfg.Name] == nil {
-			p.posts[cfg.Name] = uplink.OpenPost(p.config.Gateway.StateDir, cfg.Name, log)
+			p.queues[cfg.Name] = uplink.OpenCommandQueue(p.config.Gateway.StateDir, cfg.Name, log)
 		}
 	}
-	for name, post := range before {
-		if p.posts[name] == nil {
-			post.Close()
+	for name, queue := range before {
+		if p.queues[name] == nil {
+			queue.Close()
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (p *parts) stop() {
 	for _, in := range p.ingests {
 		tasks = append(tasks, in.task)
 	}
-	end(tasks...)
-	p.keepPosts(nil, nil)
+	stopTasks(tasks...)
+	p.keepQueues(nil, nil)
 	p.sensors.Stop()
 }

@@ -53,13 +53,13 @@ func (d *daemon) reload(ctx context.Context) (Reloaded, error) {
 func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.Config) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.assistants.watch(cfg, &setup)
+	d.homeAssistant.watch(cfg, &setup)
 	old := d.parts
-	end(old.uplinkTasks()...)
+	stopTasks(old.uplinkTasks()...)
 	for _, in := range old.ingests {
 		in.Pause()
 	}
-	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), posts: old.posts, commands: d.desk.Handle}
+	next := parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), queues: old.queues, commands: d.executor.Handle}
 	next.sensors.Succeed(old.sensors)
 	pipe, err := d.live.Reconfigure(context.WithoutCancel(ctx), setup)
 	if err != nil {
@@ -72,6 +72,6 @@ func (d *daemon) apply(ctx context.Context, cfg *config.Config, setup pipeline.C
 	next.start(d.live, pipe, old.ingests, d.log)
 	d.parts = next
 	d.page.Serve(cfg.HTTP)
-	d.restartAssistants(cfg)
+	d.restartHomeAssistant(cfg)
 	return nil
 }

@@ -39,7 +39,7 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 	m.reviewParked(now, r, s)
 
 	// Age goes by the gateway's own time, as the stamps' may be wrong.
-	age := m.witnesses.own().add(now.Uptime).sub(reading.Stamp)
+	age := m.consensus.own().add(now.Uptime).sub(reading.Stamp)
 	switch tooOld := reading.Stamp < 0 || m.config.MaxAge > 0 && age > m.config.MaxAge; {
 	case math.IsNaN(reading.Number) || math.IsInf(reading.Number, 0) || tooOld:
 		s.Counters.Invalid++
@@ -57,7 +57,7 @@ func (m *Machine) listen(now Now, s *sensor, reading Reading) Now {
 	if now.Trusted {
 		return now
 	}
-	if voted := reading.StampedBy != "" && m.witnesses.hear(now.Uptime, reading); voted || first {
+	if voted := reading.StampedBy != "" && m.consensus.addVote(now.Uptime, reading); voted || first {
 		return m.countVotes(now)
 	}
 	return now
@@ -67,12 +67,12 @@ func (m *Machine) markHeard(s *sensor) (first bool) {
 	first = !s.heard
 	if first {
 		s.heard = true
-		m.witnesses.unheard--
+		m.consensus.unheard--
 	}
 	return first
 }
 
-// admit takes a sound reading, which may yet be from the future.
+// admit takes a valid reading, which may yet be from the future.
 func (m *Machine) admit(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
 	if m.isFuture(now, v) {
 		return m.park(now, s, v)
@@ -109,7 +109,7 @@ func (m *Machine) isFuture(now Now, v Value) bool {
 	return v.Stamp >= lastStamp || v.Stamp.sub(now.Wall) > m.config.MaxAhead
 }
 
-// place puts a sound reading into its slot.
+// place puts a valid reading into its slot.
 func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
 	s.Missed = 0
 	m.rewind(now, r)

@@ -40,8 +40,8 @@ func (as *alarms) until(now time.Duration) time.Duration {
 	return forever
 }
 
-// ringing returns a room whose alarm has been reached.
-func (as *alarms) ringing(now time.Duration) *room {
+// due returns a room whose alarm has been reached.
+func (as *alarms) due(now time.Duration) *room {
 	if a, ok := as.top(); ok && a.at <= now {
 		return a.room
 	}

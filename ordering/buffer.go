@@ -10,8 +10,8 @@ import (
 type slot struct {
 	Waiting
 	room *room
-	// shelved is set when the shelf has a copy, which may be out of date.
-	shelved bool
+	// stored is set when the temp store has a copy, which may be out of date.
+	stored bool
 	// Positions, from one, in the room's heap and the buffer's two lists.
 	aheadAt, evictableAt, unsavedAt int
 }
@@ -19,22 +19,22 @@ type slot struct {
 func (s *slot) deadline() time.Duration { return s.Since + s.room.timeout }
 
 // buffer holds the waiting slots of all rooms: in memory up to a number of
-// readings, and beyond that on the shelf. The readings of a slot share its
+// readings, and beyond that in the temp store. The readings of a slot share its
 // deadline, so they move together.
 type buffer struct {
-	shelf    Shelf
-	capacity int
-	// inMemory and onShelf count readings; a slot with a copy on the shelf
+	tempStore TempStore
+	capacity  int
+	// inMemory and onDisk count readings; a slot with a copy in the temp store
 	// counts as in memory.
-	inMemory, onShelf int
+	inMemory, onDisk int
 	// evictable holds the weight-0 slots, the one with most time left on top.
 	evictable heap[*slot]
-	// unsaved holds the slots that differ from their copy on the shelf.
+	// unsaved holds the slots that differ from their copy in the temp store.
 	unsaved []*slot
 }
 
-func newBuffer(shelf Shelf, capacity int) buffer {
-	return buffer{shelf: shelf, capacity: capacity, evictable: heap[*slot]{
+func newBuffer(tempStore TempStore, capacity int) buffer {
+	return buffer{tempStore: tempStore, capacity: capacity, evictable: heap[*slot]{
 		position: func(s *slot) *int { return &s.evictableAt },
 		less: func(a, b *slot) bool {
 			if a.deadline() != b.deadline() {
@@ -52,7 +52,7 @@ func newAheadHeap() heap[*slot] {
 	}
 }
 
-// open returns the room's slot in memory, fetching it from the shelf or
+// open returns the room's slot in memory, fetching it from the temp store or
 // starting it with the given wait. Call trim after changing it.
 func (b *buffer) open(r *room, at Stamp, since time.Duration) *slot {
 	if r.due != nil && r.due.Slot == at {
@@ -84,14 +84,14 @@ func (b *buffer) fetch(r *room, from, to Stamp) *slot {
 	if r.evicted == 0 {
 		return nil
 	}
-	w, ok := b.shelf.Shelved(r.id, from)
+	w, ok := b.tempStore.First(r.id, from)
 	if !ok || w.Slot > to || r.buffered[w.Slot] != nil {
 		return nil
 	}
 	r.evicted--
-	b.onShelf -= len(w.Values)
+	b.onDisk -= len(w.Values)
 	b.inMemory += len(w.Values)
-	return &slot{room: r, Waiting: w, shelved: true}
+	return &slot{room: r, Waiting: w, stored: true}
 }
 
 func (b *buffer) add(s *slot, v Value) {
@@ -100,7 +100,7 @@ func (b *buffer) add(s *slot, v Value) {
 	b.markUnsaved(s)
 }
 
-// trim moves weight-0 slots to the shelf until the rest fits.
+// trim moves weight-0 slots to the temp store until the rest fits.
 func (b *buffer) trim() {
 	for b.inMemory > b.capacity {
 		s, ok := b.evictable.top()
@@ -111,7 +111,7 @@ func (b *buffer) trim() {
 		b.removeAhead(s)
 		s.room.evicted++
 		b.inMemory -= len(s.Values)
-		b.onShelf += len(s.Values)
+		b.onDisk += len(s.Values)
 	}
 }
 
@@ -120,8 +120,8 @@ func (b *buffer) takeDue(r *room) Waiting {
 	taken := r.due
 	b.markSaved(taken)
 	b.inMemory -= len(taken.Values)
-	if taken.shelved {
-		b.shelf.Unshelve(r.id, taken.Slot)
+	if taken.stored {
+		b.tempStore.Delete(r.id, taken.Slot)
 	}
 	b.promote(r, taken.Slot+1)
 	return taken.Waiting
@@ -154,9 +154,9 @@ func (b *buffer) removeAhead(s *slot) {
 	b.evictable.remove(s)
 }
 
-// saveAll gives the shelf a current copy of every slot in memory.
+// saveAll gives the temp store a current copy of every slot in memory.
 func (b *buffer) saveAll() {
-	// In order, as a shelf that keeps them sorted would have to move all the rest.
+	// In order, as a temp store that keeps them sorted would have to move all the rest.
 	for _, s := range slices.SortedFunc(slices.Values(b.unsaved), func(a, b *slot) int {
 		return cmp.Or(cmp.Compare(a.room.id, b.room.id), cmp.Compare(a.Slot, b.Slot))
 	}) {
@@ -166,8 +166,8 @@ func (b *buffer) saveAll() {
 
 func (b *buffer) save(s *slot) {
 	if s.unsavedAt != 0 {
-		b.shelf.Shelve(s.room.id, s.Waiting)
-		s.shelved = true
+		b.tempStore.Put(s.room.id, s.Waiting)
+		s.stored = true
 		b.markSaved(s)
 	}
 }

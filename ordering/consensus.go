@@ -24,10 +24,10 @@ const (
 	longestSilence = 10 * time.Minute
 )
 
-// witnesses works out the time for a gateway whose own clock runs behind.
+// consensus works out the time for a gateway whose own clock runs behind.
 // Each clock is kept as its claim: the stamp that it would have shown at
 // uptime zero. A claim that is not known is never.
-type witnesses struct {
+type consensus struct {
 	// tolerance is how far from a time a stamp may be and still confirm it.
 	tolerance time.Duration
 	// clock is the gateway's, floor a time known to have passed, and agreed the
@@ -41,8 +41,8 @@ type witnesses struct {
 	listened, lastVote time.Duration
 	// unheard counts the sensors that have yet to send anything. Until hurried
 	// is set, they and the stamps that waited count against a later time.
-	unheard int
-	hurried bool
+	unheard   int
+	impatient bool
 }
 
 // vote is what one device's stamps say.
@@ -57,17 +57,17 @@ type vote struct {
 	doubted time.Duration
 }
 
-func newWitnesses(tolerance time.Duration) witnesses {
-	return witnesses{tolerance: tolerance, clock: never, floor: never, agreed: never, votes: map[DeviceID]*vote{}}
+func newConsensus(tolerance time.Duration) consensus {
+	return consensus{tolerance: tolerance, clock: never, floor: never, agreed: never, votes: map[DeviceID]*vote{}}
 }
 
 // watch lets go of all else when the gateway's clock is trusted or has been
 // set: whoever did that knows better.
-func (w *witnesses) watch(now Now) (stepped bool) {
+func (w *consensus) watch(now Now) (stepped bool) {
 	clock := now.Wall.add(-now.Uptime)
 	stepped = w.clock != never && clock.sub(w.clock).Abs() >= jitter
 	if stepped || now.Trusted {
-		w.floor, w.agreed, w.ranked, w.hurried = never, never, nil, false
+		w.floor, w.agreed, w.ranked, w.impatient = never, never, nil, false
 		clear(w.votes)
 	}
 	w.clock = clock
@@ -75,22 +75,22 @@ func (w *witnesses) watch(now Now) (stepped bool) {
 }
 
 // own is the claim of the gateway without the sensors' say.
-func (w *witnesses) own() Stamp {
+func (w *consensus) own() Stamp {
 	if w.floor == never {
 		return w.clock
 	}
 	return max(w.clock, w.floor)
 }
 
-func (w *witnesses) present() Stamp {
+func (w *consensus) present() Stamp {
 	if w.agreed == never {
 		return w.own()
 	}
 	return max(w.own(), w.agreed)
 }
 
-// hear takes a device's stamp, and reports whether the votes need counting.
-func (w *witnesses) hear(uptime time.Duration, reading Reading) (changed bool) {
+// addVote takes a device's stamp, and reports whether the votes need counting.
+func (w *consensus) addVote(uptime time.Duration, reading Reading) (changed bool) {
 	claim := reading.Stamp.add(-uptime)
 	if lead := claim.sub(w.own()); lead > MaxLead || lead < -agreement {
 		return false // An old reading or a clock that was never set says nothing of the present.
@@ -121,18 +121,18 @@ func (w *witnesses) hear(uptime time.Duration, reading Reading) (changed bool) {
 
 // retracts tells a device that has changed its mind from one whose reading was
 // delayed: it confirms the gateway's own time, or keeps to earlier stamps.
-func (w *witnesses) retracts(uptime time.Duration, v *vote, earlier Stamp) bool {
+func (w *consensus) retracts(uptime time.Duration, v *vote, earlier Stamp) bool {
 	v.doubted = min(v.doubted, uptime)
 	return v.claim.sub(earlier) <= w.tolerance || earlier.sub(w.own()).Abs() <= w.tolerance || uptime-v.doubted > w.tolerance
 }
 
 // rank returns how many votes are for a later claim.
-func (w *witnesses) rank(claim Stamp) int {
+func (w *consensus) rank(claim Stamp) int {
 	i, _ := slices.BinarySearchFunc(w.ranked, claim, func(v *vote, claim Stamp) int { return cmp.Compare(claim, v.claim) })
 	return i
 }
 
-func (w *witnesses) dropLapsed() bool {
+func (w *consensus) dropLapsed() bool {
 	before := len(w.ranked)
 	w.ranked = slices.DeleteFunc(w.ranked, func(v *vote) bool {
 		lapsed := w.listened-v.renewed > voteLife
@@ -145,10 +145,10 @@ func (w *witnesses) dropLapsed() bool {
 }
 
 // count moves the time as the votes say, and returns by how much.
-func (w *witnesses) count() time.Duration {
+func (w *consensus) count() time.Duration {
 	before := w.present()
 	least := max(before.add(jitter), w.own().add(min(leastLead, w.tolerance)))
-	if claim, ok := w.majority(least, 2, !w.hurried); ok {
+	if claim, ok := w.majority(least, 2, !w.impatient); ok {
 		w.agreed = claim
 	} else if w.agreed != never && w.isOutvoted() {
 		w.agreed, _ = w.majority(w.own().add(leastLead), 1, false)
@@ -158,7 +158,7 @@ func (w *witnesses) count() time.Duration {
 
 // majority returns the latest claim, from least on, that a quorum agrees on and
 // fewer contradict. A claim that is far later does neither.
-func (w *witnesses) majority(least Stamp, quorum int, patient bool) (Stamp, bool) {
+func (w *consensus) majority(least Stamp, quorum int, patient bool) (Stamp, bool) {
 	if len(w.ranked) < quorum || w.ranked[quorum-1].claim < least {
 		return never, false
 	}
@@ -185,7 +185,7 @@ func (w *witnesses) majority(least Stamp, quorum int, patient bool) (Stamp, bool
 }
 
 // isOutvoted reports whether the agreed time has lost its majority.
-func (w *witnesses) isOutvoted() bool {
+func (w *consensus) isOutvoted() bool {
 	agreeing := w.rank(w.agreed.add(-max(w.tolerance, jitter)))
 	against := live(w.ranked[agreeing:])
 	return against > 0 && against >= agreeing

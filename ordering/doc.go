@@ -2,7 +2,7 @@
 // releases each room's transactions in the order they were measured.
 //
 // It has no goroutines, clock or I/O: the caller supplies the time and lends a
-// [Shelf], so a recorded day replays exactly. Every reading is used or ends in
+// [TempStore], so a recorded day replays exactly. Every reading is used or ends in
 // one of the [Counters]; none is dropped in silence.
 //
 // A caller [Machine.Add]s the readings of one instant, then calls

@@ -19,9 +19,9 @@ type revision struct {
 }
 
 type revisions struct {
-	shelf Shelf
-	open  map[slotKey]*revision
-	queue queue[*revision]
+	tempStore TempStore
+	open      map[slotKey]*revision
+	queue     queue[*revision]
 }
 
 // placeLate takes a reading whose slot has gone.
@@ -46,7 +46,7 @@ func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
 		s.countRepeat(*rival, loser)
 		return Repeat
 	}
-	// A value with a sound stamp takes the place of one with an unsynced stamp.
+	// A value with a valid stamp takes the place of one with an unsynced stamp.
 	if sent := find(rev.Values, v.Quantity); sent != nil && (!sent.Unsynced || v.Unsynced) {
 		s.countRepeat(*sent, v)
 		return Repeat
@@ -89,7 +89,7 @@ func (rs *revisions) reopen(r *room, at Stamp, passedSince time.Duration) *revis
 	if rev := rs.open[slotKey{r.id, at}]; rev != nil {
 		return rev
 	}
-	sent, known := rs.shelf.Sent(r.id, at)
+	sent, known := rs.tempStore.Sent(r.id, at)
 	if !known || sent.Passed < passedSince {
 		return nil
 	}

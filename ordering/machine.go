@@ -11,7 +11,7 @@ type Machine struct {
 
 	buffer    buffer
 	revisions revisions
-	witnesses witnesses
+	consensus consensus
 	trusted   bool
 	// kept counts the readings outside any slot that are in no counter yet.
 	kept int
@@ -24,13 +24,13 @@ type Machine struct {
 }
 
 // New returns a machine without rooms.
-func New(config Config, shelf Shelf) *Machine {
+func New(config Config, tempStore TempStore) *Machine {
 	return &Machine{
 		config:       config,
 		rooms:        map[RoomID]*room{},
-		buffer:       newBuffer(shelf, config.Buffer),
-		revisions:    revisions{shelf: shelf, open: map[slotKey]*revision{}},
-		witnesses:    newWitnesses(config.MaxAhead),
+		buffer:       newBuffer(tempStore, config.Buffer),
+		revisions:    revisions{tempStore: tempStore, open: map[slotKey]*revision{}},
+		consensus:    newConsensus(config.MaxAhead),
 		uptimeAlarms: newAlarms(),
 		wallAlarms:   newAlarms(),
 	}
@@ -48,7 +48,7 @@ func (m *Machine) NotBefore(now Now, passed Stamp) bool {
 		return false
 	}
 	if m.OwnTime(now) < passed {
-		m.witnesses.floor = passed.add(-now.Uptime)
+		m.consensus.floor = passed.add(-now.Uptime)
 	}
 	return true
 }
@@ -56,7 +56,7 @@ func (m *Machine) NotBefore(now Now, passed Stamp) bool {
 // OwnTime is Time without the sensors' say, and so fit for a later NotBefore.
 func (m *Machine) OwnTime(now Now) Stamp {
 	m.observe(now)
-	return m.witnesses.own().add(now.Uptime)
+	return m.consensus.own().add(now.Uptime)
 }
 
 // Wake returns how long from now Next may have something more, unless a
@@ -71,20 +71,20 @@ func (m *Machine) Wake(now Now) (time.Duration, bool) {
 }
 
 // Waiting returns how many readings are in no counter yet.
-func (m *Machine) Waiting() (inMemory, onShelf int) {
-	return m.buffer.inMemory + m.kept, m.buffer.onShelf
+func (m *Machine) Waiting() (inMemory, onDisk int) {
+	return m.buffer.inMemory + m.kept, m.buffer.onDisk
 }
 
 // observe returns now with the machine's own idea of the time.
 func (m *Machine) observe(now Now) Now {
-	if stepped := m.witnesses.watch(now); stepped || m.trusted != now.Trusted {
+	if stepped := m.consensus.watch(now); stepped || m.trusted != now.Trusted {
 		m.trusted = now.Trusted
 		for _, r := range m.listed {
 			r.unsettled = true
 			m.enqueue(r)
 		}
 	}
-	now.Wall = m.witnesses.present().add(now.Uptime)
+	now.Wall = m.consensus.present().add(now.Uptime)
 	return now
 }
 

@@ -34,14 +34,14 @@ func (m *Machine) park(now Now, s *sensor, v Value) Verdict {
 // hurry stops waiting for the sensors that have not had their say, if a parked
 // reading would otherwise be lost. It returns the time as it then is.
 func (m *Machine) hurry(now Now, r *room) Now {
-	if now.Trusted || m.witnesses.hurried {
+	if now.Trusted || m.consensus.impatient {
 		return now
 	}
 	isFull := func(s sensor) bool { return len(s.Parked) >= maxParked }
 	if now.Uptime < r.parkedDeadline() && !slices.ContainsFunc(r.sensors, isFull) {
 		return now
 	}
-	m.witnesses.hurried = true
+	m.consensus.impatient = true
 	return m.countVotes(now)
 }
 

@@ -112,8 +112,8 @@ func (s *scenario) runMachine(t *testing.T, buffer int) *rig {
 		}
 	}
 	r.runTo(scenarioEnd * time.Second)
-	if inMemory, onShelf := r.Waiting(); inMemory+onShelf+len(r.shelf.waiting) > 0 {
-		t.Fatalf("left over: %d in memory, %d on the shelf, which holds %v", inMemory, onShelf, r.shelf.waiting)
+	if inMemory, onDisk := r.Waiting(); inMemory+onDisk+len(r.tempStore.waiting) > 0 {
+		t.Fatalf("left over: %d in memory, %d on the shelf, which holds %v", inMemory, onDisk, r.tempStore.waiting)
 	}
 	return r
 }
@@ -123,9 +123,9 @@ func (s *scenario) runMachine(t *testing.T, buffer int) *rig {
 func (r *rig) checkInvariants(t *testing.T, added uint64) {
 	t.Helper()
 	c := r.counters()
-	inMemory, onShelf := r.Waiting()
-	if counted := c.Used + c.Duplicate + c.Surplus + c.TooLate + c.Future + c.Invalid + c.Undated; counted+uint64(inMemory+onShelf) != added {
-		t.Fatalf("at %v: %d readings in, but %+v and %d waiting", r.now.Uptime, added, c, inMemory+onShelf)
+	inMemory, onDisk := r.Waiting()
+	if counted := c.Used + c.Duplicate + c.Surplus + c.TooLate + c.Future + c.Invalid + c.Undated; counted+uint64(inMemory+onDisk) != added {
+		t.Fatalf("at %v: %d readings in, but %+v and %d waiting", r.now.Uptime, added, c, inMemory+onDisk)
 	}
 	if len(r.early) > 0 {
 		t.Fatalf("%s went out before its slot", told(r.early))
@@ -178,7 +178,7 @@ func compare(t *testing.T, r *rig, naive *naiveRoom) {
 		if tx.Wait > naive.Timeout {
 			t.Errorf("%s waited %v, past the timeout of %v", told([]released{tx}), tx.Wait, naive.Timeout)
 		}
-		tx.Passed, tx.AfterGap = 0, false // The naive model has no shelf to tell.
+		tx.Passed, tx.AfterGap = 0, false // The naive model has no temp store to tell.
 		got = append(got, tx)
 	}
 	for i := range max(len(got), len(naive.out)) {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Next returns the next transaction to go out now. The shelf's Sent must know
+// Next returns the next transaction to go out now. The temp store's Sent must know
 // it before the machine is called again.
 func (m *Machine) Next(now Now) (Transaction, bool) {
 	now = m.observe(now)
@@ -51,9 +51,9 @@ func (m *Machine) nextRoom(now Now) *room {
 	if r, ok := m.ready.front(); ok {
 		return r
 	}
-	r := m.uptimeAlarms.ringing(now.Uptime)
+	r := m.uptimeAlarms.due(now.Uptime)
 	if r == nil {
-		r = m.wallAlarms.ringing(time.Duration(now.Wall))
+		r = m.wallAlarms.due(time.Duration(now.Wall))
 	}
 	if r != nil {
 		m.enqueue(r)
@@ -105,7 +105,7 @@ func (m *Machine) plan(now Now, r *room) plan {
 // isCrowding reports whether too much waits, and the room is to blame.
 func (m *Machine) isCrowding(r *room) bool {
 	most := m.config.MaxWaiting
-	return most > 0 && m.buffer.inMemory+m.buffer.onShelf > most && r.due != nil &&
+	return most > 0 && m.buffer.inMemory+m.buffer.onDisk > most && r.due != nil &&
 		(r.evicted+len(r.buffered))*max(len(r.sensors), 1) > most/len(m.listed)
 }
 
@@ -155,7 +155,7 @@ func (m *Machine) release(now Now, r *room, p plan) (Transaction, bool) {
 
 // isByStamps reports whether only sensors' stamps say that a slot's time has come.
 func (m *Machine) isByStamps(now Now, slot Stamp) bool {
-	return slot > m.witnesses.own().add(now.Uptime)
+	return slot > m.consensus.own().add(now.Uptime)
 }
 
 // countMissed charges the slots that go to the sensors that were awaited in

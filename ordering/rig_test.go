@@ -8,24 +8,24 @@ import (
 // origin is on the grid of every interval that the tests use.
 var origin = StampOf(time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC))
 
-// mapShelf is a Shelf in memory.
-type mapShelf struct {
+// mapStore is a TempStore in memory.
+type mapStore struct {
 	waiting map[slotKey]Waiting
 	sent    map[slotKey]Transaction
 }
 
-func newMapShelf() *mapShelf {
-	return &mapShelf{map[slotKey]Waiting{}, map[slotKey]Transaction{}}
+func newMapShelf() *mapStore {
+	return &mapStore{map[slotKey]Waiting{}, map[slotKey]Transaction{}}
 }
 
-func (s *mapShelf) Shelve(room RoomID, w Waiting) {
+func (s *mapStore) Put(room RoomID, w Waiting) {
 	w.Values = slices.Clone(w.Values)
 	s.waiting[slotKey{room, w.Slot}] = w
 }
 
-func (s *mapShelf) Unshelve(room RoomID, slot Stamp) { delete(s.waiting, slotKey{room, slot}) }
+func (s *mapStore) Delete(room RoomID, slot Stamp) { delete(s.waiting, slotKey{room, slot}) }
 
-func (s *mapShelf) Shelved(room RoomID, from Stamp) (first Waiting, found bool) {
+func (s *mapStore) First(room RoomID, from Stamp) (first Waiting, found bool) {
 	for key, w := range s.waiting {
 		if key.room == room && key.slot >= from && (!found || key.slot < first.Slot) {
 			first, found = w, true
@@ -35,7 +35,7 @@ func (s *mapShelf) Shelved(room RoomID, from Stamp) (first Waiting, found bool) 
 	return first, found
 }
 
-func (s *mapShelf) Sent(room RoomID, slot Stamp) (first Transaction, found bool) {
+func (s *mapStore) Sent(room RoomID, slot Stamp) (first Transaction, found bool) {
 	if tx, ok := s.sent[slotKey{room, slot}]; ok {
 		return tx, true
 	}
@@ -50,12 +50,12 @@ func (s *mapShelf) Sent(room RoomID, slot Stamp) (first Transaction, found bool)
 // rig drives a machine in virtual time, waking it only when it asks.
 type rig struct {
 	*Machine
-	shelf  *mapShelf
-	config Config
-	layout []Room
-	saved  map[RoomID]RoomState
-	now    Now
-	out    []released
+	tempStore *mapStore
+	config    Config
+	layout    []Room
+	saved     map[RoomID]RoomState
+	now       Now
+	out       []released
 	// early holds what went out before its slot.
 	early []released
 }
@@ -66,14 +66,14 @@ type released struct {
 }
 
 func newRig(config Config, rooms ...Room) *rig {
-	r := &rig{shelf: newMapShelf(), config: config, layout: rooms, saved: map[RoomID]RoomState{}}
+	r := &rig{tempStore: newMapShelf(), config: config, layout: rooms, saved: map[RoomID]RoomState{}}
 	r.now = Now{Wall: origin, Trusted: true}
 	r.start()
 	return r
 }
 
 func (r *rig) start() {
-	r.Machine = New(r.config, r.shelf)
+	r.Machine = New(r.config, r.tempStore)
 	for _, room := range r.layout {
 		r.AddRoom(r.now, room, r.saved[room.ID])
 	}
@@ -100,7 +100,7 @@ func (r *rig) runTo(uptime time.Duration) {
 
 func (r *rig) drain() {
 	for tx, ok := r.Next(r.now); ok; tx, ok = r.Next(r.now) {
-		r.shelf.sent[slotKey{tx.Room, tx.Slot}] = tx
+		r.tempStore.sent[slotKey{tx.Room, tx.Slot}] = tx
 		r.out = append(r.out, released{tx, r.now.Uptime})
 		if tx.Slot > r.Time(r.now) {
 			r.early = append(r.early, released{tx, r.now.Uptime})

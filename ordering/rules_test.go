@@ -274,7 +274,7 @@ func TestFarFutureIsCountedAtOnce(t *testing.T) {
 
 func TestStateFromALeapIsPutRight(t *testing.T) {
 	r, leapt := newRig(storyConfig, storyRoom("ah")), origin.add(80*year)
-	r.shelf.Shelve("lab", Waiting{Slot: leapt.add(10 * time.Second), Values: []Value{{Quantity: "a", Stamp: leapt.add(10 * time.Second)}}})
+	r.tempStore.Put("lab", Waiting{Slot: leapt.add(10 * time.Second), Values: []Value{{Quantity: "a", Stamp: leapt.add(10 * time.Second)}}})
 	r.saved["lab"] = RoomState{Started: true, Last: leapt, Highest: leapt, Sensors: []SensorState{
 		{Quantity: "h", Standing: &Kept{Value: Value{Quantity: "h", Stamp: leapt}, Counted: true}},
 	}}
@@ -348,8 +348,8 @@ func TestFloodsAreBounded(t *testing.T) {
 	add("hall", "a", -1)
 	for slot := range 100 {
 		add("lab", "a", 2*slot-300)
-		if inMemory, onShelf := r.Waiting(); inMemory+onShelf > config.MaxWaiting {
-			t.Fatalf("%d readings wait", inMemory+onShelf)
+		if inMemory, onDisk := r.Waiting(); inMemory+onDisk > config.MaxWaiting {
+			t.Fatalf("%d readings wait", inMemory+onDisk)
 		}
 	}
 	if slices.ContainsFunc(r.out, func(tx released) bool { return tx.Room == "hall" }) {
@@ -394,14 +394,14 @@ func TestFullBufferShelvesWhatHasMostTimeLeft(t *testing.T) {
 		t.Helper()
 		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: q, Stamp: origin.add(time.Duration(second) * time.Second)}})
 		r.runTo(r.now.Uptime + time.Second)
-		var shelved []time.Duration
-		for key := range r.shelf.waiting {
+		var stored []time.Duration
+		for key := range r.tempStore.waiting {
 			if room := r.rooms["lab"]; room.due.Slot != key.slot && room.buffered[key.slot] == nil {
-				shelved = append(shelved, key.slot.sub(origin)/time.Second)
+				stored = append(stored, key.slot.sub(origin)/time.Second)
 			}
 		}
-		if slices.Sort(shelved); !slices.Equal(shelved, wantShelved) {
-			t.Fatalf("after %s%d the shelf has %d, want %d", q, second, shelved, wantShelved)
+		if slices.Sort(stored); !slices.Equal(stored, wantShelved) {
+			t.Fatalf("after %s%d the shelf has %d, want %d", q, second, stored, wantShelved)
 		}
 	}
 	add("a", 30)

@@ -3,7 +3,7 @@ package ordering
 import "slices"
 
 // AddRoom adds a room, which goes on from its saved state and the slots on the
-// shelf. Its interval and sensors may differ from those that it was saved with.
+// temp store. Its interval and sensors may differ from those that it was saved with.
 func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	r := &room{
 		id: config.ID, interval: config.Interval, timeout: config.Timeout,
@@ -17,7 +17,7 @@ func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	for _, s := range config.Sensors {
 		r.sensors = append(r.sensors, sensor{SensorState: SensorState{Quantity: s.Quantity}, hold: s.Hold, latest: never, excused: never})
 	}
-	m.witnesses.unheard += len(r.sensors)
+	m.consensus.unheard += len(r.sensors)
 	m.rooms[r.id] = r
 	m.listed = append(m.listed, r)
 	m.restoreSensors(r, saved.Sensors)
@@ -46,11 +46,11 @@ func (m *Machine) restoreSensors(r *room, saved []SensorState) {
 }
 
 func (m *Machine) restoreWaiting(r *room) {
-	shelf := m.buffer.shelf
-	for w, ok := shelf.Shelved(r.id, 0); ok; w, ok = shelf.Shelved(r.id, w.Slot+1) {
+	tempStore := m.buffer.tempStore
+	for w, ok := tempStore.First(r.id, 0); ok; w, ok = tempStore.First(r.id, w.Slot+1) {
 		r.evicted++
 		r.furthest = w.Slot
-		m.buffer.onShelf += len(w.Values)
+		m.buffer.onDisk += len(w.Values)
 		// The bound holds unless the uptime was lost with a damaged store.
 		r.deadlines.add(deadline{w.Slot, min(w.Since, r.resumed+m.config.MaxAhead+r.interval) + r.timeout})
 		for _, v := range w.Values {
@@ -65,8 +65,8 @@ func (m *Machine) restoreWaiting(r *room) {
 // Succeed takes over what a machine with another configuration has learned but
 // does not save: the time that the sensors agree on, and their excuses.
 func (m *Machine) Succeed(old *Machine) {
-	old.witnesses.tolerance, old.witnesses.unheard = m.witnesses.tolerance, m.witnesses.unheard
-	m.witnesses = old.witnesses
+	old.consensus.tolerance, old.consensus.unheard = m.consensus.tolerance, m.consensus.unheard
+	m.consensus = old.consensus
 	for _, r := range old.listed {
 		if same := m.rooms[r.id]; same != nil {
 			same.resumed = r.resumed

@@ -9,10 +9,10 @@ import (
 
 // countVotes lets the sensors' stamps move the time, and returns that.
 func (m *Machine) countVotes(now Now) Now {
-	if step := m.witnesses.count(); step != 0 {
+	if step := m.consensus.count(); step != 0 {
 		m.timeMoved(step)
 	}
-	now.Wall = m.witnesses.present().add(now.Uptime)
+	now.Wall = m.consensus.present().add(now.Uptime)
 	return now
 }
 
@@ -117,7 +117,7 @@ func (m *Machine) sentBefore(r *room, slot Stamp) (Transaction, bool) {
 	if slot > r.highest {
 		return Transaction{}, false
 	}
-	sent, known := m.buffer.shelf.Sent(r.id, slot)
+	sent, known := m.buffer.tempStore.Sent(r.id, slot)
 	return sent, known && sent.Slot == slot
 }
 

@@ -177,22 +177,22 @@ type Waiting struct {
 	Values []Value
 }
 
-// Shelf is the machine's memory beyond its buffer: the temp store, and the
+// TempStore is the machine's memory beyond its buffer: the temp store, and the
 // transactions that it has released.
-type Shelf interface {
-	// Shelve stores or replaces a copy of w.
-	Shelve(room RoomID, w Waiting)
-	// Unshelve removes a slot.
-	Unshelve(room RoomID, slot Stamp)
-	// Shelved returns a copy of the room's first slot at or after from.
-	Shelved(room RoomID, from Stamp) (Waiting, bool)
+type TempStore interface {
+	// Put stores or replaces a copy of w.
+	Put(room RoomID, w Waiting)
+	// Delete removes a slot.
+	Delete(room RoomID, slot Stamp)
+	// First returns a copy of the room's first slot at or after from.
+	First(room RoomID, from Stamp) (Waiting, bool)
 	// Sent returns the latest transaction for the slot, or if there was none,
 	// the room's next one with AfterGap. It reports false when the slot has
 	// been forgotten.
 	Sent(room RoomID, slot Stamp) (Transaction, bool)
 }
 
-// RoomState is what a room needs, besides its shelf, to go on after a restart.
+// RoomState is what a room needs, besides its temp store, to go on after a restart.
 type RoomState struct {
 	// Started is set once a slot has gone out, and Last is that slot. Highest
 	// is later than Last only after the clock has been set back.
@@ -210,7 +210,7 @@ type SensorState struct {
 	// Standing is the last value of a sensor with Hold.
 	Standing *Kept
 	// Parked are readings from the future of a clock that is not trusted. Each
-	// waits one timeout for the clock or other sensors to bear it out.
+	// waits one timeout for the clock or other sensors to confirm it.
 	Parked []Kept
 	// Newest is the latest so far of a backlog without stamps.
 	Newest *Value

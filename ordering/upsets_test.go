@@ -81,8 +81,8 @@ func TestInvariantsHoldThroughUpsets(t *testing.T) {
 			}
 			r.runTo(24 * time.Hour)
 			r.checkInvariants(t, added)
-			if inMemory, onShelf := r.Waiting(); inMemory+onShelf > 0 {
-				t.Errorf("left over: %d in memory, %d on the shelf", inMemory, onShelf)
+			if inMemory, onDisk := r.Waiting(); inMemory+onDisk > 0 {
+				t.Errorf("left over: %d in memory, %d on the shelf", inMemory, onDisk)
 			}
 			first := map[slotKey]bool{}
 			for _, tx := range r.out {

@@ -10,7 +10,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// Bug is a panic that the file has not caused. What was committed is sound, so
+// Bug is a panic that the file has not caused. What was committed is intact, so
 // close the store, and open it again.
 type Bug struct {
 	// Site is the innermost of our lines, as file:line.

@@ -46,16 +46,16 @@ func (w *Writer) leaveSlack(history *bolt.Bucket, key []byte) {
 // Recall returns the slot's transaction or, if it had none, the room's next
 // one after a gap. It reports false when that is not known any more.
 func (w *Writer) Recall(room Room, slot Slot) (Past, bool) {
-	if transaction, exists, sound := w.get(historyBucket, historyKey(room, slot)); exists {
-		return Past{room, slot, transaction}, sound
+	if transaction, exists, intact := w.get(historyBucket, historyKey(room, slot)); exists {
+		return Past{room, slot, transaction}, intact
 	}
 	if uint64(slot) < w.number(metaBucket, forgottenKey) {
 		return Past{}, false
 	}
 	for key := range w.scan(gapsBucket, roomSlotKey(room, slot)) {
 		if next, ok := slotInKey(key, room); ok {
-			transaction, _, sound := w.get(historyBucket, historyKey(room, next))
-			return Past{room, next, transaction}, sound
+			transaction, _, intact := w.get(historyBucket, historyKey(room, next))
+			return Past{room, next, transaction}, intact
 		}
 		break
 	}

@@ -116,7 +116,7 @@ func (s *Store) verify(b bucket, key, sealed []byte) ([]byte, bool) {
 	return value, ok
 }
 
-// scan yields a bucket's sound entries from a key on. They are valid until the
+// scan yields a bucket's intact entries from a key on. They are valid until the
 // bucket changes or its transaction ends.
 func (s *Store) scan(b bucket, in *bolt.Bucket, from []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {

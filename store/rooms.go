@@ -42,7 +42,7 @@ func (w *Writer) Pending(room Room, from Slot) (Slot, []byte, bool) {
 		if !ok {
 			break
 		}
-		if readings, sound := w.store.verify(pendingBucket, key, sealed); sound {
+		if readings, intact := w.store.verify(pendingBucket, key, sealed); intact {
 			return slot, readings, true
 		}
 		w.DeletePending(room, slot)

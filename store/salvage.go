@@ -70,7 +70,7 @@ func inspect(file *os.File) (*inspection, error) {
 		},
 		Entry: func(name string, key, sealed []byte) {
 			b, known := bucketNamed(name)
-			if value, sound := b.unseal(key, sealed); known && !sound {
+			if value, intact := b.unseal(key, sealed); known && !intact {
 				in.note(name, fmt.Errorf("an entry of %s fails its checksum", name))
 			} else if known && b == metaBucket && string(key) == formatKey {
 				version = numberIn(value)
@@ -193,7 +193,7 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 	keep := func(b bucket, key, sealed []byte, current bool) {
 		// The mark of what is applied must be of the same commit as the rooms.
 		overrules := current && (b == historyBucket || b == metaBucket && string(key) == appliedKey)
-		if value, sound := b.unseal(key, sealed); sound && wanted(b) && (overrules || w.isNewer(b, key, value)) {
+		if value, intact := b.unseal(key, sealed); intact && wanted(b) && (overrules || w.isNewer(b, key, value)) {
 			w.put(b, bytes.Clone(key), value)
 			if w.changes >= maxChanges {
 				_ = w.Commit() // A failure sticks.

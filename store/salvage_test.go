@@ -117,7 +117,7 @@ func TestSalvage(t *testing.T) {
 		t.Errorf("the folder holds %q", files)
 	}
 	if salvage, kept := openDamaged(t, path, whole); salvage != nil || kept != all {
-		t.Errorf("a sound file kept %d records, with %+v", kept, salvage)
+		t.Errorf("an intact file kept %d records, with %+v", kept, salvage)
 	}
 }
 

@@ -93,7 +93,7 @@ func Open(path string, mode Mode, onDamage func(error)) (*Store, error) {
 	return s, nil
 }
 
-// prepare leaves a sound file at the store's path.
+// prepare leaves an intact file at the store's path.
 func (s *Store) prepare() error {
 	file, err := os.Open(s.path)
 	if errors.Is(err, fs.ErrNotExist) && s.mode != ReadOnly {

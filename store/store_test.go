@@ -217,12 +217,12 @@ func TestChangedByteIsNeverReturned(t *testing.T) {
 	f := newFixture(t)
 	w := f.Writer()
 	w.Enqueue(1, []byte("hit-me"))
-	w.Enqueue(2, []byte("sound"))
+	w.Enqueue(2, []byte("intact"))
 	w.SetPending("lab", 1, []byte("hit-me"))
-	w.SetPending("lab", 2, []byte("sound"))
+	w.SetPending("lab", 2, []byte("intact"))
 	w.SetRoom("lab", []byte("hit-me"))
 	w.Remember(Past{"lab", 1, []byte("hit-me")}, true)
-	w.Remember(Past{"lab", 5, []byte("sound")}, true)
+	w.Remember(Past{"lab", 5, []byte("intact")}, true)
 	w.applyLog()
 	f.commit()
 	file, _ := os.ReadFile(f.path)
@@ -230,7 +230,7 @@ func TestChangedByteIsNeverReturned(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if got, want := f.summary(), "pending=sound state= outbox=[2:sound] seq=2 uptime=0s"; got != want {
+	if got, want := f.summary(), "pending=intact state= outbox=[2:intact] seq=2 uptime=0s"; got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
 	if past, ok := f.Writer().Recall("lab", 1); ok {

@@ -132,7 +132,7 @@ func (w *Writer) delete(b bucket, key []byte) {
 }
 
 // get tells an entry that is damaged from one that is not there.
-func (w *Writer) get(b bucket, key []byte) (value []byte, exists, sound bool) {
+func (w *Writer) get(b bucket, key []byte) (value []byte, exists, intact bool) {
 	in := w.open(b)
 	if in == nil {
 		return nil, false, false
@@ -144,8 +144,8 @@ func (w *Writer) get(b bucket, key []byte) (value []byte, exists, sound bool) {
 	if sealed == nil {
 		return nil, false, false
 	}
-	value, sound = w.store.verify(b, key, sealed)
-	return value, true, sound
+	value, intact = w.store.verify(b, key, sealed)
+	return value, true, intact
 }
 
 func (w *Writer) scan(b bucket, from []byte) iter.Seq2[[]byte, []byte] {

@@ -120,7 +120,7 @@ func savedChanges(g Gateway) (changes Changes, err error) {
 	return changes, nil
 }
 
-// applyChanges runs once the files have proved sound.
+// applyChanges runs once the files have proved valid.
 func (l *loader) applyChanges(source changesSource) {
 	c := l.config
 	c.Changes, c.changesErr = source(c.Gateway)

@@ -35,7 +35,7 @@ func (h *history) AppendState(b []byte) []byte {
 		b = appendFloat(b, *number)
 	}
 	b = binary.LittleEndian.AppendUint64(b, uint64(h.coverage.latest))
-	b = append(b, h.coverage.sound[:]...)
+	b = append(b, h.coverage.valid[:]...)
 	for i := range h.traces {
 		t := &h.traces[i]
 		if !t.seen {
@@ -75,7 +75,7 @@ func (h *history) readState(state []byte) error {
 		*number = r.float()
 	}
 	h.coverage.latest = r.instant()
-	copy(h.coverage.sound[:], r.take(len(h.coverage.sound)))
+	copy(h.coverage.valid[:], r.take(len(h.coverage.valid)))
 	for len(r.rest) > 0 {
 		h.readTrace(&r)
 	}

@@ -252,7 +252,7 @@ func (l *Live) take(input Input) error {
 		input.Ack()
 	default:
 		l.acks = append(l.acks, input.Ack)
-		l.schedule.owe(now.Uptime, input)
+		l.schedule.addAck(now.Uptime, input)
 	}
 	return l.advance(now)
 }

@@ -86,7 +86,7 @@ func Open(config Config, st *store.Store) (*Pipeline, error) {
 	past := pastFor(config, w)
 	p := &Pipeline{
 		config: config, store: st, writer: w, past: past, timekeeping: resumeTime(w), timings: &timings{}, commits: new(atomic.Uint64),
-		machine: ordering.New(config.ordering(), &shelf{writer: w, past: past}),
+		machine: ordering.New(config.ordering(), &tempStore{writer: w, past: past}),
 		rooms:   map[ordering.RoomID]*room{},
 		outbox:  outbox.Open(st, config.Site, config.Log),
 	}

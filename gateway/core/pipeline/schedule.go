@@ -61,7 +61,7 @@ func (s *schedule) input(now time.Duration) {
 	s.lastInput, s.busyUntil = now, min(max(s.busyUntil, now)+inputGap, now+2*busySpell)
 }
 
-func (s *schedule) owe(now time.Duration, input Input) {
+func (s *schedule) addAck(now time.Duration, input Input) {
 	s.within(now, ackDelay)
 	delete(s.stalls, input.Sender)
 	if input.Stalled > 0 {

@@ -5,23 +5,23 @@ import (
 	"roomgate/store"
 )
 
-// shelf lends the store to the ordering machine.
-type shelf struct {
+// tempStore lends the store to the ordering machine.
+type tempStore struct {
 	writer  *store.Writer
 	past    past
 	scratch []byte
 }
 
-func (s *shelf) Shelve(room ordering.RoomID, w ordering.Waiting) {
+func (s *tempStore) Put(room ordering.RoomID, w ordering.Waiting) {
 	s.scratch = appendWaiting(s.scratch[:0], w)
 	s.writer.SetPending(store.Room(room), store.Slot(w.Slot), s.scratch)
 }
 
-func (s *shelf) Unshelve(room ordering.RoomID, slot ordering.Stamp) {
+func (s *tempStore) Delete(room ordering.RoomID, slot ordering.Stamp) {
 	s.writer.DeletePending(store.Room(room), store.Slot(slot))
 }
 
-func (s *shelf) Shelved(room ordering.RoomID, from ordering.Stamp) (ordering.Waiting, bool) {
+func (s *tempStore) First(room ordering.RoomID, from ordering.Stamp) (ordering.Waiting, bool) {
 	slot, data, ok := s.writer.Pending(store.Room(room), store.Slot(from))
 	if !ok {
 		return ordering.Waiting{}, false
@@ -29,7 +29,7 @@ func (s *shelf) Shelved(room ordering.RoomID, from ordering.Stamp) (ordering.Wai
 	return decodeWaiting(ordering.Stamp(slot), data)
 }
 
-func (s *shelf) Sent(room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, bool) {
+func (s *tempStore) Sent(room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, bool) {
 	tx, _, ok := recall(s.past, room, slot)
 	return tx, ok
 }

@@ -49,7 +49,7 @@ type Ingest struct {
 
 	cfg     config.Ingest
 	session mqtt.Session
-	health  *mqtt.Health
+	health  *mqtt.Monitor
 	strays  *strays
 
 	// gate is held while a message is delivered, and during a pause.
@@ -67,7 +67,7 @@ type Ingest struct {
 func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	log = log.With("ingest", string(cfg.Name))
 	in := &Ingest{
-		cfg: cfg, health: mqtt.NewHealth(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
+		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
 		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
 	}
 	in.session = mqtt.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}

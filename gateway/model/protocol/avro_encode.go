@@ -36,8 +36,8 @@ func CutAvroHeader(payload []byte) (f Fingerprint, body []byte, isAvro bool) {
 	return Fingerprint(rest), rest[len(f):], true
 }
 
-// appendAvro follows record.avsc field by field, so that the gateway need not
-// carry a general encoder.
+// appendAvro follows record.avsc field by field, so that a repeat has the same
+// bytes. The library writes maps in any order, and would add half a megabyte.
 func appendAvro(b []byte, tx *record.Transaction) []byte {
 	b = append(append(b, avroMagic...), AvroFingerprint[:]...)
 	b = appendLong(b, tx.Version)

@@ -65,7 +65,7 @@ type Command struct {
 
 // ParseCommand reads and checks a command, but not whether it has expired. An
 // unknown field is an error, since it may have been meant to limit the command.
-// With an error comes the ID for the reply, if there is a sound one.
+// With an error comes the ID for the reply, if there is a valid one.
 func ParseCommand(payload []byte) (Command, error) {
 	var c Command
 	decoder := json.NewDecoder(bytes.NewReader(payload))
@@ -144,7 +144,7 @@ func (c Command) given() (names []string) {
 
 // Reply answers a command.
 type Reply struct {
-	// ID is empty if the command had no sound one.
+	// ID is empty if the command had no valid one.
 	ID    record.ID `json:"id"`
 	OK    bool      `json:"ok"`
 	Error string    `json:"error,omitempty"`

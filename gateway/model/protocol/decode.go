@@ -24,7 +24,7 @@ const (
 )
 
 // ErrUnknownSchema is returned for an Avro record whose writer schema has not
-// been added. The record may be sound: the schema can come later.
+// been added. The record may be valid: the schema can come later.
 var ErrUnknownSchema = errors.New("its Avro schema is unknown")
 
 // Decoder reads records in either encoding. The zero value knows AvroSchema.

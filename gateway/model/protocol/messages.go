@@ -43,7 +43,7 @@ const MaxRanges = 1024
 // of them. It releases a record only if Epoch is that record's own, so records
 // of two epochs take two receipts.
 //
-// The gateway heeds it for the records that it has out at that moment, and
+// The gateway acts on it for the records that it has out at that moment, and
 // sends the others again. So a consumer must also answer a repeat, and a
 // record that it refuses for good. Ranges may overlap and come in any order.
 // A gap needs no receipt. An empty receipt, {}, says that a consumer has arrived.

@@ -43,7 +43,7 @@ func (c Class) Range() string {
 	return [Classes]string{"0", "1-5", "6-10", "11-15", "16+"}[min(max(c, 0), Classes-1)]
 }
 
-// Estimate is an estimator's part of a
+// Estimate is an estimator's part of a record.
 type Estimate struct {
 	Occupancy Occupancy
 	// Imputed is what was assumed for missing inputs.

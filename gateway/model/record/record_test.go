@@ -85,3 +85,21 @@ func TestValidID(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkJSON(b *testing.B) {
+	tx := Transaction{
+		Version: Version, Gateway: "gw-1", Epoch: "9f2c41d0", Seq: 4711, Time: time.Unix(1772442900, 0).UTC(), Building: "cp", Floor: "1", Room: "cp-103",
+		Values: Values{{AirFlow, 250}, {CO2, 742}, {Humidity, 41.5}, {Temperature, 21.45}}, Occupancy: new(NewOccupancy(8, 0.81, Forest)),
+	}
+	b.Run("AppendJSON", func(b *testing.B) {
+		var line []byte
+		for b.Loop() {
+			line = tx.AppendJSON(line[:0])
+		}
+	})
+	b.Run("Marshal", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = json.Marshal(&tx)
+		}
+	})
+}

@@ -21,7 +21,7 @@ import (
 	"roomgate/gateway/platform/retry"
 )
 
-const patience = 10 * time.Second
+const ackTimeout = 10 * time.Second
 
 // Publisher serves the first broker of one uplink.
 type Publisher struct {
@@ -57,7 +57,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	for logged := false; ctx.Err() == nil; backoff.Wait(ctx) {
 		began := time.Now()
 		connected, err := p.serve(ctx)
-		if time.Since(began) >= mqtt.Settled {
+		if time.Since(began) >= mqtt.StableAfter {
 			backoff.Reset()
 		} else if connected && !logged && ctx.Err() == nil {
 			logged = true
@@ -106,7 +106,7 @@ func (p *Publisher) serve(ctx context.Context) (connected bool, err error) {
 		select {
 		case <-changed:
 		case m := <-news:
-			err = s.hear(ctx, m)
+			err = s.handle(ctx, m)
 		case <-conn.Lost():
 			err = conn.Err()
 		case <-ctx.Done():
@@ -120,7 +120,7 @@ func (p *Publisher) serve(ctx context.Context) (connected bool, err error) {
 func (s *session) announce(ctx context.Context) (err error) {
 	clear(s.sent)
 	for i := 0; err == nil && i < len(s.Rooms); i++ {
-		err = s.conn.Retain(ctx, s.configTopic(s.Rooms[i].ID), encode(s.discoveryOf(s.Rooms[i])), patience)
+		err = s.conn.Retain(ctx, s.configTopic(s.Rooms[i].ID), encode(s.discoveryOf(s.Rooms[i])), ackTimeout)
 	}
 	return err
 }
@@ -128,7 +128,7 @@ func (s *session) announce(ctx context.Context) (err error) {
 func (s *session) sendStates(ctx context.Context) error {
 	for _, room := range s.Rooms {
 		if rec := s.Latest.since(room.ID, s.Now().Add(-room.StaleAfter())); rec != nil && rec != s.sent[room.ID] {
-			if err := s.conn.Send(ctx, s.stateTopic(room.ID), stateOf(rec), patience); err != nil {
+			if err := s.conn.Send(ctx, s.stateTopic(room.ID), stateOf(rec), ackTimeout); err != nil {
 				return err
 			}
 			s.sent[room.ID] = rec
@@ -137,9 +137,9 @@ func (s *session) sendStates(ctx context.Context) error {
 	return nil
 }
 
-// hear takes Home Assistant's start, or a device that an earlier configuration
+// handle takes Home Assistant's start, or a device that an earlier configuration
 // has left with the broker, and removes what is no longer there.
-func (s *session) hear(ctx context.Context, m mqtt.Message) error {
+func (s *session) handle(ctx context.Context, m mqtt.Message) error {
 	if m.Topic == s.birthTopic() {
 		if strings.TrimSpace(string(m.Payload)) != protocol.Online {
 			return nil
@@ -152,7 +152,7 @@ func (s *session) hear(ctx context.Context, m mqtt.Message) error {
 	}
 	i := slices.IndexFunc(s.Rooms, func(room record.Room) bool { return s.configTopic(room.ID) == m.Topic })
 	if i < 0 {
-		return s.conn.Retain(ctx, m.Topic, nil, patience)
+		return s.conn.Retain(ctx, m.Topic, nil, ackTimeout)
 	}
 	current := s.discoveryOf(s.Rooms[i])
 	removing := current
@@ -165,8 +165,8 @@ func (s *session) hear(ctx context.Context, m mqtt.Message) error {
 	if len(removing.Components) == len(current.Components) {
 		return nil
 	}
-	if err := s.conn.Retain(ctx, m.Topic, encode(removing), patience); err != nil {
+	if err := s.conn.Retain(ctx, m.Topic, encode(removing), ackTimeout); err != nil {
 		return err
 	}
-	return s.conn.Retain(ctx, m.Topic, encode(current), patience)
+	return s.conn.Retain(ctx, m.Topic, encode(current), ackTimeout)
 }

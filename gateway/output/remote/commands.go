@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/protocol"
@@ -25,6 +27,9 @@ import (
 // maxLifetime is how far ahead a command may expire. It bounds how long an id
 // must be remembered, and shows up a clock that is far behind.
 const maxLifetime = 24 * time.Hour
+
+// maxRate is how many commands may act in a second.
+const maxRate = 20
 
 // Gateway is what commands act on.
 type Gateway interface {
@@ -39,20 +44,20 @@ type Gateway interface {
 	PlanResend(ctx context.Context, room record.ID, from, before time.Time) (*pipeline.Resend, error)
 }
 
-// Desk takes the commands of all uplinks. It is safe for concurrent use.
-type Desk struct {
+// Executor takes the commands of all uplinks. It is safe for concurrent use.
+type Executor struct {
 	gateway Gateway
 	log     *slog.Logger
-	// life ends with Close. A command that has begun runs under it, so that the
+	// running ends with Close. A command that has begun runs under it, so that the
 	// loss of its uplink leaves nothing half done.
-	life context.Context
-	end  context.CancelFunc
+	running context.Context
+	end     context.CancelFunc
 
 	// mu is held for the whole of a command, and guards what follows.
-	mu       sync.Mutex
-	ledger   ledger
-	acts     allowance
-	mentions allowance
+	mu           sync.Mutex
+	seen         seenIDs
+	acts         *rate.Limiter
+	ignoredLines *rate.Limiter
 	// unlogged counts the commands that did nothing and got no line.
 	unlogged int
 
@@ -61,64 +66,64 @@ type Desk struct {
 	resending chan struct{}
 }
 
-// NewDesk touches no file until a command is to act.
-func NewDesk(gateway Gateway, stateDir string, log *slog.Logger) *Desk {
-	d := &Desk{
-		gateway: gateway, log: log, ledger: ledger{path: filepath.Join(stateDir, "commands.jsonl"), log: log},
-		acts: allowance{burst: 200, every: 50 * time.Millisecond}, mentions: allowance{burst: 30, every: time.Minute},
+// NewExecutor touches no file until a command is to act.
+func NewExecutor(gateway Gateway, stateDir string, log *slog.Logger) *Executor {
+	x := &Executor{
+		gateway: gateway, log: log, seen: seenIDs{path: filepath.Join(stateDir, "commands.jsonl"), log: log},
+		acts: rate.NewLimiter(maxRate, 10*maxRate), ignoredLines: rate.NewLimiter(rate.Every(time.Minute), 30),
 		resending: make(chan struct{}, 1),
 	}
-	d.life, d.end = context.WithCancel(context.Background())
-	return d
+	x.running, x.end = context.WithCancel(context.Background())
+	return x
 }
 
 // Close returns once nothing acts on the gateway any more.
-func (d *Desk) Close() {
-	d.end()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.resends.Wait()
+func (x *Executor) Close() {
+	x.end()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.resends.Wait()
 }
 
 // Handle answers a command that has passed its Check.
-func (d *Desk) Handle(_ context.Context, c protocol.Command) protocol.Reply {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.life.Err() != nil {
+func (x *Executor) Handle(_ context.Context, c protocol.Command) protocol.Reply {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.running.Err() != nil {
 		return c.Failed(pipeline.ErrStopped)
 	}
-	first, repeated, err := d.ledger.recall(c)
+	first, repeated, err := x.seen.recall(c)
 	if repeated {
-		d.mention(c, "is a repeat, and does nothing", nil)
+		x.logIgnored(c, "is a repeat, and does nothing", nil)
 		return first
 	}
 	if err == nil {
-		err = d.admit(c)
+		err = x.admit(c)
 	}
 	if err != nil {
-		d.mention(c, "is refused", err)
+		x.logIgnored(c, "is refused", err)
 		return c.Failed(err)
 	}
-	result, err := d.act(d.life, c)
+	result, err := x.act(x.running, c)
 	reply := replyTo(c, result, err)
-	d.journal(c, reply)
-	d.ledger.finish(reply)
+	x.journal(c, reply)
+	x.seen.finish(reply)
 	return reply
 }
 
 // admit records a command that may act.
-func (d *Desk) admit(c protocol.Command) error {
-	if !slices.Contains(d.gateway.Config().Gateway.AllowCommands, c.Command) {
+func (x *Executor) admit(c protocol.Command) error {
+	if !slices.Contains(x.gateway.Config().Gateway.AllowCommands, c.Command) {
 		return fmt.Errorf("%s is not allowed on this gateway; add %[1]q to allow_commands under [gateway] in its configuration, and reload", c.Command)
 	}
-	now, trusted := d.gateway.Time()
+	now, trusted := x.gateway.Time()
 	if err := checkTime(c, now, trusted); err != nil {
 		return err
 	}
-	if !d.acts.take(time.Now()) {
-		return fmt.Errorf("commands come faster than the limit of %d a second; send it again later", time.Second/d.acts.every)
+	if !x.acts.Allow() {
+		return fmt.Errorf("commands come faster than the limit of %d a second; send it again later", maxRate)
 	}
-	return d.ledger.begin(c, now)
+	return x.seen.begin(c, now)
 }
 
 // checkTime runs when the command's turn has come, which may be well after it did.
@@ -149,20 +154,20 @@ type result struct {
 	Warnings []string  `json:"warnings,omitempty"`
 }
 
-func (d *Desk) act(ctx context.Context, c protocol.Command) (result, error) {
+func (x *Executor) act(ctx context.Context, c protocol.Command) (result, error) {
 	switch c.Command {
 	case protocol.Resend:
-		return d.resend(ctx, c)
+		return x.resend(ctx, c)
 	case protocol.DeploySensor:
-		return d.deploy(ctx, c.TOML)
+		return x.deploy(ctx, c.TOML)
 	case protocol.RemoveSensor:
-		return d.remove(ctx, c.Sensor)
+		return x.remove(ctx, c.Sensor)
 	case protocol.PauseSensor, protocol.ResumeSensor:
-		return d.pause(ctx, c.Sensor, c.Command == protocol.PauseSensor)
+		return x.pause(ctx, c.Sensor, c.Command == protocol.PauseSensor)
 	case protocol.InstallModel:
-		return d.install(ctx, c.Room, c.Model)
+		return x.install(ctx, c.Room, c.Model)
 	case protocol.SetOutput:
-		return result{Output: c.Output, Value: c.Value}, d.gateway.SetOutput(ctx, c.Output, *c.Value)
+		return result{Output: c.Output, Value: c.Value}, x.gateway.SetOutput(ctx, c.Output, *c.Value)
 	}
 	return result{}, fmt.Errorf("%s is nothing that changes a gateway", c.Command)
 }

@@ -22,7 +22,7 @@ import (
 
 // rig is a desk, and a gateway that only notes what is done to it.
 type rig struct {
-	*Desk
+	*Executor
 	t       *testing.T
 	dir     string
 	config  *config.Config
@@ -63,7 +63,7 @@ func (r *rig) restart() {
 	if r.config, err = config.Load(filepath.Join(r.dir, "gateway.toml"), all.Drivers()); err != nil {
 		r.t.Fatal(err)
 	}
-	r.Desk = NewDesk(r, r.dir, logs.New(&r.journal))
+	r.Executor = NewExecutor(r, r.dir, logs.New(&r.journal))
 }
 
 func (r *rig) Time() (time.Time, bool) { return time.Now().Add(-r.behind), !r.untrusted }
@@ -92,7 +92,7 @@ func (r *rig) expect(c protocol.Command, text string) protocol.Reply {
 	r.t.Helper()
 	reply := r.Handle(r.t.Context(), c)
 	if reply.ID != c.ID || reply.OK != (text == "") || !strings.Contains(reply.Error, text) {
-		r.t.Fatalf("%s: got %+v, want %q", brief(c), reply, text)
+		r.t.Fatalf("%s: got %+v, want %q", describe(c), reply, text)
 	}
 	return reply
 }
@@ -175,8 +175,8 @@ func TestTheLedgerIsBoundedAndForgetsOnlyWhatCannotReturn(t *testing.T) {
 		r.expect(setFan(-1, time.Hour), "have yet to expire")
 		time.Sleep(2 * time.Hour)
 		r.expect(setFan(-1, time.Hour), "")
-		if size := len(r.read("commands.jsonl")); size > 2*growthBytes || len(r.ledger.entries) >= maxRemembered {
-			t.Errorf("%d ids take %d bytes", len(r.ledger.entries), size)
+		if size := len(r.read("commands.jsonl")); size > 2*growthBytes || len(r.seen.entries) >= maxRemembered {
+			t.Errorf("%d ids take %d bytes", len(r.seen.entries), size)
 		}
 		r.restart()
 		r.behind = 2 * time.Hour

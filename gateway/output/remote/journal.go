@@ -11,36 +11,36 @@ import (
 )
 
 // journal logs a command that got to act. None of those is ever left out.
-func (d *Desk) journal(c protocol.Command, reply protocol.Reply) {
+func (x *Executor) journal(c protocol.Command, reply protocol.Reply) {
 	if reply.OK {
-		d.logOf(c).Info(brief(c) + " is done: " + string(reply.Result))
+		x.logOf(c).Info(describe(c) + " is done: " + string(reply.Result))
 		return
 	}
 	firstLine, _, _ := strings.Cut(reply.Error, "\n")
-	d.logOf(c).Warn(brief(c)+" has failed", "error", errors.New(firstLine))
+	x.logOf(c).Warn(describe(c)+" has failed", "error", errors.New(firstLine))
 }
 
-// mention logs a command that did nothing, unless there are too many.
-func (d *Desk) mention(c protocol.Command, outcome string, err error) {
-	if !d.mentions.take(time.Now()) {
-		d.unlogged++
+// logIgnored logs a command that did nothing, unless there are too many.
+func (x *Executor) logIgnored(c protocol.Command, outcome string, err error) {
+	if !x.ignoredLines.Allow() {
+		x.unlogged++
 		return
 	}
-	log := d.logOf(c)
-	if d.unlogged > 0 {
-		log, d.unlogged = log.With("others_not_logged", d.unlogged), 0
+	log := x.logOf(c)
+	if x.unlogged > 0 {
+		log, x.unlogged = log.With("others_not_logged", x.unlogged), 0
 	}
 	if err != nil {
-		log.Warn(brief(c)+" "+outcome, "error", err)
+		log.Warn(describe(c)+" "+outcome, "error", err)
 	} else {
-		log.Info(brief(c) + " " + outcome)
+		log.Info(describe(c) + " " + outcome)
 	}
 }
 
-func (d *Desk) logOf(c protocol.Command) *slog.Logger { return d.log.With("uplink", c.Uplink) }
+func (x *Executor) logOf(c protocol.Command) *slog.Logger { return x.log.With("uplink", c.Uplink) }
 
-// brief names a command and its arguments. It leaves out a table's text.
-func brief(c protocol.Command) string {
+// describe names a command and its arguments. It leaves out a table's text.
+func describe(c protocol.Command) string {
 	arguments := string(c.Sensor)
 	switch c.Command {
 	case protocol.Resend:

@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/disk"
 )
 
 // modelName goes by the content, so a new model never overwrites one in use.
@@ -25,12 +26,12 @@ func isModelName(name string) bool {
 	return matches
 }
 
-func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, error) {
+func (x *Executor) install(ctx context.Context, id record.ID, data []byte) (result, error) {
 	model, err := occupancy.Decode(data)
 	if err != nil {
 		return result{}, err
 	}
-	warnings, err := d.change(ctx, func(running *config.Config) (*config.Config, error) {
+	warnings, err := x.change(ctx, func(running *config.Config) (*config.Config, error) {
 		room, err := findRoom(running, id)
 		if err != nil {
 			return nil, err
@@ -44,7 +45,7 @@ func (d *Desk) install(ctx context.Context, id record.ID, data []byte) (result, 
 		return running.WithModel(id, modelName(data))
 	})
 	if err == nil {
-		removeUnusedModels(d.gateway.Config())
+		removeUnusedModels(x.gateway.Config())
 	}
 	return result{Room: id, Warnings: warnings}, err
 }
@@ -58,10 +59,10 @@ func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {
 }
 
 func saveModel(g config.Gateway, data []byte) error {
-	if err := errors.Join(os.MkdirAll(g.ModelDir(), 0o700), syncFolder(g.StateDir)); err != nil {
+	if err := errors.Join(os.MkdirAll(g.ModelDir(), 0o700), disk.SyncFolder(g.StateDir)); err != nil {
 		return err
 	}
-	return replaceFile(filepath.Join(g.ModelDir(), modelName(data)), data)
+	return disk.Replace(filepath.Join(g.ModelDir(), modelName(data)), data)
 }
 
 // removeUnusedModels touches only what commands have installed. What it cannot

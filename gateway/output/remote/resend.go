@@ -12,34 +12,34 @@ import (
 
 // resend replies with the number of records and lets them follow, so that no
 // setpoint waits for them.
-func (d *Desk) resend(ctx context.Context, c protocol.Command) (result, error) {
+func (x *Executor) resend(ctx context.Context, c protocol.Command) (result, error) {
 	select {
-	case d.resending <- struct{}{}:
+	case x.resending <- struct{}{}:
 	default:
 		return result{}, errors.New("an earlier resend is still running; send a new command once its records have come")
 	}
-	plan, err := d.gateway.PlanResend(ctx, c.Room, c.From, c.To)
+	plan, err := x.gateway.PlanResend(ctx, c.Room, c.From, c.To)
 	if err == nil && plan.Records == 0 && c.Room != "" {
 		// A room that has left the configuration may well have a history.
-		_, err = findRoom(d.gateway.Config(), c.Room)
+		_, err = findRoom(x.gateway.Config(), c.Room)
 	}
 	if err != nil || plan.Records == 0 {
-		<-d.resending
+		<-x.resending
 		return result{Records: new(0)}, err
 	}
-	d.resends.Go(func() { d.runResend(ctx, c, plan) })
+	x.resends.Go(func() { x.runResend(ctx, c, plan) })
 	return result{Records: &plan.Records}, nil
 }
 
-func (d *Desk) runResend(ctx context.Context, c protocol.Command, plan *pipeline.Resend) {
+func (x *Executor) runResend(ctx context.Context, c protocol.Command, plan *pipeline.Resend) {
 	queued, err := plan.Run(ctx, c.Uplink)
-	<-d.resending
+	<-x.resending
 	if ctx.Err() != nil && err != nil {
 		err = pipeline.ErrStopped
 	}
 	if err != nil {
-		d.logOf(c).Warn(fmt.Sprintf("%s ends after %d of %s", brief(c), queued, text.Count(plan.Records, "record")), "error", err)
+		x.logOf(c).Warn(fmt.Sprintf("%s ends after %d of %s", describe(c), queued, text.Count(plan.Records, "record")), "error", err)
 	} else {
-		d.logOf(c).Info(fmt.Sprintf("%s has queued %s", brief(c), text.Count(queued, "record")))
+		x.logOf(c).Info(fmt.Sprintf("%s has queued %s", describe(c), text.Count(queued, "record")))
 	}
 }

@@ -15,10 +15,11 @@ import (
 
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/disk"
 )
 
 const (
-	// maxRemembered is the most ids in the ledger.
+	// maxRemembered is the most ids in the file of seen ids.
 	maxRemembered = 4096
 	// The file is written afresh when it has grown by this much, and then keeps
 	// as much of the newest replies.
@@ -27,11 +28,11 @@ const (
 
 var errNoReply = errors.New("this id has been used, but its outcome is not known any more, as after a crash; check its effect, and use a new id if need be")
 
-// ledger remembers the commands that got to act, in a file of JSON lines.
+// seenIDs remembers the commands that got to act, in a file of JSON lines.
 //
 // It forgets an id only after its command has expired, and then refuses all that
 // expire no later. So a repeat does nothing even if the clock goes back.
-type ledger struct {
+type seenIDs struct {
 	path string
 	log  *slog.Logger
 
@@ -62,7 +63,7 @@ func digest(c protocol.Command) string {
 }
 
 // recall returns the reply for a command whose id has been used.
-func (l *ledger) recall(c protocol.Command) (reply protocol.Reply, repeated bool, err error) {
+func (l *seenIDs) recall(c protocol.Command) (reply protocol.Reply, repeated bool, err error) {
 	if err := l.load(); err != nil {
 		return reply, false, fmt.Errorf("it cannot be told from a repeat: %w; check the gateway's disk", err)
 	}
@@ -78,7 +79,7 @@ func (l *ledger) recall(c protocol.Command) (reply protocol.Reply, repeated bool
 	}
 }
 
-func (l *ledger) load() error {
+func (l *seenIDs) load() error {
 	if l.entries != nil {
 		return nil
 	}
@@ -106,7 +107,7 @@ func (l *ledger) load() error {
 }
 
 // begin returns once a new command's id is on disk.
-func (l *ledger) begin(c protocol.Command, now time.Time) error {
+func (l *seenIDs) begin(c protocol.Command, now time.Time) error {
 	if len(l.entries) >= maxRemembered {
 		l.forgetExpired(now)
 	}
@@ -123,7 +124,7 @@ func (l *ledger) begin(c protocol.Command, now time.Time) error {
 }
 
 // finish does not wait for the disk: without the reply, a repeat still does nothing.
-func (l *ledger) finish(reply protocol.Reply) {
+func (l *seenIDs) finish(reply protocol.Reply) {
 	e := l.entries[reply.ID]
 	e.Reply = &reply
 	if err := l.add(e, false); err != nil {
@@ -133,7 +134,7 @@ func (l *ledger) finish(reply protocol.Reply) {
 }
 
 // forgetExpired makes room for many, by dropping those that expired first.
-func (l *ledger) forgetExpired(now time.Time) {
+func (l *seenIDs) forgetExpired(now time.Time) {
 	for _, e := range l.byExpiry()[:len(l.entries)-maxRemembered*3/4] {
 		if e.Expires.After(now) {
 			return
@@ -145,18 +146,18 @@ func (l *ledger) forgetExpired(now time.Time) {
 	}
 }
 
-func (l *ledger) byExpiry() []entry {
+func (l *seenIDs) byExpiry() []entry {
 	return slices.SortedFunc(maps.Values(l.entries), func(a, b entry) int { return a.Expires.Compare(b.Expires) })
 }
 
-func (l *ledger) add(e entry, sync bool) error {
+func (l *seenIDs) add(e entry, sync bool) error {
 	if l.spareBytes <= 0 {
 		if err := l.rewrite(); err != nil {
 			return err
 		}
 	}
 	line := e.line()
-	if err := appendFile(l.path, line, sync); err != nil {
+	if err := disk.Append(l.path, line, sync); err != nil {
 		l.spareBytes = 0
 		return err
 	}
@@ -164,7 +165,7 @@ func (l *ledger) add(e entry, sync bool) error {
 	return nil
 }
 
-func (l *ledger) rewrite() error {
+func (l *seenIDs) rewrite() error {
 	text, replyBytes := entry{Expires: l.horizon}.line(), 0
 	for _, e := range slices.Backward(l.byExpiry()) {
 		if e.Reply != nil {
@@ -176,7 +177,7 @@ func (l *ledger) rewrite() error {
 		}
 		text = append(text, e.line()...)
 	}
-	if err := replaceFile(l.path, text); err != nil {
+	if err := disk.Replace(l.path, text); err != nil {
 		return err
 	}
 	l.spareBytes = growthBytes

@@ -8,13 +8,14 @@ import (
 
 	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/disk"
 )
 
 // change saves what derive makes of the running configuration, and then applies
 // it. If either fails, the changes on disk are as they were.
-func (d *Desk) change(ctx context.Context, derive func(*config.Config) (*config.Config, error)) (warnings []string, err error) {
+func (x *Executor) change(ctx context.Context, derive func(*config.Config) (*config.Config, error)) (warnings []string, err error) {
 	var replaced *config.Config
-	warnings, err = d.gateway.Change(ctx, func(running *config.Config) (*config.Config, error) {
+	warnings, err = x.gateway.Change(ctx, func(running *config.Config) (*config.Config, error) {
 		next, err := derive(running)
 		if err != nil {
 			return nil, err
@@ -31,22 +32,22 @@ func (d *Desk) change(ctx context.Context, derive func(*config.Config) (*config.
 }
 
 func save(cfg *config.Config) error {
-	if err := replaceFile(cfg.Gateway.ChangesFile(), cfg.Changes.Encode()); err != nil {
+	if err := disk.Replace(cfg.Gateway.ChangesFile(), cfg.Changes.Encode()); err != nil {
 		return fmt.Errorf("the change cannot be saved: %w; check the gateway's disk with `df` and `dmesg`", err)
 	}
 	return nil
 }
 
-func (d *Desk) deploy(ctx context.Context, toml string) (r result, err error) {
-	r.Warnings, err = d.change(ctx, func(running *config.Config) (next *config.Config, err error) {
+func (x *Executor) deploy(ctx context.Context, toml string) (r result, err error) {
+	r.Warnings, err = x.change(ctx, func(running *config.Config) (next *config.Config, err error) {
 		next, r.Sensor, err = running.WithSensor(toml)
 		return next, err
 	})
 	return r, err
 }
 
-func (d *Desk) remove(ctx context.Context, id record.ID) (result, error) {
-	warnings, err := d.change(ctx, func(running *config.Config) (*config.Config, error) {
+func (x *Executor) remove(ctx context.Context, id record.ID) (result, error) {
+	warnings, err := x.change(ctx, func(running *config.Config) (*config.Config, error) {
 		switch {
 		case running.Changes.Deploys(id):
 			return running.WithoutSensor(id)
@@ -58,8 +59,8 @@ func (d *Desk) remove(ctx context.Context, id record.ID) (result, error) {
 	return result{Sensor: id, Warnings: warnings}, err
 }
 
-func (d *Desk) pause(ctx context.Context, id record.ID, paused bool) (result, error) {
-	warnings, err := d.change(ctx, func(running *config.Config) (*config.Config, error) {
+func (x *Executor) pause(ctx context.Context, id record.ID, paused bool) (result, error) {
+	warnings, err := x.change(ctx, func(running *config.Config) (*config.Config, error) {
 		// The pause of a sensor that has left the files can still be lifted.
 		if !running.HasSensor(id) && !slices.Contains(running.Changes.Paused, id) {
 			return nil, noSuchSensor(id)

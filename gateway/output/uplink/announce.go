@@ -11,127 +11,127 @@ import (
 )
 
 const (
-	// A message that has ended hazardLimit connections in a row is left out for hazardPause.
-	hazardLimit = 4
-	hazardPause = 10 * time.Minute
+	// A message that has ended maxTopicDisconnects connections in a row is left out for skipTopicFor.
+	maxTopicDisconnects = 4
+	skipTopicFor        = 10 * time.Minute
 	// hello starts the message by which two gateways with one id find each other.
 	hello = "hello "
 )
 
-type hazard struct {
+type disconnects struct {
 	count int
 	last  time.Time
 }
 
-// greet sends what must come before the first record.
-func (u *Uplink) greet(ctx context.Context, l *line) error {
-	if u.Post != nil {
-		if err := l.setStatus(ctx, protocol.Online, u.pace.ack); err != nil {
+// sendGreeting sends what must come before the first record.
+func (u *Uplink) sendGreeting(ctx context.Context, conn *connection) error {
+	if u.Queue != nil {
+		if err := conn.setStatus(ctx, protocol.Online, u.timings.ack); err != nil {
 			return err
 		}
 	}
-	if u.deafened >= deafLimit {
-		u.complaints.Warn(u.log, "hears no commands or receipts", fmt.Errorf("%w; allow reading %s/# in its ACL", errDeafened, u.tree))
+	if u.subscribeDisconnects >= maxSubscribeDisconnects {
+		u.warnings.Warn(u.log, "hears no commands or receipts", fmt.Errorf("%w; allow reading %s/# in its ACL", errSubscribeDisconnects, u.tree))
 	}
-	_, err := u.sendSchema(ctx, l)
+	_, err := u.sendSchema(ctx, conn)
 	return err
 }
 
-func (u *Uplink) sendSchema(ctx context.Context, l *line) (sent bool, err error) {
+func (u *Uplink) sendSchema(ctx context.Context, conn *connection) (sent bool, err error) {
 	if u.cfg.Encoding != protocol.Avro {
 		return false, nil
 	}
-	return u.tell(ctx, l, u.tree.Schema(protocol.AvroFingerprint), []byte(protocol.AvroSchema), u.Post != nil)
+	return u.sendAside(ctx, conn, u.tree.Schema(protocol.AvroFingerprint), []byte(protocol.AvroSchema), u.Queue != nil)
 }
 
-// tell sends a message other than a record, unless that keeps ending the
+// sendAside sends a message other than a record, unless that keeps ending the
 // connection: records matter more.
-func (u *Uplink) tell(ctx context.Context, l *line, topic string, payload []byte, retain bool) (sent bool, err error) {
-	l.alone.Lock()
-	defer l.alone.Unlock()
-	past := u.hazards[topic]
-	if past.count >= hazardLimit && time.Since(past.last) < hazardPause {
+func (u *Uplink) sendAside(ctx context.Context, conn *connection, topic string, payload []byte, retain bool) (sent bool, err error) {
+	conn.alone.Lock()
+	defer conn.alone.Unlock()
+	past := u.disconnectsByTopic[topic]
+	if past.count >= maxTopicDisconnects && time.Since(past.last) < skipTopicFor {
 		return false, nil
 	}
-	send := l.Send
+	send := conn.Send
 	if retain {
-		send = l.Retain
+		send = conn.Retain
 	}
-	if err = send(ctx, topic, payload, u.pace.ack); err == nil {
-		delete(u.hazards, topic)
+	if err = send(ctx, topic, payload, u.timings.ack); err == nil {
+		delete(u.disconnectsByTopic, topic)
 	} else if errors.Is(err, mqtt.ErrHungUp) {
-		u.hazards[topic] = (hazard{past.count + 1, time.Now()})
-		if past.count+1 >= hazardLimit {
-			u.complaints.Warn(u.log, "leaves a message out for a while", fmt.Errorf("the connection ends on each of %d bytes to %s; %s", len(payload), topic, checkLimits))
+		u.disconnectsByTopic[topic] = (disconnects{past.count + 1, time.Now()})
+		if past.count+1 >= maxTopicDisconnects {
+			u.warnings.Warn(u.log, "leaves a message out for a while", fmt.Errorf("the connection ends on each of %d bytes to %s; %s", len(payload), topic, checkLimits))
 		}
 	}
 	return err == nil, err
 }
 
 // announce keeps the retained topics true, and sends replies, until ctx ends.
-func (u *Uplink) announce(ctx context.Context, l *line) {
-	err := u.sayHello(ctx, l)
-	// A survey waits for rested, which is nil when the last is long enough ago.
-	var rested <-chan time.Time
-	asked := u.Post.asked
-	for surveyDue := true; ctx.Err() == nil; {
-		if surveyDue && rested == nil {
+func (u *Uplink) announce(ctx context.Context, conn *connection) {
+	err := u.sayHello(ctx, conn)
+	// A round of descriptors waits for paused, which is nil when the last is long enough ago.
+	var paused <-chan time.Time
+	asked := u.Queue.asked
+	for describeDue := true; ctx.Err() == nil; {
+		if describeDue && paused == nil {
 			if err == nil {
-				err = u.describe(ctx, l)
+				err = u.describe(ctx, conn)
 			}
-			surveyDue, rested = err != nil || u.hasLeftOutDescriptor(), time.After(u.pace.survey)
+			describeDue, paused = err != nil || u.hasLeftOutDescriptor(), time.After(u.timings.describeEvery)
 		}
 		if err == nil {
-			err = u.sendReplies(ctx, l)
+			err = u.sendReplies(ctx, conn)
 		}
 		if errors.Is(err, mqtt.ErrHungUp) {
 			return
 		}
-		// Any other fault is for the records to find, and the next survey tries again.
-		if err != nil && rested == nil {
-			rested = time.After(u.pace.survey)
+		// Any other fault is for the records to find, and the next round tries again.
+		if err != nil && paused == nil {
+			paused = time.After(u.timings.describeEvery)
 		}
 		err = nil
 		select {
-		case <-rested:
-			rested, asked = nil, u.Post.asked
+		case <-paused:
+			paused, asked = nil, u.Queue.asked
 		case <-u.changed:
-			surveyDue = true
+			describeDue = true
 		case <-asked:
-			surveyDue, rested, asked = true, nil, nil
-			clear(l.described)
-			err = u.greetAgain(ctx, l)
-		case <-u.Post.replied:
-		case <-l.contradicted:
-			err = l.setStatus(ctx, protocol.Online, u.pace.ack)
-		case <-l.twin:
-			err = u.answerTwin(ctx, l)
+			describeDue, paused, asked = true, nil, nil
+			clear(conn.described)
+			err = u.sendGreetingAgain(ctx, conn)
+		case <-u.Queue.replied:
+		case <-conn.shownOffline:
+			err = conn.setStatus(ctx, protocol.Online, u.timings.ack)
+		case <-conn.duplicateID:
+			err = u.answerDuplicateID(ctx, conn)
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (u *Uplink) greetAgain(ctx context.Context, l *line) error {
-	if err := l.setStatus(ctx, protocol.Online, u.pace.ack); err != nil {
+func (u *Uplink) sendGreetingAgain(ctx context.Context, conn *connection) error {
+	if err := conn.setStatus(ctx, protocol.Online, u.timings.ack); err != nil {
 		return err
 	}
-	_, err := u.sendSchema(ctx, l)
+	_, err := u.sendSchema(ctx, conn)
 	return err
 }
 
-func (u *Uplink) sayHello(ctx context.Context, l *line) error {
-	if !l.subscribed.Load() {
+func (u *Uplink) sayHello(ctx context.Context, conn *connection) error {
+	if !conn.subscribed.Load() {
 		return nil // An ACL that is so strict may not allow it either.
 	}
-	_, err := u.tell(ctx, l, u.tree.Topic(protocol.KindCheck), []byte(u.Post.greeting), false)
+	_, err := u.sendAside(ctx, conn, u.tree.Topic(protocol.KindCheck), []byte(u.Queue.greeting), false)
 	return err
 }
 
-func (u *Uplink) answerTwin(ctx context.Context, l *line) error {
-	if l.knowsTwin {
+func (u *Uplink) answerDuplicateID(ctx context.Context, conn *connection) error {
+	if conn.knowsDuplicateID {
 		return nil
 	}
-	l.knowsTwin = true
-	u.complaints.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
-	return u.sayHello(ctx, l)
+	conn.knowsDuplicateID = true
+	u.warnings.Warn(u.log, "is not alone", fmt.Errorf("another gateway also publishes under %s/, and will take this one's commands too; give each its own id under [gateway]", u.tree))
+	return u.sayHello(ctx, conn)
 }

@@ -28,10 +28,10 @@ func TestReplyOutlivesAReloadWithoutAFlap(t *testing.T) {
 	peers := mqtttest.NewInbox[*mqtttest.Peer](t)
 	broker, seen := gate(t, func(peer *mqtttest.Peer, _ *packets.PublishPacket) bool { peers.Add(peer); return true })
 	first, next := newRig(t, broker).withPost(t, t.TempDir()), newRig(t, broker)
-	next.Post = first.Post
+	next.Queue = first.Queue
 	var health atomic.Value
 	health.Store("ok")
-	next.pace.survey = first.pace.survey
+	next.timings.describeEvery = first.timings.describeEvery
 	first.Sensors = []Sensor{fakeSensor{"old", &health}}
 	next.Sensors = []Sensor{fakeSensor{"new", &health}}
 	stops := mqtttest.NewInbox[func()](t)
@@ -63,7 +63,7 @@ func TestReplyOutlivesAReloadWithoutAFlap(t *testing.T) {
 
 func TestCommandsThatAreNotCarriedOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := OpenPost(t.TempDir(), "fog", mqtttest.NewLines(t).Logger())
+		p := OpenCommandQueue(t.TempDir(), "fog", mqtttest.NewLines(t).Logger())
 		defer p.Close()
 		const pause = `"pause_sensor","sensor":"s"`
 		for want, m := range map[string]mqtt.Message{
@@ -95,7 +95,7 @@ func TestWindowOfUnconfirmedRecordsIsBounded(t *testing.T) {
 	peers := mqtttest.NewInbox[*mqtttest.Peer](t)
 	broker, seen := gate(t, func(peer *mqtttest.Peer, _ *packets.PublishPacket) bool { peers.Add(peer); return true })
 	r := newRigAt(t, protocol.ByReceipt, store.Place{}, broker)
-	r.pace.receipt, r.pace.overdue = 100*time.Millisecond, 200*time.Millisecond
+	r.timings.receipt, r.timings.overdue = 100*time.Millisecond, 200*time.Millisecond
 	for _, seq := range seqs(1, receiptWindow+1) {
 		r.outbox.addText(seq, fmt.Sprintf(`{"epoch":"e","seq":%d}`, seq))
 	}

@@ -13,8 +13,8 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// surveyInterval is the least time between two rounds of descriptors.
-const surveyInterval = 5 * time.Second
+// describeInterval is the least time between two rounds of descriptors.
+const describeInterval = 5 * time.Second
 
 // Sensor is one to describe.
 type Sensor interface {
@@ -24,7 +24,7 @@ type Sensor interface {
 }
 
 func (u *Uplink) hasLeftOutDescriptor() bool {
-	for topic := range u.hazards {
+	for topic := range u.disconnectsByTopic {
 		if strings.HasPrefix(topic, u.tree.Sensor("")) {
 			return true
 		}
@@ -33,45 +33,45 @@ func (u *Uplink) hasLeftOutDescriptor() bool {
 }
 
 // describe clears the descriptors of sensors that are gone, and sends those that have changed.
-func (u *Uplink) describe(ctx context.Context, l *line) error {
+func (u *Uplink) describe(ctx context.Context, conn *connection) error {
 	current, exists := make([]record.ID, 0, len(u.Sensors)), map[record.ID]bool{}
 	for _, sensor := range u.Sensors {
 		current, exists[sensor.ID()] = append(current, sensor.ID()), true
 	}
 	// A descriptor is noted before it is sent, and forgotten after it is cleared.
-	where := l.broker.String() + "/" + string(u.tree)
-	gone := slices.DeleteFunc(u.Post.state.described(where), func(id record.ID) bool { return exists[id] })
-	u.Post.state.setDescribed(where, slices.Concat(current, gone))
+	where := conn.broker.String() + "/" + string(u.tree)
+	gone := slices.DeleteFunc(u.Queue.state.described(where), func(id record.ID) bool { return exists[id] })
+	u.Queue.state.setDescribed(where, slices.Concat(current, gone))
 	for _, id := range gone {
-		if sent, err := u.tell(ctx, l, u.tree.Sensor(id), nil, true); err != nil {
+		if sent, err := u.sendAside(ctx, conn, u.tree.Sensor(id), nil, true); err != nil {
 			return err
 		} else if !sent {
 			current = append(current, id)
 		}
-		delete(l.described, id)
+		delete(conn.described, id)
 	}
-	u.Post.state.setDescribed(where, current)
+	u.Queue.state.setDescribed(where, current)
 	for _, sensor := range u.Sensors {
 		// A consumer may take a reply's list for all there is, so descriptors follow it.
-		if err := errors.Join(u.sendReplies(ctx, l), u.sendDescriptor(ctx, l, u.descriptor(sensor))); err != nil {
+		if err := errors.Join(u.sendReplies(ctx, conn), u.sendDescriptor(ctx, conn, u.descriptor(sensor))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-var gistSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
-func (u *Uplink) sendDescriptor(ctx context.Context, l *line, d protocol.Descriptor) error {
+func (u *Uplink) sendDescriptor(ctx context.Context, conn *connection, d protocol.Descriptor) error {
 	steady := d
 	steady.Problem = "" // It may count the seconds.
-	gist := maphash.Bytes(gistSeed, protocol.Marshal(steady))
-	if l.described[d.Sensor] == gist {
+	hash := maphash.Bytes(hashSeed, protocol.Marshal(steady))
+	if conn.described[d.Sensor] == hash {
 		return nil
 	}
-	sent, err := u.tell(ctx, l, u.tree.Sensor(d.Sensor), protocol.Marshal(d), true)
+	sent, err := u.sendAside(ctx, conn, u.tree.Sensor(d.Sensor), protocol.Marshal(d), true)
 	if sent {
-		l.described[d.Sensor] = gist
+		conn.described[d.Sensor] = hash
 	}
 	return err
 }

@@ -5,34 +5,35 @@ import (
 	"time"
 
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
 	probeInterval = 10 * time.Second
-	// A broker that fails within relapseTime of the return to it doubles the
-	// interval, at most maxRelapses times: it passes probes but not real work.
-	relapseTime = 2 * time.Minute
-	maxRelapses = 5
+	// A broker that fails within returnHoldsAfter of the return to it doubles the
+	// interval, at most maxFailedReturns times: it passes probes but not real work.
+	returnHoldsAfter = 2 * time.Minute
+	maxFailedReturns = 5
 )
 
 // route is the uplink's place in its list of brokers.
 type route struct {
 	brokers, current int
 	returned         time.Time // zero unless current was reached by failBack
-	relapses         int
+	failedReturns    int
 }
 
 // failOver moves to the next broker, and reports whether that is the first.
 func (r *route) failOver() (triedAll bool) {
 	if !r.returned.IsZero() {
-		r.relapses = min(r.relapses+1, maxRelapses)
-		if time.Since(r.returned) > relapseTime {
-			r.relapses = 0
+		r.failedReturns = min(r.failedReturns+1, maxFailedReturns)
+		if time.Since(r.returned) > returnHoldsAfter {
+			r.failedReturns = 0
 		}
 	}
 	r.current, r.returned = (r.current+1)%r.brokers, time.Time{}
 	if r.current == 0 {
-		r.relapses = 0
+		r.failedReturns = 0
 	}
 	return r.current == 0
 }
@@ -43,21 +44,16 @@ func (r *route) failBack(to int) { r.current, r.returned = to, time.Now() }
 // unless ctx ends first.
 func (u *Uplink) awaitRecovery(ctx context.Context, brokers []mqtt.Broker, interval time.Duration) (index int, ok bool) {
 	if len(brokers) == 0 {
-		<-ctx.Done()
-		return 0, false
+		<-ctx.Done() // An idle gateway does not wake for nothing.
 	}
-	for {
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return 0, false
-		}
+	for retry.Sleep(ctx, interval) == nil {
 		for i, broker := range brokers {
 			if u.probe(ctx, broker) {
 				return i, true
 			}
 		}
 	}
+	return 0, false
 }
 
 // probe reports whether broker acknowledges a message. It has its own client
@@ -67,6 +63,6 @@ func (u *Uplink) probe(ctx context.Context, broker mqtt.Broker) bool {
 	if err != nil {
 		return false
 	}
-	defer func() { go conn.Close() }() // Shutdown has no time for a second farewell.
-	return conn.Send(ctx, checkTopic(u.cfg), []byte("probe"), u.pace.ack) == nil
+	defer func() { go conn.Close() }() // Shutdown has no time for a second disconnect.
+	return conn.Send(ctx, checkTopic(u.cfg), []byte("probe"), u.timings.ack) == nil
 }

@@ -21,9 +21,9 @@ import (
 
 // withPost makes the rig a daemon's uplink rather than a visitor.
 func (r rig) withPost(t *testing.T, stateDir string) rig {
-	r.Post = OpenPost(stateDir, "fog", r.log.Logger())
-	r.pace.trial, r.pace.survey = time.Millisecond, 10*time.Millisecond
-	t.Cleanup(r.Post.Close)
+	r.Queue = OpenCommandQueue(stateDir, "fog", r.log.Logger())
+	r.timings.trial, r.timings.describeEvery = time.Millisecond, 10*time.Millisecond
+	t.Cleanup(r.Queue.Close)
 	return r
 }
 
@@ -78,7 +78,7 @@ func TestLinkThatFailsAfterSoManyBytesParksNothing(t *testing.T) {
 		defer mu.Unlock()
 		messages[peer]++
 		// The record never fits, and nor does much else, until the link mends.
-		return len(messages) > deathLimit+strikeLimit+1 || seqOf(m.Payload) == 0 && messages[peer] < 20
+		return len(messages) > disconnectsBeforeTrials+maxFailedTrials+1 || seqOf(m.Payload) == 0 && messages[peer] < 20
 	})
 	r := newRig(t, broker).withPost(t, t.TempDir())
 	r.backoff.Longest = time.Millisecond
@@ -144,7 +144,7 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 				return true
 			})
 			r := newRig(t, broker).withPost(t, t.TempDir())
-			r.pace.silence = 700 * time.Millisecond
+			r.timings.silence = 700 * time.Millisecond
 			mqtttest.Go(t, r.Run)
 			if greeted.Wait(1); size > 0 {
 				r.outbox.addText(1, strings.Repeat("x", size))

@@ -22,7 +22,7 @@ func (u *Uplink) render(e *entry) (messages []message, err error) {
 		return []message{{u.tree.Topic(protocol.KindGap), protocol.Marshal(gap)}}, nil
 	}
 	room := record.Room{ID: e.Room, Building: e.Building, Floor: e.Floor}
-	text := claimFor(u.Gateway, e.JSON)
+	text := withGateway(u.Gateway, e.JSON)
 	if u.cfg.Topology != protocol.BySensor && u.cfg.Encoding != protocol.Avro {
 		return []message{{u.tree.Tx(u.cfg.Topology, room, ""), text}}, nil
 	}
@@ -39,9 +39,9 @@ func (u *Uplink) render(e *entry) (messages []message, err error) {
 	return messages, nil
 }
 
-// claimFor gives a record that was queued under another gateway id the present
+// withGateway gives a record that was queued under another gateway id the present
 // one. A collector would refuse it on this gateway's topic.
-func claimFor(gateway record.ID, text []byte) []byte {
+func withGateway(gateway record.ID, text []byte) []byte {
 	const key = `"gateway":"`
 	before, rest, found := bytes.Cut(text, []byte(key))
 	id, _, _ := bytes.Cut(rest, []byte(`"`))

@@ -12,15 +12,15 @@ import (
 // safeReply is about the size of a record, so any broker that is of use takes it.
 const safeReply = 1 << 10
 
-// sendReplies takes each reply from the post only once a broker has it.
-func (u *Uplink) sendReplies(ctx context.Context, l *line) error {
-	for r := u.Post.nextReply(); r != nil; r = u.Post.nextReply() {
-		err := u.sendReply(ctx, l, r)
+// sendReplies takes each reply from the command queue only once a broker has it.
+func (u *Uplink) sendReplies(ctx context.Context, conn *connection) error {
+	for r := u.Queue.nextReply(); r != nil; r = u.Queue.nextReply() {
+		err := u.sendReply(ctx, conn, r)
 		if errors.Is(err, mqtt.ErrHungUp) {
-			r.deaths++
+			r.disconnects++
 		}
-		if err == nil || r.deaths >= hazardLimit {
-			u.Post.dropReply()
+		if err == nil || r.disconnects >= maxTopicDisconnects {
+			u.Queue.dropReply()
 		}
 		if err != nil {
 			return err
@@ -31,24 +31,24 @@ func (u *Uplink) sendReplies(ctx context.Context, l *line) error {
 
 // sendReply tries a reply of a size that the broker has yet to take on a
 // connection of its own, as a broker hangs up on what is too large for it.
-func (u *Uplink) sendReply(ctx context.Context, l *line, r *reply) error {
+func (u *Uplink) sendReply(ctx context.Context, conn *connection, r *reply) error {
 	topic, payload := u.tree.Topic(protocol.KindReply), u.fullReply(r)
-	if len(payload) > protocol.MaxMessage || len(payload) > safeReply && r.deaths > 0 {
+	if len(payload) > protocol.MaxMessage || len(payload) > safeReply && r.disconnects > 0 {
 		payload = u.shortReply(r)
-	} else if len(payload) > max(safeReply, u.carried[l.broker]) {
+	} else if len(payload) > max(safeReply, u.largestReply[conn.broker]) {
 		// Some brokers allow a login no second client id. Then the link must take the risk.
-		if aside, err := mqtt.Connect(ctx, l.broker, mqtt.Visitor(l.login), mqtt.Session{}); err == nil {
+		if aside, err := mqtt.Connect(ctx, conn.broker, mqtt.Visitor(conn.login), mqtt.Session{}); err == nil {
 			defer aside.Close()
-			if err = aside.Send(ctx, topic, payload, u.pace.ack); err == nil {
-				u.carried[l.broker] = len(payload)
+			if err = aside.Send(ctx, topic, payload, u.timings.ack); err == nil {
+				u.largestReply[conn.broker] = len(payload)
 				return nil
 			}
 			payload = u.shortReply(r)
 		}
 	}
-	l.alone.Lock()
-	defer l.alone.Unlock()
-	return l.Send(ctx, topic, payload, u.pace.ack)
+	conn.alone.Lock()
+	defer conn.alone.Unlock()
+	return conn.Send(ctx, topic, payload, u.timings.ack)
 }
 
 func (u *Uplink) fullReply(r *reply) []byte {

@@ -35,7 +35,7 @@ func TestNoReplyDropsTheLink(t *testing.T) {
 		}
 		stop := mqtttest.Go(t, r.Run)
 		seen.Await(hello)
-		r.Post.receive(mqtt.Message{Payload: command("a", `"describe"`)})
+		r.Queue.receive(mqtt.Message{Payload: command("a", `"describe"`)})
 		reply, err := protocol.ParseReply([]byte(strings.TrimPrefix(seen.Await(`reply {"id":"a"`), "reply ")))
 		var got protocol.Description
 		if err != nil || !reply.OK || reply.Error != "" || json.Unmarshal(reply.Result, &got) != nil {

@@ -8,42 +8,42 @@ import (
 )
 
 func (s *sender) takeReceipt(payload []byte) {
-	if !s.ledger.heedsReceipts() {
+	if !s.tracker.usesReceipts() {
 		return
 	}
 	receipt, err := protocol.ParseReceipt(payload)
 	if err != nil {
-		s.complaints.Warn(s.log, "ignored a receipt", err)
+		s.warnings.Warn(s.log, "ignored a receipt", err)
 		return
 	}
-	if !s.ledger.awaited {
+	if !s.tracker.awaited {
 		s.log.Info("has had its first receipt, so from now on a record stays until it has one")
 	}
-	helped := s.ledger.receive(receipt, time.Now())
-	s.advance(helped)
-	if helped && s.unanswered.Swap(false) {
+	progressed := s.tracker.receive(receipt, time.Now())
+	s.advance(progressed)
+	if progressed && s.unanswered.Swap(false) {
 		s.log.Info("receipts are coming again")
 	}
 }
 
-// chaseBy returns when chase has work, which may be before the ledger's.
-func (s *sender) chaseBy(due time.Time) time.Time {
-	if overdue := s.ledger.helped.Add(s.pace.overdue); s.ledger.awaited && !s.unanswered.Load() && overdue.Before(due) {
+// recoveryDue returns when recoverMissed has work, which may be before the tracker's.
+func (s *sender) recoveryDue(due time.Time) time.Time {
+	if overdue := s.tracker.progressed.Add(s.timings.overdue); s.tracker.awaited && !s.unanswered.Load() && overdue.Before(due) {
 		return overdue
 	}
 	return due
 }
 
-// chase acts on receipts that have not come.
-func (s *sender) chase() error {
-	now, l := time.Now(), &s.ledger
-	if l.awaited && now.Sub(l.helped) >= s.pace.overdue && !s.unanswered.Swap(true) {
+// recoverMissed acts on receipts that have not come.
+func (s *sender) recoverMissed() error {
+	now, l := time.Now(), &s.tracker
+	if l.awaited && now.Sub(l.progressed) >= s.timings.overdue && !s.unanswered.Swap(true) {
 		s.log.Warn("keeps its records", "error", s.noReceipts())
 	}
-	if now.Before(l.due(s.pace)) {
+	if now.Before(l.due(s.timings)) {
 		return nil
 	}
-	seq := l.chase(l.sent, now)
+	seq := l.recoverMissed(l.sent, now)
 	// Records on their way are as good as a probe.
 	s.advance(false)
 	if seq == 0 || len(l.entries) > 0 || s.inFlight > 0 {
@@ -56,7 +56,7 @@ func (s *sender) chase() error {
 		return nil
 	}
 	if messages, err := s.render(probe); err == nil { // A round parks one that is damaged.
-		s.depart(&flight{entry: probe, messages: messages, probe: true})
+		s.dispatch(&delivery{entry: probe, messages: messages, probe: true})
 	}
 	return nil
 }

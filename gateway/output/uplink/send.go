@@ -19,8 +19,8 @@ const (
 	lastAcks = 250 * time.Millisecond
 )
 
-// flight is an entry on its way to the broker.
-type flight struct {
+// delivery is an entry on its way to the broker.
+type delivery struct {
 	entry    *entry
 	messages []message
 	probe    bool
@@ -28,47 +28,47 @@ type flight struct {
 	err      error
 }
 
-// sender is the ledger at work on one connection.
+// sender is the tracker at work on one connection.
 type sender struct {
 	*Uplink
-	line     *line
-	outgoing chan *flight
-	landed   chan *flight
-	inFlight int
+	conn      *connection
+	outgoing  chan *delivery
+	completed chan *delivery
+	inFlight  int
 }
 
 // send publishes what is due. Once staying ends it publishes no more, and
 // returns nil when all is acknowledged.
-func (u *Uplink) send(ctx, staying context.Context, l *line) error {
+func (u *Uplink) send(ctx, staying context.Context, conn *connection) error {
 	working, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastAcks, stop) })()
 
-	if len(u.ledger.entries) == 0 {
-		u.health.Works() // Before the reader starts, so as not to clear its fault.
+	if len(u.tracker.entries) == 0 {
+		u.monitor.Works() // Before the reader starts, so as not to clear its fault.
 	}
-	u.ledger.beginWait(time.Now()) // Time without a connection is no consumer's fault.
-	records, after := make(chan outbox.Queued), u.ledger.read
+	u.tracker.beginWait(time.Now()) // Time without a connection is no consumer's fault.
+	records, after := make(chan outbox.Queued), u.tracker.read
 	reader.Go(func() { u.read(working, after, records) })
-	s := &sender{Uplink: u, line: l, outgoing: make(chan *flight, window), landed: make(chan *flight, window)}
-	published := make(chan *flight, window)
+	s := &sender{Uplink: u, conn: conn, outgoing: make(chan *delivery, window), completed: make(chan *delivery, window)}
+	published := make(chan *delivery, window)
 	// Nobody waits for these two, as paho may keep them for seconds.
 	go s.publish(working, published)
 	go s.await(working, published)
 	defer close(s.outgoing)
-	defer u.ledger.ground()
-	return u.blameRecord(l.broker, s.loop(working, staying, records))
+	defer u.tracker.requeueInTransit()
+	return u.noteRecordDisconnect(conn.broker, s.loop(working, staying, records))
 }
 
 func (s *sender) loop(ctx, staying context.Context, records <-chan outbox.Queued) (err error) {
-	chase := time.NewTimer(0)
-	defer chase.Stop()
+	recoverMissed := time.NewTimer(0)
+	defer recoverMissed.Stop()
 	for err == nil {
-		leaving, more, lost := staying.Done(), records, s.line.Lost()
+		leaving, more, lost := staying.Done(), records, s.conn.Lost()
 		if staying.Err() == nil {
-			err = s.launch(staying)
+			err = s.sendDue(staying)
 			if err != nil && staying.Err() == nil {
 				return err
 			}
@@ -79,29 +79,29 @@ func (s *sender) loop(ctx, staying context.Context, records <-chan outbox.Queued
 				return nil
 			}
 		}
-		if !s.ledger.hasRoom() {
+		if !s.tracker.hasRoom() {
 			more = nil
 		}
 		if s.inFlight > 0 {
 			lost = nil // Some may have been acknowledged in time.
 		}
-		if due := s.ledger.due(s.pace); due.IsZero() {
-			chase.Stop()
+		if due := s.tracker.due(s.timings); due.IsZero() {
+			recoverMissed.Stop()
 		} else {
-			chase.Reset(time.Until(s.chaseBy(due)))
+			recoverMissed.Reset(time.Until(s.recoveryDue(due)))
 		}
 		select {
 		case r := <-more:
-			s.ledger.add(r, time.Now())
-		case f := <-s.landed:
-			err = s.land(f)
-		case payload := <-s.line.receipts:
+			s.tracker.add(r, time.Now())
+		case f := <-s.completed:
+			err = s.complete(f)
+		case payload := <-s.conn.receipts:
 			s.takeReceipt(payload)
-		case <-chase.C:
-			err = s.chase()
+		case <-recoverMissed.C:
+			err = s.recoverMissed()
 		case <-leaving:
 		case <-lost:
-			err = s.line.Err()
+			err = s.conn.Err()
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -109,19 +109,19 @@ func (s *sender) loop(ctx, staying context.Context, records <-chan outbox.Queued
 	return err
 }
 
-// launch sends what is due, as far as the window allows.
-func (s *sender) launch(ctx context.Context) error {
-	if err := s.ledger.repeat(s.outbox.Reread, time.Now()); err != nil {
+// sendDue sends what is due, as far as the window allows.
+func (s *sender) sendDue(ctx context.Context) error {
+	if err := s.tracker.repeat(s.outbox.Reread, time.Now()); err != nil {
 		return unreadable(err)
 	}
-	for e := s.ledger.first(due); e != nil && s.inFlight < window; e = s.ledger.first(due) {
+	for e := s.tracker.first(due); e != nil && s.inFlight < window; e = s.tracker.first(due) {
 		messages, err := s.render(e)
 		switch {
 		case err != nil:
 			err = s.park(e, err)
-		case !e.suspect || s.line.broker != s.suspect.broker:
-			e.stage = flying
-			s.depart(&flight{entry: e, messages: messages})
+		case !e.suspect || s.conn.broker != s.suspect.broker:
+			e.stage = inTransit
+			s.dispatch(&delivery{entry: e, messages: messages})
 		case s.inFlight > 0:
 			return nil
 		default:
@@ -134,12 +134,12 @@ func (s *sender) launch(ctx context.Context) error {
 	return nil
 }
 
-func (s *sender) depart(f *flight) {
+func (s *sender) dispatch(f *delivery) {
 	s.inFlight++
 	s.outgoing <- f
 }
 
-func (s *sender) land(f *flight) error {
+func (s *sender) complete(f *delivery) error {
 	s.inFlight--
 	if f.err == nil && !f.probe {
 		s.acknowledged(f.entry)
@@ -151,14 +151,14 @@ func (u *Uplink) acknowledged(e *entry) {
 	if e.gap == "" {
 		u.suspect.parkedInRow = 0
 	}
-	u.ledger.acknowledge(e)
-	u.health.Works()
+	u.tracker.acknowledge(e)
+	u.monitor.Works()
 	u.backoff.Reset()
 	u.advance(false)
 }
 
 func (u *Uplink) advance(confirmed bool) {
-	if place := u.ledger.place(); confirmed || place != u.outbox.Place() {
+	if place := u.tracker.place(); confirmed || place != u.outbox.Place() {
 		u.outbox.Advance(place, confirmed)
 	}
 }
@@ -171,7 +171,7 @@ func (u *Uplink) read(ctx context.Context, after uint64, records chan<- outbox.Q
 	for ctx.Err() == nil {
 		batch, err := u.outbox.Read(ctx, after, window)
 		if err != nil && ctx.Err() == nil {
-			u.health.Impaired(unreadable(err))
+			u.monitor.Impaired(unreadable(err))
 			backoff.Wait(ctx)
 			continue
 		}
@@ -187,12 +187,12 @@ func (u *Uplink) read(ctx context.Context, after uint64, records chan<- outbox.Q
 	}
 }
 
-func (s *sender) publish(ctx context.Context, published chan<- *flight) {
+func (s *sender) publish(ctx context.Context, published chan<- *delivery) {
 	defer close(published)
 	for f := range s.outgoing {
-		publish := s.line.Publish
+		publish := s.conn.Publish
 		if f.probe {
-			publish = s.line.Offer
+			publish = s.conn.Offer
 		}
 		for _, m := range f.messages {
 			if ctx.Err() != nil {
@@ -205,11 +205,11 @@ func (s *sender) publish(ctx context.Context, published chan<- *flight) {
 }
 
 // await takes the acknowledgements in order.
-func (s *sender) await(ctx context.Context, published <-chan *flight) {
+func (s *sender) await(ctx context.Context, published <-chan *delivery) {
 	for f := range published {
 		for i := 0; i < len(f.requests) && f.err == nil; i++ {
-			f.err = f.requests[i].Wait(ctx, s.pace.ack)
+			f.err = f.requests[i].Wait(ctx, s.timings.ack)
 		}
-		s.landed <- f
+		s.completed <- f
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/logs"
 )
 
@@ -61,11 +62,7 @@ func loadState(dir string, name record.ID, log *slog.Logger) *state {
 // save needs mu held. A failure loses no record, so it is only logged.
 func (s *state) save() {
 	data, _ := json.Marshal(s.saved) // Strings and numbers always encode.
-	err := writeSynced(s.path+".new", os.O_TRUNC, data)
-	if err == nil {
-		err = errors.Join(os.Rename(s.path+".new", s.path), syncFolder(s.dir))
-	}
-	if err != nil {
+	if err := disk.Replace(s.path, data); err != nil {
 		s.faults.Warn(s.log, "cannot save its state; check the disk's free space", err)
 	}
 }
@@ -124,30 +121,17 @@ func appendParked(dir string, line []byte) error {
 	parking.Lock()
 	defer parking.Unlock()
 	path := filepath.Join(dir, parkedFile)
-	before, _ := os.ReadFile(path) // Writing reports what is wrong with it.
-	if len(before) > 0 && len(before)+len(line) > maxParkedBytes {
+	before, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return disk.Replace(path, line)
+	case len(before) > 0 && len(before)+len(line) > maxParkedBytes:
 		if err := os.Rename(path, path+".1"); err != nil {
 			return err
 		}
-	} else if len(before) > 0 && before[len(before)-1] != '\n' {
+		return disk.Replace(path, line)
+	case len(before) > 0 && before[len(before)-1] != '\n':
 		line = append([]byte{'\n'}, line...) // A power cut has torn the last line.
 	}
-	return errors.Join(writeSynced(path, os.O_APPEND, line), syncFolder(dir))
-}
-
-func writeSynced(path string, mode int, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
-}
-
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return disk.Append(path, line, true)
 }

@@ -21,7 +21,7 @@ type stage int
 
 const (
 	due stage = iota
-	flying
+	inTransit
 	done
 )
 
@@ -43,8 +43,8 @@ func recordEntry(r outbox.Queued) *entry {
 
 func gapEntry(r run) *entry { return &entry{Queued: outbox.Queued{Seq: r.Last}, run: r} }
 
-// ledger is what lies between the outbox and its confirmation. It does no I/O.
-type ledger struct {
+// tracker is what lies between the outbox and its confirmation. It does no I/O.
+type tracker struct {
 	confirm protocol.Confirm
 	// entries await a broker's acknowledgement; repeats of them are sent again.
 	entries []*entry
@@ -55,34 +55,34 @@ type ledger struct {
 	receipts
 }
 
-func newLedger(confirm protocol.Confirm, place store.Place, now time.Time) ledger {
-	l := ledger{confirm: confirm, read: uint64(place.Sent)}
+func newTracker(confirm protocol.Confirm, place store.Place, now time.Time) tracker {
+	l := tracker{confirm: confirm, read: uint64(place.Sent)}
 	switch confirm {
 	case protocol.ByReceipt:
 		l.read, l.awaited = uint64(place.Delivered()), true
 	case protocol.Auto:
 		l.awaited = place.Awaits
 		if place.Through < place.Sent {
-			l.owe(run{Range: protocol.Range{First: uint64(place.Through) + 1, Last: uint64(place.Sent)}}, now)
+			l.track(run{Range: protocol.Range{First: uint64(place.Through) + 1, Last: uint64(place.Sent)}}, now)
 		}
 	}
 	l.sent = l.read
 	return l
 }
 
-func (l *ledger) heedsReceipts() bool {
+func (l *tracker) usesReceipts() bool {
 	return l.confirm == protocol.Auto || l.confirm == protocol.ByReceipt
 }
 
-// through returns the last seq up to which nothing is owed.
-func (l *ledger) through() uint64 {
-	if len(l.owed) == 0 {
+// through returns the last seq up to which nothing is unconfirmed.
+func (l *tracker) through() uint64 {
+	if len(l.unconfirmed) == 0 {
 		return l.sent
 	}
-	return min(l.sent, l.owed[0].First-1)
+	return min(l.sent, l.unconfirmed[0].First-1)
 }
 
-func (l *ledger) place() store.Place {
+func (l *tracker) place() store.Place {
 	place := store.Place{Through: store.Seq(l.through()), Sent: store.Seq(l.sent), Awaits: l.awaited}
 	if l.confirm == protocol.ByReceipt {
 		place.Sent = place.Through // The broker's word counts for nothing.
@@ -91,10 +91,10 @@ func (l *ledger) place() store.Place {
 }
 
 // hasRoom reports whether the next record may enter.
-func (l *ledger) hasRoom() bool {
+func (l *tracker) hasRoom() bool {
 	if l.confirm == protocol.ByReceipt {
 		ahead := protocol.Range{First: l.through() + 1, Last: l.read}
-		if _, gaps := l.owed.count(ahead); ahead.Last+1-ahead.First-gaps >= receiptWindow {
+		if _, gaps := l.unconfirmed.count(ahead); ahead.Last+1-ahead.First-gaps >= receiptWindow {
 			return false
 		}
 	}
@@ -102,7 +102,7 @@ func (l *ledger) hasRoom() bool {
 }
 
 // add enters a record, behind a gap if it does not follow the last.
-func (l *ledger) add(r outbox.Queued, now time.Time) {
+func (l *tracker) add(r outbox.Queued, now time.Time) {
 	e := recordEntry(r)
 	if r.Seq > l.read+1 {
 		l.enter(gapEntry(run{protocol.Range{First: l.read + 1, Last: r.Seq - 1}, e.epoch, protocol.Dropped}), now)
@@ -111,10 +111,10 @@ func (l *ledger) add(r outbox.Queued, now time.Time) {
 	l.read = r.Seq
 }
 
-func (l *ledger) enter(e *entry, now time.Time) {
+func (l *tracker) enter(e *entry, now time.Time) {
 	l.entries = append(l.entries, e)
-	if l.heedsReceipts() {
-		l.owe(e.run, now)
+	if l.usesReceipts() {
+		l.track(e.run, now)
 	}
 }
 
@@ -122,7 +122,7 @@ func (l *ledger) enter(e *entry, now time.Time) {
 type reread func(after uint64, most int) ([]outbox.Queued, error)
 
 // repeat enters what a round has come to.
-func (l *ledger) repeat(read reread, now time.Time) error {
+func (l *tracker) repeat(read reread, now time.Time) error {
 	again := func(e *entry) {
 		e.again = true
 		l.repeats++
@@ -145,7 +145,7 @@ func (l *ledger) repeat(read reread, now time.Time) error {
 		for _, r := range records {
 			e := recordEntry(r)
 			// The gap may reach far beyond this batch.
-			if lost := l.owed.within(protocol.Range{First: next.First, Last: min(r.Seq-1, l.ahead.Last)}); len(lost) > 0 {
+			if lost := l.unconfirmed.within(protocol.Range{First: next.First, Last: min(r.Seq-1, l.ahead.Last)}); len(lost) > 0 {
 				again(gapEntry(run{lost[0].Range, e.epoch, protocol.Dropped}))
 				break
 			}
@@ -159,26 +159,26 @@ func (l *ledger) repeat(read reread, now time.Time) error {
 }
 
 // probe returns the record to offer for a seq, or nil if that is gone.
-func (l *ledger) probe(seq uint64, read reread) (*entry, error) {
+func (l *tracker) probe(seq uint64, read reread) (*entry, error) {
 	records, err := read(seq-1, 1)
 	if len(records) == 0 || records[0].Seq != seq {
 		return nil, err
 	}
 	e := recordEntry(records[0])
-	l.owed.put(e.run)
+	l.unconfirmed.put(e.run)
 	return e, nil
 }
 
 // makeGap puts a gap in the place of a record that has been parked.
-func (l *ledger) makeGap(e *entry) {
+func (l *tracker) makeGap(e *entry) {
 	e.gap, e.stage, e.JSON = protocol.Parked, due, nil
-	if l.heedsReceipts() {
-		l.owed.put(e.run)
+	if l.usesReceipts() {
+		l.unconfirmed.put(e.run)
 	}
 }
 
 // first returns the oldest entry at a stage, or nil.
-func (l *ledger) first(s stage) *entry {
+func (l *tracker) first(s stage) *entry {
 	if i := slices.IndexFunc(l.entries, func(e *entry) bool { return e.stage == s }); i >= 0 {
 		return l.entries[i]
 	}
@@ -187,10 +187,10 @@ func (l *ledger) first(s stage) *entry {
 
 // acknowledge notes that a broker has the entry. A gap needs no more than that
 // once it is sent again, as a consumer is then known to listen.
-func (l *ledger) acknowledge(e *entry) {
+func (l *tracker) acknowledge(e *entry) {
 	e.stage = done
 	if e.again && e.gap != "" {
-		l.owed.cut(e.Range)
+		l.unconfirmed.cut(e.Range)
 	}
 	for len(l.entries) > 0 && l.entries[0].stage == done {
 		if l.entries[0].again {
@@ -202,10 +202,10 @@ func (l *ledger) acknowledge(e *entry) {
 	}
 }
 
-// ground makes what was in flight on a broken connection due again.
-func (l *ledger) ground() {
+// requeueInTransit makes what was in flight on a broken connection due again.
+func (l *tracker) requeueInTransit() {
 	for _, e := range l.entries {
-		if e.stage == flying {
+		if e.stage == inTransit {
 			e.stage = due
 		}
 	}

@@ -14,34 +14,34 @@ import (
 	"roomgate/store"
 )
 
-// desk works a ledger as a sender does, in virtual time, with a broker that
+// harness works a tracker as a sender does, in virtual time, with a broker that
 // acknowledges at once.
-type desk struct {
-	ledger
+type harness struct {
+	tracker
 	now     time.Time
 	records []outbox.Queued
-	pace    pace
+	timings timings
 	publish func(e *entry, probe bool)
 }
 
-func newDesk(confirm protocol.Confirm, publish func(*entry, bool)) *desk {
-	d := &desk{now: time.Unix(1, 0), pace: paceFor(confirm), publish: publish}
-	d.ledger = newLedger(confirm, store.Place{}, d.now)
+func newHarness(confirm protocol.Confirm, publish func(*entry, bool)) *harness {
+	d := &harness{now: time.Unix(1, 0), timings: timingsFor(confirm), publish: publish}
+	d.tracker = newTracker(confirm, store.Place{}, d.now)
 	return d
 }
 
-func (d *desk) make(epoch rune, seq uint64) {
+func (d *harness) make(epoch rune, seq uint64) {
 	d.records = append(d.records, outbox.Queued{Seq: seq, JSON: fmt.Appendf(nil, `{"epoch":"%c"}`, epoch)})
 }
 
-func (d *desk) reread(after uint64, most int) ([]outbox.Queued, error) {
+func (d *harness) reread(after uint64, most int) ([]outbox.Queued, error) {
 	i, _ := slices.BinarySearchFunc(d.records, after+1, func(r outbox.Queued, seq uint64) int { return int(r.Seq) - int(seq) })
 	return d.records[i:min(i+most, len(d.records))], nil
 }
 
-func (d *desk) work() {
-	if by := d.due(d.pace); !by.IsZero() && !d.now.Before(by) {
-		if seq := d.chase(d.sent, d.now); seq > 0 {
+func (d *harness) work() {
+	if by := d.due(d.timings); !by.IsZero() && !d.now.Before(by) {
+		if seq := d.recoverMissed(d.sent, d.now); seq > 0 {
 			if probe, _ := d.probe(seq, d.reread); probe != nil {
 				d.publish(probe, true)
 			}
@@ -94,7 +94,7 @@ func TestReceipts(t *testing.T) {
 		{"receipts mean nothing", puback, "{} +a1 +a2 a2-2 . . M", "1 delivered:1 2 delivered:2"},
 	} {
 		var got []string
-		d := newDesk(tc.confirm, func(e *entry, probe bool) {
+		d := newHarness(tc.confirm, func(e *entry, probe bool) {
 			switch {
 			case probe:
 				got = append(got, fmt.Sprint("?", e.Seq))
@@ -115,10 +115,10 @@ func TestReceipts(t *testing.T) {
 				d.records = slices.DeleteFunc(d.records, func(q outbox.Queued) bool { return q.Seq == r.First })
 			} else if _, err := fmt.Sscanf(event, "%c%d-%d", &epoch, &r.First, &r.Last); err == nil {
 				d.receive(protocol.Receipt{Epoch: record.Epoch(epoch), Ranges: []protocol.Range{r}}, d.now)
-			} else if event == "{}" && d.heedsReceipts() {
+			} else if event == "{}" && d.usesReceipts() {
 				d.receive(protocol.Receipt{}, d.now)
 			} else if event == "!" {
-				d.ledger = newLedger(tc.confirm, d.place(), d.now)
+				d.tracker = newTracker(tc.confirm, d.place(), d.now)
 			}
 			if d.work(); d.place().Delivered() != before {
 				got = append(got, fmt.Sprint("delivered:", d.place().Delivered()))
@@ -143,7 +143,7 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 		var queue []message
 		var made, dropped, copies uint64
 		away, has := false, map[uint64]bool{}
-		d := newDesk(confirm, func(e *entry, probe bool) {
+		d := newHarness(confirm, func(e *entry, probe bool) {
 			if copies++; len(queue) < 1000 && (!probe || !away) {
 				queue = append(queue, message{e.run, probe})
 			}
@@ -162,7 +162,7 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 				}
 			}
 			if trouble(100) {
-				d.ledger = newLedger(confirm, d.place(), d.now)
+				d.tracker = newTracker(confirm, d.place(), d.now)
 			}
 			if trouble(100) && len(d.records) > 1 {
 				d.records = d.records[random.IntN(len(d.records)-1):]
@@ -200,7 +200,7 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 }
 
 func TestHolesTakeBoundedMemory(t *testing.T) {
-	d := newDesk(protocol.Auto, func(*entry, bool) {})
+	d := newHarness(protocol.Auto, func(*entry, bool) {})
 	const records = 4 * maxRuns
 	for seq := range uint64(records) {
 		d.make('a', seq+1)
@@ -209,11 +209,11 @@ func TestHolesTakeBoundedMemory(t *testing.T) {
 	for seq := uint64(2); seq <= records; seq += 2 {
 		d.receive(protocol.Receipt{Epoch: "a", Ranges: []protocol.Range{{First: seq, Last: seq}}}, d.now)
 	}
-	if len(d.owed) > maxRuns {
-		t.Errorf("%d runs", len(d.owed))
+	if len(d.unconfirmed) > maxRuns {
+		t.Errorf("%d runs", len(d.unconfirmed))
 	}
 	for seq := uint64(1); seq < records; seq += 2 {
-		if n, _ := d.owed.count(protocol.Range{First: seq, Last: seq}); n != 1 {
+		if n, _ := d.unconfirmed.count(protocol.Range{First: seq, Last: seq}); n != 1 {
 			t.Fatalf("record %d is no longer owed", seq)
 		}
 	}

@@ -20,16 +20,16 @@ type run struct {
 	gap protocol.Reason
 }
 
-// owed is the seqs that have left and that no consumer is known to have, rising.
-type owed []run
+// unconfirmed is the seqs that have left and that no consumer is known to have, rising.
+type unconfirmed []run
 
 // from returns the index of the first run that reaches seq.
-func (o owed) from(seq uint64) int {
+func (o unconfirmed) from(seq uint64) int {
 	return sort.Search(len(o), func(i int) bool { return o[i].Last >= seq })
 }
 
-// within returns what is owed of a range.
-func (o owed) within(r protocol.Range) (runs []run) {
+// within returns what is unconfirmed of a range.
+func (o unconfirmed) within(r protocol.Range) (runs []run) {
 	for i := o.from(r.First); r.First <= r.Last && i < len(o) && o[i].First <= r.Last; i++ {
 		runs = append(runs, o[i])
 		runs[len(runs)-1].Range = protocol.Range{First: max(o[i].First, r.First), Last: min(o[i].Last, r.Last)}
@@ -37,8 +37,8 @@ func (o owed) within(r protocol.Range) (runs []run) {
 	return runs
 }
 
-// count returns how many records, or else seqs in gaps, are owed of a range.
-func (o owed) count(r protocol.Range) (records, gaps uint64) {
+// count returns how many records, or else seqs in gaps, are unconfirmed of a range.
+func (o unconfirmed) count(r protocol.Range) (records, gaps uint64) {
 	for _, run := range o.within(r) {
 		if size := run.Last - run.First + 1; run.gap == "" {
 			records += size
@@ -49,8 +49,8 @@ func (o owed) count(r protocol.Range) (records, gaps uint64) {
 	return records, gaps
 }
 
-// put takes the place of what was owed of its range.
-func (o *owed) put(r run) {
+// put takes the place of what was unconfirmed of its range.
+func (o *unconfirmed) put(r run) {
 	o.cut(r.Range)
 	i := o.from(r.First)
 	if i > 0 && (*o)[i-1].Last+1 == r.First && (*o)[i-1].epoch == r.epoch && (*o)[i-1].gap == r.gap {
@@ -61,7 +61,7 @@ func (o *owed) put(r run) {
 	}
 }
 
-func (o *owed) cut(r protocol.Range) {
+func (o *unconfirmed) cut(r protocol.Range) {
 	i, j := o.from(r.First), o.from(r.Last+1)
 	var rest []run
 	if i < len(*o) && (*o)[i].First < r.First {
@@ -77,7 +77,7 @@ func (o *owed) cut(r protocol.Range) {
 }
 
 // bound forgets the newest receipts, which costs only repeats.
-func (o *owed) bound() {
+func (o *unconfirmed) bound() {
 	if len(*o) > maxRuns {
 		rest := run{Range: protocol.Range{First: (*o)[maxRuns-1].First, Last: (*o)[len(*o)-1].Last}}
 		*o = append((*o)[:maxRuns-1], rest)

@@ -35,18 +35,18 @@ type Outbox interface {
 	// Reread is like Read for records that have been read before, and does not wait.
 	Reread(after uint64, limit int) ([]outbox.Queued, error)
 	Place() store.Place
-	// Advance never blocks. confirmed says that a receipt has helped.
+	// Advance never blocks. confirmed says that a receipt has made progress.
 	Advance(place store.Place, confirmed bool)
 }
 
 // Options are what an uplink needs beyond sending records.
 type Options struct {
 	Gateway record.ID
-	// Post is nil for a visitor, such as a replay: it retains nothing, leaves
+	// Queue is nil for a visitor, such as a replay: it retains nothing, leaves
 	// no will, takes no commands and parks nothing.
-	Post    *Post
+	Queue   *CommandQueue
 	Sensors []Sensor
-	// Commands carries out one sound command at a time, other than describe.
+	// Commands carries out one valid command at a time, other than describe.
 	// It may stop and replace the uplink. If nil, commands are off.
 	Commands func(context.Context, protocol.Command) protocol.Reply
 }
@@ -54,42 +54,42 @@ type Options struct {
 // Uplink sends one outbox to one list of brokers.
 type Uplink struct {
 	Options
-	cfg    config.Uplink
-	tree   protocol.Tree
-	outbox Outbox
-	log    *slog.Logger
-	health *mqtt.Health
-	pace   pace
+	cfg     config.Uplink
+	tree    protocol.Tree
+	outbox  Outbox
+	log     *slog.Logger
+	monitor *mqtt.Monitor
+	timings timings
 
-	succeeded  atomic.Bool
+	handedOver atomic.Bool
 	unanswered atomic.Bool // receipts are overdue
-	complaints logs.Throttle
+	warnings   logs.Throttle
 	// changed is signalled when a sensor's health has.
 	changed chan struct{}
-	// hazards counts the connections in a row that ended with a message on a topic.
-	hazards map[string]hazard
-	// carried is the longest reply that each broker has taken.
-	carried map[mqtt.Broker]int
+	// disconnectsByTopic counts the connections in a row that ended with a message on a topic.
+	disconnectsByTopic map[string]disconnects
+	// largestReply is the longest reply that each broker has taken.
+	largestReply map[mqtt.Broker]int
 
 	// Only Run's goroutine touches these.
-	ledger  ledger
+	tracker tracker
 	suspect suspect
 	backoff retry.Backoff
-	// deafened counts the connections in a row that ended on subscribing.
-	deafened int
+	// subscribeDisconnects counts the connections in a row that ended on subscribing.
+	subscribeDisconnects int
 }
 
-// pace holds the times that tests shorten.
-type pace struct {
-	ack, probe, receipt, longestProbe, overdue, survey, trial time.Duration
+// timings holds the times that tests shorten.
+type timings struct {
+	ack, probe, receipt, longestProbe, overdue, describeEvery, trial time.Duration
 	// silence is zero for the link's own.
 	silence time.Duration
 }
 
-func paceFor(confirm protocol.Confirm) pace {
-	p := pace{ackTimeout, probeInterval, receiptPatience, longestProbePause, receiptsOverdue, surveyInterval, trialStep, 0}
+func timingsFor(confirm protocol.Confirm) timings {
+	p := timings{ackTimeout, probeInterval, receiptTimeout, longestProbePause, receiptsOverdue, describeInterval, trialStep, 0}
 	if confirm == protocol.ByReceipt {
-		p.longestProbe = receiptPatience // Nothing else leaves once its window is full.
+		p.longestProbe = receiptTimeout // Nothing else leaves once its window is full.
 	}
 	return p
 }
@@ -100,10 +100,10 @@ func New(cfg config.Uplink, outbox Outbox, options Options, log *slog.Logger) *U
 	log = log.With("uplink", string(cfg.Name))
 	u := &Uplink{
 		Options: options, cfg: cfg, tree: protocol.Tree(cfg.Prefix), outbox: outbox, log: log,
-		health:  mqtt.NewHealth(log, cfg.Brokers[0], cfg.Login.ClientID),
-		pace:    paceFor(cfg.Confirm),
-		hazards: map[string]hazard{}, carried: map[mqtt.Broker]int{}, changed: make(chan struct{}, 1),
-		ledger: newLedger(cfg.Confirm, outbox.Place(), time.Now()),
+		monitor:            mqtt.NewMonitor(log, cfg.Brokers[0], cfg.Login.ClientID),
+		timings:            timingsFor(cfg.Confirm),
+		disconnectsByTopic: map[string]disconnects{}, largestReply: map[mqtt.Broker]int{}, changed: make(chan struct{}, 1),
+		tracker: newTracker(cfg.Confirm, outbox.Place(), time.Now()),
 	}
 	u.advance(false) // confirm may have changed.
 	return u
@@ -111,7 +111,7 @@ func New(cfg config.Uplink, outbox Outbox, options Options, log *slog.Logger) *U
 
 // Status says whether and where the uplink is connected.
 func (u *Uplink) Status() mqtt.Status {
-	status := u.health.Status()
+	status := u.monitor.Status()
 	if u.unanswered.Load() {
 		status.Problem = cmp.Or(status.Problem, u.noReceipts().Error())
 	}
@@ -120,24 +120,24 @@ func (u *Uplink) Status() mqtt.Status {
 
 // Parked returns how many records an uplink of this name has ever parked.
 func (u *Uplink) Parked() uint64 {
-	if u.Post == nil {
+	if u.Queue == nil {
 		return 0
 	}
-	return u.Post.state.parked()
+	return u.Queue.state.parked()
 }
 
 // HealthChanged has the descriptors brought up to date. It never blocks.
 func (u *Uplink) HealthChanged() { offer(u.changed, struct{}{}) }
 
-// HandOver has Run, when it ends, leave its connection open with the Post, so
+// HandOver has Run, when it ends, leave its connection open with the command queue, so
 // that a successor can go on without the gateway ever seeming offline.
-func (u *Uplink) HandOver() { u.succeeded.Store(true) }
+func (u *Uplink) HandOver() { u.handedOver.Store(true) }
 
 // Run sends until ctx ends, and then returns within a second.
 func (u *Uplink) Run(ctx context.Context) {
-	defer u.health.Closed()
+	defer u.monitor.Closed()
 	route := route{brokers: len(u.cfg.Brokers)}
-	inherited := u.Post.attend(u)
+	inherited := u.Queue.attach(u)
 	if inherited != nil {
 		route.current = slices.Index(u.cfg.Brokers, inherited.broker)
 	}
@@ -149,11 +149,11 @@ func (u *Uplink) Run(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			u.health.Closed()
+			u.monitor.Closed()
 			route.failBack(preferred)
-		case errors.Is(err, errDeafened):
-			u.health.Closed()
-		case u.health.Down(broker, err):
+		case errors.Is(err, errSubscribeDisconnects):
+			u.monitor.Closed()
+		case u.monitor.Down(broker, err):
 			u.backoff.Wait(ctx)
 		default:
 			if triedAll := route.failOver(); triedAll {
@@ -165,60 +165,60 @@ func (u *Uplink) Run(ctx context.Context) {
 
 // use sends to the current broker until that fails, or until a preferred one
 // works again and nothing is in flight.
-func (u *Uplink) use(ctx context.Context, route route, l *line) (preferred int, err error) {
-	if l == nil {
-		if l, err = u.dial(ctx, u.cfg.Brokers[route.current]); err != nil {
+func (u *Uplink) use(ctx context.Context, route route, conn *connection) (preferred int, err error) {
+	if conn == nil {
+		if conn, err = u.dial(ctx, u.cfg.Brokers[route.current]); err != nil {
 			return 0, err
 		}
-		u.health.Up(l.broker, nil)
+		u.monitor.Up(conn.broker, nil)
 	} else {
-		u.health.Inherit(l.broker, l.since)
+		u.monitor.Inherit(conn.broker, conn.since)
 	}
 	if !route.returned.IsZero() {
-		u.health.Works() // It has just acknowledged a probe.
+		u.monitor.Works() // It has just acknowledged a probe.
 	}
 	began := time.Now()
 
 	staying, leave := context.WithCancel(ctx)
 	found := make(chan int, 1)
 	go func() {
-		preferred, recovered := u.awaitRecovery(staying, u.cfg.Brokers[:route.current], u.pace.probe<<route.relapses)
+		preferred, recovered := u.awaitRecovery(staying, u.cfg.Brokers[:route.current], retry.Backoff{First: u.timings.probe, Longest: time.Hour}.After(route.failedReturns))
 		leave()
 		if recovered {
 			u.log.Info("returning to a preferred broker", "broker", u.cfg.Brokers[preferred].String())
 		}
 		found <- preferred
 	}()
-	err = u.serve(ctx, staying, l)
+	err = u.serve(ctx, staying, conn)
 	leave()
 
 	switch {
-	case ctx.Err() != nil && u.succeeded.Load() && u.Post != nil:
-		u.Post.keep(l)
+	case ctx.Err() != nil && u.handedOver.Load() && u.Queue != nil:
+		u.Queue.keep(conn)
 	case ctx.Err() != nil || err == nil:
-		l.signOff()
+		conn.signOff()
 	default:
-		l.Abandon()
+		conn.Abandon()
 	}
-	if time.Since(began) >= mqtt.Settled {
+	if time.Since(began) >= mqtt.StableAfter {
 		u.backoff.Reset()
 	}
 	return <-found, err
 }
 
 // serve greets the broker, and then sends records and all else side by side.
-func (u *Uplink) serve(ctx, staying context.Context, l *line) error {
+func (u *Uplink) serve(ctx, staying context.Context, conn *connection) error {
 	aside, stop := context.WithCancel(staying)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	u.listen(aside, l, &running)
-	err := u.greet(ctx, l)
+	u.listen(aside, conn, &running)
+	err := u.sendGreeting(ctx, conn)
 	if err == nil {
-		if u.Post != nil {
-			running.Go(func() { u.announce(aside, l) })
+		if u.Queue != nil {
+			running.Go(func() { u.announce(aside, conn) })
 		}
-		err = u.send(ctx, staying, l)
+		err = u.send(ctx, staying, conn)
 	}
-	return u.blameSubscription(l, err)
+	return u.noteSubscribeDisconnect(conn, err)
 }

@@ -208,7 +208,7 @@ func TestFailsOverPastBrokersThatDoNotWork(t *testing.T) {
 			received.Add(seqOf(m.Payload))
 			peer.Ack(m)
 		}))
-	r.pace.ack, r.pace.probe = time.Second, time.Hour
+	r.timings.ack, r.timings.probe = time.Second, time.Hour
 	r.outbox.add(seqs(1, 200)...)
 	mqtttest.Go(t, r.Run)
 
@@ -242,7 +242,7 @@ func TestFailsBackOnceTheWindowHasDrained(t *testing.T) {
 			}
 		}),
 		mock(t, func(peer *mqtttest.Peer, m *packets.PublishPacket) { held.Add(func() { peer.Ack(m) }) }))
-	r.pace.probe = 10 * time.Millisecond
+	r.timings.probe = 10 * time.Millisecond
 	r.outbox.add(seqs(1, 5)...)
 	mqtttest.Go(t, r.Run)
 
@@ -264,8 +264,8 @@ func TestFailsBackOnceTheWindowHasDrained(t *testing.T) {
 func TestRelapsesSlowTheReturn(t *testing.T) {
 	r := route{brokers: 2}
 	r.failOver()
-	for want := range maxRelapses + 3 {
-		if r.relapses != min(want, maxRelapses) {
+	for want := range maxFailedReturns + 3 {
+		if r.failedReturns != min(want, maxFailedReturns) {
 			t.Fatalf("after %d returns: %+v", want, r)
 		}
 		r.failBack(0)
@@ -273,7 +273,7 @@ func TestRelapsesSlowTheReturn(t *testing.T) {
 	}
 	r.failBack(0)
 	r.returned = r.returned.Add(-time.Hour)
-	if r.failOver(); r.relapses != 0 {
+	if r.failOver(); r.failedReturns != 0 {
 		t.Errorf("after a good hour: %+v", r)
 	}
 }

@@ -1,4 +1,7 @@
-package remote
+// Package disk writes small files so that a power cut leaves them whole.
+//
+// Only one goroutine may write a file, and only its owner can read it.
+package disk
 
 import (
 	"errors"
@@ -6,10 +9,10 @@ import (
 	"path/filepath"
 )
 
-// replaceFile leaves the old content or the new, whenever the power goes.
-func replaceFile(path string, data []byte) error {
-	draft := filepath.Join(filepath.Dir(path), ".draft")
-	err := writeFile(draft, os.O_CREATE|os.O_TRUNC, data, true)
+// Replace leaves the old content or the new, whenever the power goes.
+func Replace(path string, data []byte) error {
+	draft := path + ".new"
+	err := write(draft, os.O_CREATE|os.O_TRUNC, data, true)
 	if err == nil {
 		err = os.Rename(draft, path)
 	}
@@ -17,14 +20,14 @@ func replaceFile(path string, data []byte) error {
 		_ = os.Remove(draft) // The next draft would replace it anyway.
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return SyncFolder(filepath.Dir(path))
 }
 
-func appendFile(path string, data []byte, sync bool) error {
-	return writeFile(path, os.O_APPEND, data, sync)
-}
+// Append adds to a file that exists, and may leave a part of data. With sync,
+// it returns once all is on disk.
+func Append(path string, data []byte, sync bool) error { return write(path, os.O_APPEND, data, sync) }
 
-func writeFile(path string, flags int, data []byte, sync bool) error {
+func write(path string, flags int, data []byte, sync bool) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|flags, 0o600)
 	if err != nil {
 		return err
@@ -36,7 +39,8 @@ func writeFile(path string, flags int, data []byte, sync bool) error {
 	return errors.Join(err, file.Close())
 }
 
-func syncFolder(path string) error {
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {
 		return err

@@ -10,14 +10,14 @@ import (
 const (
 	// stale is how long a message may have waited and still pass for new.
 	stale = 5 * time.Second
-	// lull is a pause that no broker makes in a backlog, besides its round trips.
-	lull = 250 * time.Millisecond
+	// idleGap is a pause that no broker makes in a backlog, besides its round trips.
+	idleGap = 250 * time.Millisecond
 	// pingAfter is the age at which to look whether a stream is still fresh.
 	pingAfter = time.Second
 	// A backlog has ended after so many pings in a row, pingEvery apart, as some
 	// brokers answer one before they have fetched the next messages.
-	proofsNeeded = 3
-	pingEvery    = 100 * time.Millisecond
+	answersNeeded = 3
+	pingEvery     = 100 * time.Millisecond
 )
 
 // pingAnswer is a PINGRESP disguised as a message without a topic, which no
@@ -54,7 +54,7 @@ type ping struct {
 }
 
 func newBacklog() *backlog {
-	return &backlog{most: 1, missing: proofsNeeded, wake: make(chan struct{}, 1)}
+	return &backlog{most: 1, missing: answersNeeded, wake: make(chan struct{}, 1)}
 }
 
 // wrote is told of all packets that go to the broker, in their order.
@@ -85,7 +85,7 @@ func (b *backlog) arrived(needsAck bool, now time.Time) (waited bool) {
 	}
 	// QoS 0 may overtake what waits for acknowledgements.
 	overtakes := !needsAck && b.received-b.acked >= max(b.most, usualLimit)
-	if b.missing == 0 && !overtakes && now.Sub(b.unblocked) > lull+2*b.roundTrip {
+	if b.missing == 0 && !overtakes && now.Sub(b.unblocked) > idleGap+2*b.roundTrip {
 		b.fresh = now
 	}
 	b.age(now)
@@ -104,7 +104,7 @@ func (b *backlog) isStale(since, now time.Time) bool { return now.Sub(since) > s
 
 func (b *backlog) age(now time.Time) {
 	if b.isStale(b.fresh, now) && b.missing == 0 {
-		b.missing = proofsNeeded
+		b.missing = answersNeeded
 	}
 	b.check(now)
 }
@@ -123,7 +123,7 @@ func (b *backlog) answered(now time.Time) (caughtUp bool) {
 		b.fresh, caughtUp = asked.at, b.missing == 1
 		b.missing = max(b.missing-1, 0)
 	case b.missing > 0:
-		b.missing = proofsNeeded
+		b.missing = answersNeeded
 	}
 	b.check(now)
 	return caughtUp
@@ -140,7 +140,7 @@ func (b *backlog) check(now time.Time) {
 }
 
 func (b *backlog) wantsPing(now time.Time) bool {
-	inDoubt := b.missing > 0 || b.unblocked.Sub(b.fresh) > pingAfter && now.Sub(b.unblocked) < lull
+	inDoubt := b.missing > 0 || b.unblocked.Sub(b.fresh) > pingAfter && now.Sub(b.unblocked) < idleGap
 	return inDoubt && len(b.pings) == 0 && b.received-b.acked < b.most
 }
 

@@ -14,14 +14,14 @@ import (
 // "pong" are a ping and its answer, and "?" both; a time is a pause. It returns
 // "w" for each message that has waited, "l" for a live one, and "!" for an end.
 func playBacklog(hasSession bool, story string) (told string) {
-	b, now, owed := newBacklog(), time.Now(), 0
+	b, now, unacked := newBacklog(), time.Now(), 0
 	b.wrote([]byte{packets.Connect << 4}, now)
 	b.connected(hasSession, now)
 	for word := range strings.FieldsSeq(strings.ReplaceAll(story, "?", " ping pong ")) {
 		switch {
 		case word == "ack":
-			b.wrote(bytes.Repeat([]byte{packets.Puback << 4, 2, 0, 1}, owed), now)
-			owed = 0
+			b.wrote(bytes.Repeat([]byte{packets.Puback << 4, 2, 0, 1}, unacked), now)
+			unacked = 0
 		case word == "ping":
 			b.wrote([]byte{packets.Pingreq << 4, 0}, now)
 		case word == "pong":
@@ -30,7 +30,7 @@ func playBacklog(hasSession bool, story string) (told string) {
 			}
 		case word[0] == 'm' || word[0] == 'q':
 			if word[0] == 'm' {
-				owed++
+				unacked++
 			}
 			told += map[bool]string{true: "w", false: "l"}[b.arrived(word[0] == 'm', now)]
 			took, _ := time.ParseDuration(word[1:])

@@ -1,5 +1,5 @@
-// Package mqtt is what the MQTT clients share: a connection, its faults in
-// plain words, and the pause between attempts.
+// Package mqtt is what the MQTT clients share: the keys of a login, a
+// connection, and its faults in plain words.
 //
 // A Conn never reconnects. When paho does, it reports success for messages
 // that no broker has acknowledged, and resends them out of order.
@@ -21,8 +21,8 @@ import (
 
 const (
 	connectTimeout = 10 * time.Second
-	// patience is how long a write, or the answer to a ping, may take.
-	patience = 10 * time.Second
+	// timeout is how long a write, or the answer to a ping, may take.
+	timeout = 10 * time.Second
 	// answerTimeout is long because an answer may queue behind a backlog.
 	answerTimeout = time.Minute
 	closeTimeout  = 400 * time.Millisecond
@@ -84,7 +84,7 @@ type Conn struct {
 func Connect(ctx context.Context, broker Broker, login Login, session Session) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	session.MaxPayload, session.Patience = cmp.Or(session.MaxPayload, MaxPayload), cmp.Or(session.Patience, patience)
+	session.MaxPayload, session.Patience = cmp.Or(session.MaxPayload, MaxPayload), cmp.Or(session.Patience, timeout)
 	attempt := &attempt{broker: broker, login: login, session: session}
 	w, err := attempt.dial(ctx)
 	if err != nil {
@@ -149,8 +149,8 @@ func (c *Conn) receive(m paho.Message, session Session) {
 		return
 	}
 	k := &c.wire.socket.keepalive
-	k.deaf.Store(true)
-	defer k.deaf.Store(false)
+	k.handling.Store(true)
+	defer k.handling.Store(false)
 	defer k.note(&k.heard)
 	payload := m.Payload()
 	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate()}

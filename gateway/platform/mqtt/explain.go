@@ -122,19 +122,19 @@ func (a *attempt) explainLogin(err error) error {
 	case a.askedForCertificate:
 		return errors.New("the broker refused the client certificate; check that cert_file has not expired, and is signed by an authority that the broker trusts")
 	case !a.broker.TLS:
-		return turnedAway{errors.New("the port gave no MQTT answer; if it expects TLS, use tls:// in the broker's URL, or else look at the broker's log")}
+		return refusedForNow{errors.New("the port gave no MQTT answer; if it expects TLS, use tls:// in the broker's URL, or else look at the broker's log")}
 	default:
-		return turnedAway{errors.New("TLS works but the port gave no MQTT answer; check that it is the broker's MQTT port, and look at the broker's log")}
+		return refusedForNow{errors.New("TLS works but the port gave no MQTT answer; check that it is the broker's MQTT port, and look at the broker's log")}
 	}
 }
 
-// turnedAway is a login that an open port did not answer.
-type turnedAway struct{ error }
+// refusedForNow is a login that an open port did not answer.
+type refusedForNow struct{ error }
 
 // ErrHungUp is the end of a connection that the other side has closed.
 var ErrHungUp = errors.New("the broker or the network closed the connection; if this goes on, look at the broker's log")
 
-var errFellSilent = errors.New("the broker has stopped answering, though the connection was not closed; check the network, any NAT or firewall on the way, and the broker's load")
+var errStoppedAnswering = errors.New("the broker has stopped answering, though the connection was not closed; check the network, any NAT or firewall on the way, and the broker's load")
 
 // explainLoss gives the cause of a connection's end.
 func explainLoss(err error) error {
@@ -142,7 +142,7 @@ func explainLoss(err error) error {
 	case hungUp(err):
 		return ErrHungUp
 	case timedOut(err):
-		return errFellSilent
+		return errStoppedAnswering
 	default:
 		return fmt.Errorf("the connection failed: %w", cause(err))
 	}

@@ -6,10 +6,10 @@ import (
 )
 
 const (
-	// A link flaps from dropLimit drops, each within calm of the last, until it
+	// A link flaps from dropLimit drops, each within steadyAfter of the last, until it
 	// has had none for that long.
-	dropLimit = 5
-	calm      = 10 * time.Minute
+	dropLimit   = 5
+	steadyAfter = 10 * time.Minute
 )
 
 // flapping keeps a link that comes and goes out of the journal.
@@ -37,23 +37,23 @@ func (f *flapping) hasLogged(fault string) bool {
 	return logged
 }
 
-func (h *Health) noteDrop() {
+func (h *Monitor) noteDrop() {
 	f := &h.flapping
 	f.drops++
 	if f.drops == dropLimit {
 		f.logged = map[string]bool{h.status.Problem: true}
 		h.log.Warn("the link is flapping", "broker", h.status.Broker, "error", fmt.Errorf(
 			"it has dropped %d times; check the cable or the radio, and the broker's log; further drops are only counted, until there is none for %.0f minutes",
-			dropLimit, calm.Minutes()))
+			dropLimit, steadyAfter.Minutes()))
 	}
 	if f.timer != nil {
 		f.timer.Stop()
 	}
 	drops := f.drops
-	f.timer = time.AfterFunc(calm, func() { h.calmDown(drops) })
+	f.timer = time.AfterFunc(steadyAfter, func() { h.endFlapping(drops) })
 }
 
-func (h *Health) calmDown(drops int) {
+func (h *Monitor) endFlapping(drops int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.flapping.drops != drops {

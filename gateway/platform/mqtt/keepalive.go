@@ -12,17 +12,17 @@ import (
 // keepalive pings a quiet connection, and ends one that does not answer.
 // paho's own would wake an idle gateway every 5 s to look at the time.
 type keepalive struct {
-	// patience is how long an answer may take. A ping goes out after three
+	// timeout is how long an answer may take. A ping goes out after three
 	// times as much silence in either direction.
-	patience time.Duration
-	began    time.Time
+	timeout time.Duration
+	began   time.Time
 	// sent and heard are when bytes last passed, counted from began.
 	sent, heard atomic.Int64
-	// deaf is set while a message is handled, as an answer may wait unread behind it.
-	deaf atomic.Bool
+	// handling is set while a message is handled, as an answer may wait unread behind it.
+	handling atomic.Bool
 }
 
-func (k *keepalive) interval() time.Duration { return 3 * k.patience }
+func (k *keepalive) interval() time.Duration { return 3 * k.timeout }
 
 func (k *keepalive) note(last *atomic.Int64) { last.Store(int64(time.Since(k.began))) }
 
@@ -61,10 +61,10 @@ func (k *keepalive) watch(w *wire, lost <-chan struct{}) {
 			w.Close()
 			return
 		}
-		if !sleep(k.patience) {
+		if !sleep(k.timeout) {
 			return
 		}
-		if !k.deaf.Load() && time.Duration(k.heard.Load()) < now {
+		if !k.handling.Load() && time.Duration(k.heard.Load()) < now {
 			w.giveUp()
 			return
 		}

@@ -16,9 +16,9 @@ func TestKeepalive(t *testing.T) {
 		// The broker answers so many pings, and sends a byte each second until talks.
 		answers int
 		talks   time.Duration
-		// deaf is how long a message is being handled.
-		deaf time.Duration
-		want string
+		// handling is how long a message is being handled.
+		handling time.Duration
+		want     string
 	}{
 		"silence":               {0, 0, 0, "keepalive 30, ping 30s, lost 40s"},
 		"two answers":           {2, 0, 0, "keepalive 30, ping 30s, ping 1m0s, ping 1m30s, lost 1m40s"},
@@ -27,7 +27,7 @@ func TestKeepalive(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			ours, theirs := net.Pipe()
-			socket := newSocket(ours, patience)
+			socket := newSocket(ours, timeout)
 			w, began, lost := newWire(socket, socket, Session{}), time.Now(), make(chan struct{})
 			var events []string
 			heard := make(chan struct{})
@@ -50,8 +50,8 @@ func TestKeepalive(t *testing.T) {
 			if err := packets.NewControlPacket(packets.Connect).Write(w); err != nil {
 				t.Fatal(err)
 			}
-			socket.keepalive.deaf.Store(true)
-			time.AfterFunc(tc.deaf, func() { socket.keepalive.deaf.Store(false) })
+			socket.keepalive.handling.Store(true)
+			time.AfterFunc(tc.handling, func() { socket.keepalive.handling.Store(false) })
 			go socket.keepalive.watch(w, lost)
 			var err error
 			for err == nil {

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// Settled is the age at which a connection is no longer young. It is well
+	// StableAfter is the age at which a connection counts as stable. It is well
 	// above the longest pause of a rival with the same client id.
-	Settled = 30 * time.Second
-	// flapLimit is how many young connections in a row make a pattern.
+	StableAfter = 30 * time.Second
+	// flapLimit is how many short connections in a row make a pattern.
 	flapLimit = 3
 )
 
@@ -27,9 +27,9 @@ type Status struct {
 	Problem string
 }
 
-// Health keeps a client's status, and logs each broker's faults when they
+// Monitor keeps a client's status, and logs each broker's faults when they
 // begin or change, and once when they end. It is safe for concurrent use.
-type Health struct {
+type Monitor struct {
 	log      *slog.Logger
 	clientID string
 
@@ -42,34 +42,34 @@ type Health struct {
 
 // history is what is known of one broker.
 type history struct {
-	fault     string // as logged last
-	lasting   bool   // connecting does not show that the fault has ended
-	diedYoung int    // connections in a row
+	fault      string // as logged last
+	lasting    bool   // connecting does not show that the fault has ended
+	shortLived int    // connections in a row
 }
 
-// Blamed is the end of a connection for which the client knows a cause of its own.
-type Blamed struct{ error }
+// explained is the end of a connection for which the client knows a cause of its own.
+type explained struct{ error }
 
-// Blame marks err as such a cause.
-func Blame(err error) error { return Blamed{err} }
+// Explained marks err as such a cause.
+func Explained(err error) error { return explained{err} }
 
-// NewHealth returns the health of a client that is about to try broker.
-func NewHealth(log *slog.Logger, broker Broker, clientID string) *Health {
-	return &Health{
+// NewMonitor returns the monitor of a client that is about to try broker.
+func NewMonitor(log *slog.Logger, broker Broker, clientID string) *Monitor {
+	return &Monitor{
 		log: log, clientID: clientID, brokers: map[string]*history{},
 		status: Status{Broker: broker.String(), Since: time.Now()},
 	}
 }
 
 // Status returns the current state.
-func (h *Health) Status() Status {
+func (h *Monitor) Status() Status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.status
 }
 
 // Up notes a new connection, and what does not work on it, if anything.
-func (h *Health) Up(broker Broker, problem error) {
+func (h *Monitor) Up(broker Broker, problem error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.setConnected(true)
@@ -81,66 +81,66 @@ func (h *Health) Up(broker Broker, problem error) {
 	case problem != nil:
 		h.fail(problem)
 	case past.lasting:
-	case past.diedYoung >= flapLimit:
+	case past.shortLived >= flapLimit:
 		since := h.status.Since
-		h.settling = time.AfterFunc(Settled, func() { h.settle(since) })
+		h.settling = time.AfterFunc(StableAfter, func() { h.settle(since) })
 	default:
 		h.recover()
 	}
 }
 
 // Inherit notes a connection that another client has had since some time.
-func (h *Health) Inherit(broker Broker, since time.Time) {
+func (h *Monitor) Inherit(broker Broker, since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.status = Status{Connected: true, Broker: broker.String(), Since: since}
 }
 
-func (h *Health) settle(since time.Time) {
+func (h *Monitor) settle(since time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.status.Connected && h.status.Since.Equal(since) {
-		h.history().diedYoung = 0
+		h.history().shortLived = 0
 		h.recover()
 	}
 }
 
 // Impaired notes a problem that leaves the connection standing.
-func (h *Health) Impaired(problem error) {
+func (h *Monitor) Impaired(problem error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.fail(problem)
 }
 
 // Works notes that the connection does its job, which ends any fault but that
-// of dying young.
-func (h *Health) Works() {
+// of short connections.
+func (h *Monitor) Works() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.status.Problem != "" && (h.history().diedYoung < flapLimit || time.Since(h.status.Since) >= Settled) {
+	if h.status.Problem != "" && (h.history().shortLived < flapLimit || time.Since(h.status.Since) >= StableAfter) {
 		h.recover()
 	}
 }
 
 // Down notes a failed attempt or the end of a connection. It reports whether
 // the broker is worth another try before any other.
-func (h *Health) Down(broker Broker, err error) (retry bool) {
+func (h *Monitor) Down(broker Broker, err error) (retry bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	blamed := errors.As(err, new(Blamed))
+	blamed := errors.As(err, new(explained))
 	lasting := blamed || errors.Is(err, ErrNoAnswer)
 	dropped := h.status.Connected && !lasting
-	young := time.Since(h.status.Since) < Settled
+	short := time.Since(h.status.Since) < StableAfter
 	h.setConnected(false)
 	h.status.Broker = broker.String()
 	past := h.history()
-	silent := errors.Is(err, errFellSilent) // That is no rival's doing.
-	if dropped && young && !silent {
-		past.diedYoung++
-	} else if !young || !errors.As(err, new(turnedAway)) { // NATS turns rivals away for a moment.
-		past.diedYoung = 0
+	silent := errors.Is(err, errStoppedAnswering) // That is no rival's doing.
+	if dropped && short && !silent {
+		past.shortLived++
+	} else if !short || !errors.As(err, new(refusedForNow)) { // NATS turns rivals away for a moment.
+		past.shortLived = 0
 	}
-	if past.diedYoung >= flapLimit {
+	if past.shortLived >= flapLimit {
 		err = fmt.Errorf("connections keep dying young; most likely another client uses the id %q, such as a gateway cloned from this one, so give each its own id under [gateway], or its own client_id; or else check the network and the broker's log", h.clientID)
 	}
 	h.fail(err)
@@ -148,18 +148,18 @@ func (h *Health) Down(broker Broker, err error) (retry bool) {
 	if dropped {
 		h.noteDrop()
 	}
-	return dropped && past.diedYoung < flapLimit && !silent
+	return dropped && past.shortLived < flapLimit && !silent
 }
 
 // Closed notes that the client has hung up of its own accord.
-func (h *Health) Closed() {
+func (h *Monitor) Closed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.setConnected(false)
 	h.flapping.reset()
 }
 
-func (h *Health) setConnected(connected bool) {
+func (h *Monitor) setConnected(connected bool) {
 	if h.settling != nil {
 		h.settling.Stop()
 	}
@@ -168,14 +168,14 @@ func (h *Health) setConnected(connected bool) {
 	}
 }
 
-func (h *Health) history() *history {
+func (h *Monitor) history() *history {
 	if h.brokers[h.status.Broker] == nil {
 		h.brokers[h.status.Broker] = &history{}
 	}
 	return h.brokers[h.status.Broker]
 }
 
-func (h *Health) fail(err error) {
+func (h *Monitor) fail(err error) {
 	h.status.Problem = err.Error()
 	past := h.history()
 	if past.fault == h.status.Problem {
@@ -192,7 +192,7 @@ func (h *Health) fail(err error) {
 	h.log.Warn(message, "broker", h.status.Broker, "error", err)
 }
 
-func (h *Health) recover() {
+func (h *Monitor) recover() {
 	past := h.history()
 	h.status.Problem, past.fault, past.lasting = "", "", false
 	if !h.flapping.on() {

@@ -32,7 +32,7 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var log strings.Builder
-				h := NewHealth(slog.New(slog.NewTextHandler(&log, nil)), a, "gw")
+				h := NewMonitor(slog.New(slog.NewTextHandler(&log, nil)), a, "gw")
 				for event := range strings.FieldsSeq(tc.events) {
 					switch event {
 					case "up":
@@ -40,11 +40,11 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 					case "ack":
 						h.Works()
 					case "wait":
-						time.Sleep(Settled + time.Second)
+						time.Sleep(StableAfter + time.Second)
 					case "away":
-						h.Down(a, turnedAway{errors.New(event)})
+						h.Down(a, refusedForNow{errors.New(event)})
 					case "calm":
-						time.Sleep(calm + time.Second)
+						time.Sleep(steadyAfter + time.Second)
 					case "silent":
 						h.Down(a, ErrNoAnswer)
 					case "b-denied":

@@ -43,7 +43,7 @@ func (r Request) Wait(ctx context.Context, timeout time.Duration) error {
 		case <-r.conn.lost:
 		case <-timer.C:
 			if r.conn.worked.Load() {
-				return errFellSilent
+				return errStoppedAnswering
 			}
 			return ErrNoAnswer
 		case <-ctx.Done():

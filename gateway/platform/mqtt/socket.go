@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// gathering is the pause between reads under load. Waking for each message
+// batchPause is the pause between reads under load. Waking for each message
 // costs more than handling it.
-const gathering = 5 * time.Millisecond
+const batchPause = 5 * time.Millisecond
 
 // socket is the connection beneath TLS, where a read takes all that has come.
 type socket struct {
@@ -19,13 +19,13 @@ type socket struct {
 	drained bool
 }
 
-func newSocket(conn net.Conn, patience time.Duration) *socket {
-	return &socket{Conn: conn, keepalive: keepalive{patience: patience, began: time.Now()}}
+func newSocket(conn net.Conn, timeout time.Duration) *socket {
+	return &socket{Conn: conn, keepalive: keepalive{timeout: timeout, began: time.Now()}}
 }
 
 func (s *socket) Read(p []byte) (int, error) {
 	if s.drained && s.busy != nil && s.busy() {
-		time.Sleep(gathering)
+		time.Sleep(batchPause)
 	}
 	n, err := s.Conn.Read(p)
 	s.drained = n < len(p)

@@ -19,22 +19,22 @@ func trade(limit, messages int, gap, roundTrip time.Duration) (rounds int, held 
 		if next.Before(open) {
 			next = open
 		}
-		if w.owed > 0 && (w.owed == limit || ackBy.Before(next)) {
+		if w.unacked > 0 && (w.unacked == limit || ackBy.Before(next)) {
 			time.Sleep(time.Until(ackBy))
-			if w.owed == limit {
+			if w.unacked == limit {
 				open = time.Now().Add(roundTrip)
 			}
-			for rounds++; w.owed > 0; {
+			for rounds++; w.unacked > 0; {
 				w.acknowledged()
 			}
 			continue
 		}
 		time.Sleep(time.Until(next))
-		if sent, held = sent+1, time.Since(due); w.owed == 0 {
+		if sent, held = sent+1, time.Since(due); w.unacked == 0 {
 			latest = next.Add(15 * time.Second)
 		}
 		stalled := w.received(next)
-		if ackBy = latest; w.owed >= 10 {
+		if ackBy = latest; w.unacked >= 10 {
 			ackBy = next
 		} else if stalled > 0 && next.Add(stalled).Before(latest) {
 			ackBy = next.Add(stalled)
@@ -83,7 +83,7 @@ func TestSmallLimitIsRememberedThroughAQuietSpell(t *testing.T) {
 			w.acknowledged()
 			return stalled
 		}
-		for range signsNeeded {
+		for range evidenceNeeded {
 			next(time.Millisecond)
 		}
 		for _, after := range []time.Duration{time.Millisecond, time.Minute, time.Minute, time.Minute} {

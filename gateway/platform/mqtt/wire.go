@@ -106,7 +106,7 @@ func (w *wire) Write(p []byte) (int, error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	k := &w.socket.keepalive
-	packet, err := p, w.Conn.SetWriteDeadline(time.Now().Add(k.patience))
+	packet, err := p, w.Conn.SetWriteDeadline(time.Now().Add(k.timeout))
 	if err == nil && len(p) > 0 && p[0]>>4 == packets.Connect {
 		packet, err = k.announce(p)
 	}
@@ -133,5 +133,5 @@ func (w *wire) giveUp() {
 // SetWriteDeadline leaves deadlines to Write.
 func (w *wire) SetWriteDeadline(time.Time) error { return nil }
 
-// Close skips the farewell of TLS, which can block for seconds.
+// Close skips TLS's closing message, which can block for seconds.
 func (w *wire) Close() error { return w.socket.Close() }

@@ -128,14 +128,14 @@ func (w *walker) descend(bucket string, id uint64, low, high []byte, depth int) 
 	}
 }
 
-func (w *walker) visit(bucket string, p page, low, high []byte, depth int) (sound bool) {
-	sound = p.kind() == leafPage || p.kind() == branchPage && p.count() > 0
-	for i, previous := 0, []byte(nil); sound && i < p.count(); i++ {
+func (w *walker) visit(bucket string, p page, low, high []byte, depth int) (intact bool) {
+	intact = p.kind() == leafPage || p.kind() == branchPage && p.count() > 0
+	for i, previous := 0, []byte(nil); intact && i < p.count(); i++ {
 		e, ok := p.element(i)
-		sound = ok && bytes.Compare(e.key, previous) > 0 && bytes.Compare(e.key, low) >= 0 && (high == nil || bytes.Compare(e.key, high) < 0)
+		intact = ok && bytes.Compare(e.key, previous) > 0 && bytes.Compare(e.key, low) >= 0 && (high == nil || bytes.Compare(e.key, high) < 0)
 		previous = e.key
 		switch {
-		case !sound:
+		case !intact:
 		case p.kind() == branchPage:
 			next := high
 			if following, ok := p.element(i + 1); ok {
@@ -143,16 +143,16 @@ func (w *walker) visit(bucket string, p page, low, high []byte, depth int) (soun
 			}
 			w.descend(bucket, e.child, e.key, next, depth+1)
 		case bucket == "":
-			sound = e.isBucket && w.openBucket(string(e.key), e.value, depth+1)
+			intact = e.isBucket && w.openBucket(string(e.key), e.value, depth+1)
 		default:
 			w.Entry(bucket, e.key, e.value)
-			sound = !e.isBucket
+			intact = !e.isBucket
 		}
 	}
-	return sound
+	return intact
 }
 
-func (w *walker) openBucket(name string, header []byte, depth int) (sound bool) {
+func (w *walker) openBucket(name string, header []byte, depth int) (intact bool) {
 	if len(header) < bucketHeaderSize {
 		return false
 	}

@@ -28,7 +28,7 @@ func (f *Feed) greet() {
 	}
 	for backoff := (retry.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
 		began := time.Now()
-		if f.greetUntilLost(); time.Since(began) >= mqtt.Settled {
+		if f.greetUntilLost(); time.Since(began) >= mqtt.StableAfter {
 			backoff.Reset()
 		}
 	}

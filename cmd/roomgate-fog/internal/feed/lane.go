@@ -21,7 +21,7 @@ type lane struct {
 	feed   *Feed
 	number Lane
 	login  mqtt.Login
-	health *mqtt.Health
+	health *mqtt.Monitor
 	woken  chan struct{}
 	// last is the latest message published.
 	last atomic.Pointer[mqtt.Request]
@@ -38,7 +38,7 @@ func newLane(f *Feed, number Lane, login mqtt.Login) *lane {
 		log = log.With("lane", int(number))
 	}
 	return &lane{
-		feed: f, number: number, login: login, health: mqtt.NewHealth(log, f.Brokers[0], login.ClientID),
+		feed: f, number: number, login: login, health: mqtt.NewMonitor(log, f.Brokers[0], login.ClientID),
 		woken: make(chan struct{}, 1), gateways: map[record.ID]bool{}, strays: map[record.ID]bool{},
 	}
 }
@@ -59,7 +59,7 @@ func (l *lane) run(ctx context.Context) {
 		if ctx.Err() == nil && !l.health.Down(broker, err) {
 			node = (node + 1) % len(l.feed.Brokers)
 		}
-		if time.Since(began) >= mqtt.Settled {
+		if time.Since(began) >= mqtt.StableAfter {
 			backoff.Reset()
 		}
 	}

@@ -1,0 +1,47 @@
+package homeassistant
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
+)
+
+var nine = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
+
+func TestEachKeyOfAStateHasItsEntity(t *testing.T) {
+	p := &Publisher{Gateway: "gw", Uplink: config.Uplink{Prefix: "roomgate/gw"}}
+	d := p.discoveryOf(record.Room{
+		ID: "lab", Interval: time.Minute, Timeout: time.Minute, Quantities: []record.Quantity{record.CO2, "count"},
+		Queries: []record.Query{{ID: "stale", Above: 1200, Below: math.Inf(-1)}, {ID: "mean", Above: math.Inf(1), Below: math.Inf(-1)}},
+	})
+	state := stateOf(&record.Transaction{
+		Time: nine, Values: record.Values{{Quantity: record.CO2, Number: 1300}, {Quantity: "count", Number: 9}},
+		Occupancy: new(record.NewOccupancy(4, 1, record.Forest)), Queries: record.Queries{{ID: "stale", Alert: true}},
+	})
+	const want = `{"alert_stale":"ON","count":4,"occupied":"ON","time":"2026-03-02T09:00:00Z","value_co2":1300,"value_count":9}`
+	if keys := fmt.Sprint(slices.Sorted(maps.Keys(d.Components))); string(state) != want || keys != "[alert_stale count occupied value_co2 value_count]" {
+		t.Errorf("the state is %s, and the entities are %s", state, keys)
+	}
+	if co2 := d.Components["value_co2"]; co2.Unit != "ppm" || co2.ExpireAfter != 181 || d.State != "roomgate/gw/state/lab" {
+		t.Errorf("%+v on %s", co2, d.State)
+	}
+}
+
+func TestOnlyTheNewestSlotIsShownAndOnlyWhileItIsCurrent(t *testing.T) {
+	var latest Latest
+	latest.Note(&record.Transaction{Room: "lab", Time: nine})
+	latest.Note(&record.Transaction{Room: "lab", Time: nine, Rev: 1, Values: record.Values{{Quantity: record.CO2, Number: 700}}})
+	latest.Note(&record.Transaction{Room: "lab", Time: nine.Add(-time.Hour), Late: true})
+	if rec := latest.since("lab", nine); rec == nil || len(rec.Values) != 1 {
+		t.Errorf("shows %+v, want the revision of 9:00", rec)
+	}
+	if rec := latest.since("lab", nine.Add(time.Second)); rec != nil {
+		t.Errorf("still shows %+v", rec)
+	}
+}
