@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/tomlfile"
 )
 
 const (
 	minInterval = 10 * time.Millisecond
-	maxInterval = tomlfile.Day
+	maxInterval = clock.Day
 	maxBuffer   = 10_000_000
 )
 
@@ -25,7 +26,7 @@ func (l *loader) readGateway(t *tomlfile.Table) {
 		StateDir:   readStateDir(t),
 		Timezone:   readTimezone(t),
 		TrustClock: t.Bool("trust_clock", false),
-		History:    t.Duration("history", 60*tomlfile.Day),
+		History:    t.Duration("history", 60*clock.Day),
 		Quota:      readQuota(t),
 	}
 	l.config.Gateway.AllowCommands = readAllowed(t)
@@ -69,13 +70,13 @@ func (l *loader) readOrdering(t *tomlfile.Table) {
 	l.config.DefaultRoom = record.Room{Building: "main", Floor: "0", Volume: record.DefaultVolume, Interval: l.pace.interval, Timeout: l.pace.timeout, Timezone: l.config.Gateway.Timezone}
 	l.config.Ordering = record.Ordering{
 		Buffer:      t.IntWithin("buffer", 10_000, 1, maxBuffer),
-		ReviseFor:   t.Duration("revise_for", tomlfile.Day),
+		ReviseFor:   t.Duration("revise_for", clock.Day),
 		SilentAfter: t.IntWithin("silent_after", 3, 1, 1_000_000),
 		MaxAhead:    t.Duration("max_ahead", 5*time.Minute),
-		MaxAge:      t.Duration("max_age", 30*tomlfile.Day),
+		MaxAge:      t.Duration("max_age", 30*clock.Day),
 	}
 	if l.config.Ordering.MaxAge == 0 {
-		t.Reject("max_age", `0 would refuse every reading; for no limit in practice, write "%dd"`, tomlfile.MaxDuration/tomlfile.Day)
+		t.Reject("max_age", `0 would refuse every reading; for no limit in practice, write "%dd"`, clock.MaxDuration/clock.Day)
 	}
 	if t.Has("trust_clock") && l.trustClockAt.File != "" {
 		t.Reject("trust_clock", tomlfile.SetTwice, l.trustClockAt.Position())

@@ -14,6 +14,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/tomlfile"
 )
@@ -44,8 +45,8 @@ func folderOf(t *testing.T, namesAndTexts ...string) string {
 func TestDefaults(t *testing.T) {
 	t.Setenv("STATE_DIRECTORY", "")
 	c := mustParse(t, "")
-	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * tomlfile.Day, Quota: 256 << 20})
-	equal(t, c.Ordering, record.Ordering{Buffer: 10_000, ReviseFor: tomlfile.Day, SilentAfter: 3, MaxAhead: 5 * time.Minute, MaxAge: 30 * tomlfile.Day})
+	equal(t, c.Gateway, Gateway{ID: defaultGatewayID(), StateDir: "/var/lib/roomgate", Timezone: time.Local, History: 60 * clock.Day, Quota: 256 << 20})
+	equal(t, c.Ordering, record.Ordering{Buffer: 10_000, ReviseFor: clock.Day, SilentAfter: 3, MaxAhead: 5 * time.Minute, MaxAge: 30 * clock.Day})
 
 	c = mustParse(t, room)
 	equal(t, c.Rooms, []record.Room{{ID: "lab", Building: "main", Floor: "0", Volume: 150, Interval: 5 * time.Minute, Timeout: 5 * time.Minute, Timezone: time.Local}})
@@ -167,7 +168,7 @@ func TestDropIns(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, []record.ID{c.Gateway.ID, c.Rooms[0].ID, c.Rooms[1].ID, c.Rooms[2].ID}, []record.ID{"gw", "lab", "b", "c"})
-	equal(t, c.Gateway.History, tomlfile.Day)
+	equal(t, c.Gateway.History, clock.Day)
 
 	folder = folderOf(t, "z.toml", `[gateway]|id = "gw"|`+room+`flor = 1`, "conf.d/10.toml", room+`[gateway]|id = "other"`)
 	_, err = Load(filepath.Join(folder, "z.toml"), fakes)

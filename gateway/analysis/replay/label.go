@@ -13,8 +13,8 @@ import (
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/logs"
-	"roomgate/gateway/platform/tomlfile"
 )
 
 // LabelOptions are what Label takes, as a person writes them.
@@ -54,7 +54,7 @@ func (o LabelOptions) parse(cfg *config.Config) (label history.Label, err error)
 	if err != nil || !plausible.Contains(float64(people)) {
 		return label, cli.Usagef("%q is no head count; give a whole number from 0 to %g", o.People, plausible.Max)
 	}
-	length, err := tomlfile.ParseDuration(cmp.Or(o.For, room.Interval.String()))
+	length, err := clock.ParseDuration(cmp.Or(o.For, room.Interval.String()))
 	if err != nil {
 		return label, cli.Usagef("--for: %v", err)
 	}

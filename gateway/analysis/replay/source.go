@@ -17,7 +17,7 @@ import (
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/tomlfile"
+	"roomgate/gateway/platform/clock"
 )
 
 // Options are what every command of this package takes.
@@ -45,11 +45,11 @@ type sourceOptions struct {
 func (s *sourceOptions) Flags(flags *flag.FlagSet) {
 	s.reader.Flags(flags)
 	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
-		s.interval, err = tomlfile.ParseDuration(text)
+		s.interval, err = clock.ParseDuration(text)
 		return cmp.Or(err, config.CheckInterval(s.interval))
 	})
 	flags.Func("timeout", "the longest `duration` that a reading waits (default one interval)", func(text string) error {
-		timeout, err := tomlfile.ParseDuration(text)
+		timeout, err := clock.ParseDuration(text)
 		s.timeout = &timeout
 		return err
 	})
@@ -111,7 +111,7 @@ func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if ago, err := tomlfile.ParseDuration(text); err == nil {
+	if ago, err := clock.ParseDuration(text); err == nil {
 		return time.Now().Add(-ago), nil
 	}
 	today := time.Now().In(zone).Format(time.DateOnly)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"roomgate/gateway/platform/clock"
 )
 
 // Table reads typed keys, and remembers which were asked for. A key that is
@@ -193,9 +195,9 @@ func (t *Table) Bool(key string, fallback bool) bool {
 	return fallback
 }
 
-// Duration reads what [ParseDuration] does.
+// Duration reads what [clock.ParseDuration] does.
 func (t *Table) Duration(key string, fallback time.Duration) time.Duration {
-	return Measure(t, key, "a duration such as "+durationExamples, fallback, ParseDuration)
+	return Measure(t, key, "a duration such as "+clock.DurationExamples, fallback, clock.ParseDuration)
 }
 
 // Measure reads a number with a unit. want says how to write one.

@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 )
 
 var shop = &Schema{
@@ -84,16 +83,6 @@ func TestDistanceCountsEditsUpToItsLimit(t *testing.T) {
 			if got := Distance(a, b, limit); got != min(want, limit) || Distance(b, a, limit) != got {
 				t.Errorf("Distance(%q, %q, %d) = %d, want %d", a, b, limit, got, min(want, limit))
 			}
-		}
-	}
-}
-
-func TestDurations(t *testing.T) {
-	for text, want := range map[string]time.Duration{
-		"0": 0, "0.6s": 600 * time.Millisecond, "1h 30m": 90 * time.Minute, "1.5d": 36 * time.Hour, "1d12h": 36 * time.Hour, "36500d": MaxDuration,
-	} {
-		if got, err := ParseDuration(text); got != want || err != nil {
-			t.Errorf("ParseDuration(%q) = %v, %v; want %v", text, got, err, want)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/tomlfile"
+	"roomgate/gateway/platform/clock"
 )
 
 // operands holds what follows each kind of command.
@@ -77,7 +77,7 @@ func parseTime(text string) (time.Time, error) {
 			return t.UTC(), nil
 		}
 	}
-	if ago, err := tomlfile.ParseDuration(text); err == nil || text == "now" {
+	if ago, err := clock.ParseDuration(text); err == nil || text == "now" {
 		return time.Now().Add(-ago).UTC(), nil
 	}
 	return time.Time{}, fmt.Errorf("%.40q is no time; write it like 2026-03-02T09:15:00Z, 2026-03-02, 6h for six hours ago, or now", text)

@@ -1,4 +1,4 @@
-package tomlfile
+package clock
 
 import (
 	"fmt"
@@ -12,8 +12,11 @@ const (
 	// Day is the "d" of a duration.
 	Day = 24 * time.Hour
 	// MaxDuration leaves room to add two durations without overflow.
-	MaxDuration      = 36500 * Day
-	durationExamples = `"500ms", "30s", "5m", "1h30m" or "7d"`
+	MaxDuration = 36500 * Day
+	// longestDuration is in bytes.
+	longestDuration = 70
+	// DurationExamples is for messages.
+	DurationExamples = `"500ms", "30s", "5m", "1h30m" or "7d"`
 )
 
 var (
@@ -24,17 +27,14 @@ var (
 // ParseDuration is time.ParseDuration with days and spaces, and without signs.
 func ParseDuration(text string) (time.Duration, error) {
 	compact := strings.ReplaceAll(text, " ", "")
-	if len(compact) > maxQuote {
-		compact = ""
-	}
 	parts := durationForm.FindStringSubmatch(compact)
 	switch {
 	case compact == "0":
 		return 0, nil
 	case bareNumber.MatchString(compact):
 		return 0, fmt.Errorf(`%.20s has no unit; write "%.20[1]ss" for seconds or "%.20[1]sm" for minutes`, compact)
-	case parts == nil || compact == "":
-		return 0, fmt.Errorf("%.40q is not a duration; write it like %s", text, durationExamples)
+	case parts == nil || compact == "" || len(compact) > longestDuration:
+		return 0, fmt.Errorf("%.40q is not a duration; write it like %s", text, DurationExamples)
 	}
 	days, dayErr := strconv.ParseFloat("0"+parts[1], 64)
 	rest, restErr := time.ParseDuration("0s" + parts[2])
