@@ -111,16 +111,9 @@ func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if ago, err := clock.ParseDuration(text); err == nil {
-		return time.Now().Add(-ago), nil
+	t, err := clock.ParseTime(text, time.Now().In(zone))
+	if err != nil {
+		return t, cli.Usagef("%s %v", flag, err)
 	}
-	today := time.Now().In(zone).Format(time.DateOnly)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly} {
-		for _, full := range []string{text, today + " " + text} {
-			if t, err := time.ParseInLocation(layout, full, zone); err == nil {
-				return t, nil
-			}
-		}
-	}
-	return time.Time{}, cli.Usagef(`%s %q is no time; write 2026-03-02, "2026-03-02 09:15", 09:15 for today, or 7d for a week ago`, flag, text)
+	return t, nil
 }

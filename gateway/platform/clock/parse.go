@@ -43,3 +43,21 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	return time.Duration(days*Day.Seconds()*1e3+0.5)*time.Millisecond + rest, nil
 }
+
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime, "2006-01-02 15:04", time.DateOnly}
+
+// ParseTime reads a time as users type it: a date, a date and time, a time of
+// today, a duration ago, or "now". Without an offset it is in the zone of now.
+func ParseTime(text string, now time.Time) (time.Time, error) {
+	if ago, err := ParseDuration(text); err == nil || text == "now" {
+		return now.Add(-ago), nil
+	}
+	for _, full := range []string{text, now.Format(time.DateOnly) + " " + text} {
+		for _, layout := range timeLayouts {
+			if t, err := time.ParseInLocation(layout, full, now.Location()); err == nil {
+				return t, nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf(`%.40q is no time; write 2026-03-02, "2026-03-02 09:15", 2026-03-02T09:15:00Z, 09:15 for today, 7d for a week ago, or now`, text)
+}

@@ -48,7 +48,8 @@ func (t *trust) at(wall time.Time, running time.Duration) bool {
 	if boot.Sub(t.boot).Abs() >= time.Second {
 		t.askAgain, t.until = 0, 0
 	}
-	if t.boot = boot; running >= t.askAgain {
+	t.boot = boot
+	if running >= t.askAgain {
 		t.askAgain = running + askEvery
 		// An estimate beside a maximum at its ceiling is from a service that has
 		// lost its servers, maybe before this program began.
