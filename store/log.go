@@ -64,8 +64,10 @@ func (d *deferred) note(c change) {
 	}
 	if c.action == deleteKey {
 		value = nil
-	} else if value = append(value[:0], c.value...); value == nil {
-		value = []byte{}
+	} else if value == nil {
+		value = append([]byte{}, c.value...) // Only a deleted one is nil.
+	} else {
+		value = append(value[:0], c.value...)
 	}
 	d.latest[c.bucket][string(c.key)] = value
 }

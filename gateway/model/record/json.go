@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// AppendJSON appends what encoding/json would make of t, at a tenth of the cost
+// AppendJSON appends what encoding/json would make of t, at a sixth of the cost
 // (BenchmarkJSON). With encoding/json, a replay takes twice as long.
 func (t *Transaction) AppendJSON(b []byte) []byte {
 	b = strconv.AppendInt(append(b, `{"v":`...), int64(t.Version), 10)

@@ -26,7 +26,7 @@ type Authority struct {
 func NewAuthority(t testing.TB) *Authority {
 	a := &Authority{t: t, pool: x509.NewCertPool()}
 	a.root = a.sign(&x509.Certificate{
-		Subject:   pkix.Name{CommonName: "brokertest " + rand.Text()},
+		Subject:   pkix.Name{CommonName: "mqtttest " + rand.Text()},
 		NotBefore: time.Now().AddDate(-10, 0, 0), NotAfter: time.Now().AddDate(10, 0, 0),
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	})
