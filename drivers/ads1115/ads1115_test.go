@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 )
 
-type keys = settingstest.Keys
+type keys = drivertest.Keys
 
 var (
 	// qpm2100 is the Siemens duct sensor's CO2 output, as docs/i2c.md has it.
@@ -30,7 +30,7 @@ func with(base, changes keys) keys {
 }
 
 func read(from drivers.ChannelName, k keys) drivers.Read {
-	return drivers.Read{From: from, Settings: &settingstest.Table{Keys: k}}
+	return drivers.Read{From: from, Settings: &drivertest.Table{Keys: k}}
 }
 
 func TestTransmitters(t *testing.T) {
@@ -69,11 +69,11 @@ func TestTransmitters(t *testing.T) {
 				input := read("ain0", tc.keys)
 				device := rig.Started(Driver, nil, input)
 				if tc.fault == "" {
-					rig.Expect(device, "ain0="+tc.want)
+					drivertest.WantValues(t, device, "ain0="+tc.want)
 				} else {
-					rig.Expect(device, "ain0="+tc.want, tc.fault)
+					drivertest.WantValues(t, device, "ain0="+tc.want, tc.fault)
 				}
-				if rejected := input.Settings.(*settingstest.Table).Rejected; rejected != nil {
+				if rejected := input.Settings.(*drivertest.Table).Rejected; rejected != nil {
 					t.Errorf("rejected %q", rejected)
 				}
 			})
@@ -87,18 +87,18 @@ func newChip() *i2cmodel.ADS1115 { return i2cmodel.NewADS1115(0.5, 1, 2, 3) }
 
 func TestNoInputGetsAnothersResult(t *testing.T) {
 	chip := newChip()
-	i2cmodel.Run(t, i2cmodel.Chips{0x48: chip}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		chip.Write(i2cmodel.Hex("01 72 03")) // Left converting AIN3 continuously, 8 times a second.
+	i2cmodel.Run(t, i2cmodel.Chips{0x48: chip}, func(t *testing.T, rig *i2cmodel.Rig) {
+		chip.Write(drivertest.Hex("01 72 03")) // Left converting AIN3 continuously, 8 times a second.
 		device := rig.Started(Driver, nil)
-		rig.Expect(device, allVolts)
-		rig.ExpectWrites("48: 01 C3 83", "48: 01 D3 83", "48: 01 E3 83", "48: 01 F3 83")
+		drivertest.WantValues(t, device, allVolts)
+		rig.WantWrites("48: 01 C3 83", "48: 01 D3 83", "48: 01 E3 83", "48: 01 F3 83")
 
 		chip.Slowness = 20 * time.Millisecond
-		chip.Write(i2cmodel.Hex("01 F3 83")) // Left by a cancelled Read.
-		rig.Expect(device, allVolts)
+		chip.Write(drivertest.Hex("01 F3 83")) // Left by a cancelled Read.
+		drivertest.WantValues(t, device, allVolts)
 
 		chip.Slowness = time.Hour
-		rig.ExpectFailure(device, "does not convert")
+		drivertest.WantFailure(t, device, "does not convert")
 	})
 }
 
@@ -109,7 +109,7 @@ func TestUnplugged(t *testing.T) {
 func TestOneBadInputSparesTheOthers(t *testing.T) {
 	i2cmodel.Run(t, i2cmodel.Chips{0x48: i2cmodel.NewADS1115(0, 0, 0.5, 4.5)}, func(t *testing.T, rig *i2cmodel.Rig) {
 		device := rig.Started(Driver, keys{"supply_volts": 5.0}, read("ain1", loop), read("ain2", qpm2100), read("ain3", nil))
-		rig.Expect(device, "ain1=! ain2=400 ain3=4.5")
+		drivertest.WantValues(t, device, "ain1=! ain2=400 ain3=4.5")
 		if channels := device.Channels(); channels[1].Unit != "" || channels[2].Unit != drivers.Volt {
 			t.Errorf("channels = %v; only a plain voltage has a known unit", channels)
 		}
@@ -133,8 +133,8 @@ func TestSensorsOnOneChipTakeTurns(t *testing.T) {
 			rooms.Go(func() {
 				time.Sleep(time.Duration(pin) * 13 * time.Millisecond)
 				for range 3 {
-					startErr := devices[pin].Start(rig.Context())
-					values, err := devices[pin].Read(rig.Context())
+					startErr := devices[pin].Start(drivertest.Context(t))
+					values, err := devices[pin].Read(drivertest.Context(t))
 					if startErr != nil || err != nil || len(values) != 1 || values[0].Number != want {
 						t.Errorf("ain%d = %v, %v, %v; want %v", pin, values, startErr, err, want)
 					}
@@ -161,14 +161,14 @@ func TestConflictsOnOneChip(t *testing.T) {
 		{"two supplies", reads("ain0"), reads("ain1"), keys{"supply_volts": 5.0}, "supply_volts: is 5 here, but 3.3"},
 		{"a bad key is told alone", reads("ain0"), reads("ain0"), keys{"mux": 0, "mux_channel": 0}, "mux: give"},
 	} {
-		setup := settingstest.Setup(t, &settingstest.Table{Keys: keys{"id": "lab"}}, tc.first...)
+		setup := drivertest.Setup(t, &drivertest.Table{Keys: keys{"id": "lab"}}, tc.first...)
 		Driver.Configure(setup)
-		table := &settingstest.Table{Keys: tc.secondKeys}
+		table := &drivertest.Table{Keys: tc.secondKeys}
 		setup.Settings, setup.Reads = table, tc.second
 		Driver.Configure(setup)
 		got := table.Rejected
 		for _, r := range tc.second {
-			got = append(got, r.Settings.(*settingstest.Table).Rejected...)
+			got = append(got, r.Settings.(*drivertest.Table).Rejected...)
 		}
 		if len(got) != min(len(tc.want), 1) || !strings.HasPrefix(strings.Join(got, ""), tc.want) {
 			t.Errorf("%s: rejected %q, want %q", tc.name, got, tc.want)
@@ -199,11 +199,11 @@ func TestRejected(t *testing.T) {
 		{"ain0", with(loop, keys{"shunt_ohms": 250.0}), "shunt_ohms: 20 mA would put 5 V"},
 		{"ain0", with(loop, keys{"divider": 2.0}), "divider: is for a voltage"},
 	} {
-		table := &settingstest.Table{Keys: tc.keys}
-		Driver.Configure(settingstest.Setup(t, &settingstest.Table{}, read("ain3", nil), drivers.Read{From: tc.from, Settings: table}))
+		table := &drivertest.Table{Keys: tc.keys}
+		Driver.Configure(drivertest.Setup(t, &drivertest.Table{}, read("ain3", nil), drivers.Read{From: tc.from, Settings: table}))
 		if len(table.Rejected) != 1 || !strings.HasPrefix(table.Rejected[0], tc.want) {
 			t.Errorf("%v: rejected %q, want %q", tc.keys, table.Rejected, tc.want)
 		}
 	}
-	i2cmodel.ExpectRejected(t, Driver, keys{"supply_volts": 24.0}, "supply_volts: 24 is out of range")
+	drivertest.WantRefusal(t, Driver, keys{"supply_volts": 24.0}, "supply_volts: 24 is out of range")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -23,37 +24,37 @@ const (
 
 func newBME280() *i2cmodel.BME280 {
 	return &i2cmodel.BME280{
-		ID: 0x60, Sample: i2cmodel.Hex(capturedSample),
-		Calibration: i2cmodel.Hex(capturedCalibration), HumidityCalibration: i2cmodel.Hex(capturedHumidity),
+		ID: 0x60, Sample: drivertest.Hex(capturedSample),
+		Calibration: drivertest.Hex(capturedCalibration), HumidityCalibration: drivertest.Hex(capturedHumidity),
 	}
 }
 
 func newBMP280() *i2cmodel.BME280 {
-	return &i2cmodel.BME280{ID: 0x58, Sample: i2cmodel.Hex(datasheetSample), Calibration: i2cmodel.Hex(datasheetCalibration)}
+	return &i2cmodel.BME280{ID: 0x58, Sample: drivertest.Hex(datasheetSample), Calibration: drivertest.Hex(datasheetCalibration)}
 }
 
-func run(t *testing.T, test func(*i2cmodel.Rig, *i2cmodel.BME280)) {
+func run(t *testing.T, test func(*testing.T, *i2cmodel.Rig, *i2cmodel.BME280)) {
 	chip := newBME280()
-	i2cmodel.Run(t, i2cmodel.Chips{0x76: chip}, func(_ *testing.T, rig *i2cmodel.Rig) { test(rig, chip) })
+	i2cmodel.Run(t, i2cmodel.Chips{0x76: chip}, func(t *testing.T, rig *i2cmodel.Rig) { test(t, rig, chip) })
 }
 
 func TestVectors(t *testing.T) {
-	run(t, func(rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
 		device := rig.Started(Driver, nil)
-		rig.Expect(device, capturedValues)
-		rig.ExpectWrites("76: E0 B6", "76: F2 01", "76: F4 25")
-		chip.Sample = i2cmodel.Hex("4A 52 C0 60 00 00 7A 76")
-		rig.Expect(device, "temperature=-18 pressure=940.21 humidity=59.24")
-		chip.Sample = i2cmodel.Hex("4A 52 C0 80 96 C0 80 00")
-		rig.Expect(device, "temperature=23.72 pressure=1009.43 humidity=!")
-		chip.Sample = i2cmodel.Hex("80 00 00 80 00 00 80 00")
-		rig.ExpectFailure(device, "no measurement")
+		drivertest.WantValues(t, device, capturedValues)
+		rig.WantWrites("76: E0 B6", "76: F2 01", "76: F4 25")
+		chip.Sample = drivertest.Hex("4A 52 C0 60 00 00 7A 76")
+		drivertest.WantValues(t, device, "temperature=-18 pressure=940.21 humidity=59.24")
+		chip.Sample = drivertest.Hex("4A 52 C0 80 96 C0 80 00")
+		drivertest.WantValues(t, device, "temperature=23.72 pressure=1009.43 humidity=!")
+		chip.Sample = drivertest.Hex("80 00 00 80 00 00 80 00")
+		drivertest.WantFailure(t, device, "no measurement")
 	})
 }
 
 func TestTemperatureThatEqualsTheMarkerIsReal(t *testing.T) {
-	c, _ := parseCalibration(i2cmodel.Hex(capturedCalibration))
-	if m, ok := c.compensate(i2cmodel.Hex("4A 52 C0 80 00 00")); !ok || math.Abs(m.celsius-22.97) > 0.01 {
+	c, _ := parseCalibration(drivertest.Hex(capturedCalibration))
+	if m, ok := c.compensate(drivertest.Hex("4A 52 C0 80 00 00")); !ok || math.Abs(m.celsius-22.97) > 0.01 {
 		t.Errorf("got %+v, %t; want 22.97 °C", m, ok)
 	}
 }
@@ -64,42 +65,42 @@ func TestUnplugged(t *testing.T) {
 
 func TestBMP280SoldAsBME280(t *testing.T) {
 	const values = "temperature=25.08 pressure=1006.53"
-	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		rig.Expect(rig.Started(Driver, nil), values+" humidity=!", "is a BMP280")
+	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(t *testing.T, rig *i2cmodel.Rig) {
+		drivertest.WantValues(t, rig.Started(Driver, nil), values+" humidity=!", "is a BMP280")
 	})
-	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		rig.Expect(rig.Started(Driver, nil, drivers.Read{From: "temperature"}, drivers.Read{From: "pressure"}), values)
+	i2cmodel.Run(t, i2cmodel.Chips{0x76: newBMP280()}, func(t *testing.T, rig *i2cmodel.Rig) {
+		drivertest.WantValues(t, rig.Started(Driver, nil, drivers.Read{From: "temperature"}, drivers.Read{From: "pressure"}), values)
 	})
 }
 
 func TestSlowChipIsAwaited(t *testing.T) {
-	run(t, func(rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
 		chip.Slowness = 30 * time.Millisecond
 		device := rig.Started(Driver, nil)
-		rig.Expect(device, capturedValues)
+		drivertest.WantValues(t, device, capturedValues)
 		chip.Slowness = time.Hour
-		rig.ExpectFailure(device, "does not finish")
+		drivertest.WantFailure(t, device, "does not finish")
 	})
 }
 
 func TestFaults(t *testing.T) {
-	run(t, func(rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
 		device := rig.Started(Driver, nil)
 		chip.Noise = 1
-		rig.ExpectFailure(device, "differ")
-		chip.Calibration = i2cmodel.Hex(datasheetCalibration)
-		rig.ExpectFailure(device, "replaced")
+		drivertest.WantFailure(t, device, "differ")
+		chip.Calibration = drivertest.Hex(datasheetCalibration)
+		drivertest.WantFailure(t, device, "replaced")
 		for _, blank := range []byte{0x00, 0xFF} {
 			chip.Calibration = slices.Repeat([]byte{blank}, 26)
-			rig.ExpectError(device.Start(rig.Context()), "blank")
+			drivertest.WantError(t, device.Start(drivertest.Context(t)), "blank")
 		}
 		chip.ID = 0x55
-		rig.ExpectError(device.Start(rig.Context()), "ID 0x55")
+		drivertest.WantError(t, device.Start(drivertest.Context(t)), "ID 0x55")
 	})
 }
 
 func TestParseCalibration(t *testing.T) {
-	got, _ := parseCalibration(i2cmodel.Hex(datasheetCalibration))
+	got, _ := parseCalibration(drivertest.Hex(datasheetCalibration))
 	want := calibration{27504, 26435, -1000, 36477, -10685, 3024, 2855, 140, -7, 15500, -14600, 6000, 0, 0, 0, 0, 0, 0}
 	if got != want {
 		t.Errorf("got %v, want %v", got, want)
@@ -108,7 +109,7 @@ func TestParseCalibration(t *testing.T) {
 		capturedHumidity:       {75, 366, 0, 309, 0, 30},
 		"6E 01 00 FF 2E FE E2": {75, 366, 0, -2, -30, -30},
 	} {
-		c, _ := parseCalibration(i2cmodel.Hex(capturedCalibration + block))
+		c, _ := parseCalibration(drivertest.Hex(capturedCalibration + block))
 		if got := [6]float64{c.h1, c.h2, c.h3, c.h4, c.h5, c.h6}; got != want {
 			t.Errorf("%s: got %v, want %v", block, got, want)
 		}
@@ -116,8 +117,8 @@ func TestParseCalibration(t *testing.T) {
 }
 
 func FuzzCalibration(f *testing.F) {
-	f.Add(i2cmodel.Hex(datasheetCalibration), i2cmodel.Hex(datasheetSample))
-	f.Add(i2cmodel.Hex(capturedCalibration+capturedHumidity), i2cmodel.Hex(capturedSample))
+	f.Add(drivertest.Hex(datasheetCalibration), drivertest.Hex(datasheetSample))
+	f.Add(drivertest.Hex(capturedCalibration+capturedHumidity), drivertest.Hex(capturedSample))
 	f.Fuzz(func(t *testing.T, trimming, data []byte) {
 		c, ok := parseCalibration(trimming)
 		if !ok || len(data) != bmp280DataLength && len(data) != bme280DataLength {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 	"roomgate/drivers/internal/textline"
 )
 
@@ -27,8 +27,8 @@ type board struct {
 }
 
 func newBoard(t *testing.T, columns []string, from ...string) *board {
-	table := &settingstest.Table{Keys: settingstest.Keys{"port": serialtest.PortName, "columns": columns}}
-	setup := settingstest.Setup(t, table)
+	table := &drivertest.Table{Keys: drivertest.Keys{"port": serialtest.PortName, "columns": columns}}
+	setup := drivertest.Setup(t, table)
 	for _, name := range from {
 		setup.Reads = append(setup.Reads, drivers.Read{From: drivers.ChannelName(name), Settings: table})
 	}
@@ -42,7 +42,7 @@ func (b *board) stream(ctx context.Context) {
 			if err != nil {
 				b.errs = append(b.errs, err)
 			} else {
-				b.samples = append(b.samples, serialtest.Describe(sample.Values))
+				b.samples = append(b.samples, drivertest.Describe(sample.Values))
 			}
 		})
 	}()
@@ -129,7 +129,7 @@ func TestLinesThatNeverHoldAValueAreReported(t *testing.T) {
 				b.print("\n" + line + "\n")
 				time.Sleep(bootTime + time.Second)
 			}
-			serialtest.WantError(t, errors.Join(b.errs...), want)
+			drivertest.WantError(t, errors.Join(b.errs...), want)
 			b.want(t, "")
 		})
 	}
@@ -154,7 +154,7 @@ func TestUnpluggedInsideALine(t *testing.T) {
 		b.stream(ctx)
 		b.print("\n612\n6")
 		b.wire.Unplug()
-		serialtest.WantError(t, <-b.ended, "was lost")
+		drivertest.WantError(t, <-b.ended, "was lost")
 		b.wire.Plug()
 		b.stream(ctx)
 		b.print("50\n1250\n")
@@ -167,11 +167,11 @@ func TestUnpluggedInsideALine(t *testing.T) {
 }
 
 func TestConfiguration(t *testing.T) {
-	serialtest.WantRejected(t, newBoard(t, nil).rejected, "read: is missing")
-	serialtest.WantRejected(t, newBoard(t, []string{"co2", "co2"}).rejected, `columns: has "co2" twice`)
-	serialtest.WantRejected(t, newBoard(t, []string{"co2"}, "t").rejected, `from: "t" is not among the columns`)
+	drivertest.WantRejected(t, newBoard(t, nil).rejected, "read: is missing")
+	drivertest.WantRejected(t, newBoard(t, []string{"co2", "co2"}).rejected, `columns: has "co2" twice`)
+	drivertest.WantRejected(t, newBoard(t, []string{"co2"}, "t").rejected, `from: "t" is not among the columns`)
 	b := newBoard(t, []string{"", "co2", "", "humidity"})
-	serialtest.WantRejected(t, b.rejected, "")
+	drivertest.WantRejected(t, b.rejected, "")
 	if got := b.device.Channels(); !slices.Equal(got, []drivers.Channel{{Name: "co2"}, {Name: "humidity"}}) {
 		t.Errorf("channels %v", got)
 	}

@@ -9,20 +9,20 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 const readRequest = "FF 01 86 00 00 00 00 00 79"
 
-type keys = settingstest.Keys
+type keys = drivertest.Keys
 
 func attach(t *testing.T, k keys, sensor serialtest.Device, reads ...drivers.Read) (drivers.Calibrator, *serialtest.Wire) {
 	k["port"] = serialtest.PortName
-	table := &settingstest.Table{Keys: k}
-	setup := settingstest.Setup(t, table, reads...)
+	table := &drivertest.Table{Keys: k}
+	setup := drivertest.Setup(t, table, reads...)
 	device := Driver.Configure(setup).(drivers.Calibrator)
-	serialtest.WantRejected(t, table.Rejected, "")
+	drivertest.WantRejected(t, table.Rejected, "")
 	return device, serialtest.Attach(setup.Buses, sensor)
 }
 
@@ -38,7 +38,7 @@ func TestReplies(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				device, wire := attach(t, keys{}, serialtest.Canned{readRequest: tc.reply})
-				serialtest.WantValues(t, device, tc.want)
+				drivertest.WantValues(t, device, tc.want)
 				wire.WantSent(t, readRequest)
 			})
 		})
@@ -60,7 +60,7 @@ func TestRepliesThatAreNoReading(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			device, _ := attach(t, keys{}, serialtest.Canned{readRequest: tc.reply})
 			values, err := device.Read(t.Context())
-			serialtest.WantError(t, err, tc.want)
+			drivertest.WantError(t, err, tc.want)
 			if values != nil || errors.Is(err, drivers.ErrNotReady) != tc.notReady {
 				t.Errorf("%s: Read = %v, %v", tc.reply, values, err)
 			}
@@ -85,7 +85,7 @@ func TestAZeroBeginsTheWarmUpAgain(t *testing.T) {
 			time.Sleep(25 * time.Second)
 		}
 		sensor.PPM = 612
-		serialtest.WantValues(t, device, "co2=612")
+		drivertest.WantValues(t, device, "co2=612")
 	})
 }
 
@@ -93,17 +93,17 @@ func TestOneBadFrameCostsNoReading(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		device, wire := attach(t, keys{}, &serialtest.MHZ19{PPM: 612})
 		wire.Damage = append(wire.Damage, serialtest.FlipBit)
-		serialtest.WantValues(t, device, "co2=612")
+		drivertest.WantValues(t, device, "co2=612")
 	})
 }
 
 func TestAnUnreadReplyIsNotTakenForTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		device, wire := attach(t, keys{}, &serialtest.MHZ19{PPM: 612})
-		serialtest.Start(t, device)
-		wire.Say(serialtest.Hex("FF 86 02 20 00 00 00 00 58"))
+		drivertest.Start(t, device)
+		wire.Say(drivertest.Hex("FF 86 02 20 00 00 00 00 58"))
 		synctest.Wait()
-		serialtest.WantValues(t, device, "co2=612")
+		drivertest.WantValues(t, device, "co2=612")
 	})
 }
 
@@ -115,7 +115,7 @@ func TestInternalTemperatureOnlyOnRequest(t *testing.T) {
 		if len(plain.Channels()) != 1 || len(asked.Channels()) != 2 {
 			t.Errorf("channels %v, and on request %v", plain.Channels(), asked.Channels())
 		}
-		serialtest.WantValues(t, asked, "co2=3557 internal_temperature=21")
+		drivertest.WantValues(t, asked, "co2=3557 internal_temperature=21")
 	})
 }
 
@@ -140,8 +140,8 @@ func TestStartSendsOnlyWhatWasConfigured(t *testing.T) {
 				sensor := &serialtest.MHZ19{PPM: 612, Acknowledges: acknowledges}
 				device, wire := attach(t, tc.keys, sensor)
 				for _, settings := range [][]string{tc.first, tc.again} {
-					serialtest.Start(t, device)
-					serialtest.WantValues(t, device, "co2=612")
+					drivertest.Start(t, device)
+					drivertest.WantValues(t, device, "co2=612")
 					wire.WantSent(t, slices.Concat([]string{readRequest}, settings, []string{readRequest})...)
 				}
 				if want := len(tc.first) + len(tc.again); sensor.Settings != want {
@@ -156,7 +156,7 @@ func TestCalibrate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		device, wire := attach(t, keys{}, &serialtest.MHZ19{PPM: 530})
 		_, err := device.Calibrate(t.Context(), 800)
-		serialtest.WantError(t, err, "only to 400 ppm")
+		drivertest.WantError(t, err, "only to 400 ppm")
 		wire.WantSent(t)
 
 		outcome, err := device.Calibrate(t.Context(), 420)
@@ -164,18 +164,18 @@ func TestCalibrate(t *testing.T) {
 			t.Errorf("Calibrate = %q, %v", outcome, err)
 		}
 		wire.WantSent(t, readRequest, "FF 01 87 00 00 00 00 00 78")
-		serialtest.WantValues(t, device, "co2=400")
+		drivertest.WantValues(t, device, "co2=400")
 
 		wire.Change(func() { wire.Devices = nil })
 		_, err = device.Calibrate(t.Context(), 400)
-		serialtest.WantError(t, err, "no answer")
+		drivertest.WantError(t, err, "no answer")
 	})
 }
 
 func TestConfiguration(t *testing.T) {
-	table := &settingstest.Table{Keys: keys{"port": "/dev/serial0", "range_ppm": 3000}}
-	device := Driver.Configure(settingstest.Setup(t, table))
-	serialtest.WantRejected(t, table.Rejected, "range_ppm: 3000 is not a range")
+	table := &drivertest.Table{Keys: keys{"port": "/dev/serial0", "range_ppm": 3000}}
+	device := Driver.Configure(drivertest.Setup(t, table))
+	drivertest.WantRejected(t, table.Rejected, "range_ppm: 3000 is not a range")
 	if warmup := device.(drivers.WarmsUp).Warmup(); warmup < 3*time.Minute {
 		t.Errorf("a warm-up of %v lets the MH-Z19B's made-up values through", warmup)
 	}

@@ -6,22 +6,22 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
-type keys = settingstest.Keys
+type keys = drivertest.Keys
 
 func read(from string, k keys) drivers.Read {
-	return drivers.Read{From: drivers.ChannelName(from), Settings: &settingstest.Table{Keys: k}}
+	return drivers.Read{From: drivers.ChannelName(from), Settings: &drivertest.Table{Keys: k}}
 }
 
 // configured returns a device and all that was rejected in its tables.
 func configured(buses *drivers.Buses, k keys, reads ...drivers.Read) (drivers.Polled, []string) {
-	table := &settingstest.Table{Keys: k}
+	table := &drivertest.Table{Keys: k}
 	device := Driver.Configure(drivers.Setup{Settings: table, Reads: reads, Buses: buses})
 	for _, read := range reads {
-		table.Rejected = append(table.Rejected, read.Settings.(*settingstest.Table).Rejected...)
+		table.Rejected = append(table.Rejected, read.Settings.(*drivertest.Table).Rejected...)
 	}
 	return device.(drivers.Polled), table.Rejected
 }
@@ -55,8 +55,8 @@ func TestSensorKeys(t *testing.T) {
 		{onPort(keys{"pause": time.Minute}), "pause: 1m0s is out of range"},
 		{onPort(keys{"reply_timeout": time.Duration(0)}), "reply_timeout: 0s"},
 	} {
-		_, rejected := configured(settingstest.Setup(t, nil).Buses, tc.keys, read("input:0", nil))
-		serialtest.WantRejected(t, rejected, tc.want)
+		_, rejected := configured(drivertest.Setup(t, nil).Buses, tc.keys, read("input:0", nil))
+		drivertest.WantRejected(t, rejected, tc.want)
 	}
 }
 
@@ -79,13 +79,13 @@ func TestReadKeys(t *testing.T) {
 		`order: "BA" is not a byte order`:      {read("input:0", keys{"type": "int32", "order": "BA"})},
 		"also read with another type or order": {read("input:0", nil), read("input:0", float)},
 	} {
-		_, rejected := configured(settingstest.Setup(t, nil).Buses, onPort(nil), reads...)
-		serialtest.WantRejected(t, rejected, want)
+		_, rejected := configured(drivertest.Setup(t, nil).Buses, onPort(nil), reads...)
+		drivertest.WantRejected(t, rejected, want)
 	}
 }
 
 func TestSpellingsOfOneHostShareALine(t *testing.T) {
-	buses := settingstest.Setup(t, nil).Buses
+	buses := drivertest.Setup(t, nil).Buses
 	a, _ := configured(buses, keys{"host": "VAV-3"}, read("input:0", nil))
 	b, _ := configured(buses, keys{"host": "vav-3:502", "address": 2}, read("input:0", nil))
 	if a.(*device).client.Line != b.(*device).client.Line {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"roomgate/drivers/internal/serialtest"
+	"roomgate/drivers/internal/drivertest"
 )
 
 func decode(t *testing.T, dataType, order string, data []byte) (float64, error) {
@@ -33,7 +33,7 @@ func TestTypesAndOrders(t *testing.T) {
 		{"float32", 7e-45, map[string]string{"ABCD": "00000005"}}, // a filter that has run down
 	} {
 		for order, data := range tc.byOrder {
-			if got, err := decode(t, tc.dataType, order, serialtest.Hex(data)); got != tc.want || err != nil {
+			if got, err := decode(t, tc.dataType, order, drivertest.Hex(data)); got != tc.want || err != nil {
 				t.Errorf("%s %s %s = %v, %v; want %v", tc.dataType, order, data, got, err, tc.want)
 			}
 		}
@@ -47,8 +47,8 @@ func TestFloatsThatAreNoReading(t *testing.T) {
 		"999A41AD": `reads -1.6e-23, but 21.7 with order = "CDAB"`,
 		"00004419": `but 612 with order = "CDAB"`,
 	} {
-		_, err := decode(t, "float32", "ABCD", serialtest.Hex(data))
-		serialtest.WantError(t, err, want)
+		_, err := decode(t, "float32", "ABCD", drivertest.Hex(data))
+		drivertest.WantError(t, err, want)
 	}
 }
 
@@ -68,7 +68,7 @@ func TestTemperatureIsSignedByDefault(t *testing.T) {
 		r := read("input:0", nil)
 		r.Signed = signed
 		f, _ := readField(r)
-		if got, err := f.decode(serialtest.Hex("FFEC")); got != want || err != nil {
+		if got, err := f.decode(drivertest.Hex("FFEC")); got != want || err != nil {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 type registers = serialtest.Registers
@@ -25,9 +25,9 @@ func attach(t *testing.T, unit serialtest.Device, k keys, from ...string) (drive
 		}
 		reads = append(reads, read(register, keys{"type": dataType}))
 	}
-	buses := settingstest.Setup(t, nil).Buses
+	buses := drivertest.Setup(t, nil).Buses
 	device, rejected := configured(buses, onPort(k), reads...)
-	serialtest.WantRejected(t, rejected, "")
+	drivertest.WantRejected(t, rejected, "")
 	return device, serialtest.Attach(buses, unit)
 }
 
@@ -36,7 +36,7 @@ func wantRequests(t *testing.T, wire *serialtest.Wire, want string) {
 	t.Helper()
 	var got []string
 	for _, text := range wire.Sent() {
-		frame := serialtest.Hex(text)
+		frame := drivertest.Hex(text)
 		got = append(got, fmt.Sprintf("%d@%d+%d", frame[1], binary.BigEndian.Uint16(frame[2:]), binary.BigEndian.Uint16(frame[4:])))
 	}
 	if strings.Join(got, " ") != want {
@@ -48,7 +48,7 @@ func TestPublishedExchange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unit := serialtest.Canned{"11 03 00 6B 00 03 76 87": "11 03 06 AE 41 56 52 43 40 49 AD"}
 		device, _ := attach(t, unit, keys{"address": 17}, "holding:0x6B/int16", "holding:109", "holding:0108")
-		serialtest.WantValues(t, device, "holding:0x6B=-20927 holding:0108=22098 holding:109=17216")
+		drivertest.WantValues(t, device, "holding:0x6B=-20927 holding:0108=22098 holding:109=17216")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestCapturedReply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unit := serialtest.Canned{"01 03 00 00 00 07 04 08": "01 03 0E 01 93 00 00 00 02 00 00 00 00 08 BD 0C EC A4 EF"}
 		device, _ := attach(t, unit, keys{"max_gap": 2}, "holding:0", "holding:2", "holding:5", "holding:6")
-		serialtest.WantValues(t, device, "holding:0=403 holding:2=2 holding:5=2237 holding:6=3308")
+		drivertest.WantValues(t, device, "holding:0=403 holding:2=2 holding:5=2237 holding:6=3308")
 	})
 }
 
@@ -75,7 +75,7 @@ func TestNeighboursShareARequest(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			unit := &serialtest.ModbusUnit{Address: 1, Input: table, Holding: table}
 			device, wire := attach(t, unit, tc.keys, "input:5", "input:0/float32", "holding:3", "input:2")
-			serialtest.WantValues(t, device, "holding:3=3 input:0=21.7 input:2=2 input:5=5")
+			drivertest.WantValues(t, device, "holding:3=3 input:0=21.7 input:2=2 input:5=5")
 			wantRequests(t, wire, tc.want)
 		})
 	}
@@ -86,11 +86,11 @@ func TestOneBadRegisterCostsOnlyItself(t *testing.T) {
 		unit := &serialtest.ModbusUnit{Address: 1, Input: registers{0: 10, 1: 11, 3: 13}}
 		device, wire := attach(t, unit, nil, "input:0", "input:1", "input:2", "input:3", "holding:0")
 		const want = "holding:0=! input:0=10 input:1=11 input:2=! input:3=13"
-		values := serialtest.WantValues(t, device, want)
-		serialtest.WantError(t, values[0].Err, "holding:0", "illegal function")
-		serialtest.WantError(t, values[3].Err, "input:2", "illegal data address")
+		values := drivertest.WantValues(t, device, want)
+		drivertest.WantError(t, values[0].Err, "holding:0", "illegal function")
+		drivertest.WantError(t, values[3].Err, "input:2", "illegal data address")
 		wire.Sent()
-		serialtest.WantValues(t, device, want)
+		drivertest.WantValues(t, device, want)
 		wantRequests(t, wire, "3@0+1 4@0+2 4@2+1 4@3+1")
 	})
 }
@@ -99,7 +99,7 @@ func TestADeviceWithALowLimitPerRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unit := &serialtest.ModbusUnit{Address: 1, Input: registers{0: 10, 1: 11, 2: 12}, MaxRegisters: 2}
 		device, _ := attach(t, unit, nil, "input:0", "input:1", "input:2")
-		serialtest.WantValues(t, device, "input:0=10 input:1=11 input:2=12")
+		drivertest.WantValues(t, device, "input:0=10 input:1=11 input:2=12")
 	})
 }
 
@@ -107,20 +107,20 @@ func TestADeviceThatIgnoresABadRegister(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		unit := &serialtest.ModbusUnit{Address: 1, Input: registers{1: 11, 7: 17}, Mute: true}
 		device, _ := attach(t, unit, nil, "input:0", "input:1", "input:7")
-		serialtest.WantError(t, device.Start(t.Context()), "no answer")
-		serialtest.Start(t, device)
-		serialtest.WantValues(t, device, "input:7=17 input:0=! input:1=!")
-		serialtest.WantValues(t, device, "input:7=17 input:1=11 input:0=!")
+		drivertest.WantError(t, device.Start(t.Context()), "no answer")
+		drivertest.Start(t, device)
+		drivertest.WantValues(t, device, "input:7=17 input:0=! input:1=!")
+		drivertest.WantValues(t, device, "input:7=17 input:1=11 input:0=!")
 	})
 }
 
 func TestADeviceWithNothingToGiveDoesNotStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		device, wire := attach(t, &serialtest.ModbusUnit{Address: 1, Holding: registers{7: 1}}, nil, "holding:40008", "holding:40020")
-		serialtest.WantError(t, device.Start(t.Context()), "illegal data address", `write "holding:7"`)
+		drivertest.WantError(t, device.Start(t.Context()), "illegal data address", `write "holding:7"`)
 		wire.Change(func() { wire.Devices = nil })
 		wire.Sent()
-		serialtest.WantError(t, device.Start(t.Context()), "no answer from address 1", "swapping A and B")
+		drivertest.WantError(t, device.Start(t.Context()), "no answer from address 1", "swapping A and B")
 		wantRequests(t, wire, "3@40008+1")
 	})
 }
@@ -130,13 +130,13 @@ func TestPause(t *testing.T) {
 		unit := &serialtest.ModbusUnit{Address: 1, Input: registers{0: 10, 7: 17}, Delay: 700 * time.Millisecond}
 		device, wire := attach(t, unit, keys{"pause": 50 * time.Millisecond, "reply_timeout": time.Second}, "input:0", "input:7")
 		wire.Silence = 50 * time.Millisecond
-		serialtest.WantValues(t, device, "input:0=10 input:7=17")
+		drivertest.WantValues(t, device, "input:0=10 input:7=17")
 	})
 }
 
 func TestFortyDevicesOfWhichFiveDie(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		buses := settingstest.Setup(t, nil).Buses
+		buses := drivertest.Setup(t, nil).Buses
 		wire := serialtest.Attach(buses)
 		wire.Echo, wire.Silence = true, 4010*time.Microsecond
 		var devices []drivers.Polled
@@ -154,11 +154,11 @@ func TestFortyDevicesOfWhichFiveDie(t *testing.T) {
 				reads.Go(func() {
 					values, err := device.Read(t.Context())
 					if i < dead {
-						serialtest.WantError(t, err, "no answer")
+						drivertest.WantError(t, err, "no answer")
 						return
 					}
 					for _, want := range []string{fmt.Sprintf("input:0=%d ", i), fmt.Sprintf("input:9=%d ", 100+i)} {
-						if !strings.Contains(serialtest.Describe(values)+" ", want) {
+						if !strings.Contains(drivertest.Describe(values)+" ", want) {
 							t.Errorf("device %d: %v, %v", i+1, values, err)
 						}
 					}

@@ -6,16 +6,16 @@ import (
 	"testing/synctest"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 func attachOutput(t *testing.T, k keys) (drivers.Output, *serialtest.ModbusUnit, *serialtest.Wire) {
 	k["to"] = "holding:7"
-	table := &settingstest.Table{Keys: onPort(k)}
-	setup := settingstest.Setup(t, table)
+	table := &drivertest.Table{Keys: onPort(k)}
+	setup := drivertest.Setup(t, table)
 	output := Driver.ConfigureOutput(setup)
-	serialtest.WantRejected(t, table.Rejected, "")
+	drivertest.WantRejected(t, table.Rejected, "")
 	unit := &serialtest.ModbusUnit{Address: 1, Holding: registers{7: 0}}
 	return output, unit, serialtest.Attach(setup.Buses, unit)
 }
@@ -41,7 +41,7 @@ func TestOutputWritesExactlyOrNotAtAll(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			output, unit, wire := attachOutput(t, tc.keys)
 			if err := output.Set(t.Context(), tc.value); tc.refusal != "" {
-				serialtest.WantError(t, err, tc.refusal)
+				drivertest.WantError(t, err, tc.refusal)
 				wire.WantSent(t)
 			} else if err != nil || unit.Holding[7] != tc.word || unit.Writes != 1 {
 				t.Errorf("%v with %v: %d writes left %#x, want %#x: %v", tc.value, tc.keys, unit.Writes, unit.Holding[7], tc.word, err)
@@ -59,7 +59,7 @@ func TestOutputIsReadBackAndNotWrittenAgainAfterALostReply(t *testing.T) {
 			t.Error(err)
 		}
 		wire.Change(func() { wire.Damage = append(wire.Damage, lose, lose) })
-		serialtest.WantError(t, output.Set(t.Context(), 6), "may or may not have been written")
+		drivertest.WantError(t, output.Set(t.Context(), 6), "may or may not have been written")
 		if unit.Writes != 2 {
 			t.Errorf("%d writes, want 2", unit.Writes)
 		}

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/settingstest"
+	"roomgate/drivers/internal/drivertest"
 )
 
 // sensor configures a device from words such as "time=ts co2 a.b": its keys,
 // and the path of each read. It is an hour east of UTC.
 func sensor(t testing.TB, words string) (drivers.Subscribed, []string) {
-	table := &settingstest.Table{Keys: settingstest.Keys{"topic": "in"}}
-	setup := settingstest.Setup(t, table)
+	table := &drivertest.Table{Keys: drivertest.Keys{"topic": "in"}}
+	setup := drivertest.Setup(t, table)
 	setup.Timezone = time.FixedZone("", 3600)
 	for word := range strings.FieldsSeq(words) {
 		if key, value, ok := strings.Cut(word, "="); ok {

@@ -10,9 +10,9 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/all"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 	"roomgate/drivers/scan"
 	"roomgate/drivers/sdp8xx"
 )
@@ -50,7 +50,7 @@ func TestI2CIdentifiesEveryChipWithoutHarm(t *testing.T) {
 		0x76: &i2cmodel.BME280{ID: 0x60}, 0x77: &i2cmodel.BME280{ID: 0x58},
 	}
 	onI2C(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
-		used.Write(i2cmodel.Hex("01 43 83"))
+		used.Write(drivertest.Hex("01 43 83"))
 		findings := wantChips(t, rig, nil,
 			"sdp8xx|0x25: Sensirion SDP810-500Pa", "sdp8xx|0x26", "sht4x|0x44", "sht3x|0x45",
 			"ads1115|0x48: probably a TI ADS1115, which has no ID;", "ads1115|0x4B: probably a TI ADS1115, which has no ID and has been used",
@@ -96,31 +96,31 @@ func TestI2CDisturbsNoConfiguredSensor(t *testing.T) {
 	measuring := func() i2cmodel.Chip { return &i2cmodel.SDP8xx{Samples: [][]byte{i2cmodel.Words(600, 0, 60)}} }
 	mux := &i2cmodel.Mux{Behind: [8]i2cmodel.Chips{2: {0x26: measuring()}, 3: {0x26: measuring()}}}
 	onI2C(t, i2cmodel.Chips{0x25: measuring(), 0x70: mux}, func(t *testing.T, rig *i2cmodel.Rig) {
-		upstream := rig.Started(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus})
-		behind := rig.Started(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x70, "mux_channel": 2})
-		rig.Configure(sdp8xx.Driver, settingstest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x71, "mux_channel": 0})
+		upstream := rig.Started(sdp8xx.Driver, drivertest.Keys{"bus": i2cTestBus})
+		behind := rig.Started(sdp8xx.Driver, drivertest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x70, "mux_channel": 2})
+		rig.Configure(sdp8xx.Driver, drivertest.Keys{"bus": i2cTestBus, "address": 0x26, "mux": 0x71, "mux_channel": 0})
 		wantChips(t, rig, nil, "|0x70: a multiplexer", "|0x71: the configured multiplexer does not answer",
 			"|0x25: in use by a configured sdp8xx sensor",
 			"|0x26 behind channel 2 of multiplexer 0x70: in use", "sdp8xx|0x26 behind channel 3")
-		rig.Expect(upstream, "differential_pressure=10")
-		rig.Expect(behind, "differential_pressure=10")
+		drivertest.WantValues(t, upstream, "differential_pressure=10")
+		drivertest.WantValues(t, behind, "differential_pressure=10")
 	})
 }
 
 func TestI2CErrors(t *testing.T) {
 	onI2C(t, i2cmodel.Chips{0x62: &i2cmodel.SCD4x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
 		_, err := scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{"/dev/ttyUSB0"}})
-		rig.ExpectError(err, "not an I2C bus")
+		drivertest.WantError(t, err, "not an I2C bus")
 		_, err = scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{i2cTestBus}, Muxes: []int{70}})
-		rig.ExpectError(err, "use 0x70 to 0x77")
+		drivertest.WantError(t, err, "use 0x70 to 0x77")
 
 		release := make(chan struct{})
 		defer close(release)
 		hung := &i2cmodel.Bus{Fault: func(i2cbus.Address, []byte) string { <-release; return "" }}
 		i2cbus.BorrowWith(rig.Buses, 64999, hung.Open)
 		findings, err := scan.I2C(t.Context(), rig.Buses, all.Drivers(), scan.I2COptions{Paths: []string{"/dev/i2c-64999", i2cTestBus}, Muxes: []int{0x72}})
-		rig.ExpectError(err, "/dev/i2c-64999 is stuck")
-		rig.ExpectError(err, "no multiplexer was found at 0x72")
+		drivertest.WantError(t, err, "/dev/i2c-64999 is stuck")
+		drivertest.WantError(t, err, "no multiplexer was found at 0x72")
 		if len(findings) != 1 {
 			t.Errorf("the healthy bus gave %v", findings)
 		}

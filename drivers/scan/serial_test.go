@@ -13,9 +13,9 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/all"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 	"roomgate/drivers/mhz19"
 	"roomgate/drivers/modbus"
 	"roomgate/drivers/scan"
@@ -27,7 +27,7 @@ const probeTimeout = 200 * time.Millisecond
 
 func onSerial(t *testing.T, test func(*testing.T, *drivers.Buses, *serialtest.Wire)) {
 	synctest.Test(t, func(t *testing.T) {
-		buses := settingstest.Setup(t, nil).Buses
+		buses := drivertest.Setup(t, nil).Buses
 		test(t, buses, serialtest.Attach(buses))
 	})
 }
@@ -117,8 +117,8 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		wire.Devices, wire.Mode.Baud = []serialtest.Device{modbusUnit(1), modbusUnit(9)}, 19200
 		sensor := modbus.Driver.Configure(drivers.Setup{
-			Settings: &settingstest.Table{Keys: settingstest.Keys{"port": serialtest.PortName, "baud": 19200, "address": 1}},
-			Reads:    []drivers.Read{{From: "input:0", Settings: &settingstest.Table{}}},
+			Settings: &drivertest.Table{Keys: drivertest.Keys{"port": serialtest.PortName, "baud": 19200, "address": 1}},
+			Reads:    []drivers.Read{{From: "input:0", Settings: &drivertest.Table{}}},
 			Buses:    buses,
 		}).(drivers.Polled)
 		scanned := make(chan struct{})
@@ -128,7 +128,7 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 		}()
 		for range 10 {
 			start := time.Now()
-			serialtest.WantValues(t, sensor, "input:0=612")
+			drivertest.WantValues(t, sensor, "input:0=612")
 			if took := time.Since(start); took > probeTimeout+50*time.Millisecond {
 				t.Errorf("a read waited %v, which is more than one probe", took)
 			}
@@ -140,7 +140,7 @@ func TestSerialTakesTurnsWithRunningSensors(t *testing.T) {
 
 func TestSerialLeavesAHeldPortAlone(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
-		mhz19.Driver.Configure(drivers.Setup{Settings: &settingstest.Table{Keys: settingstest.Keys{"id": "lab", "port": serialtest.PortName}}, Buses: buses})
+		mhz19.Driver.Configure(drivers.Setup{Settings: &drivertest.Table{Keys: drivertest.Keys{"id": "lab", "port": serialtest.PortName}}, Buses: buses})
 		wantDevices(t, buses, scan.SerialOptions{}, `in use by mhz19 sensor "lab", which needs it alone, so it was not scanned`)
 		if wire.IsOpen() {
 			t.Error("the port was opened")
@@ -151,7 +151,7 @@ func TestSerialLeavesAHeldPortAlone(t *testing.T) {
 func TestSerialFailures(t *testing.T) {
 	onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 		_, err := scan.Serial(t.Context(), buses, all.Drivers(), serialtest.PortName, scan.SerialOptions{Parity: "mark", LastAddress: 300})
-		serialtest.WantError(t, err, "not a parity", "1 to 247")
+		drivertest.WantError(t, err, "not a parity", "1 to 247")
 
 		wire.Devices = append(wire.Devices, modbusUnit(1))
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)

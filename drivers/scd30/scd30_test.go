@@ -6,14 +6,14 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 )
 
 const datasheetValues = "co2=439 temperature=27.24 humidity=48.81"
 
 func newChip() *i2cmodel.SCD30 {
-	return i2cmodel.NewSCD30(i2cmodel.Hex("43 DB CB 8C 2E 8F 41 D9 70 E7 FF F5 42 43 BF 3A 1B 74"))
+	return i2cmodel.NewSCD30(drivertest.Hex("43 DB CB 8C 2E 8F 41 D9 70 E7 FF F5 42 43 BF 3A 1B 74"))
 }
 
 func run(t *testing.T, test func(*testing.T, *i2cmodel.Rig, *i2cmodel.SCD30)) {
@@ -22,13 +22,13 @@ func run(t *testing.T, test func(*testing.T, *i2cmodel.Rig, *i2cmodel.SCD30)) {
 }
 
 func TestVectors(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
 		chip.Stored[0x4600] = 1800
 		device := rig.Started(Driver, nil)
-		rig.ExpectWrites("61: 46 00 00 02 E3", "61: 00 10 00 00 81")
-		rig.Expect(device, datasheetValues)
-		chip.Sample = i2cmodel.Hex("44 9C CF 40 00 08 C0 A8 6E 00 00 81 42 A0 2D 00 00 81")
-		rig.Expect(device, "co2=1250 temperature=-5.25 humidity=80")
+		rig.WantWrites("61: 46 00 00 02 E3", "61: 00 10 00 00 81")
+		drivertest.WantValues(t, device, datasheetValues)
+		chip.Sample = drivertest.Hex("44 9C CF 40 00 08 C0 A8 6E 00 00 81 42 A0 2D 00 00 81")
+		drivertest.WantValues(t, device, "co2=1250 temperature=-5.25 humidity=80")
 	})
 }
 
@@ -38,15 +38,15 @@ func TestUnplugged(t *testing.T) {
 
 func TestOnlyTheFirstStartWritesToTheChipsMemory(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
-		device := rig.Started(Driver, settingstest.Keys{"altitude_m": 520.0, "temperature_offset": 1.15, "auto_calibration": true})
+		device := rig.Started(Driver, drivertest.Keys{"altitude_m": 520.0, "temperature_offset": 1.15, "auto_calibration": true})
 		if got := [3]uint16{chip.Stored[0x5102], chip.Stored[0x5403], chip.Stored[0x5306]}; got != [3]uint16{520, 115, 1} {
 			t.Errorf("stored %v", got)
 		}
 		chip.StoredWrites = 0
 		for _, pause := range []time.Duration{0, time.Second, time.Hour} {
 			time.Sleep(pause)
-			rig.Start(device)
-			rig.Expect(device, datasheetValues)
+			drivertest.Start(t, device)
+			drivertest.WantValues(t, device, datasheetValues)
 		}
 		if chip.StoredWrites != 0 {
 			t.Errorf("%d writes on later starts", chip.StoredWrites)
@@ -57,7 +57,7 @@ func TestOnlyTheFirstStartWritesToTheChipsMemory(t *testing.T) {
 func TestSettingsThatAreLeftOutStay(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
 		chip.Measuring, chip.Stored[0x5102], chip.Stored[0x5306] = true, 520, 1
-		rig.Expect(rig.Started(Driver, nil), datasheetValues)
+		drivertest.WantValues(t, rig.Started(Driver, nil), datasheetValues)
 		if chip.StoredWrites != 0 {
 			t.Errorf("%d writes", chip.StoredWrites)
 		}
@@ -65,35 +65,35 @@ func TestSettingsThatAreLeftOutStay(t *testing.T) {
 }
 
 func TestZeroIsWarmUpOnceAndThenAFault(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
 		zero := i2cmodel.Words(0, 0, 0x41A0, 0, 0x4220, 0)
 		chip.Queued = [][]byte{zero}
 		device := rig.Started(Driver, nil)
-		rig.Expect(device, datasheetValues)
+		drivertest.WantValues(t, device, datasheetValues)
 		chip.Sample = zero
-		rig.Start(device)
-		rig.Expect(device, "co2=! temperature=20 humidity=40", "0 ppm")
+		drivertest.Start(t, device)
+		drivertest.WantValues(t, device, "co2=! temperature=20 humidity=40", "0 ppm")
 	})
 }
 
 func TestFaults(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
 		device := rig.Started(Driver, nil)
 		rig.FailNext("input/output error") // The daily long clock stretch.
-		rig.Expect(device, datasheetValues)
+		drivertest.WantValues(t, device, datasheetValues)
 
 		time.Sleep(3 * time.Second)
 		chip.Stall()
 		time.Sleep(time.Hour)
-		rig.Start(device)
-		rig.Expect(device, datasheetValues)
+		drivertest.Start(t, device)
+		drivertest.WantValues(t, device, datasheetValues)
 
 		chip.Sample = i2cmodel.Words(0x7FC0, 0, 0x41A0, 0, 0x4220, 0)
-		rig.ExpectFailure(device, "not a number")
+		drivertest.WantFailure(t, device, "not a number")
 		chip.Sample[0]++
-		rig.ExpectFailure(device, "wrong checksum")
+		drivertest.WantFailure(t, device, "wrong checksum")
 		chip.Stall()
-		rig.ExpectFailure(device, "stopped measuring")
+		drivertest.WantFailure(t, device, "stopped measuring")
 	})
 }
 
@@ -101,18 +101,18 @@ func TestCalibrate(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
 		chip.Stored[0x5204] = 450
 		device := rig.Started(Driver, nil).(drivers.Calibrator)
-		if _, err := device.Calibrate(rig.Context(), 400); !errors.Is(err, drivers.ErrNotReady) {
+		if _, err := device.Calibrate(drivertest.Context(t), 400); !errors.Is(err, drivers.ErrNotReady) {
 			t.Errorf("right after the start: %v, want not ready", err)
 		}
 		time.Sleep(2 * time.Minute)
-		if _, err := device.Calibrate(rig.Context(), 400); err != nil {
+		if _, err := device.Calibrate(drivertest.Context(t), 400); err != nil {
 			t.Error(err)
 		}
-		rig.ExpectWrites("61: 52 04 01 90 4C")
-		rig.Expect(device, datasheetValues)
+		rig.WantWrites("61: 52 04 01 90 4C")
+		drivertest.WantValues(t, device, datasheetValues)
 
 		chip.IgnoresCalibration = true
-		_, err := device.Calibrate(rig.Context(), 420)
-		rig.ExpectError(err, "kept its reference of 400 ppm")
+		_, err := device.Calibrate(drivertest.Context(t), 420)
+		drivertest.WantError(t, err, "kept its reference of 400 ppm")
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 func newChip() *i2cmodel.SCD4x {
-	return &i2cmodel.SCD4x{Pacer: i2cmodel.Pacer{Sample: i2cmodel.Hex(datasheetSample)}}
+	return &i2cmodel.SCD4x{Pacer: i2cmodel.Pacer{Sample: drivertest.Hex(datasheetSample)}}
 }
 
 func run(t *testing.T, test func(*testing.T, *i2cmodel.Rig, *i2cmodel.SCD4x)) {
@@ -35,11 +35,11 @@ func run(t *testing.T, test func(*testing.T, *i2cmodel.Rig, *i2cmodel.SCD4x)) {
 
 func TestEachReadWaitsForANewSample(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
-		chip.Queued = [][]byte{i2cmodel.Hex(capturedSample)}
+		chip.Queued = [][]byte{drivertest.Hex(capturedSample)}
 		device := rig.Started(Driver, nil)
 		began := time.Now()
-		rig.Expect(device, capturedValues)
-		rig.Expect(device, datasheetValues)
+		drivertest.WantValues(t, device, capturedValues)
+		drivertest.WantValues(t, device, datasheetValues)
 		if took := time.Since(began).Round(time.Second); took != 10*time.Second {
 			t.Errorf("two samples took %v, want 10s", took)
 		}
@@ -52,9 +52,9 @@ func TestStartsFromAnyState(t *testing.T) {
 		"powered down":    func(chip *i2cmodel.SCD4x) { chip.Asleep = true },
 	} {
 		t.Run(name, func(t *testing.T) {
-			run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
+			run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 				prepare(chip)
-				rig.Expect(rig.Started(Driver, nil), datasheetValues)
+				drivertest.WantValues(t, rig.Started(Driver, nil), datasheetValues)
 			})
 		})
 	}
@@ -66,12 +66,12 @@ func TestUnplugged(t *testing.T) {
 
 func TestBrownOutRestoresSettings(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
-		device := rig.Started(Driver, settingstest.Keys{"altitude_m": 520.0})
-		rig.Expect(device, datasheetValues)
+		device := rig.Started(Driver, drivertest.Keys{"altitude_m": 520.0})
+		drivertest.WantValues(t, device, datasheetValues)
 		*chip = *newChip()
-		rig.ExpectFailure(device, "check its power supply")
-		rig.Start(device)
-		rig.Expect(device, datasheetValues)
+		drivertest.WantFailure(t, device, "check its power supply")
+		drivertest.Start(t, device)
+		drivertest.WantValues(t, device, datasheetValues)
 		if len(chip.Settings) != 1 || chip.Settings[0x2427] != 520 {
 			t.Errorf("settings = %v, want the altitude alone", chip.Settings)
 		}
@@ -79,15 +79,15 @@ func TestBrownOutRestoresSettings(t *testing.T) {
 }
 
 func TestStalledChipsLastSampleIsNoReading(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 		device := rig.Started(Driver, nil)
 		time.Sleep(6 * time.Second)
 		chip.Stall()
 		time.Sleep(5 * time.Minute)
-		rig.ExpectFailure(device, "stopped measuring")
-		rig.Start(device)
+		drivertest.WantFailure(t, device, "stopped measuring")
+		drivertest.Start(t, device)
 		time.Sleep(time.Hour)
-		rig.Expect(device, datasheetValues)
+		drivertest.WantValues(t, device, datasheetValues)
 	})
 }
 
@@ -104,33 +104,33 @@ func TestShortDeadlineAndCancellation(t *testing.T) {
 		if _, err := device.Read(ctx); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: %v", err)
 		}
-		rig.Expect(device, datasheetValues)
+		drivertest.WantValues(t, device, datasheetValues)
 	})
 }
 
 func TestBadSamples(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 		device := rig.Started(Driver, nil)
 		chip.Sample = i2cmodel.Words(0, 0x6667, 0x5EB9)
-		rig.Expect(device, "co2=! temperature=25 humidity=37", "power supply")
+		drivertest.WantValues(t, device, "co2=! temperature=25 humidity=37", "power supply")
 
-		misprint := i2cmodel.Hex("01 F4 7B 66 67 A2 5E B9 3C")
-		chip.Queued, chip.Sample = [][]byte{misprint}, i2cmodel.Hex(capturedSample)
+		misprint := drivertest.Hex("01 F4 7B 66 67 A2 5E B9 3C")
+		chip.Queued, chip.Sample = [][]byte{misprint}, drivertest.Hex(capturedSample)
 		time.Sleep(5 * time.Second)
-		rig.Expect(device, capturedValues)
+		drivertest.WantValues(t, device, capturedValues)
 
 		chip.Sample = misprint
 		time.Sleep(5 * time.Second)
-		rig.ExpectFailure(device, "wrong checksum")
+		drivertest.WantFailure(t, device, "wrong checksum")
 	})
 }
 
 func TestSettings(t *testing.T) {
-	run(t, func(_ *testing.T, rig *i2cmodel.Rig, _ *i2cmodel.SCD4x) {
-		rig.Started(Driver, settingstest.Keys{"temperature_offset": 5.4, "pressure_hpa": 987.0, "auto_calibration": false})
-		rig.ExpectWrites("62: 24 1D 07 E6 48", "62: E0 00 03 DB 42", "62: 24 16 00 00 81", "62: 21 B1")
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, _ *i2cmodel.SCD4x) {
+		rig.Started(Driver, drivertest.Keys{"temperature_offset": 5.4, "pressure_hpa": 987.0, "auto_calibration": false})
+		rig.WantWrites("62: 24 1D 07 E6 48", "62: E0 00 03 DB 42", "62: 24 16 00 00 81", "62: 21 B1")
 	})
-	for want, keys := range map[string]settingstest.Keys{
+	for want, keys := range map[string]drivertest.Keys{
 		"altitude_m: 3001 is out of range":  {"altitude_m": 3001.0},
 		"pressure_hpa: 98700 is out":        {"pressure_hpa": 98700.0},
 		"pressure_hpa: says the same":       {"pressure_hpa": 987.0, "altitude_m": 200.0},
@@ -138,7 +138,7 @@ func TestSettings(t *testing.T) {
 		"temperature_offset: NaN is out":    {"temperature_offset": math.NaN()},
 		"address: 62 (0x3e) is not an addr": {"address": 62},
 	} {
-		i2cmodel.ExpectRejected(t, Driver, keys, want)
+		drivertest.WantRefusal(t, Driver, keys, want)
 	}
 }
 
@@ -146,26 +146,26 @@ func TestCalibrate(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 		device := rig.Started(Driver, nil).(drivers.Calibrator)
 		time.Sleep(time.Minute)
-		_, err := device.Calibrate(rig.Context(), 480)
-		rig.ExpectError(err, "not ready: the sensor must measure in steady air for 3 minutes first; 120 s")
+		_, err := device.Calibrate(drivertest.Context(t), 480)
+		drivertest.WantError(t, err, "not ready: the sensor must measure in steady air for 3 minutes first; 120 s")
 		time.Sleep(2 * time.Minute)
-		_, err = device.Calibrate(rig.Context(), 65536+480)
-		rig.ExpectError(err, "use 400 to 2000")
+		_, err = device.Calibrate(drivertest.Context(t), 65536+480)
+		drivertest.WantError(t, err, "use 400 to 2000")
 
-		chip.Recalibration = i2cmodel.Hex("7F CE 7B")
+		chip.Recalibration = drivertest.Hex("7F CE 7B")
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(100*time.Millisecond, cancel)
 		outcome, err := device.Calibrate(ctx, 480)
 		if want := "Calibrated to 480 ppm, a correction of -50 ppm."; outcome != want || err != nil {
 			t.Errorf("Calibrate = %q, %v; want %q", outcome, err, want)
 		}
-		rig.ExpectWrites("62: 3F 86", "62: 36 2F 01 E0 B4", "62: 21 B1")
-		rig.Expect(device, datasheetValues)
+		rig.WantWrites("62: 3F 86", "62: 36 2F 01 E0 B4", "62: 21 B1")
+		drivertest.WantValues(t, device, datasheetValues)
 
 		time.Sleep(3 * time.Minute)
-		chip.Recalibration = i2cmodel.Hex("FF FF AC")
-		_, err = device.Calibrate(rig.Context(), 480)
-		rig.ExpectError(err, "refused")
-		rig.Expect(device, datasheetValues)
+		chip.Recalibration = drivertest.Hex("FF FF AC")
+		_, err = device.Calibrate(drivertest.Context(t), 480)
+		drivertest.WantError(t, err, "refused")
+		drivertest.WantValues(t, device, datasheetValues)
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"testing/synctest"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 // The data sheet's requests.
@@ -34,20 +34,20 @@ var dataSheet = serialtest.Canned{
 // with runs test on a sensor whose auto_calibration is true, false or nil.
 func with(t *testing.T, sensor serialtest.Device, autoCalibration any, test func(*testing.T, drivers.Calibrator, *serialtest.Wire)) {
 	synctest.Test(t, func(t *testing.T) {
-		setup := settingstest.Setup(t, &settingstest.Table{Keys: settingstest.Keys{"port": serialtest.PortName, "auto_calibration": autoCalibration}})
+		setup := drivertest.Setup(t, &drivertest.Table{Keys: drivertest.Keys{"port": serialtest.PortName, "auto_calibration": autoCalibration}})
 		test(t, Driver.Configure(setup).(drivers.Calibrator), serialtest.Attach(setup.Buses, sensor))
 	})
 }
 
 func TestDataSheetSession(t *testing.T) {
 	with(t, dataSheet, false, func(t *testing.T, device drivers.Calibrator, wire *serialtest.Wire) {
-		serialtest.Start(t, device)
+		drivertest.Start(t, device)
 		wire.WantSent(t, readCO2, readABC, abcOff)
 		if outcome, err := device.Calibrate(t.Context(), 400); err != nil || strings.Contains(outcome, "offset") {
 			t.Errorf("Calibrate = %q, %v", outcome, err)
 		}
 		wire.WantSent(t, readCO2, clearAcknowledgment, calibrate, readAcknowledgment)
-		serialtest.WantValues(t, device, "co2=400")
+		drivertest.WantValues(t, device, "co2=400")
 	})
 }
 
@@ -66,33 +66,33 @@ func TestStartWritesOnlyADifference(t *testing.T) {
 		sensor := serialtest.NewS8(612)
 		sensor.Holding[0x1F] = tc.hours
 		with(t, sensor, tc.setting, func(t *testing.T, device drivers.Calibrator, wire *serialtest.Wire) {
-			serialtest.Start(t, device)
+			drivertest.Start(t, device)
 			wire.WantSent(t, tc.want...)
 			writes := sensor.Writes
-			if serialtest.Start(t, device); sensor.Writes != writes {
+			if drivertest.Start(t, device); sensor.Writes != writes {
 				t.Error("a second start wrote again")
 			}
-			serialtest.WantValues(t, device, "co2=612")
+			drivertest.WantValues(t, device, "co2=612")
 		})
 	}
 }
 
 func TestFaultsAreNoReadings(t *testing.T) {
 	with(t, serialtest.Canned{readCO2: "FE 04 08 00 20 00 00 00 00 27 10 2C E4"}, nil, func(t *testing.T, device drivers.Calibrator, _ *serialtest.Wire) {
-		serialtest.WantError(t, serialtest.WantValues(t, device, "co2=!")[0].Err, "reports out of range;")
+		drivertest.WantError(t, drivertest.WantValues(t, device, "co2=!")[0].Err, "reports out of range;")
 	})
 	sensor := serialtest.NewS8(612)
 	with(t, sensor, nil, func(t *testing.T, device drivers.Calibrator, _ *serialtest.Wire) {
 		for bit := range 7 {
 			sensor.Input[0] = 1 << bit
-			serialtest.WantValues(t, device, "co2=!")
+			drivertest.WantValues(t, device, "co2=!")
 		}
 		sensor.Input[0], sensor.Input[3] = 0, 0
 		if _, err := device.Read(t.Context()); !errors.Is(err, drivers.ErrNotReady) {
 			t.Errorf("before the first measurement: %v", err)
 		}
 		sensor.Input[3] = 0xFFEC
-		serialtest.WantValues(t, device, "co2=-20")
+		drivertest.WantValues(t, device, "co2=-20")
 	})
 }
 
@@ -103,9 +103,9 @@ func TestBadReplies(t *testing.T) {
 		"FE 84 02 F2 F1":                         "exception 02",
 	} {
 		with(t, serialtest.Canned{readCO2: reply}, nil, func(t *testing.T, device drivers.Calibrator, _ *serialtest.Wire) {
-			serialtest.WantError(t, device.Start(t.Context()), want)
+			drivertest.WantError(t, device.Start(t.Context()), want)
 			_, err := device.Read(t.Context())
-			serialtest.WantError(t, err, want)
+			drivertest.WantError(t, err, want)
 		})
 	}
 }
@@ -114,7 +114,7 @@ func TestTheFrameIsFoundAgain(t *testing.T) {
 	with(t, serialtest.NewS8(612), nil, func(t *testing.T, device drivers.Calibrator, wire *serialtest.Wire) {
 		wire.Damage = append(wire.Damage, serialtest.Prepend("5B 49 5D 20 FE 04"), serialtest.Prepend(abcOff), serialtest.FlipBit)
 		for range 3 {
-			serialtest.WantValues(t, device, "co2=612")
+			drivertest.WantValues(t, device, "co2=612")
 		}
 	})
 }
@@ -124,17 +124,17 @@ func TestCalibrate(t *testing.T) {
 	with(t, sensor, nil, func(t *testing.T, device drivers.Calibrator, wire *serialtest.Wire) {
 		for _, ppm := range []int{0, 1000} {
 			_, err := device.Calibrate(t.Context(), ppm)
-			serialtest.WantError(t, err, "only to 400 ppm")
+			drivertest.WantError(t, err, "only to 400 ppm")
 		}
 		wire.WantSent(t)
 
 		if outcome, err := device.Calibrate(t.Context(), 420); err != nil || !strings.Contains(outcome, "offset = 20") {
 			t.Errorf("Calibrate = %q, %v", outcome, err)
 		}
-		serialtest.WantValues(t, device, "co2=400")
+		drivertest.WantValues(t, device, "co2=400")
 
 		sensor.Unsteady = true // The first calibration's acknowledgement must not count for this one.
 		_, err := device.Calibrate(t.Context(), 400)
-		serialtest.WantError(t, err, "declined")
+		drivertest.WantError(t, err, "declined")
 	})
 }

@@ -3,29 +3,29 @@ package sht3x
 import (
 	"testing"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 )
 
 const values = "temperature=25 humidity=50"
 
-func newChip() *i2cmodel.SHT3x { return &i2cmodel.SHT3x{Sample: i2cmodel.Hex("66 66 93 80 00 A2")} }
+func newChip() *i2cmodel.SHT3x { return &i2cmodel.SHT3x{Sample: drivertest.Hex("66 66 93 80 00 A2")} }
 
 func TestVectors(t *testing.T) {
 	chip := newChip()
-	i2cmodel.Run(t, i2cmodel.Chips{0x45: chip}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		device := rig.Started(Driver, settingstest.Keys{"address": 0x45})
-		rig.Expect(device, values)
+	i2cmodel.Run(t, i2cmodel.Chips{0x45: chip}, func(t *testing.T, rig *i2cmodel.Rig) {
+		device := rig.Started(Driver, drivertest.Keys{"address": 0x45})
+		drivertest.WantValues(t, device, values)
 		for sample, want := range map[string]string{
 			"63 36 9A 5A 7C 0D": "temperature=22.82 humidity=35.35",
 			"79 7C FC 5C 84 6C": "temperature=38.05 humidity=36.14",
 			"3A 00 DD E0 00 F7": "temperature=-5.35 humidity=87.5",
 		} {
-			chip.Sample = i2cmodel.Hex(sample)
-			rig.Expect(device, want)
+			chip.Sample = drivertest.Hex(sample)
+			drivertest.WantValues(t, device, want)
 		}
 		chip.Sample[5]++
-		rig.ExpectFailure(device, "wrong checksum")
+		drivertest.WantFailure(t, device, "wrong checksum")
 	})
 }
 
@@ -42,7 +42,7 @@ func TestResetCuresALeftoverModeAndASporadicRefusal(t *testing.T) {
 			t.Error("the heater is still on")
 		}
 		chip.Wedged = true
-		rig.Expect(device, values)
+		drivertest.WantValues(t, device, values)
 	})
 }
 
@@ -51,11 +51,11 @@ func TestAnSHT4xIsRefusedUnharmed(t *testing.T) {
 	i2cmodel.Run(t, i2cmodel.Chips{0x44: newChip()}, func(t *testing.T, rig *i2cmodel.Rig) {
 		device := rig.Started(Driver, nil)
 		rig.Chips[0x44] = other
-		rig.ExpectError(device.Start(rig.Context()), `set driver = "sht4x"`)
+		drivertest.WantError(t, device.Start(drivertest.Context(t)), `set driver = "sht4x"`)
 		if other.Upsets != 0 {
 			t.Error("it was sent SHT3x commands")
 		}
 		// Swapped in between two reads, its heated sample is no reading.
-		rig.ExpectFailure(device, "no answer")
+		drivertest.WantFailure(t, device, "no answer")
 	})
 }

@@ -3,6 +3,7 @@ package sht4x
 import (
 	"testing"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -17,11 +18,11 @@ func TestVectors(t *testing.T) {
 			{"3A 00 DD E0 00 F7", "temperature=-5.35 humidity=100"},
 			{"66 66 93 00 00 81", "temperature=25 humidity=0"},
 		} {
-			chip.Sample = i2cmodel.Hex(tc.sample)
-			rig.Expect(device, tc.want)
+			chip.Sample = drivertest.Hex(tc.sample)
+			drivertest.WantValues(t, device, tc.want)
 		}
 		chip.Sample[0]++
-		rig.ExpectFailure(device, "wrong checksum")
+		drivertest.WantFailure(t, device, "wrong checksum")
 		if chip.Upsets != 0 {
 			t.Error("the chip was heated, or sent SHT3x commands")
 		}
@@ -34,7 +35,7 @@ func TestUnplugged(t *testing.T) {
 }
 
 func TestAnSHT3xIsRefused(t *testing.T) {
-	i2cmodel.Run(t, i2cmodel.Chips{0x44: &i2cmodel.SHT3x{}}, func(_ *testing.T, rig *i2cmodel.Rig) {
-		rig.ExpectError(rig.Configure(Driver, nil).Start(rig.Context()), `set driver = "sht3x"`)
+	i2cmodel.Run(t, i2cmodel.Chips{0x44: &i2cmodel.SHT3x{}}, func(t *testing.T, rig *i2cmodel.Rig) {
+		drivertest.WantError(t, rig.Configure(Driver, nil).Start(drivertest.Context(t)), `set driver = "sht3x"`)
 	})
 }

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/settingstest"
+	"roomgate/drivers/internal/drivertest"
 )
 
-type keys = settingstest.Keys
+type keys = drivertest.Keys
 
 var midnight = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 
@@ -47,7 +47,7 @@ type arrival struct {
 }
 
 func setupOf(t *testing.T, k keys, from ...drivers.ChannelName) drivers.Setup {
-	setup := settingstest.Setup(t, &settingstest.Table{Keys: k})
+	setup := drivertest.Setup(t, &drivertest.Table{Keys: k})
 	for _, name := range from {
 		setup.Reads = append(setup.Reads, drivers.Read{From: name})
 	}
@@ -62,7 +62,7 @@ func run(t *testing.T, setup drivers.Setup, clock *leapingClock) (arrivals []arr
 		}
 		arrivals = append(arrivals, arrival{s.Stamp, clock.now.Sub(s.Stamp), s.Values[0].Channel, s.Values[0].Number})
 	})
-	if rejected := setup.Settings.(*settingstest.Table).Rejected; !errors.Is(err, context.Canceled) || len(rejected) > 0 {
+	if rejected := setup.Settings.(*drivertest.Table).Rejected; !errors.Is(err, context.Canceled) || len(rejected) > 0 {
 		t.Fatal(err, rejected)
 	}
 	return arrivals
@@ -174,8 +174,8 @@ func TestBadSettings(t *testing.T) {
 		{"delayed": 10.0}, {"lost": -0.1}, {"max_delay": 1000 * time.Hour}, {"volume": "80 m2"}, {"volume": "nan"},
 		{"timetable": []string{"9-10 3"}}, {"timetable": []string{"09:00-25:00 3"}}, {"timetable": []string{"09:00-09:00 3"}},
 	} {
-		table := &settingstest.Table{Keys: k}
-		Driver.Configure(settingstest.Setup(t, table))
+		table := &drivertest.Table{Keys: k}
+		Driver.Configure(drivertest.Setup(t, table))
 		if key, _, _ := strings.Cut(strings.Join(table.Rejected, ""), ":"); len(table.Rejected) != 1 || !table.Has(key) {
 			t.Errorf("%v was rejected with %q", k, table.Rejected)
 		}

@@ -10,22 +10,22 @@ import (
 	"testing/synctest"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
-	"roomgate/drivers/internal/settingstest"
 )
 
-func behind(mux, channel int) settingstest.Keys {
-	return settingstest.Keys{"mux": mux, "mux_channel": channel}
+func behind(mux, channel int) drivertest.Keys {
+	return drivertest.Keys{"mux": mux, "mux_channel": channel}
 }
 
-func configure(rig *i2cmodel.Rig, address i2cbus.Address, keys settingstest.Keys) i2cbus.Device {
-	return i2cbus.Configure(rig.Setup(&settingstest.Table{Keys: keys}), "chip", address)
+func configure(rig *i2cmodel.Rig, address i2cbus.Address, keys drivertest.Keys) i2cbus.Device {
+	return i2cbus.Configure(rig.Setup(&drivertest.Table{Keys: keys}), "chip", address)
 }
 
 func expectPins(t *testing.T, rig *i2cmodel.Rig, device i2cbus.Device, want byte) {
 	t.Helper()
-	if got, err := device.Read(rig.Context(), 1); err != nil || got[0] != want {
+	if got, err := device.Read(drivertest.Context(t), 1); err != nil || got[0] != want {
 		t.Errorf("%s read % X, %v; want %02X", device, got, err, want)
 	}
 }
@@ -71,7 +71,7 @@ func TestChannelsLeftOpenAreClosedAndAllIsTraced(t *testing.T) {
 		device := configure(rig, 0x44, behind(0x70, 3))
 		configure(rig, 0x44, behind(0x71, 7))
 		var got []string
-		ctx := drivers.WithTracer(rig.Context(), func(direction drivers.Direction, data []byte) {
+		ctx := drivers.WithTracer(drivertest.Context(t), func(direction drivers.Direction, data []byte) {
 			got = append(got, fmt.Sprintf("%s % X", direction, data))
 		})
 		_, err := device.ReadRegister(ctx, 0xD0, 1)
@@ -105,7 +105,7 @@ func TestMissingMuxStopsOnlyItsOwnChips(t *testing.T) {
 	delete(chips, 0x70)
 	i2cmodel.Run(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
 		lost, other := configure(rig, 0x44, behind(0x70, 0)), configure(rig, 0x44, behind(0x71, 7))
-		rig.ExpectError(lost.Write(rig.Context(), 1), "no answer from the multiplexer at 0x70 on /dev/i2c-1")
+		drivertest.WantError(t, lost.Write(drivertest.Context(t), 1), "no answer from the multiplexer at 0x70 on /dev/i2c-1")
 		expectPins(t, rig, other, 4)
 		chips[0x70], first.Control = first, 0x01
 		expectPins(t, rig, other, 4)
@@ -124,7 +124,7 @@ func TestErrorsSayWhatToDoAndTheBusComesBack(t *testing.T) {
 			"too many open files":       "cannot open /dev/i2c-1: too many open files",
 		} {
 			rig.OpenError = reason
-			rig.ExpectError(device.Write(rig.Context(), 8), want)
+			drivertest.WantError(t, device.Write(drivertest.Context(t), 8), want)
 		}
 		rig.OpenError = ""
 		for reason, want := range map[string]string{
@@ -136,8 +136,8 @@ func TestErrorsSayWhatToDoAndTheBusComesBack(t *testing.T) {
 			"operation not supported":   "SMBus",
 		} {
 			rig.FailNext(reason)
-			err := device.Write(rig.Context(), 8)
-			rig.ExpectError(err, want)
+			err := device.Write(drivertest.Context(t), 8)
+			drivertest.WantError(t, err, want)
 			if errors.Is(err, i2cbus.ErrNoAnswer) != (want == "roomgate scan") || rig.OpenPorts() != 0 {
 				t.Errorf("%s: %v, with %d ports open", reason, err, rig.OpenPorts())
 			}
@@ -151,18 +151,18 @@ func TestHungTransferStallsOnlyItsBus(t *testing.T) {
 	i2cmodel.Run(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
 		healthy := &i2cmodel.Bus{Chips: i2cmodel.Chips{0x20: &i2cmodel.Latch{Pins: 9}}}
 		i2cbus.BorrowWith(rig.Buses, 3, healthy.Open)
-		elsewhere, hung := configure(rig, 0x20, settingstest.Keys{"bus": "/dev/i2c-3"}), configure(rig, 0x20, nil)
+		elsewhere, hung := configure(rig, 0x20, drivertest.Keys{"bus": "/dev/i2c-3"}), configure(rig, 0x20, nil)
 		release := make(chan struct{})
 		rig.Fault = func(i2cbus.Address, []byte) string { <-release; return "" }
 
-		rig.ExpectError(hung.Write(rig.Context(), 1), "/dev/i2c-1 is stuck")
-		rig.ExpectError(hung.Write(rig.Context(), 2), "/dev/i2c-1 is stuck")
+		drivertest.WantError(t, hung.Write(drivertest.Context(t), 1), "/dev/i2c-1 is stuck")
+		drivertest.WantError(t, hung.Write(drivertest.Context(t), 2), "/dev/i2c-1 is stuck")
 		expectPins(t, rig, elsewhere, 9)
 		rig.Buses.Close()
 
 		close(release)
 		synctest.Wait()
-		rig.ExpectError(hung.Write(rig.Context(), 3), "closed")
+		drivertest.WantError(t, hung.Write(drivertest.Context(t), 3), "closed")
 		if writes := rig.Writes(); !slices.Equal(writes, []string{"20: 01"}) || rig.OpenPorts()+healthy.OpenPorts() != 0 {
 			t.Errorf("wrote %q, and left %d and %d ports open", writes, rig.OpenPorts(), healthy.OpenPorts())
 		}

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/drivers/internal/settingstest"
 )
 
 func TestConfigure(t *testing.T) {
-	type sensors = []settingstest.Keys
-	second := func(keys settingstest.Keys) settingstest.Keys { keys["address"] = 0x77; return keys }
+	type sensors = []drivertest.Keys
+	second := func(keys drivertest.Keys) drivertest.Keys { keys["address"] = 0x77; return keys }
 	for _, tc := range []struct {
 		name    string
 		sensors sensors
@@ -35,8 +35,8 @@ func TestConfigure(t *testing.T) {
 		{"bad mux claims nothing", sensors{behind(0, 0), {}}, "0x70 to 0x77"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			table := &settingstest.Table{}
-			setup := settingstest.Setup(t, table)
+			table := &drivertest.Table{}
+			setup := drivertest.Setup(t, table)
 			for _, table.Keys = range tc.sensors {
 				i2cbus.Configure(setup, "chip", 0x76, 0x77)
 			}
@@ -49,8 +49,8 @@ func TestConfigure(t *testing.T) {
 
 // This goes through periph, whose wording the advice depends on.
 func TestBusThatDoesNotExist(t *testing.T) {
-	table := &settingstest.Table{Keys: settingstest.Keys{"bus": "/dev/i2c-65535"}}
-	_, err := i2cbus.Configure(settingstest.Setup(t, table), "chip", 0x76).Read(t.Context(), 1)
+	table := &drivertest.Table{Keys: drivertest.Keys{"bus": "/dev/i2c-65535"}}
+	_, err := i2cbus.Configure(drivertest.Setup(t, table), "chip", 0x76).Read(t.Context(), 1)
 	if err == nil || !strings.Contains(err.Error(), "/dev/i2c-65535 does not exist; switch I2C on") {
 		t.Errorf("Read = %v, want the advice to switch I2C on", err)
 	}

@@ -1,6 +1,10 @@
 package i2cmodel
 
-import "time"
+import (
+	"time"
+
+	"roomgate/drivers/internal/drivertest"
+)
 
 // BME280 is a BME280, or with another ID a relative of it.
 type BME280 struct {
@@ -56,7 +60,7 @@ func (b *BME280) Read(into []byte) bool {
 	if b.control&3 != 0 {
 		registers[0xF3] |= 0x08
 	}
-	copy(registers[0xF7:], Hex("80 00 00 80 00 00 80 00"))
+	copy(registers[0xF7:], drivertest.Hex("80 00 00 80 00 00 80 00"))
 	copy(registers[0xF7:], b.data)
 	if b.pointer == 0xF7 && b.Noise > 0 {
 		b.Noise--

@@ -7,11 +7,9 @@
 package i2cmodel
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"roomgate/drivers/internal/i2cbus"
@@ -150,13 +148,4 @@ func (l *Latch) Write(data []byte) bool { l.Pins = data[len(data)-1]; return tru
 func (l *Latch) Read(into []byte) bool {
 	copy(into, slices.Repeat([]byte{l.Pins}, len(into)))
 	return true
-}
-
-// Hex reads bytes written like "BE EF 92".
-func Hex(text string) []byte {
-	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	if err != nil {
-		panic(err)
-	}
-	return data
 }

@@ -1,6 +1,10 @@
 package i2cmodel
 
-import "time"
+import (
+	"time"
+
+	"roomgate/drivers/internal/drivertest"
+)
 
 // SCD4x is an SCD40 or SCD41.
 type SCD4x struct {
@@ -29,9 +33,9 @@ func (s *SCD4x) Write(data []byte) bool {
 	case s.Asleep:
 		return false
 	case c.code == 0xE4B8 && s.ready():
-		return s.accept(time.Millisecond, Hex("80 06 04"))
+		return s.accept(time.Millisecond, drivertest.Hex("80 06 04"))
 	case c.code == 0xE4B8:
-		return s.accept(time.Millisecond, Hex("80 00 A2"))
+		return s.accept(time.Millisecond, drivertest.Hex("80 00 A2"))
 	case c.code == 0xEC05 && s.ready():
 		return s.accept(time.Millisecond, s.take(scd4xPeriod))
 	case c.code == 0x3F86:

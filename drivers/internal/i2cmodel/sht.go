@@ -3,6 +3,8 @@ package i2cmodel
 import (
 	"slices"
 	"time"
+
+	"roomgate/drivers/internal/drivertest"
 )
 
 // SHT3x is an SHT30, SHT31 or SHT35.
@@ -50,15 +52,15 @@ func (s *SHT4x) Write(data []byte) bool {
 	switch {
 	case s.busy():
 		return false
-	case slices.Contains(Hex("39 32 2F 24 1E 15"), data[0]):
+	case slices.Contains(drivertest.Hex("39 32 2F 24 1E 15"), data[0]):
 		s.Upsets++
-		return s.accept(110*time.Millisecond, Hex("79 7C FC 5C 84 6C"))
+		return s.accept(110*time.Millisecond, drivertest.Hex("79 7C FC 5C 84 6C"))
 	case len(data) > 1:
 		s.Upsets++
 	case data[0] == 0xFD:
 		return s.accept(10*time.Millisecond, s.Sample)
 	case data[0] == 0x89:
-		return s.accept(10*time.Millisecond, Hex("0D 20 47 61 01 11"))
+		return s.accept(10*time.Millisecond, drivertest.Hex("0D 20 47 61 01 11"))
 	case data[0] == 0x94:
 		return s.accept(10*time.Millisecond, nil)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
 )
 
@@ -30,7 +31,7 @@ func TestPublishedFrames(t *testing.T) {
 		"FE 04 02 01 90 AC D8":                                     {4, 3, 1},
 		"01 83 02 C0 F1":                                           {3, 0, 1},
 	} {
-		frame := serialtest.Hex(text)
+		frame := drivertest.Hex(text)
 		unit := Unit(frame[0])
 		if reply := findReply(frame, unit, r); !bytes.Equal(reply, frame[1:len(frame)-2]) {
 			t.Errorf("found % X in %s", reply, text)
@@ -48,11 +49,11 @@ func TestPublishedFrames(t *testing.T) {
 func TestTCPRepliesThatDoNotFit(t *testing.T) {
 	for _, input := range [][]byte{
 		[]byte("HTTP/1.1 400 Bad Request\r\n"),
-		serialtest.Hex("01 03 02 FF 9C F9 DD"),
-		serialtest.Hex("00 01 00 00 00 00 01"),
-		serialtest.Hex("00 01 00 00 00 05 01 04 02 00 01"),
-		serialtest.Hex("00 01 00 00 00 05 01 03 04 00 01"),
-		serialtest.Hex("00 01 00 00 00 07 01 03 04 00 01 00 02"),
+		drivertest.Hex("01 03 02 FF 9C F9 DD"),
+		drivertest.Hex("00 01 00 00 00 00 01"),
+		drivertest.Hex("00 01 00 00 00 05 01 04 02 00 01"),
+		drivertest.Hex("00 01 00 00 00 05 01 03 04 00 01"),
+		drivertest.Hex("00 01 00 00 00 07 01 03 04 00 01 00 02"),
 	} {
 		if reply, err := readTCPReply(bytes.NewReader(input), 1, request{3, 0, 1}); !errors.Is(err, ErrGarbled) {
 			t.Errorf("% X gave % X, %v", input, reply, err)
@@ -61,8 +62,8 @@ func TestTCPRepliesThatDoNotFit(t *testing.T) {
 }
 
 func FuzzRTUReply(f *testing.F) {
-	f.Add(serialtest.Hex("01 03 02 FF 9C F9 DD"), byte(0))
-	f.Add(serialtest.Hex("01 03 00 00 00 01 84 0A 01 83 02 C0 F1"), byte(0))
+	f.Add(drivertest.Hex("01 03 02 FF 9C F9 DD"), byte(0))
+	f.Add(drivertest.Hex("01 03 00 00 00 01 84 0A 01 83 02 C0 F1"), byte(0))
 	f.Fuzz(func(t *testing.T, noise []byte, count byte) {
 		r := request{3, 0, uint16(count%MaxRegisters + 1)}
 		rest, _ := skipEcho(noise, rtuFrame(1, r))
@@ -77,7 +78,7 @@ func FuzzRTUReply(f *testing.F) {
 }
 
 func FuzzTCPReply(f *testing.F) {
-	f.Add(serialtest.Hex("00 08 00 00 00 03 01 83 02 00 09 00 00 00 05 01 03 02 FF 9C"))
+	f.Add(drivertest.Hex("00 08 00 00 00 03 01 83 02 00 09 00 00 00 05 01 03 02 FF 9C"))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		reply, err := readTCPReply(bytes.NewReader(input), 9, request{3, 0, 1})
 		if err != nil {

@@ -7,9 +7,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 const timeout = 500 * time.Millisecond
@@ -20,7 +20,7 @@ func newUnit() *serialtest.ModbusUnit {
 
 func overRTU(t *testing.T, test func(*testing.T, *Client, *serialtest.Wire, *serialtest.ModbusUnit)) {
 	synctest.Test(t, func(t *testing.T) {
-		setup := settingstest.Setup(t, &settingstest.Table{Keys: settingstest.Keys{"port": serialtest.PortName}})
+		setup := drivertest.Setup(t, &drivertest.Table{Keys: drivertest.Keys{"port": serialtest.PortName}})
 		unit := newUnit()
 		wire := serialtest.Attach(setup.Buses, unit)
 		wire.Silence = 4010 * time.Microsecond
@@ -133,7 +133,7 @@ func TestRepliesThatStayGarbled(t *testing.T) {
 	overRTU(t, func(t *testing.T, c *Client, wire *serialtest.Wire, _ *serialtest.ModbusUnit) {
 		wire.Damage = append(wire.Damage, serialtest.FlipBit, serialtest.FlipBit)
 		_, err := c.Read(t.Context(), Holding, 0, 1)
-		serialtest.WantError(t, err, "no two devices have this address")
+		drivertest.WantError(t, err, "no two devices have this address")
 	})
 }
 
@@ -157,7 +157,7 @@ func TestEveryExceptionIsNamed(t *testing.T) {
 		overRTU(t, func(t *testing.T, c *Client, wire *serialtest.Wire, _ *serialtest.ModbusUnit) {
 			wire.Damage = append(wire.Damage, func([]byte) []byte { return serialtest.WithCRC([]byte{1, 0x83, byte(code)}) })
 			_, err := c.Read(t.Context(), Holding, 0, 1)
-			serialtest.WantError(t, err, name)
+			drivertest.WantError(t, err, name)
 			if fromGateway := code == 0x0A || code == 0x0B; Answered(err) == fromGateway {
 				t.Errorf("Answered(%v) = %v", err, Answered(err))
 			}

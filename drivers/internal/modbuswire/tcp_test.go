@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
 // server is a Modbus TCP device at the far end of in-memory connections.
@@ -66,7 +66,7 @@ func (s *server) serve(conn net.Conn) {
 
 func overTCP(t *testing.T, test func(*testing.T, *Client, *server)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &server{buses: settingstest.Setup(t, nil).Buses, unit: newUnit(), mishaps: make(chan func([]byte) []byte, 1)}
+		s := &server{buses: drivertest.Setup(t, nil).Buses, unit: newUnit(), mishaps: make(chan func([]byte) []byte, 1)}
 		test(t, s.client(), s)
 		time.Sleep(time.Minute) // for late replies to end
 	})
@@ -128,7 +128,7 @@ func TestAHostThatIsDownIsTriedOnceForAllWhoWait(t *testing.T) {
 		for _, c := range clients {
 			reads.Go(func() {
 				_, err := c.Read(t.Context(), Holding, 0, 1)
-				serialtest.WantError(t, err, "cannot connect to model:502")
+				drivertest.WantError(t, err, "cannot connect to model:502")
 			})
 		}
 		reads.Wait()

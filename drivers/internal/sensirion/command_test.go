@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -21,7 +22,7 @@ var vectors = map[string][]uint16{
 
 func TestDecode(t *testing.T) {
 	for text, want := range vectors {
-		data := i2cmodel.Hex(text)
+		data := drivertest.Hex(text)
 		if got, ok := decode(data); !ok || !slices.Equal(got, want) {
 			t.Errorf("decode(%s) = %X, %t; want %X", text, got, ok, want)
 		}
@@ -38,7 +39,7 @@ func TestDecode(t *testing.T) {
 // FuzzDecode holds the CRC against the models' own.
 func FuzzDecode(f *testing.F) {
 	for text := range vectors {
-		f.Add(i2cmodel.Hex(text))
+		f.Add(drivertest.Hex(text))
 	}
 	f.Add([]byte{0xBE, 0xEF})
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -7,22 +7,22 @@ import (
 	"testing"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/settingstest"
 )
 
-type keys = settingstest.Keys
+type keys = drivertest.Keys
 
 var (
 	shared = serialbus.Need{Driver: "modbus"}
 	alone  = serialbus.Need{Driver: "mhz19", Alone: true, FixedMode: true}
 )
 
-func newBuses(t *testing.T) *drivers.Buses { return settingstest.Setup(t, nil).Buses }
+func newBuses(t *testing.T) *drivers.Buses { return drivertest.Setup(t, nil).Buses }
 
 func claim(buses *drivers.Buses, need serialbus.Need, k keys) (*serialbus.Port, []string) {
-	table := &settingstest.Table{Keys: k}
+	table := &drivertest.Table{Keys: k}
 	port := serialbus.Claim(drivers.Setup{Settings: table, Buses: buses}, need)
 	return port, table.Rejected
 }
@@ -52,7 +52,7 @@ func TestBadKeys(t *testing.T) {
 		{alone, keys{"port": "/p", "baud": 9600}, ""},
 	} {
 		_, rejected := claim(newBuses(t), tc.need, tc.keys)
-		serialtest.WantRejected(t, rejected, tc.want)
+		drivertest.WantRejected(t, rejected, tc.want)
 	}
 }
 
@@ -80,7 +80,7 @@ func TestConflictsAreFoundWithoutOpeningThePort(t *testing.T) {
 		})
 		claim(buses, tc.first, keys{"id": "vav", "port": device})
 		_, rejected := claim(buses, tc.second, tc.keys)
-		serialtest.WantRejected(t, rejected, tc.want)
+		drivertest.WantRejected(t, rejected, tc.want)
 	}
 }
 
@@ -105,5 +105,5 @@ func TestTwoNamesThatMeetOnlyOncePluggedIn(t *testing.T) {
 	}
 	take(t, first).Release()
 	_, err := second.Take(t.Context(), serialbus.InOrder)
-	serialtest.WantError(t, err, "is the same port as "+device)
+	drivertest.WantError(t, err, "is the same port as "+device)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialbus"
 	"roomgate/drivers/internal/serialtest"
 )
@@ -64,7 +65,7 @@ func TestAbsentThenUnpluggedThenBack(t *testing.T) {
 			}
 		}
 		time.AfterFunc(time.Millisecond, wire.Unplug)
-		serialtest.WantError(t, ping(t.Context(), port), "was lost", "plugged in")
+		drivertest.WantError(t, ping(t.Context(), port), "was lost", "plugged in")
 	})
 }
 
@@ -105,7 +106,7 @@ func TestALineThatNeverFallsSilent(t *testing.T) {
 				time.Sleep(3 * time.Millisecond)
 			}
 		})
-		serialtest.WantError(t, turn.AwaitSilence(t.Context(), 4*time.Millisecond), "second master")
+		drivertest.WantError(t, turn.AwaitSilence(t.Context(), 4*time.Millisecond), "second master")
 		chatter.Wait()
 	})
 }
@@ -131,7 +132,7 @@ func TestAHungPortStallsNeitherItsCallerNorClose(t *testing.T) {
 			})
 			port, _ := claim(buses, shared, keys{"port": "/hung"})
 			for range 3 {
-				serialtest.WantError(t, ping(t.Context(), port), "/hung hangs")
+				drivertest.WantError(t, ping(t.Context(), port), "/hung hangs")
 			}
 			if len(opens) != 1 {
 				t.Errorf("%d attempts piled up on the hung port", len(opens))
@@ -148,7 +149,7 @@ func TestCloseEndsAWaitAndIsFinal(t *testing.T) {
 		port, _ := claim(buses, shared, keys{"port": serialtest.PortName})
 		time.AfterFunc(time.Second, buses.Close)
 		for range 2 {
-			serialtest.WantError(t, ping(t.Context(), port), "has been closed")
+			drivertest.WantError(t, ping(t.Context(), port), "has been closed")
 		}
 	})
 }

@@ -3,16 +3,16 @@
 package serialtest
 
 import (
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialbus"
 )
 
@@ -32,7 +32,7 @@ type Device interface {
 type Canned map[string]string
 
 func (c Canned) Hear(request []byte) ([]byte, time.Duration) {
-	return Hex(c[fmt.Sprintf("% X", request)]), 10 * time.Millisecond
+	return drivertest.Hex(c[fmt.Sprintf("% X", request)]), 10 * time.Millisecond
 }
 
 // Wire is a serial adapter and the line behind it. Set its fields before use,
@@ -96,6 +96,14 @@ func (w *Wire) Sent() []string {
 	sent := w.sent
 	w.sent = nil
 	return sent
+}
+
+// WantSent compares the requests since the last look at them.
+func (w *Wire) WantSent(t testing.TB, want ...string) {
+	t.Helper()
+	if got := w.Sent(); !slices.Equal(got, want) {
+		t.Errorf("sent %q; want %q", got, want)
+	}
 }
 
 // Say puts bytes on the line, all at once. They are lost if the port is closed.
@@ -176,14 +184,5 @@ func FlipBit(reply []byte) []byte {
 
 // Prepend returns a [Wire.Damage] that puts stray bytes, in hex, before a reply.
 func Prepend(stray string) func([]byte) []byte {
-	return func(reply []byte) []byte { return append(Hex(stray), reply...) }
-}
-
-// Hex decodes bytes written as "FF 01". It panics on anything else.
-func Hex(text string) []byte {
-	data, err := hex.DecodeString(strings.ReplaceAll(text, " ", ""))
-	if err != nil {
-		panic(err)
-	}
-	return data
+	return func(reply []byte) []byte { return append(drivertest.Hex(stray), reply...) }
 }

@@ -1,5 +1,6 @@
-// Package settingstest lets a driver's tests configure it without a TOML file.
-package settingstest
+// Package drivertest lets a driver's tests configure it without a TOML file, and
+// call it as the gateway does. It knows no bus, and reports no unknown keys.
+package drivertest
 
 import (
 	"fmt"
