@@ -12,8 +12,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/sink"
-	"roomgate/cmd/roomgate-fog/internal/state"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/cmd/roomgate-fog/internal/feed"
-	"roomgate/cmd/roomgate-fog/internal/ledger"
+	"roomgate/cmd/roomgate-fog/internal/collector/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/ledger"
+	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/site"
-	"roomgate/cmd/roomgate-fog/internal/state"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 )

@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"roomgate/cmd/roomgate-fog/internal/display"
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/gateway/model/record"
 )
@@ -68,7 +67,7 @@ func (c *Collector) keepRefused(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		lines = append(lines, display.JSON(line)...)
+		lines = append(lines, sink.JSONLine(line)...)
 	}
 	path := filepath.Join(c.StateDir, refusedName)
 	if info, err := os.Stat(path); err == nil && info.Size() >= maxRefusedBytes {

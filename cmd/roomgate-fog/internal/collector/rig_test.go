@@ -11,10 +11,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
-	"roomgate/cmd/roomgate-fog/internal/state"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"

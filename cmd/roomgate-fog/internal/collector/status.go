@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/cmd/roomgate-fog/internal/ledger"
+	"roomgate/cmd/roomgate-fog/internal/collector/ledger"
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"

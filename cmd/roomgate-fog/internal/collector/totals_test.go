@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/site"
-	"roomgate/cmd/roomgate-fog/internal/state"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 )

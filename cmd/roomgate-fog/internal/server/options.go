@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-
-	"roomgate/cmd/roomgate-fog/internal/settings"
 )
 
 // Options are the flags. One that is not empty overrides the configuration.
@@ -34,9 +32,9 @@ type usageError struct{ error }
 func IsUsage(err error) bool { return errors.As(err, new(usageError)) }
 
 // load returns what it could read even with an error.
-func (o Options) load() (*settings.Settings, error) {
-	s, err := settings.Load(settings.Flags{
-		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: settings.Format(o.Format),
+func (o Options) load() (*Settings, error) {
+	s, err := Load(Flags{
+		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: Format(o.Format),
 	})
 	if err != nil {
 		return s, usageError{err}

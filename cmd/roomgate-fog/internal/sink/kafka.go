@@ -12,7 +12,6 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"roomgate/cmd/roomgate-fog/internal/display"
 	"roomgate/gateway/platform/mqtt"
 )
 
@@ -110,7 +109,7 @@ func (k *kafka) producer() func(context.Context, []Record) error {
 		sources := map[*kgo.Record]*Record{}
 		for i := range batch {
 			if r := &batch[i]; !produced[r] {
-				line := display.JSON(r.JSON)
+				line := JSONLine(r.JSON)
 				message := &kgo.Record{Key: []byte(r.Gateway + "/" + r.Room), Value: line[:len(line)-1]}
 				messages, sources[message] = append(messages, message), r
 			}

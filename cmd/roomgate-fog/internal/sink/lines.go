@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"time"
-
-	"roomgate/cmd/roomgate-fog/internal/display"
 )
 
 // LinesOptions is the [lines] table.
@@ -22,7 +20,7 @@ type LinesOptions struct {
 type lines struct {
 	LinesOptions
 	stdout io.Writer
-	table  display.Table
+	table  Table
 	file   File
 	// tail is nil until a file of JSON has been read.
 	tail tail
@@ -30,7 +28,7 @@ type lines struct {
 
 // NewLines returns a sink that writes a line for each record.
 func NewLines(options LinesOptions, stdout io.Writer) Sink {
-	return &lines{LinesOptions: options, stdout: stdout, table: display.Table{Zone: time.Local}, file: File{Path: options.File}}
+	return &lines{LinesOptions: options, stdout: stdout, table: Table{Zone: time.Local}, file: File{Path: options.File}}
 }
 
 func (*lines) Name() string { return "lines" }
@@ -60,7 +58,7 @@ func (l *lines) write(ctx context.Context, batch []Record) (err error) {
 	for _, r := range batch {
 		if l.Text {
 			text = append(text, l.table.Line(&r.Transaction)...)
-		} else if line := display.JSON(r.JSON); !l.tail.has(line) {
+		} else if line := JSONLine(r.JSON); !l.tail.has(line) {
 			text = append(text, line...)
 		}
 	}

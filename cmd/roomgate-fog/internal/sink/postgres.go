@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"roomgate/cmd/roomgate-fog/internal/revision"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/tomlfile"
@@ -163,10 +162,10 @@ func decide(stored []byte, rivals []Record) (winner Record, changed bool) {
 		winner, changed = rivals[0], true
 	}
 	for _, r := range rivals {
-		switch stands, outcome := revision.Apply(winner.Transaction, r.Transaction); outcome {
-		case revision.Replaced:
+		switch stands, outcome := site.Revise(winner.Transaction, r.Transaction); outcome {
+		case site.Replaced:
 			winner, changed = r, true
-		case revision.Merged:
+		case site.Merged:
 			winner, changed = Record{stands, stands.AppendJSON(nil)}, true
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/cmd/roomgate-fog/internal/revision"
 	"roomgate/gateway/model/record"
 )
 
@@ -69,8 +68,8 @@ func (v *View) Apply(tx record.Transaction, now time.Time) (changed *Entry) {
 	case tx.Time.After(e.Time):
 		e.Earlier = append([]time.Time{e.Time}, e.Earlier[:min(len(e.Earlier), 1)]...)
 	case tx.Time.Equal(e.Time):
-		var outcome revision.Outcome
-		if tx, outcome = revision.Apply(e.Transaction, tx); outcome == revision.Kept {
+		var outcome Outcome
+		if tx, outcome = Revise(e.Transaction, tx); outcome == Kept {
 			return nil
 		}
 	case e.Time.Sub(now) > before.StaleAfter && tx.Time.Sub(now) <= before.StaleAfter:

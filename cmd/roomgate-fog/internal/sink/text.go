@@ -1,7 +1,4 @@
-// Package display turns a record into one line, for programs or for people.
-//
-// No line holds a control character, whatever the network has sent.
-package display
+package sink
 
 import (
 	"fmt"
@@ -19,8 +16,8 @@ const (
 	notableWait = 6 * time.Second
 )
 
-// JSON returns a valid JSON document in UTF-8 as one line of the same meaning.
-func JSON(document []byte) []byte {
+// JSONLine returns a valid JSON document in UTF-8 as one line of the same meaning.
+func JSONLine(document []byte) []byte {
 	line := make([]byte, 0, len(document)+1)
 	for _, r := range string(document) {
 		switch {

@@ -1,5 +1,4 @@
-// Package revision decides between two records for one room and time.
-package revision
+package site
 
 import (
 	"cmp"
@@ -18,10 +17,10 @@ const (
 	Merged
 )
 
-// Apply returns what stands once arrived has met held. The highest rev wins.
+// Revise returns what stands once arrived has met held. The highest rev wins.
 // In a tie the held one leads, unless only the other's clock was synced, and it
 // gains the values that it lacks. Applying a record again changes nothing.
-func Apply(held, arrived record.Transaction) (record.Transaction, Outcome) {
+func Revise(held, arrived record.Transaction) (record.Transaction, Outcome) {
 	switch {
 	case arrived.Rev < held.Rev:
 		return held, Kept

@@ -1,4 +1,4 @@
-package revision
+package site
 
 import (
 	"encoding/json"
@@ -8,7 +8,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-func TestApply(t *testing.T) {
+func TestRevise(t *testing.T) {
 	parse := func(fields string) (tx record.Transaction) {
 		if err := json.Unmarshal([]byte("{"+fields+"}"), &tx); err != nil {
 			t.Fatal(err)
@@ -27,12 +27,12 @@ func TestApply(t *testing.T) {
 		{"synced arrives", unsynced + `"values":{"a":2,"b":2}`, `"values":{"a":1}`, `"values":{"a":1,"b":2}`},
 	} {
 		held, arrived := parse(tc.held), parse(tc.arrived)
-		got, _ := Apply(held, arrived)
+		got, _ := Revise(held, arrived)
 		if !reflect.DeepEqual(got, parse(tc.want)) || !reflect.DeepEqual(held, parse(tc.held)) {
 			t.Errorf("%s: got %s", tc.name, got.AppendJSON(nil))
 		}
 		for _, repeat := range []record.Transaction{held, arrived} {
-			if _, outcome := Apply(got, repeat); outcome != Kept {
+			if _, outcome := Revise(got, repeat); outcome != Kept {
 				t.Errorf("%s: a repeat changes it", tc.name)
 			}
 		}

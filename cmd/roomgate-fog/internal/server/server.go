@@ -16,11 +16,10 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/collector"
-	"roomgate/cmd/roomgate-fog/internal/feed"
-	"roomgate/cmd/roomgate-fog/internal/settings"
+	"roomgate/cmd/roomgate-fog/internal/collector/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
-	"roomgate/cmd/roomgate-fog/internal/state"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/socket"
@@ -29,7 +28,7 @@ import (
 
 // daemon is the running parts.
 type daemon struct {
-	*settings.Settings
+	*Settings
 	log       *slog.Logger
 	embedded  *broker.Broker
 	feed      *feed.Feed
@@ -90,13 +89,13 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	return d.serve(ctx)
 }
 
-func sourceOf(s *settings.Settings) feed.Options {
+func sourceOf(s *Settings) feed.Options {
 	return feed.Options{Brokers: s.Brokers, Login: s.Login, Prefix: s.Prefix, Shard: s.Shard}
 }
 
 // sinksOf puts lines last: a crash between two sinks repeats the batch in the
 // first, which PostgreSQL does not mind.
-func sinksOf(s *settings.Settings, out io.Writer) (sinks []sink.Sink) {
+func sinksOf(s *Settings, out io.Writer) (sinks []sink.Sink) {
 	if s.Postgres != nil {
 		sinks = append(sinks, sink.NewPostgres(*s.Postgres))
 	}

@@ -1,7 +1,4 @@
-// Package settings reads roomgate-fog's TOML file and lays the flags over it.
-//
-// It touches no network, and reports every problem of the file at once.
-package settings
+package server
 
 import (
 	"cmp"
@@ -17,7 +14,7 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
-	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/feed"
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"

@@ -1,4 +1,4 @@
-package settings
+package server
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
-	"roomgate/cmd/roomgate-fog/internal/feed"
+	"roomgate/cmd/roomgate-fog/internal/collector/feed"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
