@@ -15,7 +15,9 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/collector/feed"
-	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/sink/kafka"
+	"roomgate/cmd/roomgate-fog/internal/sink/lines"
+	"roomgate/cmd/roomgate-fog/internal/sink/postgres"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
@@ -58,9 +60,9 @@ type Settings struct {
 	Embedded broker.Options
 
 	// At least one sink is set.
-	Lines    *sink.LinesOptions
-	Postgres *sink.PostgresOptions
-	Kafka    *sink.KafkaOptions
+	Lines    *lines.LinesOptions
+	Postgres *postgres.PostgresOptions
+	Kafka    *kafka.KafkaOptions
 
 	HTTP     tomlfile.Listener
 	Warnings []tomlfile.Problem
@@ -159,7 +161,7 @@ func (s *Settings) overrideBroker(flags Flags) (err error) {
 // if stdout is the journal, which drops lines under load.
 func (s *Settings) overrideFormat(format Format) error {
 	if s.Lines == nil && (format != "" || s.Postgres == nil && s.Kafka == nil) {
-		s.Lines = &sink.LinesOptions{}
+		s.Lines = &lines.LinesOptions{}
 		if toJournal, _ := journal.StdoutIsJournalStream(); toJournal && format == "" && s.StateDir != "" {
 			s.Lines.File = filepath.Join(s.StateDir, "records.jsonl")
 		}

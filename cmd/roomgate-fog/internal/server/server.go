@@ -19,6 +19,9 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/collector/feed"
 	"roomgate/cmd/roomgate-fog/internal/collector/state"
 	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/sink/kafka"
+	"roomgate/cmd/roomgate-fog/internal/sink/lines"
+	"roomgate/cmd/roomgate-fog/internal/sink/postgres"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
@@ -97,13 +100,13 @@ func sourceOf(s *Settings) feed.Options {
 // first, which PostgreSQL does not mind.
 func sinksOf(s *Settings, out io.Writer) (sinks []sink.Sink) {
 	if s.Postgres != nil {
-		sinks = append(sinks, sink.NewPostgres(*s.Postgres))
+		sinks = append(sinks, postgres.NewPostgres(*s.Postgres))
 	}
 	if s.Kafka != nil {
-		sinks = append(sinks, sink.NewKafka(*s.Kafka))
+		sinks = append(sinks, kafka.NewKafka(*s.Kafka))
 	}
 	if s.Lines != nil {
-		sinks = append(sinks, sink.NewLines(*s.Lines, out))
+		sinks = append(sinks, lines.NewLines(*s.Lines, out))
 	}
 	return sinks
 }

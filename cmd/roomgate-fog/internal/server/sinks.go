@@ -8,14 +8,16 @@ import (
 	"strconv"
 	"strings"
 
-	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/cmd/roomgate-fog/internal/sink/kafka"
+	"roomgate/cmd/roomgate-fog/internal/sink/lines"
+	"roomgate/cmd/roomgate-fog/internal/sink/postgres"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/tomlfile"
 )
 
 func (s *Settings) readSinks(file *tomlfile.File) {
 	if t, ok := file.Table("lines"), file.Root.Valid("lines"); ok {
-		s.Lines = &sink.LinesOptions{File: t.Path("file"), Text: tomlfile.Choice(t, "format", formatJSON, formatText) == formatText}
+		s.Lines = &lines.LinesOptions{File: t.Path("file"), Text: tomlfile.Choice(t, "format", formatJSON, formatText) == formatText}
 	}
 	if t, ok := file.Table("postgres"), file.Root.Valid("postgres"); ok {
 		s.Postgres = readPostgres(t)
@@ -30,11 +32,11 @@ var (
 	topicName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$`)
 )
 
-func readPostgres(t *tomlfile.Table) *sink.PostgresOptions {
-	o := &sink.PostgresOptions{URL: t.String("url", ""), Password: t.Password(), Schema: t.String("schema", "roomgate")}
+func readPostgres(t *tomlfile.Table) *postgres.PostgresOptions {
+	o := &postgres.PostgresOptions{URL: t.String("url", ""), Password: t.Password(), Schema: t.String("schema", "roomgate")}
 	if !t.Has("url") {
 		t.Reject("url", `is missing; add a line such as url = "postgres://roomgate@db.example:5432/buildings"`)
-	} else if err := sink.CheckPostgresURL(o.URL); err != nil {
+	} else if err := postgres.CheckPostgresURL(o.URL); err != nil {
 		t.Reject("url", "%v", err)
 	}
 	if !schemaName.MatchString(o.Schema) || strings.HasPrefix(o.Schema, "pg_") {
@@ -43,12 +45,12 @@ func readPostgres(t *tomlfile.Table) *sink.PostgresOptions {
 	return o
 }
 
-func readKafka(t *tomlfile.Table) *sink.KafkaOptions {
+func readKafka(t *tomlfile.Table) *kafka.KafkaOptions {
 	secure := t.Bool("tls", t.Has("ca_file") || t.Has("cert_file"))
-	o := &sink.KafkaOptions{
+	o := &kafka.KafkaOptions{
 		Brokers: t.Strings("brokers", nil), Topic: t.String("topic", "roomgate"),
 		Login:     mqtt.ReadLogin(t, "", []mqtt.Broker{{TLS: true}}),
-		Mechanism: tomlfile.Choice(t, "sasl", sink.Scram512, sink.Scram256, sink.Plain),
+		Mechanism: tomlfile.Choice(t, "sasl", kafka.Scram512, kafka.Scram256, kafka.Plain),
 	}
 	if secure {
 		o.Login.TLS = cmp.Or(o.Login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})

@@ -41,10 +41,10 @@ func (f *File) Append(ctx context.Context, lines []byte) error {
 		err = appendOnce(ctx, f.Path, lines)
 		f.existed = err == nil || errors.Is(err, errRotated)
 	}
-	return withFileFix(err)
+	return ExplainFileError(err)
 }
 
-func withFileFix(err error) error {
+func ExplainFileError(err error) error {
 	if errors.As(err, new(*os.PathError)) {
 		return fmt.Errorf("%w; see that the folder exists, has space and lets this user write", err)
 	}

@@ -6,34 +6,34 @@ import (
 	"time"
 )
 
-// A server gets writeTimeout for a part of a batch, and up to longestTimeout
+// A server gets WriteTimeout for a part of a batch, and up to longestTimeout
 // once a single record has needed more.
 const (
-	writeTimeout   = 30 * time.Second
+	WriteTimeout   = 30 * time.Second
 	longestTimeout = 16 * time.Minute
 )
 
-// largestPart is a whole batch of the collector's.
-const largestPart = 512
+// MaxBatch is a whole batch of the collector's.
+const MaxBatch = 512
 
-// pace is how much a server is asked to take at once. The zero value is ready.
-type pace struct {
+// Pacer is how much a server is asked to take at once. The zero value is ready.
+type Pacer struct {
 	part     int
 	patience time.Duration
 }
 
-func (p *pace) size() int              { return cmp.Or(p.part, largestPart) }
-func (p *pace) timeout() time.Duration { return cmp.Or(p.patience, writeTimeout) }
+func (p *Pacer) size() int              { return cmp.Or(p.part, MaxBatch) }
+func (p *Pacer) Timeout() time.Duration { return cmp.Or(p.patience, WriteTimeout) }
 
-// inParts writes the items in order, and returns how many are done with.
+// InParts writes the items in order, and returns how many are done with.
 //
 // After a failure it starts again from one item, and doubles the part while the
 // server keeps up. So whatever a link or a server can carry at all gets through.
 // A part that fails for what it holds is halved until the item at fault is alone.
-func inParts[Item any](ctx context.Context, p *pace, items []Item, write func(context.Context, []Item) error, refuse func(Item, error), refuses func(error) bool) (done int, err error) {
+func InParts[Item any](ctx context.Context, p *Pacer, items []Item, write func(context.Context, []Item) error, refuse func(Item, error), refuses func(error) bool) (done int, err error) {
 	for done < len(items) {
 		n, began := min(p.size(), len(items)-done), time.Now()
-		limited, cancel := context.WithTimeout(ctx, p.timeout())
+		limited, cancel := context.WithTimeout(ctx, p.Timeout())
 		err := write(limited, items[done:done+n])
 		cancel()
 		switch took := time.Since(began); {
@@ -41,8 +41,8 @@ func inParts[Item any](ctx context.Context, p *pace, items []Item, write func(co
 			done += n
 			p.adapt(n, took)
 		case !refuses(err):
-			if p.part = 1; n == 1 && took >= p.timeout() {
-				p.patience = min(2*p.timeout(), longestTimeout)
+			if p.part = 1; n == 1 && took >= p.Timeout() {
+				p.patience = min(2*p.Timeout(), longestTimeout)
 			}
 			return done, err
 		case n > 1:
@@ -56,11 +56,11 @@ func inParts[Item any](ctx context.Context, p *pace, items []Item, write func(co
 }
 
 // adapt keeps a part well within the timeout.
-func (p *pace) adapt(written int, took time.Duration) {
+func (p *Pacer) adapt(written int, took time.Duration) {
 	switch {
-	case took < writeTimeout/4:
-		p.part, p.patience = min(max(p.size(), 2*written), largestPart), 0
-	case took > writeTimeout/2:
+	case took < WriteTimeout/4:
+		p.part, p.patience = min(max(p.size(), 2*written), MaxBatch), 0
+	case took > WriteTimeout/2:
 		p.part = max(written/2, 1)
 	}
 }

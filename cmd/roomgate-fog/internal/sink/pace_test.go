@@ -55,9 +55,9 @@ func TestEveryItemGetsThroughOrIsRefused(t *testing.T) {
 						t.Errorf("%d is refused", item)
 					}
 				}
-				var p pace
+				var p Pacer
 				for rest := items; len(rest) > 0 && failures <= tc.failures; {
-					done, err := inParts(t.Context(), &p, rest, write, refuse, func(err error) bool { return errors.Is(err, errBad) })
+					done, err := InParts(t.Context(), &p, rest, write, refuse, func(err error) bool { return errors.Is(err, errBad) })
 					if rest = rest[done:]; err != nil {
 						failures++
 					}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode"
 
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
@@ -62,4 +63,28 @@ func (h Health) Explain() string {
 		return h.Warning
 	}
 	return fmt.Sprintf("%s (the file has %d MiB, and %d of %d MiB are free)", h.Warning, h.Disk.File>>20, h.Disk.Free>>20, h.Disk.Size>>20)
+}
+
+// JSONLine returns a valid JSON document in UTF-8 as one line of the same meaning.
+func JSONLine(document []byte) []byte {
+	line := make([]byte, 0, len(document)+1)
+	for _, r := range string(document) {
+		switch {
+		case r == '\n', r == '\r': // These and tabs occur only between tokens.
+		case r == '\t':
+			line = append(line, ' ')
+		case unicode.IsControl(r): // The rest occur only within strings.
+			line = fmt.Appendf(line, `\u%04x`, r)
+		default:
+			line = append(line, string(r)...)
+		}
+	}
+	return append(line, '\n')
+}
+
+// Disk is a sink's file and the file system that holds it, in bytes.
+type Disk struct {
+	File int64 `json:"file_bytes"`
+	Free int64 `json:"free_bytes"`
+	Size int64 `json:"size_bytes"`
 }

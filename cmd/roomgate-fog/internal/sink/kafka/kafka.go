@@ -1,4 +1,4 @@
-package sink
+package kafka
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/gateway/platform/mqtt"
 )
 
@@ -37,12 +38,12 @@ type KafkaOptions struct {
 type kafka struct {
 	KafkaOptions
 	client *kgo.Client
-	pace   pace
+	pace   sink.Pacer
 }
 
 // NewKafka returns a sink that produces each record as JSON, keyed by
 // "gateway/room", and waits for all replicas that are in sync.
-func NewKafka(options KafkaOptions) Sink { return &kafka{KafkaOptions: options} }
+func NewKafka(options KafkaOptions) sink.Sink { return &kafka{KafkaOptions: options} }
 
 func (*kafka) Name() string { return "kafka" }
 
@@ -53,12 +54,12 @@ func (k *kafka) Close() {
 	}
 }
 
-func (k *kafka) Write(ctx context.Context, batch []Record) (done int, refused []Refusal, err error) {
+func (k *kafka) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
 	if k.client == nil {
 		err = k.connect(ctx)
 	}
 	if err == nil {
-		done, err = inParts(ctx, &k.pace, batch, k.producer(), func(r Record, err error) { refused = append(refused, Refusal{r, err}) }, kafkaRefuses)
+		done, err = sink.InParts(ctx, &k.pace, batch, k.producer(), func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, kafkaRefuses)
 	}
 	if err != nil {
 		k.Close()
@@ -83,7 +84,7 @@ func (k *kafka) connect(ctx context.Context) (err error) {
 	if k.client, err = kgo.NewClient(options...); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, sink.WriteTimeout)
 	defer cancel()
 	return k.client.Ping(ctx)
 }
@@ -100,16 +101,16 @@ func (k *kafka) mechanism() sasl.Mechanism {
 }
 
 // producer returns a function that produces those records that it has not yet.
-func (k *kafka) producer() func(context.Context, []Record) error {
-	produced := map[*Record]bool{}
-	return func(ctx context.Context, batch []Record) (first error) {
+func (k *kafka) producer() func(context.Context, []sink.Record) error {
+	produced := map[*sink.Record]bool{}
+	return func(ctx context.Context, batch []sink.Record) (first error) {
 		// A request in flight heeds no context, but ends with the client.
 		defer context.AfterFunc(ctx, k.client.Close)()
 		var messages []*kgo.Record
-		sources := map[*kgo.Record]*Record{}
+		sources := map[*kgo.Record]*sink.Record{}
 		for i := range batch {
 			if r := &batch[i]; !produced[r] {
-				line := JSONLine(r.JSON)
+				line := sink.JSONLine(r.JSON)
 				message := &kgo.Record{Key: []byte(r.Gateway + "/" + r.Room), Value: line[:len(line)-1]}
 				messages, sources[message] = append(messages, message), r
 			}

@@ -1,4 +1,4 @@
-package sink
+package lines
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
 )
 
 // LinesOptions is the [lines] table.
@@ -21,49 +23,49 @@ type lines struct {
 	LinesOptions
 	stdout io.Writer
 	table  Table
-	file   File
+	file   sink.File
 	// tail is nil until a file of JSON has been read.
 	tail tail
 }
 
 // NewLines returns a sink that writes a line for each record.
-func NewLines(options LinesOptions, stdout io.Writer) Sink {
-	return &lines{LinesOptions: options, stdout: stdout, table: Table{Zone: time.Local}, file: File{Path: options.File}}
+func NewLines(options LinesOptions, stdout io.Writer) sink.Sink {
+	return &lines{LinesOptions: options, stdout: stdout, table: Table{Zone: time.Local}, file: sink.File{Path: options.File}}
 }
 
 func (*lines) Name() string { return "lines" }
 func (*lines) Close()       {}
 
-func (l *lines) Check() Health {
+func (l *lines) Check() sink.Health {
 	if l.File == "" {
-		return Health{}
+		return sink.Health{}
 	}
 	return checkDisk(l.File)
 }
 
-func (l *lines) Write(ctx context.Context, batch []Record) (int, []Refusal, error) {
+func (l *lines) Write(ctx context.Context, batch []sink.Record) (int, []sink.Refusal, error) {
 	if err := l.write(ctx, batch); err != nil {
 		return 0, nil, err
 	}
 	return len(batch), nil, nil
 }
 
-func (l *lines) write(ctx context.Context, batch []Record) (err error) {
+func (l *lines) write(ctx context.Context, batch []sink.Record) (err error) {
 	if l.File != "" && !l.Text && l.tail == nil {
 		if l.tail, err = recoverTail(l.File); err != nil {
-			return withFileFix(err)
+			return sink.ExplainFileError(err)
 		}
 	}
 	var text []byte
 	for _, r := range batch {
 		if l.Text {
 			text = append(text, l.table.Line(&r.Transaction)...)
-		} else if line := JSONLine(r.JSON); !l.tail.has(line) {
+		} else if line := sink.JSONLine(r.JSON); !l.tail.has(line) {
 			text = append(text, line...)
 		}
 	}
 	if l.File != "" {
-		if d := diskOf(l.File); d != nil && len(text) > 0 && d.Free-int64(len(text)) < d.reserve() {
+		if d := diskOf(l.File); d != nil && len(text) > 0 && d.Free-int64(len(text)) < reserve(d) {
 			return fmt.Errorf("the disk of %s is full; %s", l.File, makeSpace)
 		}
 		return l.file.Append(ctx, text)
@@ -73,7 +75,7 @@ func (l *lines) write(ctx context.Context, batch []Record) (err error) {
 	select {
 	case err := <-printed:
 		if err != nil {
-			return fmt.Errorf("%w: %w", ErrClosed, err)
+			return fmt.Errorf("%w: %w", sink.ErrClosed, err)
 		}
 		return nil
 	case <-ctx.Done():

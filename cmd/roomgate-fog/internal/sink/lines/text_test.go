@@ -1,4 +1,4 @@
-package sink
+package lines
 
 import (
 	"encoding/json"
@@ -7,13 +7,6 @@ import (
 
 	"roomgate/gateway/model/record"
 )
-
-func TestJSONLine(t *testing.T) {
-	got := string(JSONLine([]byte("{\r\n\t\"a\": \"é\\n\u009b2J\x7f\", \"b\":1.50\n}")))
-	if want := `{ "a": "é\n\u009b2J\u007f", "b":1.50}` + "\n"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
 
 func TestTable(t *testing.T) {
 	const start = "2026-03-02 10:15:00  cp/1/lab            "

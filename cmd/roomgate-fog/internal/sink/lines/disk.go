@@ -1,28 +1,23 @@
-package sink
+package lines
 
 import (
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"roomgate/cmd/roomgate-fog/internal/sink"
+
 	"golang.org/x/sys/unix"
 )
 
-// Disk is a sink's file and the file system that holds it, in bytes.
-type Disk struct {
-	File int64 `json:"file_bytes"`
-	Free int64 `json:"free_bytes"`
-	Size int64 `json:"size_bytes"`
-}
-
 // diskOf returns nil if there is no telling, as without the folder.
-func diskOf(path string) *Disk {
+func diskOf(path string) *sink.Disk {
 	var fs unix.Statfs_t
 	if unix.Statfs(path, &fs) != nil && unix.Statfs(filepath.Dir(path), &fs) != nil || fs.Blocks == 0 {
 		return nil
 	}
 	block := uint64(fs.Frsize)
-	d := &Disk{Free: int64(fs.Bavail * block), Size: int64(fs.Blocks * block)}
+	d := &sink.Disk{Free: int64(fs.Bavail * block), Size: int64(fs.Blocks * block)}
 	if info, err := os.Stat(path); err == nil {
 		d.File = info.Size()
 	}
@@ -30,16 +25,16 @@ func diskOf(path string) *Disk {
 }
 
 // low is under a tenth free, or on a small disk under 1 GiB or a quarter.
-func (d *Disk) low() bool { return d.Free < max(d.Size/10, min(d.Size/4, 1<<30)) }
+func low(d *sink.Disk) bool { return d.Free < max(d.Size/10, min(d.Size/4, 1<<30)) }
 
 // reserve is what records leave free, for the collector's state and its broker's queues.
-func (d *Disk) reserve() int64 { return min(d.Size/20, 64<<20) }
+func reserve(d *sink.Disk) int64 { return min(d.Size/20, 64<<20) }
 
 const makeSpace = "free some space, or rotate the file and move the old ones away"
 
-func checkDisk(path string) Health {
-	h := Health{Disk: diskOf(path)}
-	if h.Disk != nil && h.Disk.low() {
+func checkDisk(path string) sink.Health {
+	h := sink.Health{Disk: diskOf(path)}
+	if h.Disk != nil && low(h.Disk) {
 		h.Warning = fmt.Sprintf("the disk of %s is filling up; %s", path, makeSpace)
 	}
 	return h

@@ -1,4 +1,4 @@
-package sink
+package postgres
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -40,7 +42,7 @@ func CheckPostgresURL(text string) error {
 
 // prepare connects if need be, and now and then looks again at outdated views.
 func (p *postgres) prepare(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, sink.WriteTimeout)
 	defer cancel()
 	if p.conn == nil {
 		if err := p.connect(ctx); err != nil {

@@ -1,4 +1,4 @@
-package sink
+package postgres
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
 )
 
@@ -51,11 +52,11 @@ func (p *postgres) upgrade(ctx context.Context, tx pgx.Tx) error {
 
 var sqlComment = regexp.MustCompile(`--.*`)
 
-func (p *postgres) Check() Health {
+func (p *postgres) Check() sink.Health {
 	if p.outdated == nil {
-		return Health{}
+		return sink.Health{}
 	}
-	return Health{
+	return sink.Health{
 		Warning: fmt.Sprintf("its views still count stale, renamed and moved rooms, and cannot be upgraded: %s; have their owner run the SQL from the log", oneLine(p.outdated.Error())),
 		SQL:     fmt.Sprintf("BEGIN; SET LOCAL search_path = %s; %s COMMIT;", p.schema(), oneLine(sqlComment.ReplaceAllString(viewsSQL, ""))),
 	}
@@ -86,7 +87,7 @@ func (p *postgres) storeRooms(ctx context.Context) error {
 		}
 		return p.conn.SendBatch(ctx, &statements).Close()
 	}
-	done, err := inParts(ctx, &p.pace, due, update, func(site.Key, error) {}, postgresRefuses)
+	done, err := sink.InParts(ctx, &p.pace, due, update, func(site.Key, error) {}, postgresRefuses)
 	for _, key := range due[:done] {
 		p.stored[key] = p.rooms[key]
 	}

@@ -1,11 +1,10 @@
-package sink
+package lines
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"roomgate/gateway/model/record"
 )
@@ -15,23 +14,6 @@ const (
 	// notableWait is more than the usual spread of a room's readings.
 	notableWait = 6 * time.Second
 )
-
-// JSONLine returns a valid JSON document in UTF-8 as one line of the same meaning.
-func JSONLine(document []byte) []byte {
-	line := make([]byte, 0, len(document)+1)
-	for _, r := range string(document) {
-		switch {
-		case r == '\n', r == '\r': // These and tabs occur only between tokens.
-		case r == '\t':
-			line = append(line, ' ')
-		case unicode.IsControl(r): // The rest occur only within strings.
-			line = fmt.Appendf(line, `\u%04x`, r)
-		default:
-			line = append(line, string(r)...)
-		}
-	}
-	return append(line, '\n')
-}
 
 // Table writes records as aligned lines.
 type Table struct {

@@ -1,4 +1,4 @@
-package sink
+package lines
 
 import (
 	"bytes"
@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+
+	"roomgate/cmd/roomgate-fog/internal/sink"
 )
 
 // tailBytes is more than a batch of the collector's.
@@ -46,7 +48,7 @@ func recoverTail(path string) (tail, error) {
 		}
 	}
 	t := tail{}
-	for _, line := range lines[max(len(lines)-1-largestPart, 0):] {
+	for _, line := range lines[max(len(lines)-1-sink.MaxBatch, 0):] {
 		t[sha256.Sum256(line)] = true
 	}
 	if err := errors.Join(err, file.Sync()); err != nil {

@@ -1,4 +1,4 @@
-package sink
+package postgres
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/tomlfile"
@@ -26,7 +27,7 @@ type PostgresOptions struct {
 type postgres struct {
 	PostgresOptions
 	conn *pgx.Conn
-	pace pace
+	pace sink.Pacer
 	// rooms is what the table of that name should say, and stored what it was last told.
 	rooms, stored map[site.Key]site.State
 	roomsChanged  bool
@@ -37,7 +38,7 @@ type postgres struct {
 
 // NewPostgres returns a sink that keeps one row for each room and time. Any
 // number of them may write to one database.
-func NewPostgres(options PostgresOptions) Sink {
+func NewPostgres(options PostgresOptions) sink.Sink {
 	return &postgres{PostgresOptions: options, stored: map[site.Key]site.State{}}
 }
 
@@ -52,13 +53,13 @@ func (p *postgres) Close() {
 	}
 }
 
-func (p *postgres) Write(ctx context.Context, batch []Record) (done int, refused []Refusal, err error) {
+func (p *postgres) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
 	err = p.prepare(ctx)
 	if err == nil {
 		err = p.storeRooms(ctx)
 	}
 	if err == nil {
-		done, err = inParts(ctx, &p.pace, batch, p.commit, func(r Record, err error) { refused = append(refused, Refusal{r, err}) }, postgresRefuses)
+		done, err = sink.InParts(ctx, &p.pace, batch, p.commit, func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, postgresRefuses)
 	}
 	if err != nil {
 		p.Close()
@@ -87,7 +88,7 @@ const (
 )
 
 // commit takes two round trips, and one more if some rows are there already.
-func (p *postgres) commit(ctx context.Context, batch []Record) error {
+func (p *postgres) commit(ctx context.Context, batch []sink.Record) error {
 	var last pgx.Batch
 	rivals, err := p.insert(ctx, batch)
 	if err == nil && len(rivals) > 0 {
@@ -107,10 +108,10 @@ func (p *postgres) commit(ctx context.Context, batch []Record) error {
 }
 
 // insert begins a transaction, adds the rows, and returns the records whose row was there.
-func (p *postgres) insert(ctx context.Context, batch []Record) (rivals []Record, err error) {
+func (p *postgres) insert(ctx context.Context, batch []sink.Record) (rivals []sink.Record, err error) {
 	var statements pgx.Batch
 	statements.Queue("BEGIN")
-	statements.Queue(limitIdling, fmt.Sprint(p.pace.timeout().Milliseconds()))
+	statements.Queue(limitIdling, fmt.Sprint(p.pace.Timeout().Milliseconds()))
 	listed := map[site.Key]bool{}
 	for _, r := range batch {
 		if room := (site.Key{Gateway: r.Gateway, Room: r.Room}); !listed[room] {
@@ -129,12 +130,12 @@ func (p *postgres) insert(ctx context.Context, batch []Record) (rivals []Record,
 }
 
 // revise reads and locks the rivals' rows, and queues an update for each that they change.
-func (p *postgres) revise(ctx context.Context, rivals []Record, updates *pgx.Batch) error {
+func (p *postgres) revise(ctx context.Context, rivals []sink.Record, updates *pgx.Batch) error {
 	type rowKey struct {
 		gateway, room record.ID
 		micros        int64
 	}
-	byRow := map[rowKey][]Record{}
+	byRow := map[rowKey][]sink.Record{}
 	var reads pgx.Batch
 	for _, r := range rivals {
 		key := rowKey{r.Gateway, r.Room, r.Time.UnixMicro()}
@@ -157,7 +158,7 @@ func (p *postgres) revise(ctx context.Context, rivals []Record, updates *pgx.Bat
 }
 
 // decide returns what stands once each of the rivals has met the stored record.
-func decide(stored []byte, rivals []Record) (winner Record, changed bool) {
+func decide(stored []byte, rivals []sink.Record) (winner sink.Record, changed bool) {
 	if json.Unmarshal(stored, &winner.Transaction) != nil { // What is no record gives way.
 		winner, changed = rivals[0], true
 	}
@@ -166,13 +167,13 @@ func decide(stored []byte, rivals []Record) (winner Record, changed bool) {
 		case site.Replaced:
 			winner, changed = r, true
 		case site.Merged:
-			winner, changed = Record{stands, stands.AppendJSON(nil)}, true
+			winner, changed = sink.Record{Transaction: stands, JSON: stands.AppendJSON(nil)}, true
 		}
 	}
 	return winner, changed
 }
 
-func columns(r Record) []any {
+func columns(r sink.Record) []any {
 	var people *int
 	var occupied *bool
 	if o := r.Occupancy; o != nil {
