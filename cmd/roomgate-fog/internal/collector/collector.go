@@ -45,18 +45,24 @@ type Feed interface {
 	Fetch(topics []string)
 }
 
-// Options are what a collector works with. It closes none of them.
-type Options struct {
-	Feed  Feed
-	Sinks []sink.Sink
-	State *state.File
+// Config is the part of the configuration that the collector goes by.
+type Config struct {
 	// StateDir is for refused messages; without one they are only counted.
 	StateDir string
 	Prefix   string
 	Shard    feed.Shard
+	// Gateways are expected, whether or not they have been heard.
 	Gateways []record.ID
 	// StaleAfter is zero to go by each room's interval.
 	StaleAfter, GapAfter time.Duration
+	Sinks                []sink.Sink
+}
+
+// Options are what a collector works with. It closes none of them.
+type Options struct {
+	Config
+	Feed  Feed
+	State *state.File
 	// Written, if set, sees each batch once the sinks have it, and how long that took.
 	Written func([]sink.Record, time.Duration)
 	Log     *slog.Logger
@@ -82,7 +88,7 @@ type Collector struct {
 	counters Counters
 	// faults holds what keeps a sink, or the state, from being written.
 	faults map[string]string
-	health map[string]sink.Health
+	health map[string]sink.Status
 }
 
 // batch is what the messages since the last flush have led to.
@@ -105,7 +111,7 @@ func New(options Options) (*Collector, error) {
 	c := &Collector{
 		Options: options, gateways: map[record.ID]*gateway{}, view: site.New(options.StaleAfter),
 		waiting: waiting{groups: map[identity][]*held{}}, faults: map[string]string{}, lastSweep: time.Now(),
-		unreviewed: map[record.ID]bool{}, warned: map[string]time.Time{}, health: map[string]sink.Health{},
+		unreviewed: map[record.ID]bool{}, warned: map[string]time.Time{}, health: map[string]sink.Status{},
 	}
 	c.batch.receipts = map[stream]*ledger.Spans{}
 	return c, c.load()
@@ -178,7 +184,7 @@ func (c *Collector) flush(ctx context.Context) error {
 
 func (c *Collector) write(ctx context.Context, records []sink.Record) error {
 	for _, s := range c.Sinks {
-		if t, ok := s.(sink.Totaller); ok && c.batch.rooms != nil {
+		if t, ok := s.(sink.RoomTracker); ok && c.batch.rooms != nil {
 			t.SetRooms(c.batch.rooms)
 		}
 		rest := records

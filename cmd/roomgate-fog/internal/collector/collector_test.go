@@ -78,12 +78,12 @@ func TestBatchGoesOnWhereTheSinkStopped(t *testing.T) {
 
 func TestWarningOfASinkIsLoggedAndRepeatedSeldom(t *testing.T) {
 	withRig(t, func(r *rig) {
-		set := func(h sink.Health) {
+		set := func(h sink.Status) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.health = h
 		}
-		set(sink.Health{Warning: "it is filling up"})
+		set(sink.Status{Warning: "it is filling up"})
 		time.Sleep(remindEvery)
 		r.expect("WARN disk needs attention: it is filling up")
 		time.Sleep(time.Minute)
@@ -91,7 +91,7 @@ func TestWarningOfASinkIsLoggedAndRepeatedSeldom(t *testing.T) {
 		if s := r.Status().Sinks[0]; s.Warning == "" || s.Problem != "" {
 			r.t.Errorf("%#v", s)
 		}
-		set(sink.Health{})
+		set(sink.Status{})
 		time.Sleep(time.Minute)
 		r.expect("no longer needs attention")
 	})

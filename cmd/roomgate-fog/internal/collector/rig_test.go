@@ -19,6 +19,7 @@ import (
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // rig plays the broker, the sink and the log, and notes what happens to them in order.
@@ -34,7 +35,7 @@ type rig struct {
 	down bool
 	// most is how many records a write takes before it fails, if not zero.
 	most    int
-	health  sink.Health
+	health  sink.Status
 	rooms   map[site.Key]site.State
 	events  []string
 	written []string
@@ -57,8 +58,8 @@ func (r *rig) restart() {
 	}
 	r.messages = make(chan mqtt.Message, 2*batchMessages)
 	r.Collector, err = New(Options{
-		Feed: r, Sinks: []sink.Sink{r}, State: file, StateDir: r.dir, Prefix: "p",
-		GapAfter: r.gapAfter, Log: logs.New(logWriter{r}),
+		Config: Config{Sinks: []sink.Sink{r}, StateDir: r.dir, Prefix: "p", GapAfter: r.gapAfter},
+		Feed:   r, State: file, Log: logs.New(logWriter{r}),
 	})
 	if err != nil {
 		r.t.Fatal(err)
@@ -90,6 +91,7 @@ func (r *rig) Prompt(id record.ID)                             { r.note("prompt 
 func (r *rig) Fetch(topics []string)                           { r.note("fetch %s", topics) }
 func (r *rig) Publish(id record.ID, k protocol.Kind, b []byte) { r.note("%s %s %s", k, id, b) }
 func (*rig) Name() string                                      { return "disk" }
+func (*rig) Configure(*tomlfile.Table)                         {}
 func (*rig) Close()                                            {}
 
 func (r *rig) setDown(down bool) {
@@ -104,7 +106,7 @@ func (r *rig) SetRooms(rooms map[site.Key]site.State) {
 	r.rooms = rooms
 }
 
-func (r *rig) Check() sink.Health {
+func (r *rig) Check() sink.Status {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.health

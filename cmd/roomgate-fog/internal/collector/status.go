@@ -29,7 +29,7 @@ type Status struct {
 type SinkStatus struct {
 	Name    string `json:"name"`
 	Problem string `json:"problem,omitempty"`
-	sink.Health
+	sink.Status
 }
 
 // Counters count records that went to the sinks, repeats of them, and refused

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"roomgate/cmd/roomgate-fog/internal/sink/lines"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
 
 // load gives the file a folder in which every name of the docs is a usable file.
-func load(t *testing.T, toml string, flags Flags) (*Settings, error) {
+func load(t *testing.T, toml string, flags Flags) (*Config, error) {
 	t.Helper()
 	ca, _, _ := mqtttest.NewAuthority(t).Files("fog")
 	dir := filepath.Dir(ca)
@@ -84,7 +85,7 @@ func TestFlagsOverrideTheFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprintln(s.StateDir, s.Prefix, s.Shard, s.Brokers, s.Login.Username, *s.Lines); got != "b b 2/3 [tcp://b:1883] me {/a true}\n" {
+	if got := fmt.Sprintln(s.StateDir, s.Prefix, s.Shard, s.Brokers, s.Login.Username, fmt.Sprintf("{%s %t}", s.lines.File.Path, s.lines.Format == lines.Text)); got != "b b 2/3 [tcp://b:1883] me {/a true}\n" {
 		t.Error(got)
 	}
 }

@@ -32,9 +32,9 @@ type usageError struct{ error }
 func IsUsage(err error) bool { return errors.As(err, new(usageError)) }
 
 // load returns what it could read even with an error.
-func (o Options) load() (*Settings, error) {
+func (o Options) load() (*Config, error) {
 	s, err := Load(Flags{
-		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: Format(o.Format),
+		Config: o.Config, StateDir: o.StateDir, Listen: o.Listen, Broker: o.Broker, Prefix: o.Prefix, Shard: o.Shard, Format: o.Format,
 	})
 	if err != nil {
 		return s, usageError{err}
@@ -57,7 +57,7 @@ func Check(options Options, out io.Writer) error {
 		source = fmt.Sprintf("it joins %s as shard %s", s.Brokers[0], s.Shard)
 	}
 	var names []string
-	for _, sink := range sinksOf(s, io.Discard) {
+	for _, sink := range s.Sinks {
 		names = append(names, sink.Name())
 	}
 	fmt.Fprintf(&report, "%s is sound: %s, and writes to %s.\n", cmp.Or(s.File, "The command line"), source, strings.Join(names, " and "))

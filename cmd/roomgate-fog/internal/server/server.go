@@ -18,10 +18,6 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/collector"
 	"roomgate/cmd/roomgate-fog/internal/collector/feed"
 	"roomgate/cmd/roomgate-fog/internal/collector/state"
-	"roomgate/cmd/roomgate-fog/internal/sink"
-	"roomgate/cmd/roomgate-fog/internal/sink/kafka"
-	"roomgate/cmd/roomgate-fog/internal/sink/lines"
-	"roomgate/cmd/roomgate-fog/internal/sink/postgres"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
@@ -31,7 +27,7 @@ import (
 
 // daemon is the running parts.
 type daemon struct {
-	*Settings
+	*Config
 	log       *slog.Logger
 	embedded  *broker.Broker
 	feed      *feed.Feed
@@ -45,7 +41,7 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{Settings: s, log: logs.New(logTo)}
+	d := &daemon{Config: s, log: logs.New(logTo)}
 	for _, warning := range s.Warnings {
 		d.log.Warn(warning.String())
 	}
@@ -67,14 +63,11 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	d.feed = feed.Start(source, d.log)
 	defer d.feed.Stop()
 
-	sinks := sinksOf(s, out)
-	for _, sink := range sinks {
+	s.lines.Stdout = out
+	for _, sink := range s.Sinks {
 		defer sink.Close()
 	}
-	work := collector.Options{
-		Feed: d.feed, Sinks: sinks, State: file, StateDir: s.StateDir, Prefix: s.Prefix, Shard: s.Shard,
-		Gateways: s.Gateways, StaleAfter: s.StaleAfter, GapAfter: s.GapAfter, Log: d.log,
-	}
+	work := collector.Options{Config: s.Config, Feed: d.feed, State: file, Log: d.log}
 	page := &webPage{daemon: d, version: options.Version, rooms: map[site.Key]*chartedRoom{}}
 	if s.HTTP.Listen != "" {
 		work.Written = page.note
@@ -92,23 +85,8 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	return d.serve(ctx)
 }
 
-func sourceOf(s *Settings) feed.Options {
+func sourceOf(s *Config) feed.Options {
 	return feed.Options{Brokers: s.Brokers, Login: s.Login, Prefix: s.Prefix, Shard: s.Shard}
-}
-
-// sinksOf puts lines last: a crash between two sinks repeats the batch in the
-// first, which PostgreSQL does not mind.
-func sinksOf(s *Settings, out io.Writer) (sinks []sink.Sink) {
-	if s.Postgres != nil {
-		sinks = append(sinks, postgres.NewPostgres(*s.Postgres))
-	}
-	if s.Kafka != nil {
-		sinks = append(sinks, kafka.NewKafka(*s.Kafka))
-	}
-	if s.Lines != nil {
-		sinks = append(sinks, lines.NewLines(*s.Lines, out))
-	}
-	return sinks
 }
 
 func (d *daemon) serve(ctx context.Context) error {

@@ -14,67 +14,69 @@ import (
 	"roomgate/gateway/platform/tomlfile"
 )
 
-const defaultListen = "127.0.0.1:1883"
+const (
+	defaultListen = "127.0.0.1:1883"
+	maxAccounts   = 20_000
+)
 
-var schema = &tomlfile.Schema{
-	Sections: []tomlfile.Section{
+func schema() *tomlfile.Schema {
+	sections := []tomlfile.Section{
 		{Name: "collector", Form: tomlfile.Single},
 		{Name: "listen", Form: tomlfile.Single},
 		{Name: "join", Form: tomlfile.Single},
 		{Name: "gateway", Form: tomlfile.Listed, NameKey: "id"},
 		{Name: "client", Form: tomlfile.Listed, NameKey: "username"},
-		{Name: "lines", Form: tomlfile.Single},
-		{Name: "postgres", Form: tomlfile.Single},
-		{Name: "kafka", Form: tomlfile.Single},
 		{Name: "http", Form: tomlfile.Single},
-	},
-	Read: func(f *tomlfile.File) { new(Settings).read(f, Flags{}) },
+	}
+	for _, s := range new(Config).allSinks() {
+		sections = append(sections, tomlfile.Section{Name: s.Name(), Form: tomlfile.Single})
+	}
+	return &tomlfile.Schema{Sections: sections, Read: func(f *tomlfile.File) { new(Config).read(f, Flags{}) }}
 }
 
-const maxAccounts = 20_000
-
-func (s *Settings) read(file *tomlfile.File, flags Flags) {
-	collector := file.Table("collector")
+func (c *Config) read(file *tomlfile.File, flags Flags) {
+	general := file.Table("collector")
 	listen, listens := file.Table("listen"), file.Root.Valid("listen")
 	join, joins := file.Table("join"), file.Root.Valid("join")
 	if joins {
-		s.Brokers = mqtt.ReadBrokers(join)
-		s.Login = mqtt.ReadLogin(join, "", s.Brokers)
+		c.Brokers = mqtt.ReadBrokers(join)
+		c.Login = mqtt.ReadLogin(join, "", c.Brokers)
 	}
 	if joins && listens {
 		join.Reject("brokers", "joins a broker, and [listen] runs one; remove one of the two tables")
 	}
 	embedded := flags.Listen != "" || !joins && flags.Broker == ""
-	s.readCollector(collector, !joins && flags.Broker == "")
-	s.readAccounts(file, embedded)
-	s.readListen(listen, embedded && flags.Listen == "")
-	s.readSinks(file)
-	http := file.Table("http")
-	s.HTTP = http.Listener()
+	c.readCollector(general, !joins && flags.Broker == "")
+	c.readAccounts(file, embedded)
+	c.readListen(listen, embedded && flags.Listen == "")
+	c.readSinks(file)
+	c.HTTP = file.Table("http").Listener()
 }
 
-func (s *Settings) readCollector(t *tomlfile.Table, alone bool) {
+func (c *Config) readCollector(t *tomlfile.Table, alone bool) {
 	systemdDir, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
-	s.StateDir = cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate-fog")
-	s.Prefix = mqtt.ReadPrefix(t, "prefix", protocol.DefaultPrefix, " (the gateway's id is added)")
-	for key, d := range map[string]*time.Duration{"stale_after": &s.StaleAfter, "gap_after": &s.GapAfter} {
-		if *d = t.Duration(key, *d); t.Has(key) && *d < time.Second {
+	c.StateDir = cmp.Or(t.Path("state_dir"), systemdDir, "/var/lib/roomgate-fog")
+	c.Prefix = mqtt.ReadPrefix(t, "prefix", protocol.DefaultPrefix, " (the gateway's id is added)")
+	for key, d := range map[string]*time.Duration{"stale_after": &c.StaleAfter, "gap_after": &c.GapAfter} {
+		*d = t.Duration(key, *d)
+		if t.Has(key) && *d < time.Second {
 			t.Reject(key, `is too short; write "1s" or more`)
 		}
 	}
 	var err error
-	if s.Shard, err = feed.ParseShard(t.String("shard", "1/1")); err != nil {
+	if c.Shard, err = feed.ParseShard(t.String("shard", "1/1")); err != nil {
 		t.Reject("shard", "%v", err)
-	} else if s.Shard.Divided() && alone {
+	} else if c.Shard.Divided() && alone {
 		t.Reject("shard", shardNeedsBroker)
 	}
 }
 
-func (s *Settings) readListen(t *tomlfile.Table, inForce bool) {
-	s.Embedded.Certificates = t.KeyPair()
+func (c *Config) readListen(t *tomlfile.Table, inForce bool) {
+	c.Embedded.Certificates = t.KeyPair()
 	address, err := broker.ParseListen(t.String("address", defaultListen))
-	if s.Embedded.Address = address; err == nil && inForce {
-		err = s.Embedded.Check()
+	c.Embedded.Address = address
+	if err == nil && inForce {
+		err = c.Embedded.Check()
 	}
 	if err != nil {
 		t.Reject("address", "%v", err)
@@ -84,7 +86,7 @@ func (s *Settings) readListen(t *tomlfile.Table, inForce bool) {
 }
 
 // readAccounts reads [[gateway]] and [[client]], which share one set of names.
-func (s *Settings) readAccounts(file *tomlfile.File, embedded bool) {
+func (c *Config) readAccounts(file *tomlfile.File, embedded bool) {
 	taken := map[record.ID]tomlfile.Place{}
 	read := func(t *tomlfile.Table, key string, gateway bool) record.ID {
 		account := broker.Account{
@@ -103,11 +105,11 @@ func (s *Settings) readAccounts(file *tomlfile.File, embedded bool) {
 		case !embedded && t.Has("password_file"):
 			t.Warn("password_file", "has no effect, as the broker that is joined checks the logins; remove it")
 		}
-		s.Embedded.Accounts = append(s.Embedded.Accounts, account)
+		c.Embedded.Accounts = append(c.Embedded.Accounts, account)
 		return account.Name
 	}
 	for _, t := range file.Tables("gateway", maxAccounts) {
-		s.Gateways = append(s.Gateways, read(t, "id", true))
+		c.Gateways = append(c.Gateways, read(t, "id", true))
 	}
 	for _, t := range file.Tables("client", maxAccounts) {
 		read(t, "username", false)

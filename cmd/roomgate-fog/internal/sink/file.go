@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/platform/retry"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -44,6 +46,7 @@ func (f *File) Append(ctx context.Context, lines []byte) error {
 	return ExplainFileError(err)
 }
 
+// ExplainFileError adds the fix to an error from the file system.
 func ExplainFileError(err error) error {
 	if errors.As(err, new(*os.PathError)) {
 		return fmt.Errorf("%w; see that the folder exists, has space and lets this user write", err)
@@ -118,14 +121,14 @@ func awaitCopy(ctx context.Context, file *os.File) error {
 	return nil
 }
 
-// remote file systems refuse a lease for reasons of their own.
-var remote = []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
+// remoteFileSystems refuse a lease for reasons of their own.
+var remoteFileSystems = []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
 
 // hasWriter asks for a read lease, which Linux grants a file's owner only while
 // nobody has it open for writing. It is false where there is no telling.
 func hasWriter(file *os.File) bool {
 	var fs unix.Statfs_t
-	if unix.Fstatfs(int(file.Fd()), &fs) != nil || slices.Contains(remote, uint32(fs.Type)) {
+	if unix.Fstatfs(int(file.Fd()), &fs) != nil || slices.Contains(remoteFileSystems, uint32(fs.Type)) {
 		return false
 	}
 	_, err := unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
@@ -136,8 +139,10 @@ func hasWriter(file *os.File) bool {
 }
 
 func await(ctx context.Context, limit time.Duration, done func() bool) bool {
-	for deadline := time.Now().Add(limit); !done(); time.Sleep(pollEvery) {
-		if ctx.Err() != nil || time.Now().After(deadline) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for !done() {
+		if retry.Sleep(ctx, pollEvery) != nil {
 			return false
 		}
 	}

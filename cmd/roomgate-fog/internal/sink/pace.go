@@ -13,17 +13,19 @@ const (
 	longestTimeout = 16 * time.Minute
 )
 
-// MaxBatch is a whole batch of the collector's.
+// MaxBatch is the most messages that the collector takes at once.
 const MaxBatch = 512
 
-// Pacer is how much a server is asked to take at once. The zero value is ready.
+// Pacer holds how much a server is asked to take at once. The zero value is ready.
 type Pacer struct {
-	part     int
-	patience time.Duration
+	part          int
+	longerTimeout time.Duration
 }
 
-func (p *Pacer) size() int              { return cmp.Or(p.part, MaxBatch) }
-func (p *Pacer) Timeout() time.Duration { return cmp.Or(p.patience, WriteTimeout) }
+func (p *Pacer) size() int { return cmp.Or(p.part, MaxBatch) }
+
+// Timeout is how long the server gets for the next part.
+func (p *Pacer) Timeout() time.Duration { return cmp.Or(p.longerTimeout, WriteTimeout) }
 
 // InParts writes the items in order, and returns how many are done with.
 //
@@ -41,8 +43,9 @@ func InParts[Item any](ctx context.Context, p *Pacer, items []Item, write func(c
 			done += n
 			p.adapt(n, took)
 		case !refuses(err):
-			if p.part = 1; n == 1 && took >= p.Timeout() {
-				p.patience = min(2*p.Timeout(), longestTimeout)
+			p.part = 1
+			if n == 1 && took >= p.Timeout() {
+				p.longerTimeout = min(2*p.Timeout(), longestTimeout)
 			}
 			return done, err
 		case n > 1:
@@ -59,7 +62,7 @@ func InParts[Item any](ctx context.Context, p *Pacer, items []Item, write func(c
 func (p *Pacer) adapt(written int, took time.Duration) {
 	switch {
 	case took < WriteTimeout/4:
-		p.part, p.patience = min(max(p.size(), 2*written), MaxBatch), 0
+		p.part, p.longerTimeout = min(max(p.size(), 2*written), MaxBatch), 0
 	case took > WriteTimeout/2:
 		p.part = max(written/2, 1)
 	}

@@ -1,6 +1,8 @@
-// Package sink puts records where they are kept: lines, PostgreSQL or Kafka.
+// Package sink is the contract for a place where records are kept, and what the
+// sinks in its subfolders share. The list of them is in server/sinks.go.
 //
-// A sink connects when it is first written to, and again after a failure.
+// A sink calls a record done only once it is durable. It connects when it is
+// first written to, and again after a failure, and so may get a record twice.
 package sink
 
 import (
@@ -11,6 +13,7 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 // Record is a whole transaction.
@@ -28,8 +31,11 @@ type Refusal struct {
 
 // Sink takes batches from one goroutine.
 type Sink interface {
-	// Name is a word for the log and the status.
+	// Name is that of its table in the configuration, and names it in the log,
+	// the status and the metrics.
 	Name() string
+	// Configure reads that table and rejects its mistakes. It touches no network.
+	Configure(*tomlfile.Table)
 	// Write returns how many records, from the first on, are durable or refused:
 	// all, unless it fails. The caller then writes the rest again, some of which
 	// may be durable too. An empty batch tries the connection.
@@ -37,20 +43,20 @@ type Sink interface {
 	Close()
 }
 
-// ErrClosed is the fault of a sink that no retry can mend.
+// ErrClosed is the failure of a sink that no retry can fix.
 var ErrClosed = errors.New("cannot print; the records stay with the broker")
 
-// Totaller is a sink with totals of its own, which needs to know what rooms count.
-type Totaller interface {
+// RoomTracker is a sink with totals of its own, which needs to know what rooms count.
+type RoomTracker interface {
 	// SetRooms hands over the state of all rooms, for the next Write to store.
 	SetRooms(map[site.Key]site.State)
 }
 
 // Checker is a sink that can need attention while it still takes records.
-type Checker interface{ Check() Health }
+type Checker interface{ Check() Status }
 
-// Health is a part of the collector's status. Its JSON is a promise to users.
-type Health struct {
+// Status is what a Checker adds to the collector's status. Its JSON is a promise to users.
+type Status struct {
 	Warning string `json:"warning,omitempty"`
 	// SQL ends the warning, once the owner of the tables has run it.
 	SQL  string `json:"sql,omitempty"`
@@ -58,14 +64,16 @@ type Health struct {
 }
 
 // Explain gives the warning with its figures.
-func (h Health) Explain() string {
-	if h.Disk == nil || h.Warning == "" {
-		return h.Warning
+func (s Status) Explain() string {
+	if s.Disk == nil || s.Warning == "" {
+		return s.Warning
 	}
-	return fmt.Sprintf("%s (the file has %d MiB, and %d of %d MiB are free)", h.Warning, h.Disk.File>>20, h.Disk.Free>>20, h.Disk.Size>>20)
+	return fmt.Sprintf("%s (the file has %d MiB, and %d of %d MiB are free)", s.Warning, s.Disk.File>>20, s.Disk.Free>>20, s.Disk.Size>>20)
 }
 
-// JSONLine returns a valid JSON document in UTF-8 as one line of the same meaning.
+// JSONLine returns a valid JSON document in UTF-8 as one line of the same meaning,
+// without control characters. json.Compact would not keep a record as it came,
+// and lets DEL and the C1 controls through to a terminal.
 func JSONLine(document []byte) []byte {
 	line := make([]byte, 0, len(document)+1)
 	for _, r := range string(document) {

@@ -1,10 +1,17 @@
+// Package kafka produces each record as JSON, keyed by "gateway/room", and waits
+// for all replicas that are in sync. A crash or an outage can repeat a batch.
 package kafka
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -14,98 +21,125 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
-// Mechanism is a way to log in to Kafka.
-type Mechanism string
+// mechanism is a way to log in.
+type mechanism string
 
-// The mechanisms.
 const (
-	Plain    Mechanism = "plain"
-	Scram256 Mechanism = "scram-sha-256"
-	Scram512 Mechanism = "scram-sha-512"
+	saslPlain mechanism = "plain"
+	scram256  mechanism = "scram-sha-256"
+	scram512  mechanism = "scram-sha-512"
 )
 
-// KafkaOptions is the [kafka] table.
-type KafkaOptions struct {
-	Brokers []string
-	Topic   string
-	// Login turns on TLS if it has TLS, and SASL if it has a Username.
-	Login     mqtt.Login
-	Mechanism Mechanism
-}
+// Sink is the [kafka] table.
+type Sink struct {
+	brokers []string
+	topic   string
+	// login turns on TLS if it has TLS, and SASL if it has a Username.
+	login     mqtt.Login
+	mechanism mechanism
 
-type kafka struct {
-	KafkaOptions
 	client *kgo.Client
 	pace   sink.Pacer
 }
 
-// NewKafka returns a sink that produces each record as JSON, keyed by
-// "gateway/room", and waits for all replicas that are in sync.
-func NewKafka(options KafkaOptions) sink.Sink { return &kafka{KafkaOptions: options} }
+// Name implements [sink.Sink].
+func (*Sink) Name() string { return "kafka" }
 
-func (*kafka) Name() string { return "kafka" }
+var topicName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$`)
 
-func (k *kafka) Close() {
-	if k.client != nil {
-		k.client.Close()
-		k.client = nil
+// Configure implements [sink.Sink].
+func (s *Sink) Configure(t *tomlfile.Table) {
+	secure := t.Bool("tls", t.Has("ca_file") || t.Has("cert_file"))
+	s.brokers = t.Strings("brokers", nil)
+	s.topic = t.String("topic", "roomgate")
+	s.login = mqtt.ReadLogin(t, "", []mqtt.Broker{{TLS: true}})
+	s.mechanism = tomlfile.Choice(t, "sasl", scram512, scram256, saslPlain)
+	if secure {
+		s.login.TLS = cmp.Or(s.login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
+	} else if s.login.TLS != nil {
+		t.Reject("tls", "is false, so the certificates have no effect; remove this line, or them")
+	}
+	if len(s.brokers) == 0 {
+		t.Reject("brokers", `needs an address, as in brokers = ["kafka-1:9092"]`)
+	}
+	for i, address := range s.brokers {
+		host, port, _ := net.SplitHostPort(address)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || host == "" || strings.ContainsAny(host, "@/") {
+			t.Reject("brokers", `item %d is not just a host and a port; write it like "kafka-1:9092"`, i+1)
+		}
+	}
+	if !topicName.MatchString(s.topic) {
+		t.Reject("topic", `%.70q is no Kafka topic; write up to 249 letters, digits, ".", "-" and "_"`, s.topic)
+	}
+	if t.Has("username") && !t.Has("password_file") {
+		t.Reject("password_file", "is missing, and a login needs it; name a file that holds the password")
 	}
 }
 
-func (k *kafka) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
-	if k.client == nil {
-		err = k.connect(ctx)
+// Close implements [sink.Sink].
+func (s *Sink) Close() {
+	if s.client != nil {
+		s.client.Close()
+		s.client = nil
+	}
+}
+
+// Write implements [sink.Sink].
+func (s *Sink) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
+	if s.client == nil {
+		err = s.connect(ctx)
 	}
 	if err == nil {
-		done, err = sink.InParts(ctx, &k.pace, batch, k.producer(), func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, kafkaRefuses)
+		done, err = sink.InParts(ctx, &s.pace, batch, s.producer(), func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, isRefusal)
 	}
 	if err != nil {
-		k.Close()
-		err = fmt.Errorf("%w; %s", err, k.fix(err))
+		s.Close()
+		err = fmt.Errorf("%w; %s", err, s.fix(err))
 	}
 	return done, refused, err
 }
 
-func (k *kafka) connect(ctx context.Context) (err error) {
+func (s *Sink) connect(ctx context.Context) (err error) {
 	// The producer is idempotent by default, so its own retries keep the order.
 	options := []kgo.Opt{
-		kgo.SeedBrokers(k.Brokers...), kgo.ClientID(cmp.Or(k.Login.ClientID, "roomgate-fog")),
-		kgo.DefaultProduceTopic(k.Topic), kgo.AllowAutoTopicCreation(),
+		kgo.SeedBrokers(s.brokers...), kgo.ClientID(cmp.Or(s.login.ClientID, "roomgate-fog")),
+		kgo.DefaultProduceTopic(s.topic), kgo.AllowAutoTopicCreation(),
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerLinger(0),
 	}
-	if k.Login.TLS != nil {
-		options = append(options, kgo.DialTLSConfig(k.Login.TLS))
+	if s.login.TLS != nil {
+		options = append(options, kgo.DialTLSConfig(s.login.TLS))
 	}
-	if k.Login.Username != "" {
-		options = append(options, kgo.SASL(k.mechanism()))
+	if s.login.Username != "" {
+		options = append(options, kgo.SASL(s.sasl()))
 	}
-	if k.client, err = kgo.NewClient(options...); err != nil {
+	if s.client, err = kgo.NewClient(options...); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, sink.WriteTimeout)
 	defer cancel()
-	return k.client.Ping(ctx)
+	return s.client.Ping(ctx)
 }
 
-func (k *kafka) mechanism() sasl.Mechanism {
-	auth := scram.Auth{User: k.Login.Username, Pass: string(k.Login.Password)}
-	switch k.Mechanism {
-	case Plain:
+func (s *Sink) sasl() sasl.Mechanism {
+	auth := scram.Auth{User: s.login.Username, Pass: string(s.login.Password)}
+	switch s.mechanism {
+	case saslPlain:
 		return plain.Auth{User: auth.User, Pass: auth.Pass}.AsMechanism()
-	case Scram256:
+	case scram256:
 		return auth.AsSha256Mechanism()
 	}
 	return auth.AsSha512Mechanism()
 }
 
 // producer returns a function that produces those records that it has not yet.
-func (k *kafka) producer() func(context.Context, []sink.Record) error {
+func (s *Sink) producer() func(context.Context, []sink.Record) error {
 	produced := map[*sink.Record]bool{}
 	return func(ctx context.Context, batch []sink.Record) (first error) {
-		// A request in flight heeds no context, but ends with the client.
-		defer context.AfterFunc(ctx, k.client.Close)()
+		// A request in flight ignores the context, but ends with the client.
+		defer context.AfterFunc(ctx, s.client.Close)()
 		var messages []*kgo.Record
 		sources := map[*kgo.Record]*sink.Record{}
 		for i := range batch {
@@ -115,7 +149,7 @@ func (k *kafka) producer() func(context.Context, []sink.Record) error {
 				messages, sources[message] = append(messages, message), r
 			}
 		}
-		for _, result := range k.client.ProduceSync(ctx, messages...) {
+		for _, result := range s.client.ProduceSync(ctx, messages...) {
 			produced[sources[result.Record]] = result.Err == nil
 			first = cmp.Or(first, result.Err)
 		}
@@ -123,18 +157,18 @@ func (k *kafka) producer() func(context.Context, []sink.Record) error {
 	}
 }
 
-func kafkaRefuses(err error) bool {
+func isRefusal(err error) bool {
 	return errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) || errors.Is(err, kerr.InvalidRecord)
 }
 
-func (k *kafka) fix(err error) string {
+func (s *Sink) fix(err error) string {
 	switch {
 	case errors.Is(err, kerr.UnknownTopicOrPartition):
-		return fmt.Sprintf("create the topic %q", k.Topic)
+		return fmt.Sprintf("create the topic %q", s.topic)
 	case errors.Is(err, kerr.SaslAuthenticationFailed), errors.Is(err, kerr.UnsupportedSaslMechanism):
 		return "check username, password_file and sasl"
 	case errors.Is(err, kerr.TopicAuthorizationFailed), errors.Is(err, kerr.ClusterAuthorizationFailed):
-		return fmt.Sprintf("let this user write to the topic %q", k.Topic)
+		return fmt.Sprintf("let this user write to the topic %q", s.topic)
 	}
 	return "see that the cluster runs with enough replicas in sync, and that brokers, tls and the login fit it"
 }

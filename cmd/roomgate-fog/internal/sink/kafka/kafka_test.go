@@ -34,8 +34,7 @@ func TestKafkaLogsInAndPassesOverARecordThatIsTooLarge(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer cluster.Close()
-	options := KafkaOptions{cluster.ListenAddrs(), "rooms", mqtt.Login{Username: "fog", Password: "hunter2"}, Scram512}
-	s := NewKafka(options).(*kafka)
+	s := &Sink{brokers: cluster.ListenAddrs(), topic: "rooms", login: mqtt.Login{Username: "fog", Password: "hunter2"}, mechanism: scram512}
 	defer s.Close()
 	large := fmt.Sprint(rand.New(rand.NewPCG(1, 1)).Perm(5000))
 	_, refused, err := s.Write(t.Context(), batchOf("1", large, "2"))
@@ -76,7 +75,7 @@ func TestKafkaGetsThroughWhereAWholeBatchTimesOut(t *testing.T) {
 		_ = sent.ReadFrom(request.(*kmsg.ProduceRequest).Topics[0].Partitions[0].Records)
 		return nil, nil, sent.NumRecords > 8
 	})
-	s := NewKafka(KafkaOptions{Brokers: cluster.ListenAddrs(), Topic: "rooms"}).(*kafka)
+	s := &Sink{brokers: cluster.ListenAddrs(), topic: "rooms"}
 	defer s.Close()
 	var want []string
 	for i := range 20 {

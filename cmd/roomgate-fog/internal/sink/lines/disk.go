@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// diskOf returns nil if there is no telling, as without the folder.
+// diskOf returns nil if there is no telling, as for stdout or without the folder.
 func diskOf(path string) *sink.Disk {
 	var fs unix.Statfs_t
-	if unix.Statfs(path, &fs) != nil && unix.Statfs(filepath.Dir(path), &fs) != nil || fs.Blocks == 0 {
+	if path == "" || unix.Statfs(path, &fs) != nil && unix.Statfs(filepath.Dir(path), &fs) != nil || fs.Blocks == 0 {
 		return nil
 	}
 	block := uint64(fs.Frsize)
@@ -32,10 +32,11 @@ func reserve(d *sink.Disk) int64 { return min(d.Size/20, 64<<20) }
 
 const makeSpace = "free some space, or rotate the file and move the old ones away"
 
-func checkDisk(path string) sink.Health {
-	h := sink.Health{Disk: diskOf(path)}
-	if h.Disk != nil && low(h.Disk) {
-		h.Warning = fmt.Sprintf("the disk of %s is filling up; %s", path, makeSpace)
+// Check warns of a disk that is filling up.
+func (s *Sink) Check() (status sink.Status) {
+	status.Disk = diskOf(s.File.Path)
+	if status.Disk != nil && low(status.Disk) {
+		status.Warning = fmt.Sprintf("the disk of %s is filling up; %s", s.File.Path, makeSpace)
 	}
-	return h
+	return status
 }

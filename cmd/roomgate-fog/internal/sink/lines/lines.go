@@ -1,3 +1,7 @@
+// Package lines writes a line for each record, to a file or to stdout.
+//
+// No line holds a control character, whatever the network has sent. After a
+// crash a file of JSON has each record once; text and stdout may repeat a batch.
 package lines
 
 import (
@@ -9,69 +13,73 @@ import (
 	"time"
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/gateway/platform/tomlfile"
 )
 
-// LinesOptions is the [lines] table.
-type LinesOptions struct {
-	// File is empty for stdout.
-	File string
-	// Text is for people, in place of JSON.
-	Text bool
-}
+// Format is how a record is written.
+type Format string
 
-type lines struct {
-	LinesOptions
-	stdout io.Writer
-	table  Table
-	file   sink.File
+// The formats: for programs, and for people.
+const (
+	JSON Format = "json"
+	Text Format = "text"
+)
+
+// Sink is the [lines] table. The zero value writes JSON.
+type Sink struct {
+	// File has no Path for Stdout.
+	File   sink.File
+	Stdout io.Writer
+	Format Format
+
+	table table
 	// tail is nil until a file of JSON has been read.
 	tail tail
 }
 
-// NewLines returns a sink that writes a line for each record.
-func NewLines(options LinesOptions, stdout io.Writer) sink.Sink {
-	return &lines{LinesOptions: options, stdout: stdout, table: Table{Zone: time.Local}, file: sink.File{Path: options.File}}
+// Name implements [sink.Sink].
+func (*Sink) Name() string { return "lines" }
+
+// Configure implements [sink.Sink].
+func (s *Sink) Configure(t *tomlfile.Table) {
+	s.File.Path = t.Path("file")
+	s.Format = tomlfile.Choice(t, "format", JSON, Text)
 }
 
-func (*lines) Name() string { return "lines" }
-func (*lines) Close()       {}
+// Close has nothing to do, as the file is opened for each batch.
+func (*Sink) Close() {}
 
-func (l *lines) Check() sink.Health {
-	if l.File == "" {
-		return sink.Health{}
-	}
-	return checkDisk(l.File)
-}
-
-func (l *lines) Write(ctx context.Context, batch []sink.Record) (int, []sink.Refusal, error) {
-	if err := l.write(ctx, batch); err != nil {
+// Write implements [sink.Sink].
+func (s *Sink) Write(ctx context.Context, batch []sink.Record) (int, []sink.Refusal, error) {
+	if err := s.write(ctx, batch); err != nil {
 		return 0, nil, err
 	}
 	return len(batch), nil, nil
 }
 
-func (l *lines) write(ctx context.Context, batch []sink.Record) (err error) {
-	if l.File != "" && !l.Text && l.tail == nil {
-		if l.tail, err = recoverTail(l.File); err != nil {
+func (s *Sink) write(ctx context.Context, batch []sink.Record) (err error) {
+	path := s.File.Path
+	if path != "" && s.Format != Text && s.tail == nil {
+		if s.tail, err = recoverTail(path); err != nil {
 			return sink.ExplainFileError(err)
 		}
 	}
 	var text []byte
 	for _, r := range batch {
-		if l.Text {
-			text = append(text, l.table.Line(&r.Transaction)...)
-		} else if line := sink.JSONLine(r.JSON); !l.tail.has(line) {
+		if s.Format == Text {
+			text = append(text, s.table.line(&r.Transaction, time.Local)...)
+		} else if line := sink.JSONLine(r.JSON); !s.tail.has(line) {
 			text = append(text, line...)
 		}
 	}
-	if l.File != "" {
-		if d := diskOf(l.File); d != nil && len(text) > 0 && d.Free-int64(len(text)) < reserve(d) {
-			return fmt.Errorf("the disk of %s is full; %s", l.File, makeSpace)
+	if path != "" {
+		if d := diskOf(path); d != nil && len(text) > 0 && d.Free-int64(len(text)) < reserve(d) {
+			return fmt.Errorf("the disk of %s is full; %s", path, makeSpace)
 		}
-		return l.file.Append(ctx, text)
+		return s.File.Append(ctx, text)
 	}
 	printed := make(chan error, 1)
-	go func() { printed <- l.print(text) }() // A full pipe must not hold up the shutdown.
+	go func() { printed <- s.print(text) }() // A full pipe must not hold up the shutdown.
 	select {
 	case err := <-printed:
 		if err != nil {
@@ -84,13 +92,13 @@ func (l *lines) write(ctx context.Context, batch []sink.Record) (err error) {
 }
 
 // print syncs a stdout that has been sent to a file.
-func (l *lines) print(text []byte) error {
+func (s *Sink) print(text []byte) error {
 	for line := range bytes.Lines(text) { // A pipe keeps short writes whole.
-		if _, err := l.stdout.Write(line); err != nil {
+		if _, err := s.Stdout.Write(line); err != nil {
 			return err
 		}
 	}
-	if file, ok := l.stdout.(*os.File); ok && len(text) > 0 {
+	if file, ok := s.Stdout.(*os.File); ok && len(text) > 0 {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			return file.Sync()
 		}

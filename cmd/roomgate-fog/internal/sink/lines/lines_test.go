@@ -20,7 +20,7 @@ func batchOf(documents ...string) (batch []sink.Record) {
 
 func TestFileSurvivesATornLineAndRotation(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "records", "all.jsonl")
-	s := NewLines(LinesOptions{File: path}, nil)
+	s := &Sink{File: sink.File{Path: path}}
 	if _, _, err := s.Write(t.Context(), batchOf("1")); err == nil || errors.Is(err, sink.ErrClosed) {
 		t.Fatalf("without its folder: %v", err)
 	}
@@ -41,7 +41,7 @@ func TestBatchThatComesAgainAfterACrashIsInTheFileOnce(t *testing.T) {
 		for _, zeros := range []string{"", "\x00\x00"} {
 			path := filepath.Join(t.TempDir(), "records.jsonl")
 			err := os.WriteFile(path, []byte(whole[:cut]+zeros), 0o600)
-			_, _, again := NewLines(LinesOptions{File: path}, nil).Write(t.Context(), batchOf(strings.Fields(whole)...))
+			_, _, again := (&Sink{File: sink.File{Path: path}}).Write(t.Context(), batchOf(strings.Fields(whole)...))
 			if got, _ := os.ReadFile(path); errors.Join(err, again) != nil || string(got) != whole {
 				t.Errorf("after %q: %v, %v, %q", whole[:cut]+zeros, err, again, got)
 			}

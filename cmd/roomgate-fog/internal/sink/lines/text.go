@@ -15,20 +15,14 @@ const (
 	notableWait = 6 * time.Second
 )
 
-// Table writes records as aligned lines.
-type Table struct {
-	// Zone is the time zone to show.
-	Zone *time.Location
-	// placeWidth grows to the longest place so far.
-	placeWidth int
-}
+// table aligns records for people. placeWidth grows to the longest place so far.
+type table struct{ placeWidth int }
 
-// Line returns the line for a record.
-func (t *Table) Line(tx *record.Transaction) []byte {
+func (t *table) line(tx *record.Transaction, zone *time.Location) []byte {
 	place := name(tx.Building) + "/" + name(tx.Floor) + "/" + name(tx.Room)
 	t.placeWidth = max(t.placeWidth, len(place), 18)
 	line := fmt.Sprintf("%s  %-*s  %5s ppm  %5s °C  %s  %s",
-		tx.Time.In(t.Zone).Format(time.DateTime), t.placeWidth, place,
+		tx.Time.In(zone).Format(time.DateTime), t.placeWidth, place,
 		value(tx, record.CO2, 0), value(tx, record.Temperature, 1), people(tx.Occupancy), strings.Join(notes(tx), ", "))
 	return []byte(strings.TrimRight(line, " ") + "\n")
 }

@@ -21,8 +21,7 @@ func TestTable(t *testing.T) {
 		if err := json.Unmarshal([]byte(`{"time":"2026-03-02T09:15:00Z","building":"cp","floor":"1","room":"lab",`+fields+`}`), &tx); err != nil {
 			t.Fatal(err)
 		}
-		table := Table{Zone: time.FixedZone("", 3600)}
-		if got := string(table.Line(&tx)); got != start+want+"\n" {
+		if got := string(new(table).line(&tx, time.FixedZone("", 3600))); got != start+want+"\n" {
 			t.Errorf("%s:\n got %s\nwant %s", fields, got, start+want)
 		}
 	}

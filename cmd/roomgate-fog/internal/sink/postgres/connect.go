@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
+	"roomgate/gateway/platform/tomlfile"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,67 +26,72 @@ const (
 	setupLock = 0x726f6f6d67617465
 )
 
-// CheckPostgresURL never quotes the URL, which might hold a password.
-func CheckPostgresURL(text string) error {
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
-		return errors.New(`is no PostgreSQL URL; write it like "postgres://USER@HOST:5432/DATABASE"`)
-	}
-	if _, set := u.User.Password(); set || u.Query().Has("password") || u.Query().Has("sslpassword") {
-		return errors.New("holds a password, which does not belong in this file; take it out, and name a file that holds it with password_file")
-	}
-	if _, err := pgx.ParseConfig(text); err != nil {
+var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
+
+// Configure implements [sink.Sink]. No message quotes the URL, which might hold a password.
+func (s *Sink) Configure(t *tomlfile.Table) {
+	s.url, s.password, s.schema = t.String("url", ""), t.Password(), t.String("schema", "roomgate")
+	u, err := url.Parse(s.url)
+	if !t.Has("url") {
+		t.Reject("url", `is missing; add a line such as url = "postgres://roomgate@db.example:5432/buildings"`)
+	} else if err != nil || u.Scheme != "postgres" && u.Scheme != "postgresql" {
+		t.Reject("url", `is no PostgreSQL URL; write it like "postgres://USER@HOST:5432/DATABASE"`)
+	} else if _, set := u.User.Password(); set || u.Query().Has("password") || u.Query().Has("sslpassword") {
+		t.Reject("url", "holds a password, which does not belong in this file; take it out, and name a file that holds it with password_file")
+	} else if _, err := pgx.ParseConfig(s.url); err != nil {
 		_, reason, _ := strings.Cut(err.Error(), "`: ")
-		return fmt.Errorf("is not understood: %s; correct the URL", reason)
+		t.Reject("url", "is not understood: %s; correct the URL", reason)
 	}
-	return nil
+	if !schemaName.MatchString(s.schema) || strings.HasPrefix(s.schema, "pg_") {
+		t.Reject("schema", `%.70q is no plain name; write up to 63 small letters, digits and "_", not starting with a digit or pg_`, s.schema)
+	}
 }
 
 // prepare connects if need be, and now and then looks again at outdated views.
-func (p *postgres) prepare(ctx context.Context) error {
+func (s *Sink) prepare(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, sink.WriteTimeout)
 	defer cancel()
-	if p.conn == nil {
-		if err := p.connect(ctx); err != nil {
+	if s.conn == nil {
+		if err := s.connect(ctx); err != nil {
 			return err
 		}
-	} else if p.outdated == nil || time.Since(p.lastLook) < lookEvery {
+	} else if s.outdated == nil || time.Since(s.lastCheck) < recheckEvery {
 		return nil
 	}
-	return pgx.BeginFunc(ctx, p.conn, func(tx pgx.Tx) error { return p.setUp(ctx, tx) })
+	return pgx.BeginFunc(ctx, s.conn, func(tx pgx.Tx) error { return s.setUp(ctx, tx) })
 }
 
-func (p *postgres) connect(ctx context.Context) error {
-	settings, err := pgx.ParseConfig(p.URL)
+func (s *Sink) connect(ctx context.Context) error {
+	config, err := pgx.ParseConfig(s.url)
 	if err != nil {
 		return err
 	}
-	if p.Password != "" {
-		settings.Password = string(p.Password)
+	if s.password != "" {
+		config.Password = string(s.password)
 	}
-	if p.conn, err = pgx.ConnectConfig(ctx, settings); err != nil {
+	if s.conn, err = pgx.ConnectConfig(ctx, config); err != nil {
 		return err
 	}
 	// A receipt must not rest on a commit that the server has yet to flush. The
 	// keepalives end a session whose link has died in the middle of a batch.
-	_, err = p.conn.Exec(ctx, `SET search_path = `+p.schema()+`;
+	_, err = s.conn.Exec(ctx, `SET search_path = `+s.quotedSchema()+`;
 		SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6;
 		SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 	return err
 }
 
-func (p *postgres) schema() string { return pgx.Identifier{p.Schema}.Sanitize() }
+func (s *Sink) quotedSchema() string { return pgx.Identifier{s.schema}.Sanitize() }
 
 // setUp asks before it creates, so that a role which may only write rows will do.
-func (p *postgres) setUp(ctx context.Context, tx pgx.Tx) error {
+func (s *Sink) setUp(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", int64(setupLock)); err != nil {
 		return err
 	}
 	var haveSchema, haveTables bool
 	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
-		EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format')`, p.Schema).Scan(&haveSchema, &haveTables)
+		EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'format')`, s.schema).Scan(&haveSchema, &haveTables)
 	if err == nil && !haveSchema {
-		_, err = tx.Exec(ctx, "CREATE SCHEMA "+p.schema())
+		_, err = tx.Exec(ctx, "CREATE SCHEMA "+s.quotedSchema())
 	}
 	if err == nil && !haveTables {
 		_, err = tx.Exec(ctx, schemaSQL+viewsSQL)
@@ -99,7 +106,7 @@ func (p *postgres) setUp(ctx context.Context, tx pgx.Tx) error {
 	if version != tableFormat {
 		return formatError(version)
 	}
-	return p.upgrade(ctx, tx)
+	return s.upgrade(ctx, tx)
 }
 
 type formatError int
@@ -116,7 +123,7 @@ func sqlState(err error) (class, code string) {
 	return "", ""
 }
 
-func postgresFix(err error) string {
+func fix(err error) string {
 	switch class, code := sqlState(err); {
 	case errors.As(err, new(formatError)):
 		return "upgrade roomgate-fog, or name another schema"

@@ -1,3 +1,7 @@
+// Package postgres keeps one row for each room and time, and views of their totals.
+//
+// Writing a record again changes nothing, so any number of collectors may share
+// a database. It never deletes a row.
 package postgres
 
 import (
@@ -17,61 +21,54 @@ import (
 	"roomgate/gateway/platform/tomlfile"
 )
 
-// PostgresOptions is the [postgres] table.
-type PostgresOptions struct {
-	URL      string
-	Password tomlfile.Secret
-	Schema   string
-}
+// Sink is the [postgres] table.
+type Sink struct {
+	url, schema string
+	password    tomlfile.Secret
 
-type postgres struct {
-	PostgresOptions
 	conn *pgx.Conn
 	pace sink.Pacer
 	// rooms is what the table of that name should say, and stored what it was last told.
 	rooms, stored map[site.Key]site.State
 	roomsChanged  bool
-	// outdated says why the views are still those of an earlier version, as of lastLook.
-	outdated error
-	lastLook time.Time
+	// outdated says why the views are still those of an earlier version, as of lastCheck.
+	outdated  error
+	lastCheck time.Time
 }
 
-// NewPostgres returns a sink that keeps one row for each room and time. Any
-// number of them may write to one database.
-func NewPostgres(options PostgresOptions) sink.Sink {
-	return &postgres{PostgresOptions: options, stored: map[site.Key]site.State{}}
-}
+// Name implements [sink.Sink].
+func (*Sink) Name() string { return "postgres" }
 
-func (*postgres) Name() string { return "postgres" }
-
-func (p *postgres) Close() {
-	if p.conn != nil {
+// Close implements [sink.Sink].
+func (s *Sink) Close() {
+	if s.conn != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = p.conn.Close(ctx)
-		p.conn = nil
+		_ = s.conn.Close(ctx)
+		s.conn = nil
 	}
 }
 
-func (p *postgres) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
-	err = p.prepare(ctx)
+// Write implements [sink.Sink].
+func (s *Sink) Write(ctx context.Context, batch []sink.Record) (done int, refused []sink.Refusal, err error) {
+	err = s.prepare(ctx)
 	if err == nil {
-		err = p.storeRooms(ctx)
+		err = s.storeRooms(ctx)
 	}
 	if err == nil {
-		done, err = sink.InParts(ctx, &p.pace, batch, p.commit, func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, postgresRefuses)
+		done, err = sink.InParts(ctx, &s.pace, batch, s.commit, func(r sink.Record, err error) { refused = append(refused, sink.Refusal{Record: r, Reason: err}) }, isRefusal)
 	}
 	if err != nil {
-		p.Close()
-		err = fmt.Errorf("%s; %s", oneLine(err.Error()), postgresFix(err))
+		s.Close()
+		err = fmt.Errorf("%s; %s", oneLine(err.Error()), fix(err))
 	}
 	return done, refused, err
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// postgresRefuses picks out bad data, a constraint, a limit on size, and a trigger's exception.
-func postgresRefuses(err error) bool {
+// isRefusal picks out bad data, a constraint, a limit on size, and a trigger's exception.
+func isRefusal(err error) bool {
 	class, _ := sqlState(err)
 	return slices.Contains([]string{"22", "23", "54", "P0"}, class)
 }
@@ -88,19 +85,19 @@ const (
 )
 
 // commit takes two round trips, and one more if some rows are there already.
-func (p *postgres) commit(ctx context.Context, batch []sink.Record) error {
+func (s *Sink) commit(ctx context.Context, batch []sink.Record) error {
 	var last pgx.Batch
-	rivals, err := p.insert(ctx, batch)
-	if err == nil && len(rivals) > 0 {
-		err = p.revise(ctx, rivals, &last)
+	conflicts, err := s.insert(ctx, batch)
+	if err == nil && len(conflicts) > 0 {
+		err = s.revise(ctx, conflicts, &last)
 	}
 	if err == nil {
 		last.Queue("COMMIT")
-		err = p.conn.SendBatch(ctx, &last).Close()
+		err = s.conn.SendBatch(ctx, &last).Close()
 	}
 	// After any other error the connection is closed.
-	if postgresRefuses(err) {
-		if _, err := p.conn.Exec(ctx, "ROLLBACK"); err != nil {
+	if isRefusal(err) {
+		if _, err := s.conn.Exec(ctx, "ROLLBACK"); err != nil {
 			return err
 		}
 	}
@@ -108,38 +105,39 @@ func (p *postgres) commit(ctx context.Context, batch []sink.Record) error {
 }
 
 // insert begins a transaction, adds the rows, and returns the records whose row was there.
-func (p *postgres) insert(ctx context.Context, batch []sink.Record) (rivals []sink.Record, err error) {
+func (s *Sink) insert(ctx context.Context, batch []sink.Record) (conflicts []sink.Record, err error) {
 	var statements pgx.Batch
 	statements.Queue("BEGIN")
-	statements.Queue(limitIdling, fmt.Sprint(p.pace.Timeout().Milliseconds()))
+	statements.Queue(limitIdling, fmt.Sprint(s.pace.Timeout().Milliseconds()))
 	listed := map[site.Key]bool{}
 	for _, r := range batch {
 		if room := (site.Key{Gateway: r.Gateway, Room: r.Room}); !listed[room] {
 			listed[room] = true
-			p.queueNewRoom(&statements, room)
+			s.queueNewRoom(&statements, room)
 		}
 		statements.Queue(insertRow, columns(r)...).Exec(func(done pgconn.CommandTag) error {
 			if done.RowsAffected() == 0 {
-				rivals = append(rivals, r)
+				conflicts = append(conflicts, r)
 			}
 			return nil
 		})
 	}
-	err = p.conn.SendBatch(ctx, &statements).Close()
-	return rivals, err
+	err = s.conn.SendBatch(ctx, &statements).Close()
+	return conflicts, err
 }
 
-// revise reads and locks the rivals' rows, and queues an update for each that they change.
-func (p *postgres) revise(ctx context.Context, rivals []sink.Record, updates *pgx.Batch) error {
+// revise reads and locks the rows of conflicting records, and queues an update for each that they change.
+func (s *Sink) revise(ctx context.Context, conflicts []sink.Record, updates *pgx.Batch) error {
 	type rowKey struct {
 		gateway, room record.ID
 		micros        int64
 	}
 	byRow := map[rowKey][]sink.Record{}
 	var reads pgx.Batch
-	for _, r := range rivals {
+	for _, r := range conflicts {
 		key := rowKey{r.Gateway, r.Room, r.Time.UnixMicro()}
-		if byRow[key] = append(byRow[key], r); len(byRow[key]) > 1 {
+		byRow[key] = append(byRow[key], r)
+		if len(byRow[key]) > 1 {
 			continue
 		}
 		reads.Queue(selectRow, r.Gateway, r.Room, r.Time).Query(func(rows pgx.Rows) error {
@@ -154,15 +152,15 @@ func (p *postgres) revise(ctx context.Context, rivals []sink.Record, updates *pg
 			return err
 		})
 	}
-	return p.conn.SendBatch(ctx, &reads).Close()
+	return s.conn.SendBatch(ctx, &reads).Close()
 }
 
-// decide returns what stands once each of the rivals has met the stored record.
-func decide(stored []byte, rivals []sink.Record) (winner sink.Record, changed bool) {
+// decide returns what stands once each of the conflicts has met the stored record.
+func decide(stored []byte, conflicts []sink.Record) (winner sink.Record, changed bool) {
 	if json.Unmarshal(stored, &winner.Transaction) != nil { // What is no record gives way.
-		winner, changed = rivals[0], true
+		winner, changed = conflicts[0], true
 	}
-	for _, r := range rivals {
+	for _, r := range conflicts {
 		switch stands, outcome := site.Revise(winner.Transaction, r.Transaction); outcome {
 		case site.Replaced:
 			winner, changed = r, true

@@ -17,19 +17,19 @@ import (
 //go:embed views.sql
 var viewsSQL string
 
-// lookEvery is the pause before outdated views are looked at again.
-const lookEvery = time.Minute
+// recheckEvery is the pause before outdated views are checked again.
+const recheckEvery = time.Minute
 
 // upgrade brings the views up to date. If the server will not have that, it
 // notes why, since records can be written all the same.
-func (p *postgres) upgrade(ctx context.Context, tx pgx.Tx) error {
+func (s *Sink) upgrade(ctx context.Context, tx pgx.Tx) error {
 	var current bool
 	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'rooms'::regclass AND attname = 'offline_after')`).Scan(&current)
 	if err != nil {
 		return err
 	}
-	p.lastLook = time.Now()
-	if class, _ := sqlState(p.outdated); !current && class == "42" { // Asking again would only fill the server's log.
+	s.lastCheck = time.Now()
+	if class, _ := sqlState(s.outdated); !current && class == "42" { // Asking again would only fill the server's log.
 		return nil
 	}
 	if !current {
@@ -42,72 +42,77 @@ func (p *postgres) upgrade(ctx context.Context, tx pgx.Tx) error {
 	if class, _ := sqlState(err); err != nil && class == "" {
 		return err
 	}
-	if err == nil && p.outdated != nil { // The new columns are empty.
-		clear(p.stored)
-		p.roomsChanged = true
+	if err == nil && s.outdated != nil { // The new columns are empty.
+		clear(s.stored)
+		s.roomsChanged = true
 	}
-	p.outdated = err
+	s.outdated = err
 	return nil
 }
 
 var sqlComment = regexp.MustCompile(`--.*`)
 
-func (p *postgres) Check() sink.Health {
-	if p.outdated == nil {
-		return sink.Health{}
+// Check warns of outdated views, and gives the SQL that upgrades them.
+func (s *Sink) Check() sink.Status {
+	if s.outdated == nil {
+		return sink.Status{}
 	}
-	return sink.Health{
-		Warning: fmt.Sprintf("its views still count stale, renamed and moved rooms, and cannot be upgraded: %s; have their owner run the SQL from the log", oneLine(p.outdated.Error())),
-		SQL:     fmt.Sprintf("BEGIN; SET LOCAL search_path = %s; %s COMMIT;", p.schema(), oneLine(sqlComment.ReplaceAllString(viewsSQL, ""))),
+	return sink.Status{
+		Warning: fmt.Sprintf("its views still count stale, renamed and moved rooms, and cannot be upgraded: %s; have their owner run the SQL from the log", oneLine(s.outdated.Error())),
+		SQL:     fmt.Sprintf("BEGIN; SET LOCAL search_path = %s; %s COMMIT;", s.quotedSchema(), oneLine(sqlComment.ReplaceAllString(viewsSQL, ""))),
 	}
 }
 
-func (p *postgres) SetRooms(rooms map[site.Key]site.State) {
-	p.rooms, p.roomsChanged = rooms, true
-	maps.DeleteFunc(p.stored, func(key site.Key, stored site.State) bool { return rooms[key] != stored })
+// SetRooms implements [sink.RoomTracker].
+func (s *Sink) SetRooms(rooms map[site.Key]site.State) {
+	s.rooms, s.roomsChanged = rooms, true
+	maps.DeleteFunc(s.stored, func(key site.Key, stored site.State) bool { return rooms[key] != stored })
 }
 
 // storeRooms adds no row, so that one which a user has deleted stays away until
 // its room has another record.
-func (p *postgres) storeRooms(ctx context.Context) error {
-	if !p.roomsChanged {
+func (s *Sink) storeRooms(ctx context.Context) error {
+	if !s.roomsChanged {
 		return nil
 	}
+	if s.stored == nil {
+		s.stored = map[site.Key]site.State{}
+	}
 	var due []site.Key
-	for key := range p.rooms {
-		if _, stored := p.stored[key]; !stored {
+	for key := range s.rooms {
+		if _, stored := s.stored[key]; !stored {
 			due = append(due, key)
 		}
 	}
 	update := func(ctx context.Context, keys []site.Key) error {
 		var statements pgx.Batch
 		for _, key := range keys {
-			names, places, values := p.roomColumns(key)
-			statements.Queue(fmt.Sprintf(`UPDATE rooms SET (%s) = ROW(%s) WHERE gateway = $1 AND room = $2 AND (%[1]s) IS DISTINCT FROM (%[2]s)`, names, places), values...)
+			names, placeholders, values := s.roomColumns(key)
+			statements.Queue(fmt.Sprintf(`UPDATE rooms SET (%s) = ROW(%s) WHERE gateway = $1 AND room = $2 AND (%[1]s) IS DISTINCT FROM (%[2]s)`, names, placeholders), values...)
 		}
-		return p.conn.SendBatch(ctx, &statements).Close()
+		return s.conn.SendBatch(ctx, &statements).Close()
 	}
-	done, err := sink.InParts(ctx, &p.pace, due, update, func(site.Key, error) {}, postgresRefuses)
+	done, err := sink.InParts(ctx, &s.pace, due, update, func(site.Key, error) {}, isRefusal)
 	for _, key := range due[:done] {
-		p.stored[key] = p.rooms[key]
+		s.stored[key] = s.rooms[key]
 	}
-	p.roomsChanged = err != nil
+	s.roomsChanged = err != nil
 	return err
 }
 
-func (p *postgres) queueNewRoom(statements *pgx.Batch, key site.Key) {
-	names, places, values := p.roomColumns(key)
-	statements.Queue(fmt.Sprintf(`INSERT INTO rooms (gateway, room, %s) VALUES ($1, $2, %s) ON CONFLICT (gateway, room) DO NOTHING`, names, places), values...)
+func (s *Sink) queueNewRoom(statements *pgx.Batch, key site.Key) {
+	names, placeholders, values := s.roomColumns(key)
+	statements.Queue(fmt.Sprintf(`INSERT INTO rooms (gateway, room, %s) VALUES ($1, $2, %s) ON CONFLICT (gateway, room) DO NOTHING`, names, placeholders), values...)
 }
 
 // roomColumns returns what the table can hold of a room's state. The values begin with its key.
-func (p *postgres) roomColumns(key site.Key) (names, places string, values []any) {
-	state, known := p.rooms[key]
+func (s *Sink) roomColumns(key site.Key) (names, placeholders string, values []any) {
+	state, known := s.rooms[key]
 	if !known { // The view has no space for it, or it is very old.
 		state.StaleAfter = site.DefaultStaleAfter
 	}
 	values = []any{key.Gateway, key.Room, state.StaleAfter}
-	if p.outdated != nil {
+	if s.outdated != nil {
 		return "stale_after", "$3", values
 	}
 	return "stale_after, since, removed_after, offline_after", "$3, $4, $5, $6",

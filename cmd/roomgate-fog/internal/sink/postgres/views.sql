@@ -1,5 +1,5 @@
 -- This makes the views, or upgrades those of an earlier version and keeps their
--- grants. The rules are package view's, across all collectors.
+-- grants. The rules are package site's, across all collectors.
 
 -- since is when a room's first record came. The other two hold its last slot,
 -- while its gateway no longer has it, or is offline.
