@@ -42,7 +42,7 @@ func (c *Collector) putSensor(d protocol.Descriptor) {
 func sensorOf(d protocol.Descriptor) *described {
 	s := &described{Sensor: Sensor{
 		ID: d.Sensor, Driver: fmt.Sprintf("%.64s", d.Driver), Rooms: []record.ID{}, Quantities: []record.Quantity{},
-		Health: fmt.Sprintf("%.64s", d.Health), Problem: fmt.Sprintf("%.300s", d.Problem),
+		Health: record.Health(fmt.Sprintf("%.64s", d.Health)), Problem: fmt.Sprintf("%.300s", d.Problem),
 	}}
 	for _, room := range d.Rooms {
 		if room.ID.Valid() && room.Building.Valid() && room.Floor.Valid() {
@@ -77,19 +77,14 @@ func (c *Collector) relist(id record.ID) {
 
 // forView returns what the view needs to know of the gateway.
 func (g *gateway) forView() site.Gateway {
-	v := site.Gateway{Offline: g.Presence == protocol.Offline, Rooms: map[site.Place]site.Timing{}, Listed: g.Listed}
+	v := site.Gateway{Offline: g.Presence == protocol.Offline}
 	partial := g.leftOut
 	for _, s := range g.sensors {
 		partial = partial || len(s.Places) == 0
-		for _, room := range s.Places {
-			place := site.Place{Building: room.Building, Floor: room.Floor, Room: room.ID}
-			// While the descriptors of a change are still coming, the longer stands.
-			t := v.Rooms[place]
-			v.Rooms[place] = site.Timing{Interval: max(t.Interval, room.Interval), Timeout: max(t.Timeout, room.Timeout)}
-		}
+		v.Rooms = append(v.Rooms, s.Places...)
 	}
-	if partial {
-		v.Listed = time.Time{}
+	if !partial {
+		v.Listed = g.Listed
 	}
 	return v
 }

@@ -63,7 +63,7 @@ type Sensor struct {
 	Driver     string            `json:"driver"`
 	Rooms      []record.ID       `json:"rooms"`
 	Quantities []record.Quantity `json:"quantities"`
-	Health     string            `json:"health"`
+	Health     record.Health     `json:"health"`
 	Problem    string            `json:"problem,omitempty"`
 }
 

@@ -101,7 +101,7 @@ func (p *webPage) Overview(context.Context) (web.Overview, error) {
 		})
 		for _, sensor := range g.Sensors {
 			o.Sensors = append(o.Sensors, web.Part{
-				Name: string(sensor.ID), Kind: sensor.Driver, State: sensor.Health, OK: sensor.Health == "ok", Detail: cmp.Or(sensor.Problem, "on "+string(g.ID)),
+				Name: string(sensor.ID), Kind: sensor.Driver, State: string(sensor.Health), OK: sensor.Health == record.OK, Detail: cmp.Or(sensor.Problem, "on "+string(g.ID)),
 			})
 		}
 	}

@@ -80,7 +80,7 @@ func leftOut(s site.Sum) string {
 	return cmp.Or(strings.Join(counts, ", "), "none")
 }
 
-func (t tables) room(room site.Room) {
+func (t tables) room(room site.RoomStatus) {
 	people, occupied, state := "-", "-", "no"
 	switch o := room.Occupancy; {
 	case room.Gone:
@@ -110,7 +110,7 @@ func (t tables) sensors(gateways []collector.GatewayStatus) {
 	t.row("SENSOR", "GATEWAY", "DRIVER", "ROOMS", "QUANTITIES", "HEALTH")
 	for _, g := range gateways {
 		for _, s := range g.Sensors {
-			t.row(s.ID, g.ID, s.Driver, list(s.Rooms), list(s.Quantities), strings.TrimSuffix(s.Health+": "+s.Problem, ": "))
+			t.row(s.ID, g.ID, s.Driver, list(s.Rooms), list(s.Quantities), strings.TrimSuffix(string(s.Health)+": "+s.Problem, ": "))
 		}
 	}
 }

@@ -18,24 +18,37 @@ const (
 	clockSlack = time.Minute
 )
 
-// Place is a room and where it lies.
-type Place struct{ Building, Floor, Room record.ID }
+// place is what tells two rooms apart, whichever gateway has them.
+type place struct{ building, floor, room record.ID }
 
-func (e *Entry) place() Place { return Place{e.Building, e.Floor, e.Room} }
+func (e *Entry) place() place { return place{e.Building, e.Floor, e.Room} }
 
-// Timing is a room's configuration. It is zero if the gateway does not tell.
-type Timing struct{ Interval, Timeout time.Duration }
+// storedTiming is a room's interval and timeout as the state file has them, in
+// nanoseconds. It is zero if the gateway does not tell.
+type storedTiming struct{ Interval, Timeout time.Duration }
 
 // Gateway is what a gateway's status and descriptors say.
 type Gateway struct {
 	Offline bool
-	// Rooms are those that it has had since Listed. If that is zero, it may have others.
-	Rooms  map[Place]Timing
+	// Rooms are those that it has had since Listed, each as often as a descriptor
+	// names it. If Listed is zero, it may have others.
+	Rooms  []record.Room
 	Listed time.Time
+
+	timings map[place]storedTiming
 }
 
 // SetGateway replaces what is known of a gateway.
-func (v *View) SetGateway(id record.ID, g Gateway) { v.gateways[id], v.reviewDue = g, true }
+func (v *View) SetGateway(id record.ID, g Gateway) {
+	g.timings = map[place]storedTiming{}
+	for _, room := range g.Rooms {
+		// While the descriptors of a change are still coming, the longer stands.
+		at := place{room.Building, room.Floor, room.ID}
+		g.timings[at] = storedTiming{max(g.timings[at].Interval, room.Interval), max(g.timings[at].Timeout, room.Timeout)}
+	}
+	g.Rooms = nil
+	v.gateways[id], v.reviewDue = g, true
+}
 
 // ForgetGateway leaves its rooms for Trim.
 func (v *View) ForgetGateway(id record.ID) { delete(v.gateways, id) }
@@ -50,7 +63,7 @@ type State struct {
 
 func (v *View) state(e *Entry) State {
 	g := v.gateways[e.Gateway]
-	timing, listed := g.Rooms[e.place()]
+	timing, listed := g.timings[e.place()]
 	timing = cmp.Or(timing, e.Timing)
 	s := State{StaleAfter: v.staleAfter, Since: e.Since}
 	if s.StaleAfter == 0 {
@@ -58,7 +71,7 @@ func (v *View) state(e *Entry) State {
 			timing.Interval = e.interval()
 			timing.Timeout = timing.Interval
 		}
-		s.StaleAfter = max(DefaultStaleAfter, 2*timing.Interval+timing.Timeout)
+		s.StaleAfter = max(DefaultStaleAfter, record.Room{Interval: timing.Interval, Timeout: timing.Timeout}.StaleAfter())
 	}
 	// A room that goes on after the list was made is there, whatever the list says.
 	settled := g.Listed.Add(clockSlack)
@@ -92,16 +105,16 @@ func (v *View) Review(now time.Time) (states map[Key]State, changed []*Entry) {
 	if !v.reviewDue {
 		return nil, nil
 	}
-	byPlace := map[Place][]*Entry{}
+	byPlace := map[place][]*Entry{}
 	for _, e := range v.rooms {
 		byPlace[e.place()] = append(byPlace[e.place()], e)
-		if told := v.gateways[e.Gateway].Rooms[e.place()]; told.Interval > 0 && told != e.Timing {
+		if told := v.gateways[e.Gateway].timings[e.place()]; told.Interval > 0 && told != e.Timing {
 			e.Timing, changed = told, append(changed, e)
 		}
 	}
 	// A room that is back may in turn have replaced another, so go round again.
 	for again := true; again; {
-		again, states, v.vacant = false, make(map[Key]State, len(v.rooms)), map[Place]bool{}
+		again, states, v.vacant = false, make(map[Key]State, len(v.rooms)), map[place]bool{}
 		for key, e := range v.rooms {
 			s := v.state(e)
 			gone := !s.RemovedAfter.IsZero() || !s.OfflineAfter.IsZero() && slices.ContainsFunc(byPlace[e.place()], e.replacedBy)

@@ -7,7 +7,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// Outcome says which record stands.
+// Outcome says which of two records for one room and time stands.
 type Outcome int
 
 // The outcomes.
@@ -17,31 +17,31 @@ const (
 	Merged
 )
 
-// Revise returns what stands once arrived has met held. The highest rev wins.
-// In a tie the held one leads, unless only the other's clock was synced, and it
-// gains the values that it lacks. Applying a record again changes nothing.
-func Revise(held, arrived record.Transaction) (record.Transaction, Outcome) {
+// Revise returns what stands once arrived has met stored. The highest rev wins.
+// In a tie the stored one is preferred, unless only the other's clock was synced,
+// and it gains the values that it lacks. The same record again changes nothing.
+func Revise(stored, arrived record.Transaction) (record.Transaction, Outcome) {
 	switch {
-	case arrived.Rev < held.Rev:
-		return held, Kept
-	case arrived.Rev > held.Rev:
+	case arrived.Rev < stored.Rev:
+		return stored, Kept
+	case arrived.Rev > stored.Rev:
 		return arrived, Replaced
-	case held.Clock == record.Unsynced && arrived.Clock != record.Unsynced:
-		return fill(arrived, held), Merged
+	case stored.Clock == record.Unsynced && arrived.Clock != record.Unsynced:
+		return fill(arrived, stored), Merged
 	}
-	if merged := fill(held, arrived); len(merged.Values) > len(held.Values) {
+	if merged := fill(stored, arrived); len(merged.Values) > len(stored.Values) {
 		return merged, Merged
 	}
-	return held, Kept
+	return stored, Kept
 }
 
-func fill(leader, other record.Transaction) record.Transaction {
-	gained := slices.DeleteFunc(slices.Clone(other.Values), func(v record.Value) bool { return has(leader.Values, v.Quantity) })
+func fill(preferred, other record.Transaction) record.Transaction {
+	gained := slices.DeleteFunc(slices.Clone(other.Values), func(v record.Value) bool { return has(preferred.Values, v.Quantity) })
 	ages := slices.DeleteFunc(slices.Clone(other.Held), func(v record.Value) bool { return !has(gained, v.Quantity) })
-	leader.Values, leader.Held = sorted(leader.Values, gained), sorted(leader.Held, ages)
-	leader.Missing = slices.DeleteFunc(slices.Clone(leader.Missing), func(q record.Quantity) bool { return has(gained, q) })
-	leader.Imputed = slices.DeleteFunc(slices.Clone(leader.Imputed), func(v record.Value) bool { return has(gained, v.Quantity) })
-	return leader
+	preferred.Values, preferred.Held = sorted(preferred.Values, gained), sorted(preferred.Held, ages)
+	preferred.Missing = slices.DeleteFunc(slices.Clone(preferred.Missing), func(q record.Quantity) bool { return has(gained, q) })
+	preferred.Imputed = slices.DeleteFunc(slices.Clone(preferred.Imputed), func(v record.Value) bool { return has(gained, v.Quantity) })
+	return preferred
 }
 
 func has(values record.Values, q record.Quantity) bool {

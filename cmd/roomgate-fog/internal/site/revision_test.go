@@ -16,7 +16,7 @@ func TestRevise(t *testing.T) {
 		return tx
 	}
 	const unsynced = `"clock":"unsynced",`
-	for _, tc := range []struct{ name, held, arrived, want string }{
+	for _, tc := range []struct{ name, stored, arrived, want string }{
 		{"higher", `"values":{"a":1,"b":1}`, `"rev":1,"values":{"a":2}`, `"rev":1,"values":{"a":2}`},
 		{"lower", `"rev":1,"values":{"a":2}`, `"values":{"a":1,"b":1}`, `"rev":1,"values":{"a":2}`},
 		{
@@ -26,12 +26,12 @@ func TestRevise(t *testing.T) {
 		{"unsynced arrives", `"values":{"a":1}`, unsynced + `"values":{"a":2,"b":2}`, `"values":{"a":1,"b":2}`},
 		{"synced arrives", unsynced + `"values":{"a":2,"b":2}`, `"values":{"a":1}`, `"values":{"a":1,"b":2}`},
 	} {
-		held, arrived := parse(tc.held), parse(tc.arrived)
-		got, _ := Revise(held, arrived)
-		if !reflect.DeepEqual(got, parse(tc.want)) || !reflect.DeepEqual(held, parse(tc.held)) {
+		stored, arrived := parse(tc.stored), parse(tc.arrived)
+		got, _ := Revise(stored, arrived)
+		if !reflect.DeepEqual(got, parse(tc.want)) || !reflect.DeepEqual(stored, parse(tc.stored)) {
 			t.Errorf("%s: got %s", tc.name, got.AppendJSON(nil))
 		}
-		for _, repeat := range []record.Transaction{held, arrived} {
+		for _, repeat := range []record.Transaction{stored, arrived} {
 			if _, outcome := Revise(got, repeat); outcome != Kept {
 				t.Errorf("%s: a repeat changes it", tc.name)
 			}

@@ -39,11 +39,11 @@ type Building struct {
 type Floor struct {
 	ID record.ID `json:"id"`
 	Sum
-	RoomList []Room `json:"room_list"`
+	RoomList []RoomStatus `json:"room_list"`
 }
 
-// Room is a room's newest record.
-type Room struct {
+// RoomStatus is a room's newest record, and whether it counts.
+type RoomStatus struct {
 	ID      record.ID `json:"id"`
 	Gateway record.ID `json:"gateway"`
 	Time    time.Time `json:"time"`
@@ -72,7 +72,7 @@ func (v *View) Site(now time.Time) Site {
 			building.Floors = append(building.Floors, Floor{ID: e.Floor})
 		}
 		floor := &building.Floors[len(building.Floors)-1]
-		room := Room{e.Room, e.Gateway, e.Time, e.Rev, overdue || e.Gone, e.Gone, e.Values, e.Occupancy}
+		room := RoomStatus{e.Room, e.Gateway, e.Time, e.Rev, overdue || e.Gone, e.Gone, e.Values, e.Occupancy}
 		floor.RoomList = append(floor.RoomList, room)
 		for _, sum := range []*Sum{&site.Sum, &building.Sum, &floor.Sum} {
 			sum.add(room)
@@ -85,7 +85,7 @@ func byPlace(a, b *Entry) int {
 	return cmp.Or(cmp.Compare(a.Building, b.Building), cmp.Compare(a.Floor, b.Floor), cmp.Compare(a.Room, b.Room), cmp.Compare(a.Gateway, b.Gateway))
 }
 
-func (s *Sum) add(room Room) {
+func (s *Sum) add(room RoomStatus) {
 	if room.Gone {
 		s.GoneRooms++
 		return

@@ -29,8 +29,8 @@ type Entry struct {
 	// Earlier holds the two slots before the newest.
 	Earlier []time.Time `json:"earlier,omitempty"`
 	// Timing is the last that its gateway has told, and Gone is as of the last Review.
-	Timing Timing `json:"timing,omitzero"`
-	Gone   bool   `json:"gone,omitempty"`
+	Timing storedTiming `json:"timing,omitzero"`
+	Gone   bool         `json:"gone,omitempty"`
 }
 
 // View is the state of all rooms.
@@ -41,7 +41,7 @@ type View struct {
 	// reviewDue is set once something has happened that may change whether a room counts.
 	reviewDue bool
 	// vacant are the places of offline rooms, which another room's record may take.
-	vacant map[Place]bool
+	vacant map[place]bool
 }
 
 // New returns an empty view, in which a record is stale once it is that old.
@@ -60,16 +60,17 @@ func (v *View) Apply(tx record.Transaction, now time.Time) (changed *Entry) {
 	key := Key{tx.Gateway, tx.Room}
 	e := v.rooms[key]
 	if e == nil {
-		v.Restore(&Entry{Transaction: gist(tx), Since: now, Heard: now})
+		v.Restore(&Entry{Transaction: shown(tx), Since: now, Heard: now})
 		return v.rooms[key]
 	}
-	before, place := v.state(e), e.place()
+	before, oldPlace := v.state(e), e.place()
 	switch {
 	case tx.Time.After(e.Time):
 		e.Earlier = append([]time.Time{e.Time}, e.Earlier[:min(len(e.Earlier), 1)]...)
 	case tx.Time.Equal(e.Time):
 		var outcome Outcome
-		if tx, outcome = Revise(e.Transaction, tx); outcome == Kept {
+		tx, outcome = Revise(e.Transaction, tx)
+		if outcome == Kept {
 			return nil
 		}
 	case e.Time.Sub(now) > before.StaleAfter && tx.Time.Sub(now) <= before.StaleAfter:
@@ -77,13 +78,13 @@ func (v *View) Apply(tx record.Transaction, now time.Time) (changed *Entry) {
 	default:
 		return nil
 	}
-	e.Transaction, e.Heard = gist(tx), now
-	v.reviewDue = v.reviewDue || v.vacant[place] || v.state(e) != before || e.place() != place
+	e.Transaction, e.Heard = shown(tx), now
+	v.reviewDue = v.reviewDue || v.vacant[oldPlace] || v.state(e) != before || e.place() != oldPlace
 	return e
 }
 
-// gist keeps what the view shows, at a bounded size.
-func gist(tx record.Transaction) record.Transaction {
+// shown keeps what the view shows, at a bounded size.
+func shown(tx record.Transaction) record.Transaction {
 	kept := record.Transaction{
 		Version: tx.Version, Gateway: tx.Gateway, Time: tx.Time, Building: tx.Building, Floor: tx.Floor, Room: tx.Room,
 		Rev: tx.Rev, Values: slices.Clone(tx.Values[:min(len(tx.Values), maxValues)]),

@@ -51,7 +51,7 @@ func TestTrimRemovesTheOldest(t *testing.T) {
 
 func TestStaleAfterThatIsSetOverrulesTheInterval(t *testing.T) {
 	v := New(time.Minute)
-	v.SetGateway("gw", Gateway{Rooms: map[Place]Timing{{"a", "1", "lab"}: {time.Hour, time.Hour}}, Listed: now})
+	v.SetGateway("gw", Gateway{Rooms: []record.Room{{Building: "a", Floor: "1", ID: "lab", Interval: time.Hour, Timeout: time.Hour}}, Listed: now})
 	v.Apply(room("a", "1", "lab", 2*time.Minute, 0, 1), now)
 	if sum := v.Site(now).Sum; sum.StaleRooms != 1 {
 		t.Errorf("%+v", sum)
@@ -61,7 +61,7 @@ func TestStaleAfterThatIsSetOverrulesTheInterval(t *testing.T) {
 func TestRemovedRoomKeepsItsInterval(t *testing.T) {
 	v, tx := New(0), room("a", "1", "lab", 50*time.Minute, 0, 8)
 	v.Apply(tx, now)
-	v.SetGateway("gw", Gateway{Rooms: map[Place]Timing{{"a", "1", "lab"}: {Interval: time.Hour}}, Listed: now})
+	v.SetGateway("gw", Gateway{Rooms: []record.Room{{Building: "a", Floor: "1", ID: "lab", Interval: time.Hour}}, Listed: now})
 	v.Review(now)
 	v.SetGateway("gw", Gateway{Listed: now})
 	if states, _ := v.Review(now); states[Key{"gw", "lab"}].StaleAfter != 2*time.Hour || v.Site(now).GoneRooms != 1 {
