@@ -22,8 +22,8 @@ import (
 // OwnerName is the collector's user name and client id.
 const OwnerName record.ID = "roomgate-fog"
 
-// gate checks logins, and holds back all but the owner's until the broker opens or stops.
-type gate struct {
+// authenticator checks logins, and holds back all but the owner's until the broker opens or stops.
+type authenticator struct {
 	key      tomlfile.Secret
 	prefix   string
 	accounts map[record.ID]Account
@@ -38,66 +38,68 @@ type gate struct {
 	full atomic.Bool
 }
 
-func newGate(o Options, log *slog.Logger) *gate {
-	g := &gate{key: tomlfile.Secret(rand.Text()), prefix: o.Prefix, accounts: map[record.ID]Account{}, log: log, decided: make(chan struct{})}
+func newAuthenticator(o Options, log *slog.Logger) *authenticator {
+	a := &authenticator{key: tomlfile.Secret(rand.Text()), prefix: o.Prefix, accounts: map[record.ID]Account{}, log: log, decided: make(chan struct{})}
 	for _, account := range o.Accounts {
-		g.accounts[account.Name] = account
+		a.accounts[account.Name] = account
 	}
-	return g
+	return a
 }
 
-func (g *gate) decide(open bool) {
-	g.once.Do(func() {
-		g.open = open
-		close(g.decided)
+func (a *authenticator) decide(open bool) {
+	a.once.Do(func() {
+		a.open = open
+		close(a.decided)
 	})
 }
 
 // Check is called by the server for each login, on that client's goroutine.
-func (g *gate) Check(client server.ClientAuthentication) bool {
-	if matches(client.GetOpts().Password, g.key) {
+func (a *authenticator) Check(client server.ClientAuthentication) bool {
+	if matches(client.GetOpts().Password, a.key) {
 		return true
 	}
-	if <-g.decided; !g.open || g.full.Load() {
+	<-a.decided
+	if !a.open || a.full.Load() {
 		// A refusal would tell the client that its password is wrong.
-		_ = g.server.DisconnectClientByID(client.GetID()) // It may have hung up itself.
+		_ = a.server.DisconnectClientByID(client.GetID()) // It may have hung up itself.
 		return false
 	}
-	err := g.admit(client)
+	err := a.admit(client)
 	if err != nil {
-		g.refusals.Warn(g.log, "refused a login", fmt.Errorf("from %s: %w", client.RemoteAddress(), err))
+		a.refusals.Warn(a.log, "refused a login", fmt.Errorf("from %s: %w", client.RemoteAddress(), err))
 	}
 	return err == nil
 }
 
-func (g *gate) admit(client server.ClientAuthentication) error {
+func (a *authenticator) admit(client server.ClientAuthentication) error {
 	login := client.GetOpts()
-	account, known := g.accounts[record.ID(login.Username)]
-	switch right := matches(login.Password, account.Password); {
-	case len(g.accounts) == 0:
+	account, known := a.accounts[record.ID(login.Username)]
+	correct := matches(login.Password, account.Password)
+	switch {
+	case len(a.accounts) == 0:
 	case !known: // The name is left out, as it may be a password in the wrong field.
 		return errors.New("no [[gateway]] or [[client]] has its username; a gateway logs in with its id")
-	case !right || account.Password == "":
+	case !correct || account.Password == "":
 		return fmt.Errorf("the password of %s is wrong; compare the two password_file", account.Name)
 	}
 	// Whoever connects under a client id ends that session, and can clear its queue.
-	connections, err := g.server.Connz(&server.ConnzOptions{CID: client.GetID()})
+	connections, err := a.server.Connz(&server.ConnzOptions{CID: client.GetID()})
 	if err != nil || len(connections.Conns) != 1 {
 		return errors.New("it has hung up")
 	}
-	if holder := g.holderOf(connections.Conns[0].MQTTClient); holder != "" && holder != account.Name {
-		return fmt.Errorf("its client id starts with the name of %s; give it another client_id", holder)
+	if name := a.accountOf(connections.Conns[0].MQTTClient); name != "" && name != account.Name {
+		return fmt.Errorf("its client id starts with the name of %s; give it another client_id", name)
 	}
 	if known {
-		client.RegisterUser(&server.User{Username: login.Username, Permissions: g.permissions(account)})
+		client.RegisterUser(&server.User{Username: login.Username, Permissions: a.permissions(account)})
 	}
 	return nil
 }
 
-// holderOf returns the longest name that a client id is, or starts with before a "-".
-func (g *gate) holderOf(clientID string) record.ID {
+// accountOf returns the longest name that a client id is, or starts with before a "-".
+func (a *authenticator) accountOf(clientID string) record.ID {
 	for end := len(clientID); end > 0; end = strings.LastIndex(clientID[:end], "-") {
-		if name := record.ID(clientID[:end]); end <= record.MaxIDLength && (name == OwnerName || g.accounts[name].Name != "") {
+		if name := record.ID(clientID[:end]); end <= record.MaxIDLength && (name == OwnerName || a.accounts[name].Name != "") {
 			return name
 		}
 	}
@@ -105,14 +107,14 @@ func (g *gate) holderOf(clientID string) record.ID {
 }
 
 func matches(given string, password tomlfile.Secret) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
-func (g *gate) permissions(account Account) *server.Permissions {
+func (a *authenticator) permissions(account Account) *server.Permissions {
 	var own []string
 	if account.Gateway {
-		own = []string{g.prefix + "/" + string(account.Name) + "/#"}
+		own = []string{a.prefix + "/" + string(account.Name) + "/#"}
 	}
 	return &server.Permissions{Publish: allow(slices.Concat(own, account.Publish)), Subscribe: allow(slices.Concat(own, account.Subscribe))}
 }

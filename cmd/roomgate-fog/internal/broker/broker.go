@@ -35,9 +35,9 @@ const (
 type Broker struct {
 	options Options
 	server  *server.Server
-	gate    *gate
+	auth    *authenticator
 	store   store
-	keeper  *keeper
+	cleaner *cleaner
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -49,7 +49,7 @@ func Start(options Options, log *slog.Logger) (*Broker, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
-	b := &Broker{options: options, gate: newGate(options, log)}
+	b := &Broker{options: options, auth: newAuthenticator(options, log)}
 	ctx, stop := context.WithCancel(context.Background())
 	b.stop = stop
 	if err := b.serve(log); err != nil {
@@ -60,8 +60,8 @@ func Start(options Options, log *slog.Logger) (*Broker, error) {
 		b.Stop()
 		return nil, fmt.Errorf("cannot prepare the broker's queue in %s: %w", options.StateDir, err)
 	}
-	b.keeper = newKeeper(b, log)
-	b.running.Go(func() { b.keeper.run(ctx) })
+	b.cleaner = newCleaner(b, log)
+	b.running.Go(func() { b.cleaner.run(ctx) })
 	return b, nil
 }
 
@@ -69,7 +69,7 @@ func (b *Broker) serverOptions() *server.Options {
 	address := b.options.Address
 	options := &server.Options{
 		ServerName: "roomgate-fog", DontListen: true, NoSigs: true, MaxPayload: maxPacket,
-		JetStream: true, StoreDir: b.options.StateDir, CustomClientAuthentication: b.gate,
+		JetStream: true, StoreDir: b.options.StateDir, CustomClientAuthentication: b.auth,
 		MQTT: server.MQTTOpts{
 			Host: address.Addr().String(), Port: int(address.Port()),
 			AuthTimeout: startTimeout.Seconds(), TLSTimeout: startTimeout.Seconds(), AckWait: redeliverAfter,
@@ -89,7 +89,7 @@ func (b *Broker) serve(log *slog.Logger) (err error) {
 	if b.server, err = server.NewServer(options); err != nil {
 		return fmt.Errorf("cannot set up the broker: %w", err)
 	}
-	b.gate.server = b.server
+	b.auth.server = b.server
 	logger := &logger{log: log}
 	b.server.SetLogger(logger, false, false)
 	b.server.Start()
@@ -117,7 +117,7 @@ func (b *Broker) Owner() (mqtt.Broker, mqtt.Login) {
 	if b.options.Address.Addr().IsUnspecified() {
 		local.Address = fmt.Sprint("127.0.0.1:", b.options.Address.Port())
 	}
-	login := mqtt.Login{ClientID: string(OwnerName), Username: string(OwnerName), Password: b.gate.key}
+	login := mqtt.Login{ClientID: string(OwnerName), Username: string(OwnerName), Password: b.auth.key}
 	if local.TLS {
 		// The certificate need not name the loopback address, so the owner
 		// demands that very certificate in place of a name and an authority.
@@ -145,11 +145,11 @@ func (b *Broker) endSession(ctx context.Context, clientID string) error {
 
 // Open lets the others in. Until the owner has subscribed, the broker would
 // acknowledge their messages and drop them.
-func (b *Broker) Open() { b.gate.decide(true) }
+func (b *Broker) Open() { b.auth.decide(true) }
 
 // Stop disconnects all clients and writes out the broker's state.
 func (b *Broker) Stop() {
-	b.gate.decide(false)
+	b.auth.decide(false)
 	b.stop()
 	b.running.Wait()
 	if b.store.conn != nil {

@@ -18,8 +18,8 @@ import (
 
 const (
 	// The queue may take a quarter of the space that it has, within these bounds.
-	leastQueueLimit = 16 << 20
-	mostQueueLimit  = 1 << 30
+	minQueueLimit = 16 << 20
+	maxQueueLimit = 1 << 30
 
 	sessionLifetime = 7 * 24 * time.Hour
 	// startGrace lets clients return that were away only because the broker was.
@@ -33,14 +33,11 @@ const (
 	trimAfter, trimAfterEach = 1 << 20, 4 << 10
 )
 
-// keeper trims the queue to the oldest message that a session needs, and ends
+// cleaner trims the queue to the oldest message that a session needs, and ends
 // the sessions that need too much or have been away too long. The owner's it
 // never ends: while that one fills the queue, it keeps the other clients out.
-type keeper struct {
-	store          store
-	gate           *gate
-	options        Options
-	endSession     func(ctx context.Context, clientID string) error
+type cleaner struct {
+	*Broker
 	log            *slog.Logger
 	faults, losses logs.Throttle
 	started        time.Time
@@ -52,19 +49,16 @@ type keeper struct {
 	trimmed uint64
 }
 
-func newKeeper(b *Broker, log *slog.Logger) *keeper {
-	return &keeper{
-		store: b.store, gate: b.gate, options: b.options, endSession: b.endSession, log: log,
-		started: time.Now(), away: loadAbsences(filepath.Join(b.options.StateDir, "absent-clients.json")),
-	}
+func newCleaner(b *Broker, log *slog.Logger) *cleaner {
+	return &cleaner{Broker: b, log: log, started: time.Now(), away: loadAbsences(filepath.Join(b.options.StateDir, "absent-clients.json"))}
 }
 
-func (k *keeper) run(ctx context.Context) {
+func (c *cleaner) run(ctx context.Context) {
 	for ticks := time.Tick(checkEvery); ; {
 		select {
 		case now := <-ticks:
-			if err := k.check(ctx, now); err != nil && ctx.Err() == nil {
-				k.faults.Warn(k.log, "cannot trim the embedded broker's queue", err)
+			if err := c.check(ctx, now); err != nil && ctx.Err() == nil {
+				c.faults.Warn(c.log, "cannot trim the embedded broker's queue", err)
 			}
 		case <-ctx.Done():
 			return
@@ -73,65 +67,67 @@ func (k *keeper) run(ctx context.Context) {
 }
 
 // check does what is due.
-func (k *keeper) check(ctx context.Context, now time.Time) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	queue, err := k.store.info(queueStream)
+func (c *cleaner) check(ctx context.Context, now time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	queue, err := c.store.info(queueStream)
 	if err != nil {
 		return err
 	}
-	size, limit := queue.State.Bytes, k.limit(queue.State.Bytes)
-	trim := size > limit || k.gate.full.Load() || size > k.trimmed+trimAfter+trimAfterEach*uint64(queue.State.Consumers)
-	if !trim && now.Sub(k.swept) < sweepEvery {
+	size, limit := queue.State.Bytes, c.limit(queue.State.Bytes)
+	trim := size > limit || c.auth.full.Load() || size > c.trimmed+trimAfter+trimAfterEach*uint64(queue.State.Consumers)
+	if !trim && now.Sub(c.swept) < sweepEvery {
 		return nil
 	}
-	k.swept = now
-	sessions, err := k.survey(now)
+	c.swept = now
+	sessions, err := c.listSessions(now)
 	if err != nil {
 		return err
 	}
-	if sessions, err = k.expire(ctx, sessions, now); err != nil || !trim && size < trimAfter {
+	sessions, err = c.expire(ctx, sessions, now)
+	if err != nil || !trim && size < trimAfter {
 		return err
 	}
-	return k.trim(ctx, sessions, queue.State, limit)
+	return c.trim(ctx, sessions, queue.State, limit)
 }
 
-func (k *keeper) limit(size uint64) uint64 {
+func (c *cleaner) limit(size uint64) uint64 {
 	var disk unix.Statfs_t
-	space := uint64(4 * mostQueueLimit)
-	if unix.Statfs(k.options.StateDir, &disk) == nil {
+	space := uint64(4 * maxQueueLimit)
+	if unix.Statfs(c.options.StateDir, &disk) == nil {
 		space = size + disk.Bavail*uint64(disk.Bsize)
 	}
-	return cmp.Or(k.options.queueLimit, min(max(space/4, leastQueueLimit), mostQueueLimit))
+	return cmp.Or(c.options.queueLimit, min(max(space/4, minQueueLimit), maxQueueLimit))
 }
 
-func (k *keeper) expiry(s session) time.Time {
-	return slices.MaxFunc([]time.Time{s.awaySince.Add(sessionLifetime), k.started.Add(startGrace)}, time.Time.Compare)
+func (c *cleaner) expiry(s session) time.Time {
+	return slices.MaxFunc([]time.Time{s.awaySince.Add(sessionLifetime), c.started.Add(startGrace)}, time.Time.Compare)
 }
 
 // expire returns the sessions that stay.
-func (k *keeper) expire(ctx context.Context, sessions []session, now time.Time) (kept []session, err error) {
-	absent := len(k.away.since)
+func (c *cleaner) expire(ctx context.Context, sessions []session, now time.Time) (kept []session, err error) {
+	absent := len(c.away.since)
 	for _, s := range sessions {
 		switch {
-		case s.awaySince.IsZero() || absent <= maxAbsent && now.Before(k.expiry(s)):
+		case s.awaySince.IsZero() || absent <= maxAbsent && now.Before(c.expiry(s)):
 			kept = append(kept, s)
 			continue
 		case absent > maxAbsent:
-			err = k.end(ctx, s, fmt.Sprintf("it has been away longest of over %d", maxAbsent))
+			err = c.end(ctx, s, fmt.Sprintf("it has been away longest of over %d", maxAbsent))
 		default:
-			err = k.end(ctx, s, "it has been away since "+s.awaySince.Local().Format(time.DateTime))
+			err = c.end(ctx, s, "it has been away since "+s.awaySince.Local().Format(time.DateTime))
 		}
-		if absent--; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		absent--
 	}
 	return kept, nil
 }
 
 // trim also ends the sessions that are furthest behind, until the queue fits or
 // the owner's is next.
-func (k *keeper) trim(ctx context.Context, sessions []session, queue server.StreamState, limit uint64) error {
+func (c *cleaner) trim(ctx context.Context, sessions []session, queue server.StreamState, limit uint64) error {
 	owner := slices.IndexFunc(sessions, session.isOwner)
 	if owner < 0 { // It has yet to log in, and so have the others.
 		return nil
@@ -140,50 +136,51 @@ func (k *keeper) trim(ctx context.Context, sessions []session, queue server.Stre
 	slices.SortFunc(sessions, func(a, b session) int { return cmp.Compare(a.needs, b.needs) })
 	for _, s := range sessions {
 		if s.needs > max(queue.FirstSeq, 1) { // To the server, 0 means everything.
-			if err := k.store.ask(fmt.Sprintf(server.JSApiStreamPurgeT, queueStream), server.JSApiStreamPurgeRequest{Sequence: s.needs}, nil); err != nil {
+			if err := c.store.request(fmt.Sprintf(server.JSApiStreamPurgeT, queueStream), server.JSApiStreamPurgeRequest{Sequence: s.needs}, nil); err != nil {
 				return err
 			}
-			info, err := k.store.info(queueStream)
+			info, err := c.store.info(queueStream)
 			if err != nil {
 				return err
 			}
 			queue = info.State
 		}
-		k.trimmed = queue.Bytes
+		c.trimmed = queue.Bytes
 		if ownersTurn := s.needs == ownerNeeds; ownersTurn || queue.Bytes <= limit {
 			// Once full, it waits for ample room, or the gateways would come and go.
-			k.setFull(queue.Bytes > limit || k.gate.full.Load() && ownersTurn && queue.Bytes > limit/2, limit)
+			c.setFull(queue.Bytes > limit || c.auth.full.Load() && ownersTurn && queue.Bytes > limit/2, limit)
 			break
 		}
-		if err := k.end(ctx, s, fmt.Sprintf("it is more than the queue's %d MiB behind", limit>>20)); err != nil {
+		if err := c.end(ctx, s, fmt.Sprintf("it is more than the queue's %d MiB behind", limit>>20)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (k *keeper) end(ctx context.Context, s session, reason string) error {
-	if err := k.endSession(ctx, s.clientID); err != nil {
+func (c *cleaner) end(ctx context.Context, s session, reason string) error {
+	if err := c.endSession(ctx, s.clientID); err != nil {
 		return fmt.Errorf("cannot end the session of %.100q: %w", s.clientID, err)
 	}
-	k.losses.Warn(k.log, "the embedded broker has ended a session", fmt.Errorf("client %.100q loses %d queued messages, as %s", s.clientID, s.queued, reason))
+	c.losses.Warn(c.log, "the embedded broker has ended a session", fmt.Errorf("client %.100q loses %d queued messages, as %s", s.clientID, s.queued, reason))
 	return nil
 }
 
-func (k *keeper) setFull(full bool, limit uint64) {
-	switch was := k.gate.full.Swap(full); {
+func (c *cleaner) setFull(full bool, limit uint64) {
+	was := c.auth.full.Swap(full)
+	switch {
 	case full && !was:
-		k.log.Warn("the embedded broker lets no client in until the collector has caught up; records wait in the gateways",
+		c.log.Warn("the embedded broker lets no client in until the collector has caught up; records wait in the gateways",
 			"error", fmt.Errorf("its queue has reached %d MiB; see whether a sink is down", limit>>20))
 	case was && !full:
-		k.log.Info("the embedded broker lets clients in again")
+		c.log.Info("the embedded broker lets clients in again")
 	}
 	if !full {
 		return
 	}
-	for _, c := range k.connections() {
-		if k.gate.holderOf(c.MQTTClient) != OwnerName {
-			_ = k.store.server.DisconnectClientByID(c.Cid) // It may have hung up itself.
+	for _, conn := range c.connections() {
+		if c.auth.accountOf(conn.MQTTClient) != OwnerName {
+			_ = c.server.DisconnectClientByID(conn.Cid) // It may have hung up itself.
 		}
 	}
 }

@@ -25,17 +25,17 @@ func TestQueueKeepsOnlyWhatASessionNeeds(t *testing.T) {
 	r.publish("alerts", 1, 3, 0)
 	r.expect(words, 1, 60)
 	r.until("the records are gone", func() bool {
-		r.must(r.keeper.check(t.Context(), r.later(sweepEvery)))
+		r.must(r.cleaner.check(t.Context(), r.later(sweepEvery)))
 		return r.queue().Bytes < trimAfter
 	})
 	r.expect(r.resume("dashboard"), 1, 3)
 }
 
-// later is the given time after the keeper's last sweep.
+// later is the given time after the cleaner's last sweep.
 func (r *rig) later(d time.Duration) time.Time {
-	r.keeper.mu.Lock()
-	defer r.keeper.mu.Unlock()
-	return slices.MaxFunc([]time.Time{r.keeper.swept, time.Now()}, time.Time.Compare).Add(d)
+	r.cleaner.mu.Lock()
+	defer r.cleaner.mu.Unlock()
+	return slices.MaxFunc([]time.Time{r.cleaner.swept, time.Now()}, time.Time.Compare).Add(d)
 }
 
 func TestSessionExpiresAcrossRestarts(t *testing.T) {
@@ -52,19 +52,19 @@ func TestSessionExpiresAcrossRestarts(t *testing.T) {
 
 	r.Stop()
 	long := time.Now().Add(-30 * 24 * time.Hour)
-	r.must(r.keeper.away.set(map[string]time.Time{"tried-once": long, "returns": long}))
+	r.must(r.cleaner.away.set(map[string]time.Time{"tried-once": long, "returns": long}))
 	r = r.restart()
-	r.must(r.keeper.check(t.Context(), r.later(startGrace/2)))
+	r.must(r.cleaner.check(t.Context(), r.later(startGrace/2)))
 	r.expect(r.resume("returns"), 1, 5)
 	if got := r.absent(); !slices.Equal(got, []string{"tried-once"}) {
 		t.Fatalf("soon after the start: %q", got)
 	}
-	r.must(r.keeper.check(t.Context(), r.later(startGrace)))
+	r.must(r.cleaner.check(t.Context(), r.later(startGrace)))
 	if got := r.absent(); got != nil || !strings.Contains(r.log.Await("has ended a session"), "tried-once") {
 		t.Errorf("an hour after the start: %q, %q", got, r.log.All())
 	}
 
-	r.must(r.keeper.check(t.Context(), r.later(2*sessionLifetime)))
+	r.must(r.cleaner.check(t.Context(), r.later(2*sessionLifetime)))
 	r.expect(r.resume(ownerID), 1, 5)
 	again := r.resume("tried-once", "tx")
 	r.publish("tx", 6, 6, 0)
@@ -81,7 +81,7 @@ func TestAbsentSessionsAreBoundedInNumber(t *testing.T) {
 		r.leave(fmt.Sprint("random-", i))
 	}
 	r.until("the oldest has ended", func() bool {
-		r.must(r.keeper.check(t.Context(), r.later(sweepEvery)))
+		r.must(r.cleaner.check(t.Context(), r.later(sweepEvery)))
 		return r.log.Count("oldest") == 1
 	})
 	if got := r.absent(); len(got) != maxAbsent || slices.Contains(got, "oldest") {
@@ -114,7 +114,7 @@ func TestOwnersBacklogKeepsGatewaysOutAndLosesNothing(t *testing.T) {
 	r.publish("tx", 1, 80, big)
 	r.until("it is full", func() bool { return r.queue().Full })
 	<-gateway.Lost()
-	r.must(r.keeper.check(t.Context(), r.later(2*sessionLifetime)))
+	r.must(r.cleaner.check(t.Context(), r.later(2*sessionLifetime)))
 	if _, err := mqtt.Connect(t.Context(), r.Address(), mqtt.Login{ClientID: "gw"}, mqtt.Session{}); err == nil || strings.Contains(err.Error(), "authori") {
 		t.Errorf("a gateway is told: %v", err)
 	}

@@ -45,7 +45,7 @@ func (l *logger) Fatalf(format string, args ...any) {
 }
 
 func (l *logger) Errorf(format string, args ...any) {
-	// The gate has told of a refused login, and in better words.
+	// The authenticator has logged a refused login, and in better words.
 	if text := fmt.Sprintf(format, args...); !strings.Contains(text, server.ErrAuthentication.Error()) {
 		l.faults.Warn(l.log, "embedded broker", fmt.Errorf("%.400s", text))
 	}

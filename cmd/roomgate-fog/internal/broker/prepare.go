@@ -15,7 +15,7 @@ import (
 // prepare readies the store before any session is in use. Each step can be cut
 // short, and is then taken again at the next start.
 func (b *Broker) prepare(ctx context.Context) error {
-	conn, err := nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(string(OwnerName), string(b.gate.key)),
+	conn, err := nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(string(OwnerName), string(b.auth.key)),
 		nats.NoReconnect(), nats.Timeout(startTimeout))
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (b *Broker) prepare(ctx context.Context) error {
 	}
 	// Left to itself, the server deletes what no consumer wants whenever one goes.
 	// A stop first empties its list of consumers, so a clean session that ends
-	// at that moment takes the whole queue with it. The keeper trims instead.
+	// at that moment takes the whole queue with it. The cleaner trims instead.
 	if err := b.store.configure(queueStream, func(c *server.StreamConfig) { c.Retention = server.LimitsPolicy }); err != nil {
 		return err
 	}
@@ -50,10 +50,11 @@ func (s store) configure(name stream, change func(*server.StreamConfig)) error {
 		return err
 	}
 	wanted := info.Config
-	if change(&wanted); reflect.DeepEqual(wanted, info.Config) {
+	change(&wanted)
+	if reflect.DeepEqual(wanted, info.Config) {
 		return nil
 	}
-	return s.ask(fmt.Sprintf(server.JSApiStreamUpdateT, name), wanted, nil)
+	return s.request(fmt.Sprintf(server.JSApiStreamUpdateT, name), wanted, nil)
 }
 
 // repair makes sessions and consumers agree again after a kill or a power cut.
@@ -73,7 +74,7 @@ func (s store) repair() error {
 			continue
 		}
 		// A purge does not mind if the record has just gone, as that of the login above may have.
-		if err := s.ask(fmt.Sprintf(server.JSApiStreamPurgeT, sessionStream), server.JSApiStreamPurgeRequest{Subject: session.subject}, nil); err != nil {
+		if err := s.request(fmt.Sprintf(server.JSApiStreamPurgeT, sessionStream), server.JSApiStreamPurgeRequest{Subject: session.subject}, nil); err != nil {
 			return err
 		}
 	}
@@ -84,7 +85,7 @@ func (s store) repair() error {
 	for name, config := range missing {
 		config.DeliverPolicy = server.DeliverAll // Its place is lost, and a repeat is better than a gap.
 		request := server.CreateConsumerRequest{Stream: string(queueStream), Config: config}
-		if err := s.ask(fmt.Sprintf(server.JSApiDurableCreateT, queueStream, name), request, nil); err != nil {
+		if err := s.request(fmt.Sprintf(server.JSApiDurableCreateT, queueStream, name), request, nil); err != nil {
 			return err
 		}
 	}
@@ -101,7 +102,7 @@ func (s store) keepConsumers(of stream, wanted map[string]server.ConsumerConfig)
 	for name := range consumers {
 		if _, ok := wanted[name]; ok {
 			delete(missing, name)
-		} else if err := s.ask(fmt.Sprintf(server.JSApiConsumerDeleteT, of, name), nil, nil); err != nil {
+		} else if err := s.request(fmt.Sprintf(server.JSApiConsumerDeleteT, of, name), nil, nil); err != nil {
 			return nil, err
 		}
 	}

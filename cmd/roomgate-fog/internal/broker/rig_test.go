@@ -141,10 +141,10 @@ func (r *rig) absent() (ids []string) {
 	return ids
 }
 
-// until has the keeper check, without its pauses, until done.
+// until has the cleaner check, without its pauses, until done.
 func (r *rig) until(what string, done func() bool) {
 	r.t.Helper()
-	for deadline := time.Now().Add(mqtttest.Patience); !done(); r.must(r.keeper.check(r.t.Context(), time.Now())) {
+	for deadline := time.Now().Add(mqtttest.Patience); !done(); r.must(r.cleaner.check(r.t.Context(), time.Now())) {
 		if time.Now().After(deadline) {
 			r.t.Fatalf("still waiting until %s: %+v\n%q", what, r.queue(), r.log.All())
 		}

@@ -25,36 +25,36 @@ type session struct {
 
 func (s session) isOwner() bool { return s.clientID == string(OwnerName) }
 
-// survey returns all sessions, those away longest first.
-func (k *keeper) survey(now time.Time) ([]session, error) {
+// listSessions returns all sessions, those away longest first.
+func (c *cleaner) listSessions(now time.Time) ([]session, error) {
 	// In this order, a subscription that is missed begins after the last message.
-	queue, err := k.store.info(queueStream)
+	queue, err := c.store.info(queueStream)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := k.store.sessions()
+	stored, err := c.store.sessions()
 	if err != nil {
 		return nil, err
 	}
-	consumers, err := k.store.consumers(queueStream)
+	consumers, err := c.store.consumers(queueStream)
 	if err != nil {
 		return nil, err
 	}
 	connected := map[string]bool{}
-	for _, c := range k.connections() {
-		connected[c.MQTTClient] = true
+	for _, conn := range c.connections() {
+		connected[conn.MQTTClient] = true
 	}
 	var sessions []session
 	away := map[string]time.Time{}
 	for id, record := range stored {
 		s := session{clientID: id, needs: queue.State.LastSeq}
 		for _, config := range record.Consumers {
-			if err := k.place(&s, consumers[config.Durable], config.FilterSubject); err != nil {
+			if err := c.addSubscription(&s, consumers[config.Durable], config.FilterSubject); err != nil {
 				return nil, err
 			}
 		}
 		if !connected[id] && !record.Clean && !s.isOwner() {
-			s.awaySince = cmp.Or(k.away.since[id], now.UTC().Truncate(time.Second))
+			s.awaySince = cmp.Or(c.away.since[id], now.UTC().Truncate(time.Second))
 			away[id] = s.awaySince
 		}
 		sessions = append(sessions, s)
@@ -62,15 +62,15 @@ func (k *keeper) survey(now time.Time) ([]session, error) {
 	slices.SortFunc(sessions, func(a, b session) int {
 		return cmp.Or(cmp.Or(a.awaySince, now).Compare(cmp.Or(b.awaySince, now)), cmp.Compare(a.clientID, b.clientID))
 	})
-	if err := k.away.set(away); err != nil {
-		k.faults.Warn(k.log, "a restart will give the embedded broker's absent clients more time", err)
+	if err := c.away.set(away); err != nil {
+		c.faults.Warn(c.log, "a restart will give the embedded broker's absent clients more time", err)
 	}
 	return sessions, nil
 }
 
-// place adds one subscription to a session. It looks the next message up, as
+// addSubscription adds one subscription to a session. It looks the next message up, as
 // the server's count of those that wait may be behind.
-func (k *keeper) place(s *session, consumer *server.ConsumerInfo, filter string) error {
+func (c *cleaner) addSubscription(s *session, consumer *server.ConsumerInfo, filter string) error {
 	from := uint64(1)
 	if consumer != nil {
 		from = consumer.AckFloor.Stream + 1
@@ -79,19 +79,19 @@ func (k *keeper) place(s *session, consumer *server.ConsumerInfo, filter string)
 	if from >= s.needs {
 		return nil
 	}
-	m, err := k.store.next(queueStream, from, filter)
+	m, err := c.store.next(queueStream, from, filter)
 	if m != nil {
 		s.needs = min(s.needs, m.Sequence)
 	}
 	return err
 }
 
-func (k *keeper) connections() []*server.ConnInfo {
-	list, err := k.store.server.Connz(&server.ConnzOptions{Limit: math.MaxInt32})
+func (c *cleaner) connections() []*server.ConnInfo {
+	list, err := c.server.Connz(&server.ConnzOptions{Limit: math.MaxInt32})
 	if err != nil { // Only wrong options cause one.
 		return nil
 	}
-	return slices.DeleteFunc(list.Conns, func(c *server.ConnInfo) bool { return c.MQTTClient == "" })
+	return slices.DeleteFunc(list.Conns, func(conn *server.ConnInfo) bool { return conn.MQTTClient == "" })
 }
 
 // absences keeps, across restarts, since when each client has been away. The

@@ -26,21 +26,21 @@ type AbsentClient struct {
 
 // Queue looks at every session, and so is too slow to call often.
 func (b *Broker) Queue() (*Queue, error) {
-	k := b.keeper
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	sessions, err := k.survey(time.Now())
+	c := b.cleaner
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sessions, err := c.listSessions(time.Now())
 	if err != nil {
 		return nil, err
 	}
-	info, err := k.store.info(queueStream)
+	info, err := c.store.info(queueStream)
 	if err != nil {
 		return nil, err
 	}
-	queue := &Queue{Bytes: info.State.Bytes, Limit: k.limit(info.State.Bytes), Full: k.gate.full.Load(), Absent: []AbsentClient{}}
+	queue := &Queue{Bytes: info.State.Bytes, Limit: c.limit(info.State.Bytes), Full: c.auth.full.Load(), Absent: []AbsentClient{}}
 	for _, s := range sessions {
 		if !s.awaySince.IsZero() {
-			queue.Absent = append(queue.Absent, AbsentClient{fmt.Sprintf("%.200s", s.clientID), s.awaySince, k.expiry(s).UTC().Truncate(time.Second), s.queued})
+			queue.Absent = append(queue.Absent, AbsentClient{fmt.Sprintf("%.200s", s.clientID), s.awaySince, c.expiry(s).UTC().Truncate(time.Second), s.queued})
 		}
 	}
 	return queue, nil

@@ -28,7 +28,7 @@ type store struct {
 	conn   *nats.Conn
 }
 
-func (s store) ask(subject string, request, answer any) error {
+func (s store) request(subject string, request, answer any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return err
@@ -54,14 +54,14 @@ func (s store) ask(subject string, request, answer any) error {
 }
 
 func (s store) info(name stream) (info server.StreamInfo, err error) {
-	err = s.ask(fmt.Sprintf(server.JSApiStreamInfoT, name), nil, &info)
+	err = s.request(fmt.Sprintf(server.JSApiStreamInfoT, name), nil, &info)
 	return info, err
 }
 
 // next returns the first message from seq on that matches filter, or nil.
 func (s store) next(name stream, seq uint64, filter string) (*server.StoredMsg, error) {
 	var answer server.JSApiMsgGetResponse
-	err := s.ask(fmt.Sprintf(server.JSApiMsgGetT, name), server.JSApiMsgGetRequest{Seq: seq, NextFor: filter}, &answer)
+	err := s.request(fmt.Sprintf(server.JSApiMsgGetT, name), server.JSApiMsgGetRequest{Seq: seq, NextFor: filter}, &answer)
 	if isAPIError(err, server.JSNoMessageFoundErr) {
 		err = nil
 	}

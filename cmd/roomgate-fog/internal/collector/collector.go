@@ -23,22 +23,15 @@ import (
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/mqtt"
-	"roomgate/gateway/platform/retry"
 )
 
-// The most of one batch.
-const (
-	batchMessages = 512
-	batchBytes    = 4 << 20
-)
-
-// stateName stands for the state file among the names of the sinks.
-const stateName = "state"
+// batchBytes ends a batch before it has [sink.MaxBatch] messages.
+const batchBytes = 4 << 20
 
 // Feed is the collector's broker; see package feed.
 type Feed interface {
 	Messages() <-chan mqtt.Message
-	Follow(record.ID, feed.Lane) feed.Lane
+	Follow(record.ID, feed.SessionNumber) feed.SessionNumber
 	Forget(record.ID)
 	Prompt(record.ID)
 	Publish(record.ID, protocol.Kind, []byte)
@@ -77,7 +70,6 @@ type Collector struct {
 	lastSweep, lastFetch, nextReview time.Time
 	// unreviewed are the gateways of which the view's picture is out of date.
 	unreviewed map[record.ID]bool
-	warned     map[string]time.Time
 
 	// mu guards the rest, and is never held during I/O on a sink or a file.
 	mu       sync.Mutex
@@ -86,22 +78,22 @@ type Collector struct {
 	view     *site.View
 	waiting  waiting
 	counters Counters
-	// faults holds what keeps a sink, or the state, from being written.
-	faults map[string]string
-	health map[string]sink.Status
+	outputs  []*output
+	// problem is what keeps the state from being written.
+	problem string
 }
 
 // batch is what the messages since the last flush have led to.
 type batch struct {
 	records  []sink.Record
 	refused  []refusal
-	receipts map[stream]*ledger.Spans
+	receipts map[gatewayEpoch]*ledger.Spans
 	acks     []func()
 	// rooms is nil unless the state of one may have changed.
 	rooms map[site.Key]site.State
 }
 
-type stream struct {
+type gatewayEpoch struct {
 	gateway record.ID
 	epoch   record.Epoch
 }
@@ -110,25 +102,28 @@ type stream struct {
 func New(options Options) (*Collector, error) {
 	c := &Collector{
 		Options: options, gateways: map[record.ID]*gateway{}, view: site.New(options.StaleAfter),
-		waiting: waiting{groups: map[identity][]*held{}}, faults: map[string]string{}, lastSweep: time.Now(),
-		unreviewed: map[record.ID]bool{}, warned: map[string]time.Time{}, health: map[string]sink.Status{},
+		waiting: waiting{groups: map[identity][]*pending{}}, lastSweep: time.Now(),
+		unreviewed: map[record.ID]bool{},
+		batch:      batch{receipts: map[gatewayEpoch]*ledger.Spans{}},
 	}
-	c.batch.receipts = map[stream]*ledger.Spans{}
+	for _, s := range c.Sinks {
+		c.outputs = append(c.outputs, &output{Sink: s})
+	}
 	return c, c.load()
 }
 
 // Run collects until ctx ends, which is not an error.
 func (c *Collector) Run(ctx context.Context) error {
-	ticker := time.NewTicker(min(tendEvery, c.GapAfter))
+	ticker := time.NewTicker(min(maintainEvery, c.GapAfter))
 	defer ticker.Stop()
 	err := c.write(ctx, nil) // An empty batch shows a sink's fault before any record has come.
 	for err == nil {
 		c.checkSinks()
 		select {
 		case m := <-c.Feed.Messages():
-			c.gather(m)
+			c.readBatch(m)
 		case <-ticker.C:
-			c.tend()
+			c.maintain()
 		case <-ctx.Done():
 			return nil
 		}
@@ -140,17 +135,18 @@ func (c *Collector) Run(ctx context.Context) error {
 	return nil
 }
 
-// gather takes a message and those that have queued behind it. A batch so
+// readBatch takes a message and those that have queued behind it. A batch so
 // grows with the sink's delay, and a lone record waits for nothing.
-func (c *Collector) gather(m mqtt.Message) {
+func (c *Collector) readBatch(m mqtt.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer c.review()
 	for count, size := 1, len(m.Payload); ; count, size = count+1, size+len(m.Payload) {
-		if c.take(m); m.Ack != nil {
+		c.handle(m)
+		if m.Ack != nil {
 			c.batch.acks = append(c.batch.acks, m.Ack)
 		}
-		if count == batchMessages || size >= batchBytes || len(c.Feed.Messages()) == 0 {
+		if count == sink.MaxBatch || size >= batchBytes || len(c.Feed.Messages()) == 0 {
 			return
 		}
 		m = <-c.Feed.Messages()
@@ -167,7 +163,7 @@ func (c *Collector) flush(ctx context.Context) error {
 			c.Written(c.batch.records, time.Since(began))
 		}
 	}
-	if err := c.insist(ctx, stateName, func() (bool, error) { return false, c.commit(ctx) }); err != nil {
+	if err := c.keepTrying(ctx, "state", &c.problem, func() (bool, error) { return false, c.commit(ctx) }); err != nil {
 		return err
 	}
 	for s, seqs := range c.batch.receipts {
@@ -178,32 +174,7 @@ func (c *Collector) flush(ctx context.Context) error {
 	for _, ack := range c.batch.acks {
 		ack()
 	}
-	c.batch = batch{receipts: map[stream]*ledger.Spans{}}
-	return nil
-}
-
-func (c *Collector) write(ctx context.Context, records []sink.Record) error {
-	for _, s := range c.Sinks {
-		if t, ok := s.(sink.RoomTracker); ok && c.batch.rooms != nil {
-			t.SetRooms(c.batch.rooms)
-		}
-		rest := records
-		err := c.insist(ctx, s.Name(), func() (bool, error) {
-			done, refused, err := s.Write(ctx, rest)
-			rest = rest[done:]
-			c.refuseFor(s, refused)
-			return done > 0, err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	c.batch.rooms = nil
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, r := range records {
-		c.count(r.Gateway, func(n *Counters) { n.Records++ })
-	}
+	c.batch = batch{receipts: map[gatewayEpoch]*ledger.Spans{}}
 	return nil
 }
 
@@ -214,47 +185,10 @@ func (c *Collector) commit(ctx context.Context) error {
 	return c.State.Commit()
 }
 
-// insist tries until it works, or ctx ends, or nothing can help.
-func (c *Collector) insist(ctx context.Context, name string, try func() (progress bool, err error)) error {
-	var backoff retry.Backoff
-	var throttle logs.Throttle
-	progress, err := try()
-	if err == nil {
-		return nil
-	}
-	for ; err != nil; progress, err = try() {
-		if ctx.Err() != nil || errors.Is(err, sink.ErrClosed) {
-			return err
-		}
-		c.setFault(name, err.Error())
-		c.checkSinks()
-		throttle.Warn(c.Log, name+" cannot be written; retrying, while records wait in the broker and the gateways", err)
-		if progress {
-			backoff.Reset()
-		}
-		if backoff.Wait(ctx); ctx.Err() != nil {
-			return err
-		}
-	}
-	c.setFault(name, "")
-	c.Log.Info(name + " works again")
-	// The broker's queue may have overflowed meanwhile.
-	for id := range c.gateways {
-		c.Feed.Prompt(id)
-	}
-	return nil
-}
-
-func (c *Collector) setFault(name, fault string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.faults[name] = fault
-}
-
 // confirm adds a seq to the batch's receipts.
 func (c *Collector) confirm(id identity) {
-	if c.batch.receipts[id.stream] == nil {
-		c.batch.receipts[id.stream] = new(ledger.Spans)
+	if c.batch.receipts[id.gatewayEpoch] == nil {
+		c.batch.receipts[id.gatewayEpoch] = new(ledger.Spans)
 	}
-	c.batch.receipts[id.stream].Add(ledger.One(id.seq))
+	c.batch.receipts[id.gatewayEpoch].Add(ledger.One(id.seq))
 }

@@ -130,7 +130,7 @@ func TestNewerAvroWaitsForItsSchema(t *testing.T) {
 		copy(payload[2:], fingerprint[:])
 		r.send(lab, string(payload))
 		r.restart()
-		time.Sleep(tendEvery)
+		time.Sleep(maintainEvery)
 		r.expect("ack", "fetch [p/gw/schema/"+fingerprint.String())
 		time.Sleep(fetchEvery)
 		r.expect("wait for their Avro schema", "fetch")
@@ -142,13 +142,13 @@ func TestNewerAvroWaitsForItsSchema(t *testing.T) {
 // As after an upgrade to the version whose schema the record waited for.
 func TestRecordThatStopsWaitingAtTheStartIsWrittenOnce(t *testing.T) {
 	withRig(t, func(r *rig) {
-		m := &held{Topic: "p/" + lab, Payload: protocol.Avro.Append(nil, sample(1)), Since: time.Now()}
+		m := &pending{Topic: "p/" + lab, Payload: protocol.Avro.Append(nil, sample(1)), Since: time.Now()}
 		waitingTable.Put(r.State, m.key(), m)
 		if err := r.State.Commit(); err != nil {
 			r.t.Fatal(err)
 		}
 		r.restart()
-		time.Sleep(tendEvery)
+		time.Sleep(maintainEvery)
 		r.expect("write 1", receipt(1))
 		if got := r.Status().Counters.Records; got != 1 {
 			r.t.Errorf("counted %d records", got)
@@ -217,15 +217,15 @@ func TestSensorsComeFromDescriptorsOrFromAsking(t *testing.T) {
 		}
 		r.send("gw/sensors/changed", `{"gateway":"gw","sensor":"changed"}`)
 		time.Sleep(time.Minute)
-		questions := regexp.MustCompile(`"id":("fog-\w+"),"command":"describe"`).FindAllStringSubmatch(fmt.Sprint(r.drain()), -1)
-		if len(questions) != 1 {
-			r.t.Fatalf("it asked %q", questions)
+		commands := regexp.MustCompile(`"id":("fog-\w+"),"command":"describe"`).FindAllStringSubmatch(fmt.Sprint(r.drain()), -1)
+		if len(commands) != 1 {
+			r.t.Fatalf("it asked %q", commands)
 		}
-		r.send("gw/reply", `{"id":`+questions[0][1]+`,"ok":true,"result":{"sensor_count":8000}}`)
+		r.send("gw/reply", `{"id":`+commands[0][1]+`,"ok":true,"result":{"sensor_count":8000}}`)
 		if got := fmt.Sprint(sensors()); got != "[changed]" {
 			r.t.Errorf("after a reply without sensors: %s", got)
 		}
-		r.send("gw/reply", `{"id":`+questions[0][1]+`,"ok":true,"result":{"sensors":[{"gateway":"gw","sensor":"a"},{"gateway":"gw","sensor":"b"}]}}`)
+		r.send("gw/reply", `{"id":`+commands[0][1]+`,"ok":true,"result":{"sensors":[{"gateway":"gw","sensor":"a"},{"gateway":"gw","sensor":"b"}]}}`)
 		r.send("gw/sensors/c", `{"gateway":"gw","sensor":"c"}`)
 		r.send("gw/sensors/d", `{"gateway":"other","sensor":"d"}`)
 		r.send("gw/sensors/a", "")
@@ -241,10 +241,10 @@ func TestGatewayIsForgottenJustAsItIsDueAQuestion(t *testing.T) {
 		r.send(lab, text(sample(1)))
 		r.stop()
 		time.Sleep(forgetAfter + time.Hour)
-		r.gapAfter = tendEvery
+		r.gapAfter = maintainEvery
 		r.restart()
 		r.drain()
-		time.Sleep(tendEvery)
+		time.Sleep(maintainEvery)
 		if events, s := r.drain(), r.Status(); len(events) > 0 || len(s.Gateways) > 0 {
 			r.t.Errorf("%q; %+v", events, s.Gateways)
 		}

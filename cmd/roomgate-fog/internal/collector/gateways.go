@@ -26,33 +26,33 @@ const (
 
 // The tables of the state file. Their JSON may gain fields, and no more.
 const (
-	gatewayTable state.Table[gateway]    = "gateways"
-	sensorTable  state.Table[described]  = "sensors"
-	roomTable    state.Table[site.Entry] = "rooms"
-	waitingTable state.Table[held]       = "waiting"
+	gatewayTable state.Table[gateway]      = "gateways"
+	sensorTable  state.Table[storedSensor] = "sensors"
+	roomTable    state.Table[site.Entry]   = "rooms"
+	waitingTable state.Table[pending]      = "waiting"
 )
 
 func key(gateway, id record.ID) string { return string(gateway + "/" + id) }
 
 type gateway struct {
-	Presence Presence    `json:"presence,omitempty"`
-	Heard    time.Time   `json:"heard"`
-	Lane     feed.Lane   `json:"lane,omitempty"`
-	Book     ledger.Book `json:"book"`
-	Counters Counters    `json:"counters"`
+	Presence Presence           `json:"presence,omitempty"`
+	Heard    time.Time          `json:"heard"`
+	Session  feed.SessionNumber `json:"lane,omitempty"`
+	Ledger   ledger.Ledger      `json:"book"`
+	Counters Counters           `json:"counters"`
 	// Listed is when its descriptors last changed in their rooms.
 	Listed time.Time `json:"listed,omitzero"`
 
-	sensors map[record.ID]*described
+	sensors map[record.ID]*storedSensor
 	// leftOut is set once there was no space for one of its sensors.
 	leftOut bool
-	// greeted and described are set once a status, and a descriptor, have come
+	// hasStatus and hasDescriptor are set once a status, and a descriptor, have come
 	// since the start. A descriptor alone may be just the one that has changed.
-	greeted, described bool
-	// question is the id of the collector's describe, and asked its time.
-	question record.ID
-	asked    time.Time
-	losses   logs.Throttle
+	hasStatus, hasDescriptor bool
+	// describeID is that of the collector's describe command, and asked its time.
+	describeID record.ID
+	asked      time.Time
+	losses     logs.Throttle
 }
 
 // load leaves out what belongs to another share by now.
@@ -69,14 +69,14 @@ func (c *Collector) load() error {
 	}
 	for _, id := range c.Gateways {
 		if c.Shard.Owns(id) {
-			c.known(id)
+			c.findOrAdd(id)
 		}
 	}
 	return c.loadDetails()
 }
 
 func (c *Collector) loadDetails() error {
-	err := sensorTable.Load(c.State, func(key string, s *described) {
+	err := sensorTable.Load(c.State, func(key string, s *storedSensor) {
 		id, _, _ := strings.Cut(key, "/")
 		if g := c.gateways[record.ID(id)]; g != nil {
 			g.sensors[s.ID] = s
@@ -88,30 +88,30 @@ func (c *Collector) loadDetails() error {
 	if err == nil {
 		err = roomTable.Load(c.State, func(_ string, e *site.Entry) { c.view.Restore(e) })
 	}
-	var messages []*held
+	var messages []*pending
 	if err == nil {
-		err = waitingTable.Load(c.State, func(key string, m *held) {
+		err = waitingTable.Load(c.State, func(key string, m *pending) {
 			waitingTable.Delete(c.State, key)
 			messages = append(messages, m)
 		})
 	}
 	c.trimRooms()
-	slices.SortFunc(messages, func(a, b *held) int { return a.Since.Compare(b.Since) })
+	slices.SortFunc(messages, func(a, b *pending) int { return a.Since.Compare(b.Since) })
 	for _, m := range messages {
-		c.takeHeld(m)
+		c.handlePending(m)
 	}
 	c.review()
 	return err
 }
 
 func (c *Collector) add(id record.ID, g *gateway) {
-	g.sensors, g.Lane, g.asked = map[record.ID]*described{}, c.Feed.Follow(id, g.Lane), time.Now()
+	g.sensors, g.Session, g.asked = map[record.ID]*storedSensor{}, c.Feed.Follow(id, g.Session), time.Now()
 	c.gateways[id], c.unreviewed[id] = g, true
 	gatewayTable.Put(c.State, string(id), g)
 }
 
-// known returns a gateway, which it may have to add.
-func (c *Collector) known(id record.ID) *gateway {
+// findOrAdd may forget other gateways to make room.
+func (c *Collector) findOrAdd(id record.ID) *gateway {
 	if c.gateways[id] != nil {
 		return c.gateways[id]
 	}
@@ -126,9 +126,9 @@ func (c *Collector) known(id record.ID) *gateway {
 	return c.gateways[id]
 }
 
-// hear returns a gateway that has spoken, and has the next commit save it.
-func (c *Collector) hear(id record.ID) *gateway {
-	g := c.known(id)
+// markHeard returns a gateway that has sent something, and has the next commit save it.
+func (c *Collector) markHeard(id record.ID) *gateway {
+	g := c.findOrAdd(id)
 	g.Heard = time.Now().UTC()
 	gatewayTable.Put(c.State, string(id), g)
 	return g

@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	tendEvery  = 5 * time.Second
-	fetchEvery = 30 * time.Second
+	maintainEvery = 5 * time.Second
+	fetchEvery    = 30 * time.Second
 	// askEvery is the pause before a gateway that gave no answer is asked again.
 	askEvery = time.Hour
 	// forgetAfter is how long a silent gateway or room stays in the status.
 	forgetAfter = 30 * 24 * time.Hour
 )
 
-// tend does what is due by the clock.
-func (c *Collector) tend() {
+// maintain does what is due by the clock.
+func (c *Collector) maintain() {
 	c.mu.Lock()
 	if time.Since(c.lastSweep) >= c.GapAfter {
 		c.lastSweep = time.Now()
@@ -28,10 +28,10 @@ func (c *Collector) tend() {
 	}
 	c.review()
 	c.fetchSchemas()
-	questions := c.dueQuestions()
+	commands := c.dueDescribes()
 	c.mu.Unlock()
-	for id, question := range questions { // Publishing can block, and the status must not.
-		c.Feed.Publish(id, protocol.KindCommand, protocol.Marshal(question))
+	for id, command := range commands { // Publishing can block, and the status must not.
+		c.Feed.Publish(id, protocol.KindCommand, protocol.Marshal(command))
 	}
 }
 
@@ -47,32 +47,32 @@ func (c *Collector) fetchSchemas() {
 	c.Feed.Fetch(topics)
 }
 
-// dueQuestions returns the commands to send, and notes them as asked.
-func (c *Collector) dueQuestions() map[record.ID]protocol.Command {
-	questions := map[record.ID]protocol.Command{}
+// dueDescribes returns the commands to send, and notes them as asked.
+func (c *Collector) dueDescribes() map[record.ID]protocol.Command {
+	commands := map[record.ID]protocol.Command{}
 	for id, g := range c.gateways {
 		if c.needsDescribing(id, g) {
-			g.question, g.asked = record.ID("fog-"+rand.Text()), time.Now()
-			questions[id] = protocol.Command{ID: g.question, Command: protocol.Describe, Expires: g.asked.Add(5 * time.Minute).UTC()}
+			g.describeID, g.asked = record.ID("fog-"+rand.Text()), time.Now()
+			commands[id] = protocol.Command{ID: g.describeID, Command: protocol.Describe, Expires: g.asked.Add(5 * time.Minute).UTC()}
 		}
 	}
-	return questions
+	return commands
 }
 
 // needsDescribing picks a gateway whose retained descriptors have not come, as
 // on RabbitMQ, where a wildcard gets none.
 func (c *Collector) needsDescribing(id record.ID, g *gateway) bool {
 	pause := askEvery
-	if g.question == "" {
-		pause = tendEvery
+	if g.describeID == "" {
+		pause = maintainEvery
 	}
-	return (!g.greeted || !g.described) && g.Presence != protocol.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
+	return (!g.hasStatus || !g.hasDescriptor) && g.Presence != protocol.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
 }
 
 // sweep reports the holes that have stayed open, and drops what is too old.
 func (c *Collector) sweep() {
 	for id, g := range c.gateways {
-		if overdue := g.Book.Overdue(); len(overdue) > 0 {
+		if overdue := g.Ledger.Overdue(); len(overdue) > 0 {
 			gatewayTable.Put(c.State, string(id), g)
 			g.losses.Warn(c.Log, "records of gateway "+string(id)+" have not come",
 				fmt.Errorf(`%d are missing (seq %s); unless it sent them to another collector, ask for them with "roomgate-fog send %s resend FROM TO", and see that its uplink gets receipts: the broker must let them through, and confirm must not be "puback"`, overdue.Count(), overdue, id))

@@ -19,8 +19,8 @@ import (
 
 var errOtherGateway = errors.New("it names another gateway or place than its topic does")
 
-// take handles one message.
-func (c *Collector) take(m mqtt.Message) {
+// handle passes a message on by its kind, and refuses one that is invalid.
+func (c *Collector) handle(m mqtt.Message) {
 	topic, ok := c.parseTopic(m.Topic)
 	var err error
 	switch {
@@ -28,18 +28,18 @@ func (c *Collector) take(m mqtt.Message) {
 	case !ok:
 		err = errors.New("its topic is not one of a gateway's")
 	case topic.Kind == protocol.KindTx:
-		err = c.takeRecord(topic, &held{Topic: m.Topic, Payload: m.Payload, Since: time.Now()})
+		err = c.handleRecord(topic, &pending{Topic: m.Topic, Payload: m.Payload, Since: time.Now()})
 	case topic.Kind == protocol.KindSchema && len(m.Payload) > 0:
-		err = c.takeSchema(m.Payload)
+		err = c.handleSchema(m.Payload)
 	case !c.Shard.Owns(topic.Gateway):
 	case topic.Kind == protocol.KindStatus:
-		err = c.takeStatus(topic.Gateway, m.Payload)
+		err = c.handleStatus(topic.Gateway, m.Payload)
 	case topic.Kind == protocol.KindSensors:
-		err = c.takeDescriptor(topic, m.Payload)
+		err = c.handleDescriptor(topic, m.Payload)
 	case topic.Kind == protocol.KindGap:
-		err = c.takeGap(topic.Gateway, m.Payload)
+		err = c.handleGap(topic.Gateway, m.Payload)
 	case topic.Kind == protocol.KindReply:
-		c.takeReply(topic.Gateway, m.Payload)
+		c.handleReply(topic.Gateway, m.Payload)
 	}
 	if err != nil {
 		c.refuse(topic.Gateway, m.Topic, m.Payload, err)
@@ -55,9 +55,9 @@ func (c *Collector) parseTopic(text string) (protocol.Topic, bool) {
 	return topic, ok
 }
 
-// takeRecord returns why it refuses the message, if it does.
-func (c *Collector) takeRecord(topic protocol.Topic, m *held) error {
-	g := c.hear(topic.Gateway)
+// handleRecord returns why it refuses the message, if it does.
+func (c *Collector) handleRecord(topic protocol.Topic, m *pending) error {
+	g := c.markHeard(topic.Gateway)
 	tx, err := c.decoder.Decode(m.Payload)
 	if errors.Is(err, protocol.ErrUnknownSchema) {
 		c.awaitSchema(m)
@@ -69,16 +69,18 @@ func (c *Collector) takeRecord(topic protocol.Topic, m *held) error {
 	} else if err == nil {
 		r, err = withJSON(tx, m.Payload)
 	}
-	id := identity{stream: stream{topic.Gateway, tx.Epoch}, seq: tx.Seq}
+	id := identity{gatewayEpoch: gatewayEpoch{topic.Gateway, tx.Epoch}, seq: tx.Seq}
 	switch {
 	case err != nil:
 		// Without a receipt, the gateway would send it for ever.
-		if id.epoch, id.seq = salvage(m.Payload); id.seq > 0 {
+		id.epoch, id.seq = salvage(m.Payload)
+		if id.seq > 0 {
 			c.confirm(id)
-			g.Book.Settle(id.epoch, id.seq)
+			g.Ledger.MarkReceived(id.epoch, id.seq)
 		}
-	case g.Book.Has(tx.Epoch, tx.Seq):
-		if c.confirm(id); tx.Part == tx.Parts {
+	case g.Ledger.Has(tx.Epoch, tx.Seq):
+		c.confirm(id)
+		if tx.Part == tx.Parts {
 			c.count(topic.Gateway, func(n *Counters) { n.Repeats++ })
 		}
 	case tx.Parts == 0:
@@ -93,7 +95,7 @@ func (c *Collector) takeRecord(topic protocol.Topic, m *held) error {
 
 func (c *Collector) accept(g *gateway, id identity, r sink.Record) {
 	c.release(id) // Another uplink may have sent it whole while parts of it wait.
-	g.Book.Enter(&r.Transaction, time.Now())
+	g.Ledger.Add(&r.Transaction, time.Now())
 	c.batch.records = append(c.batch.records, r)
 	c.confirm(id)
 	if changed := c.view.Apply(r.Transaction, time.Now().UTC()); changed != nil {
@@ -128,21 +130,25 @@ func withJSON(tx record.Transaction, payload []byte) (sink.Record, error) {
 	return sink.Record{Transaction: tx, JSON: payload}, nil
 }
 
-func (c *Collector) takeSchema(payload []byte) error {
+func (c *Collector) handleSchema(payload []byte) error {
 	fingerprint, err := c.decoder.AddSchema(payload)
-	if err == nil {
-		c.retake(identity{schema: fingerprint})
+	if err != nil {
+		return err
 	}
-	return err
+	for _, m := range c.release(identity{schema: fingerprint}) {
+		c.handlePending(m)
+	}
+	return nil
 }
 
-func (c *Collector) takeStatus(id record.ID, payload []byte) error {
+func (c *Collector) handleStatus(id record.ID, payload []byte) error {
 	switch presence := Presence(payload); presence {
 	case "": // Someone has cleared the topic.
 	case protocol.Online, protocol.Offline:
-		g := c.known(id)
-		if g.greeted = true; g.Presence != presence {
-			c.hear(id).Presence, c.unreviewed[id] = presence, true
+		g := c.findOrAdd(id)
+		g.hasStatus = true
+		if g.Presence != presence {
+			c.markHeard(id).Presence, c.unreviewed[id] = presence, true
 			c.Log.Info("gateway " + string(id) + " is " + string(presence))
 		}
 	default:
@@ -151,7 +157,7 @@ func (c *Collector) takeStatus(id record.ID, payload []byte) error {
 	return nil
 }
 
-func (c *Collector) takeGap(id record.ID, payload []byte) error {
+func (c *Collector) handleGap(id record.ID, payload []byte) error {
 	gap, err := protocol.ParseGap(payload)
 	if err != nil {
 		return err
@@ -159,15 +165,15 @@ func (c *Collector) takeGap(id record.ID, payload []byte) error {
 	if gap.Gateway != id {
 		return errOtherGateway
 	}
-	g := c.hear(id)
-	if news := g.Book.Announce(gap); len(news) > 0 {
+	g := c.markHeard(id)
+	if lost := g.Ledger.Announce(gap); len(lost) > 0 {
 		g.losses.Warn(c.Log, "gateway "+string(id)+" has lost records",
-			fmt.Errorf("it has %s %d (seq %s); its journal says why", gap.Reason, news.Count(), news))
+			fmt.Errorf("it has %s %d (seq %s); its journal says why", gap.Reason, lost.Count(), lost))
 	}
 	return nil
 }
 
-func (c *Collector) takeDescriptor(topic protocol.Topic, payload []byte) error {
+func (c *Collector) handleDescriptor(topic protocol.Topic, payload []byte) error {
 	if len(payload) == 0 {
 		c.removeSensor(topic.Gateway, topic.Levels[0])
 		return nil
@@ -182,15 +188,15 @@ func (c *Collector) takeDescriptor(topic protocol.Topic, payload []byte) error {
 	return err
 }
 
-// takeReply heeds the answer to the collector's own question; see tend.
-func (c *Collector) takeReply(id record.ID, payload []byte) {
+// handleReply takes the answer to the collector's own describe; see maintain.
+func (c *Collector) handleReply(id record.ID, payload []byte) {
 	var description protocol.Description
 	g := c.gateways[id]
 	reply, err := protocol.ParseReply(payload)
-	if err != nil || g == nil || !reply.OK || reply.ID != g.question || json.Unmarshal(reply.Result, &description) != nil {
+	if err != nil || g == nil || !reply.OK || reply.ID != g.describeID || json.Unmarshal(reply.Result, &description) != nil {
 		return
 	}
-	c.hear(id).Presence, g.greeted, g.described, c.unreviewed[id] = protocol.Online, true, true, true
+	c.markHeard(id).Presence, g.hasStatus, g.hasDescriptor, c.unreviewed[id] = protocol.Online, true, true, true
 	if description.Sensors == nil { // They did not fit, and come on their own topics.
 		return
 	}

@@ -56,7 +56,7 @@ func (r *rig) restart() {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	r.messages = make(chan mqtt.Message, 2*batchMessages)
+	r.messages = make(chan mqtt.Message, 2*sink.MaxBatch)
 	r.Collector, err = New(Options{
 		Config: Config{Sinks: []sink.Sink{r}, StateDir: r.dir, Prefix: "p", GapAfter: r.gapAfter},
 		Feed:   r, State: file, Log: logs.New(logWriter{r}),
@@ -84,15 +84,15 @@ func (w logWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (r *rig) Messages() <-chan mqtt.Message                   { return r.messages }
-func (*rig) Follow(_ record.ID, l feed.Lane) feed.Lane         { return l }
-func (*rig) Forget(record.ID)                                  {}
-func (r *rig) Prompt(id record.ID)                             { r.note("prompt %s", id) }
-func (r *rig) Fetch(topics []string)                           { r.note("fetch %s", topics) }
-func (r *rig) Publish(id record.ID, k protocol.Kind, b []byte) { r.note("%s %s %s", k, id, b) }
-func (*rig) Name() string                                      { return "disk" }
-func (*rig) Configure(*tomlfile.Table)                         {}
-func (*rig) Close()                                            {}
+func (r *rig) Messages() <-chan mqtt.Message                             { return r.messages }
+func (*rig) Follow(_ record.ID, l feed.SessionNumber) feed.SessionNumber { return l }
+func (*rig) Forget(record.ID)                                            {}
+func (r *rig) Prompt(id record.ID)                                       { r.note("prompt %s", id) }
+func (r *rig) Fetch(topics []string)                                     { r.note("fetch %s", topics) }
+func (r *rig) Publish(id record.ID, k protocol.Kind, b []byte)           { r.note("%s %s %s", k, id, b) }
+func (*rig) Name() string                                                { return "disk" }
+func (*rig) Configure(*tomlfile.Table)                                   {}
+func (*rig) Close()                                                      {}
 
 func (r *rig) setDown(down bool) {
 	r.mu.Lock()

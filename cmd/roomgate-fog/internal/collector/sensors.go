@@ -10,19 +10,19 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// described is what is kept of a descriptor.
-type described struct {
+// storedSensor is what is kept of a descriptor.
+type storedSensor struct {
 	Sensor
-	// Places has all its rooms. A state file may lack it, until the descriptor comes again.
-	Places []record.Room `json:"places,omitempty"`
+	// AllRooms has all its rooms. A state file may lack it, until the descriptor comes again.
+	AllRooms []record.Room `json:"places,omitempty"`
 }
 
 // weight is what it counts for against maxSensors.
-func (d *described) weight() int { return 1 + len(d.Places)/maxListed }
+func (d *storedSensor) weight() int { return 1 + len(d.AllRooms)/maxListed }
 
 func (c *Collector) putSensor(d protocol.Descriptor) {
-	g, s := c.known(d.Gateway), sensorOf(d)
-	g.described = true
+	g, s := c.findOrAdd(d.Gateway), sensorOf(d)
+	g.hasDescriptor = true
 	before, total := g.sensors[d.Sensor], c.sensors+s.weight()
 	if before != nil {
 		total -= before.weight()
@@ -34,19 +34,19 @@ func (c *Collector) putSensor(d protocol.Descriptor) {
 	}
 	g.sensors[d.Sensor], c.sensors = s, total
 	sensorTable.Put(c.State, key(d.Gateway, d.Sensor), s)
-	if before == nil || !reflect.DeepEqual(before.Places, s.Places) {
-		c.relist(d.Gateway)
+	if before == nil || !reflect.DeepEqual(before.AllRooms, s.AllRooms) {
+		c.roomsChanged(d.Gateway)
 	}
 }
 
-func sensorOf(d protocol.Descriptor) *described {
-	s := &described{Sensor: Sensor{
+func sensorOf(d protocol.Descriptor) *storedSensor {
+	s := &storedSensor{Sensor: Sensor{
 		ID: d.Sensor, Driver: fmt.Sprintf("%.64s", d.Driver), Rooms: []record.ID{}, Quantities: []record.Quantity{},
 		Health: record.Health(fmt.Sprintf("%.64s", d.Health)), Problem: fmt.Sprintf("%.300s", d.Problem),
 	}}
 	for _, room := range d.Rooms {
 		if room.ID.Valid() && room.Building.Valid() && room.Floor.Valid() {
-			s.Places = append(s.Places, room)
+			s.AllRooms = append(s.AllRooms, room)
 		}
 		if room.ID.Valid() && len(s.Rooms) < maxListed {
 			s.Rooms = append(s.Rooms, room.ID)
@@ -65,12 +65,12 @@ func (c *Collector) removeSensor(id, sensor record.ID) {
 		c.sensors -= g.sensors[sensor].weight()
 		delete(g.sensors, sensor)
 		sensorTable.Delete(c.State, key(id, sensor))
-		c.relist(id)
+		c.roomsChanged(id)
 	}
 }
 
-// relist notes that a gateway's rooms may have changed.
-func (c *Collector) relist(id record.ID) {
+// roomsChanged notes that a gateway's rooms may have changed.
+func (c *Collector) roomsChanged(id record.ID) {
 	c.gateways[id].Listed, c.unreviewed[id] = time.Now().UTC(), true
 	gatewayTable.Put(c.State, string(id), c.gateways[id])
 }
@@ -80,8 +80,8 @@ func (g *gateway) forView() site.Gateway {
 	v := site.Gateway{Offline: g.Presence == protocol.Offline}
 	partial := g.leftOut
 	for _, s := range g.sensors {
-		partial = partial || len(s.Places) == 0
-		v.Rooms = append(v.Rooms, s.Places...)
+		partial = partial || len(s.AllRooms) == 0
+		v.Rooms = append(v.Rooms, s.AllRooms...)
 	}
 	if !partial {
 		v.Listed = g.Listed

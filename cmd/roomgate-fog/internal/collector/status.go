@@ -57,7 +57,7 @@ type GatewayStatus struct {
 	Sensors []Sensor     `json:"sensors"`
 }
 
-// Sensor is the gist of a descriptor.
+// Sensor is the summary of a descriptor.
 type Sensor struct {
 	ID         record.ID         `json:"id"`
 	Driver     string            `json:"driver"`
@@ -71,9 +71,9 @@ type Sensor struct {
 func (c *Collector) Status() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	s := Status{Problem: c.faults[stateName], Counters: c.counters, Waiting: c.waiting.count, Site: c.view.Site(time.Now()), Gateways: []GatewayStatus{}}
-	for _, to := range c.Sinks {
-		s.Sinks = append(s.Sinks, SinkStatus{to.Name(), c.faults[to.Name()], c.health[to.Name()]})
+	s := Status{Problem: c.problem, Counters: c.counters, Waiting: c.waiting.count, Site: c.view.Site(time.Now()), Gateways: []GatewayStatus{}}
+	for _, o := range c.outputs {
+		s.Sinks = append(s.Sinks, SinkStatus{o.Name(), o.problem, o.status})
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.gateways)) {
 		s.Gateways = append(s.Gateways, c.gateways[id].status(id))
@@ -82,10 +82,10 @@ func (c *Collector) Status() Status {
 }
 
 func (g *gateway) status(id record.ID) GatewayStatus {
-	holes, gaps := g.Book.Holes(), g.Book.Gaps()
+	holes, gaps := g.Ledger.Holes(), g.Ledger.Gaps()
 	s := GatewayStatus{
 		ID: id, Presence: cmp.Or(g.Presence, "unknown"), Heard: g.Heard, Counters: g.Counters,
-		Missing: holes.Count(), Lost: gaps.Count() + g.Book.LostBefore, Holes: holes, Gaps: gaps, Sensors: []Sensor{},
+		Missing: holes.Count(), Lost: gaps.Count() + g.Ledger.LostBefore, Holes: holes, Gaps: gaps, Sensors: []Sensor{},
 	}
 	for _, sensor := range slices.Sorted(maps.Keys(g.sensors)) {
 		s.Sensors = append(s.Sensors, g.sensors[sensor].Sensor)

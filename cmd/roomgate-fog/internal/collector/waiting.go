@@ -23,17 +23,17 @@ const (
 
 // identity names a record, or with only a schema, all that await that.
 type identity struct {
-	stream
+	gatewayEpoch
 	seq    uint64
 	schema protocol.Fingerprint
 }
 
 func (id identity) awaitsSchema() bool { return id.seq == 0 }
 
-// held is a message that cannot go to the sinks yet. It is kept in the state
+// pending is a message that cannot go to the sinks yet. It is kept in the state
 // file and acknowledged: a broker sends only so many unacknowledged messages,
 // and the one that is awaited could be stuck behind them.
-type held struct {
+type pending struct {
 	Topic   string    `json:"topic"`
 	Payload []byte    `json:"payload"`
 	Since   time.Time `json:"since"`
@@ -42,7 +42,7 @@ type held struct {
 }
 
 // key is the same for a repeat.
-func (m *held) key() string {
+func (m *pending) key() string {
 	if m.digest == "" {
 		sum := sha256.Sum256(append([]byte(m.Topic+"\x00"), m.Payload...))
 		m.digest = hex.EncodeToString(sum[:16])
@@ -51,11 +51,11 @@ func (m *held) key() string {
 }
 
 type waiting struct {
-	groups       map[identity][]*held
+	groups       map[identity][]*pending
 	count, bytes int
 }
 
-func (c *Collector) hold(id identity, m *held) {
+func (c *Collector) hold(id identity, m *pending) {
 	w := &c.waiting
 	w.groups[id] = append(w.groups[id], m)
 	w.count, w.bytes = w.count+1, w.bytes+len(m.Payload)
@@ -65,13 +65,14 @@ func (c *Collector) hold(id identity, m *held) {
 	}
 	byAge := func(a, b identity) int { return w.groups[a][0].Since.Compare(w.groups[b][0].Since) }
 	for _, oldest := range slices.SortedFunc(maps.Keys(w.groups), byAge) {
-		if c.abandon(oldest); w.count <= maxWaiting*9/10 && w.bytes <= maxWaitingBytes/10*9 {
+		c.abandon(oldest)
+		if w.count <= maxWaiting*9/10 && w.bytes <= maxWaitingBytes/10*9 {
 			break
 		}
 	}
 }
 
-func (c *Collector) release(id identity) []*held {
+func (c *Collector) release(id identity) []*pending {
 	group := c.waiting.groups[id]
 	delete(c.waiting.groups, id)
 	for _, m := range group {
@@ -81,7 +82,7 @@ func (c *Collector) release(id identity) []*held {
 	return group
 }
 
-// abandon sends no receipt: the record may be sound, and whole the next time.
+// abandon sends no receipt: the record may be valid, and whole the next time.
 func (c *Collector) abandon(id identity) {
 	reason := errors.New("the rest of its parts did not come")
 	if id.awaitsSchema() {
@@ -94,7 +95,7 @@ func (c *Collector) abandon(id identity) {
 }
 
 // join holds a part, and returns the record once it is whole.
-func (c *Collector) join(id identity, part record.Transaction, m *held) (whole record.Transaction, complete bool) {
+func (c *Collector) join(id identity, part record.Transaction, m *pending) (whole record.Transaction, complete bool) {
 	parts := []record.Transaction{part}
 	for _, other := range c.waiting.groups[id] {
 		if other.part.Parts == part.Parts && other.part.Part == part.Part {
@@ -111,26 +112,20 @@ func (c *Collector) join(id identity, part record.Transaction, m *held) (whole r
 	return protocol.Join(parts), true
 }
 
-func (c *Collector) awaitSchema(m *held) {
+func (c *Collector) awaitSchema(m *pending) {
 	schema, _, _ := protocol.CutAvroHeader(m.Payload)
 	id := identity{schema: schema}
-	if !slices.ContainsFunc(c.waiting.groups[id], func(other *held) bool { return other.key() == m.key() }) {
+	if !slices.ContainsFunc(c.waiting.groups[id], func(other *pending) bool { return other.key() == m.key() }) {
 		c.hold(id, m)
 	}
 }
 
-// retake gives held messages another try.
-func (c *Collector) retake(id identity) {
-	for _, m := range c.release(id) {
-		c.takeHeld(m)
-	}
-}
-
-func (c *Collector) takeHeld(m *held) {
+// handlePending gives a message that has waited another try.
+func (c *Collector) handlePending(m *pending) {
 	topic, ok := c.parseTopic(m.Topic)
 	if !ok {
 		c.refuse("", m.Topic, m.Payload, errors.New("its topic is not under the prefix"))
-	} else if err := c.takeRecord(topic, m); err != nil {
+	} else if err := c.handleRecord(topic, m); err != nil {
 		c.refuse(topic.Gateway, m.Topic, m.Payload, err)
 	}
 }

@@ -22,9 +22,9 @@ import (
 const (
 	// queueLength bounds memory: when the queue is full, the connections stall.
 	queueLength = 256
-	// laneWidth is the most gateways on one connection of a shard. nats-server
+	// gatewaysPerSession is the most gateways on one connection of a shard. nats-server
 	// grants a client 63 subscriptions, and counts a filter with "#" as two.
-	laneWidth = 30
+	gatewaysPerSession = 30
 )
 
 // Options say whom the feed asks for what.
@@ -36,9 +36,9 @@ type Options struct {
 	Shard   Shard
 }
 
-// Lane numbers a connection. Lane 0 has the wildcards, and a shard's gateways
-// have the others. A gateway keeps its lane, as the broker queues by session.
-type Lane int
+// SessionNumber numbers a persistent session. Number 0 has the wildcards, and a shard's gateways
+// have the others. A gateway keeps its session, as the broker queues by that.
+type SessionNumber int
 
 // Feed is safe for concurrent use.
 type Feed struct {
@@ -54,25 +54,31 @@ type Feed struct {
 	// retains is set once a wildcard has brought a retained message.
 	retains atomic.Bool
 
-	mu     sync.Mutex
-	lanes  []*lane
-	laneOf map[record.ID]*lane
+	mu        sync.Mutex
+	sessions  []*session
+	sessionOf map[record.ID]*session
 }
 
 // Start connects in the background, and tries again until Stop.
 func Start(options Options, log *slog.Logger) *Feed {
 	f := &Feed{
 		Options: options, log: log, messages: make(chan mqtt.Message, queueLength),
-		subscribed: make(chan struct{}), laneOf: map[record.ID]*lane{},
+		subscribed: make(chan struct{}), sessionOf: map[record.ID]*session{},
 	}
 	f.ctx, f.stop = context.WithCancel(context.Background())
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.lane(0); f.Shard.Divided() {
+	f.session(0)
+	return f
+}
+
+// firstSubscribed starts the work that needs a broker which grants the wildcards.
+func (f *Feed) firstSubscribed() {
+	close(f.subscribed)
+	f.running.Go(f.greet)
+	if f.Shard.Divided() {
 		f.running.Go(f.search)
 	}
-	f.running.Go(f.greet)
-	return f
 }
 
 // Stop sends the acknowledgements made so far, and disconnects.
@@ -87,37 +93,38 @@ func (f *Feed) Messages() <-chan mqtt.Message { return f.messages }
 // Subscribed is closed once the broker has first granted the wildcards.
 func (f *Feed) Subscribed() <-chan struct{} { return f.subscribed }
 
-// lane opens the lanes up to number. The caller holds the lock.
-func (f *Feed) lane(number Lane) *lane {
-	for n := Lane(len(f.lanes)); n <= number; n++ {
+// session opens the sessions up to number. The caller holds the lock.
+func (f *Feed) session(number SessionNumber) *session {
+	for n := SessionNumber(len(f.sessions)); n <= number; n++ {
 		login := f.Login
 		if n > 0 {
 			login.ClientID = fmt.Sprint(login.ClientID, "-", n)
 		}
-		l := newLane(f, n, login)
-		f.lanes = append(f.lanes, l)
-		f.running.Go(func() { l.run(f.ctx) })
+		s := newSession(f, n, login)
+		f.sessions = append(f.sessions, s)
+		f.running.Go(func() { s.run(f.ctx) })
 	}
-	return f.lanes[number]
+	return f.sessions[number]
 }
 
 // Follow subscribes to a gateway of this share, if no wildcard does, and prompts
-// it now and at each new connection. It takes the gateway's lane, or 0 if it has
+// it now and at each new connection. It takes the gateway's session, or 0 if it has
 // none yet, and returns the one to keep.
-func (f *Feed) Follow(gateway record.ID, number Lane) Lane {
+func (f *Feed) Follow(gateway record.ID, number SessionNumber) SessionNumber {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.Shard.Divided() || !f.Shard.Owns(gateway) {
 		number = 0
 	} else if number == 0 {
-		for number = 1; len(f.lane(number).gateways) >= laneWidth; {
+		number = 1
+		for len(f.session(number).gateways) >= gatewaysPerSession {
 			number++
 		}
 	}
 	if f.Shard.Owns(gateway) {
-		l := f.lane(number)
-		f.laneOf[gateway], l.gateways[gateway] = l, true
-		l.wake()
+		s := f.session(number)
+		f.sessionOf[gateway], s.gateways[gateway] = s, true
+		s.wake()
 	}
 	return number
 }
@@ -126,34 +133,34 @@ func (f *Feed) Follow(gateway record.ID, number Lane) Lane {
 func (f *Feed) Forget(gateway record.ID) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if l := f.laneOf[gateway]; l != nil {
-		delete(f.laneOf, gateway)
-		delete(l.gateways, gateway)
-		l.wake()
+	if s := f.sessionOf[gateway]; s != nil {
+		delete(f.sessionOf, gateway)
+		delete(s.gateways, gateway)
+		s.wake()
 	}
 }
 
 // Publish sends to a gateway if there is a connection, and waits for no answer.
 func (f *Feed) Publish(gateway record.ID, kind protocol.Kind, payload []byte) {
 	f.mu.Lock()
-	l := cmp.Or(f.laneOf[gateway], f.lanes[0])
-	conn := l.conn
+	s := cmp.Or(f.sessionOf[gateway], f.sessions[0])
+	conn := s.conn
 	f.mu.Unlock()
 	if conn != nil {
-		l.last.Store(new(conn.Publish(protocol.TreeOf(f.Prefix, gateway).Topic(kind), payload)))
+		s.last.Store(new(conn.Publish(protocol.TreeOf(f.Prefix, gateway).Topic(kind), payload)))
 	}
 }
 
-// Status is that of the first lane that has a fault, or else of lane 0.
+// Status is that of the first session that has a fault, or else of session 0.
 func (f *Feed) Status() mqtt.Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, l := range f.lanes {
-		if status := l.health.Status(); !status.Connected || status.Problem != "" {
+	for _, s := range f.sessions {
+		if status := s.monitor.Status(); !status.Connected || status.Problem != "" {
 			return status
 		}
 	}
-	return f.lanes[0].health.Status()
+	return f.sessions[0].monitor.Status()
 }
 
 func (f *Feed) deliver(m mqtt.Message) {
@@ -161,4 +168,15 @@ func (f *Feed) deliver(m mqtt.Message) {
 	case f.messages <- m:
 	case <-f.ctx.Done():
 	}
+}
+
+// Prompt has a gateway send again all that no receipt has covered.
+func (f *Feed) Prompt(gateway record.ID) {
+	f.Publish(gateway, protocol.KindReceipt, protocol.Marshal(protocol.Receipt{}))
+}
+
+func (f *Feed) follows(gateway record.ID) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.sessionOf[gateway] != nil
 }

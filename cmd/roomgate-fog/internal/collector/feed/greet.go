@@ -20,15 +20,12 @@ const (
 
 // greet prompts each gateway that comes online, of whatever share. A gateway
 // keeps its records for a receipt only once it has had one, and its first must
-// wait neither for its own shard nor for a sink, which stalls the lanes.
+// wait neither for its own shard nor for a sink, which stalls the sessions.
 func (f *Feed) greet() {
-	select {
-	case <-f.subscribed:
-	case <-f.ctx.Done():
-	}
 	for backoff := (retry.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
 		began := time.Now()
-		if f.greetUntilLost(); time.Since(began) >= mqtt.StableAfter {
+		f.greetUntilLost()
+		if time.Since(began) >= mqtt.StableAfter {
 			backoff.Reset()
 		}
 	}
@@ -38,9 +35,9 @@ func (f *Feed) greetUntilLost() {
 	var mu sync.Mutex
 	arrived := map[record.ID]time.Time{}
 	all := protocol.TreeOf(f.Prefix, "+")
-	conn, err := f.visit(f.ctx, []string{all.Filter(protocol.KindStatus), all.Filter(protocol.KindCheck)}, func(m mqtt.Message) {
+	conn, err := f.subscribeTemporarily(f.ctx, []string{all.Filter(protocol.KindStatus), all.Filter(protocol.KindCheck)}, func(m mqtt.Message) {
 		topic, ok := protocol.ParseTopic(f.Prefix, m.Topic)
-		// A replay has no status, but checks its broker. A lane prompts its gateways when it connects.
+		// A replay has no status, but checks its broker. A session prompts its gateways when it connects.
 		if !ok || topic.Kind == protocol.KindStatus && string(m.Payload) != protocol.Online || m.Retained && f.follows(topic.Gateway) {
 			return
 		}
@@ -51,7 +48,7 @@ func (f *Feed) greetUntilLost() {
 		}
 	})
 	if err != nil {
-		return // The lanes report what is wrong with the broker.
+		return // The sessions report what is wrong with the broker.
 	}
 	defer conn.Close()
 	for ticks := time.Tick(greetAfter / 3); ; {
@@ -75,10 +72,4 @@ func (f *Feed) greetUntilLost() {
 			conn.Publish(protocol.TreeOf(f.Prefix, gateway).Topic(protocol.KindReceipt), protocol.Marshal(protocol.Receipt{}))
 		}
 	}
-}
-
-func (f *Feed) follows(gateway record.ID) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.laneOf[gateway] != nil
 }

@@ -14,50 +14,50 @@ import (
 	"roomgate/gateway/platform/retry"
 )
 
-const farewellTimeout = time.Second
+const disconnectTimeout = time.Second
 
-// lane is one persistent session.
-type lane struct {
-	feed   *Feed
-	number Lane
-	login  mqtt.Login
-	health *mqtt.Monitor
-	woken  chan struct{}
+// session is one persistent MQTT session, which connects again when it is cut off.
+type session struct {
+	feed    *Feed
+	number  SessionNumber
+	login   mqtt.Login
+	monitor *mqtt.Monitor
+	woken   chan struct{}
 	// last is the latest message published.
 	last atomic.Pointer[mqtt.Request]
 
-	// The feed's lock guards these. strays are gateways of another share, to
+	// The feed's lock guards these. foreign are gateways of another share, to
 	// which the session still subscribes.
-	conn             *mqtt.Conn
-	gateways, strays map[record.ID]bool
+	conn              *mqtt.Conn
+	gateways, foreign map[record.ID]bool
 }
 
-func newLane(f *Feed, number Lane, login mqtt.Login) *lane {
+func newSession(f *Feed, number SessionNumber, login mqtt.Login) *session {
 	log := f.log
 	if number > 0 {
-		log = log.With("lane", int(number))
+		log = log.With("session", int(number))
 	}
-	return &lane{
-		feed: f, number: number, login: login, health: mqtt.NewMonitor(log, f.Brokers[0], login.ClientID),
-		woken: make(chan struct{}, 1), gateways: map[record.ID]bool{}, strays: map[record.ID]bool{},
+	return &session{
+		feed: f, number: number, login: login, monitor: mqtt.NewMonitor(log, f.Brokers[0], login.ClientID),
+		woken: make(chan struct{}, 1), gateways: map[record.ID]bool{}, foreign: map[record.ID]bool{},
 	}
 }
 
-func (l *lane) wake() {
+func (s *session) wake() {
 	select {
-	case l.woken <- struct{}{}:
+	case s.woken <- struct{}{}:
 	default:
 	}
 }
 
-func (l *lane) run(ctx context.Context) {
-	defer l.health.Closed()
+func (s *session) run(ctx context.Context) {
+	defer s.monitor.Closed()
 	var backoff retry.Backoff
 	for node := 0; ctx.Err() == nil; backoff.Wait(ctx) {
-		began, broker := time.Now(), l.feed.Brokers[node]
-		err := l.serve(ctx, broker)
-		if ctx.Err() == nil && !l.health.Down(broker, err) {
-			node = (node + 1) % len(l.feed.Brokers)
+		began, broker := time.Now(), s.feed.Brokers[node]
+		err := s.serve(ctx, broker)
+		if ctx.Err() == nil && !s.monitor.Down(broker, err) {
+			node = (node + 1) % len(s.feed.Brokers)
 		}
 		if time.Since(began) >= mqtt.StableAfter {
 			backoff.Reset()
@@ -66,16 +66,16 @@ func (l *lane) run(ctx context.Context) {
 }
 
 // serve keeps one connection, and returns why it ended.
-func (l *lane) serve(ctx context.Context, broker mqtt.Broker) error {
-	conn, err := mqtt.Connect(ctx, broker, l.login, mqtt.Session{Persistent: true, Receive: l.receive})
+func (s *session) serve(ctx context.Context, broker mqtt.Broker) error {
+	conn, err := mqtt.Connect(ctx, broker, s.login, mqtt.Session{Persistent: true, Receive: s.receive})
 	if err != nil {
 		return err
 	}
-	l.use(conn)
+	s.use(conn)
 	defer func() {
-		l.use(nil)
-		if last := l.last.Swap(nil); last != nil { // The farewell must not overtake the last receipts.
-			_ = last.Wait(context.Background(), farewellTimeout)
+		s.use(nil)
+		if last := s.last.Swap(nil); last != nil { // The DISCONNECT must not overtake the last receipts.
+			_ = last.Wait(context.Background(), disconnectTimeout)
 		}
 		conn.Close()
 		select {
@@ -83,54 +83,54 @@ func (l *lane) serve(ctx context.Context, broker mqtt.Broker) error {
 		case <-ctx.Done():
 		}
 	}()
-	if err := l.subscribeWildcards(ctx, conn); err != nil {
+	if err := s.subscribeWildcards(ctx, conn); err != nil {
 		return err
 	}
-	l.health.Up(broker, nil)
-	for followed := map[record.ID]bool{}; err == nil; {
-		if err = l.follow(ctx, conn, followed); err != nil {
-			break
+	s.monitor.Up(broker, nil)
+	followed := map[record.ID]bool{}
+	for {
+		if err := s.follow(ctx, conn, followed); err != nil {
+			return err
 		}
 		select {
-		case <-l.woken:
+		case <-s.woken:
 		case <-conn.Lost():
-			err = conn.Err()
+			return conn.Err()
 		case <-ctx.Done():
-			err = ctx.Err()
+			return ctx.Err()
 		}
 	}
-	return err
 }
 
-func (l *lane) use(conn *mqtt.Conn) {
-	l.feed.mu.Lock()
-	defer l.feed.mu.Unlock()
-	l.conn = conn
+func (s *session) use(conn *mqtt.Conn) {
+	s.feed.mu.Lock()
+	defer s.feed.mu.Unlock()
+	s.conn = conn
 }
 
-func (l *lane) receive(m mqtt.Message) {
-	if topic, ok := protocol.ParseTopic(l.feed.Prefix, m.Topic); l.number > 0 && ok && !l.feed.Shard.Owns(topic.Gateway) {
-		l.feed.mu.Lock()
-		l.strays[topic.Gateway] = true
-		l.feed.mu.Unlock()
-		l.wake()
+func (s *session) receive(m mqtt.Message) {
+	if topic, ok := protocol.ParseTopic(s.feed.Prefix, m.Topic); s.number > 0 && ok && !s.feed.Shard.Owns(topic.Gateway) {
+		s.feed.mu.Lock()
+		s.foreign[topic.Gateway] = true
+		s.feed.mu.Unlock()
+		s.wake()
 	}
 	if m.Retained {
-		l.feed.retains.Store(true)
+		s.feed.retains.Store(true)
 	}
-	l.feed.deliver(m)
+	s.feed.deliver(m)
 }
 
-// subscribeWildcards has lane 0 hear all gateways, or for a shard just their status.
-func (l *lane) subscribeWildcards(ctx context.Context, conn *mqtt.Conn) error {
-	if l.number > 0 {
+// subscribeWildcards has session 0 hear all gateways, or for a shard just their status.
+func (s *session) subscribeWildcards(ctx context.Context, conn *mqtt.Conn) error {
+	if s.number > 0 {
 		return nil
 	}
 	var filters []string
 	for _, kind := range []protocol.Kind{protocol.KindStatus, protocol.KindSchema, protocol.KindTx, protocol.KindGap, protocol.KindSensors, protocol.KindReply} {
-		filters = append(filters, protocol.TreeOf(l.feed.Prefix, "+").Filter(kind))
+		filters = append(filters, protocol.TreeOf(s.feed.Prefix, "+").Filter(kind))
 	}
-	if l.feed.Shard.Divided() {
+	if s.feed.Shard.Divided() {
 		if err := conn.Unsubscribe(ctx, filters[1:]); err != nil { // The session may be from before the division.
 			return err
 		}
@@ -138,22 +138,22 @@ func (l *lane) subscribeWildcards(ctx context.Context, conn *mqtt.Conn) error {
 	}
 	err := subscribe(ctx, conn, filters)
 	if err == nil {
-		l.feed.subscribedOnce.Do(func() { close(l.feed.subscribed) })
+		s.feed.subscribedOnce.Do(s.feed.firstSubscribed)
 	}
 	return err
 }
 
 // follow brings the gateways that are followed on this connection up to date.
-func (l *lane) follow(ctx context.Context, conn *mqtt.Conn, followed map[record.ID]bool) error {
-	l.feed.mu.Lock()
-	added, removed := except(l.gateways, followed), append(except(followed, l.gateways), slices.Collect(maps.Keys(l.strays))...)
-	clear(l.strays)
-	l.feed.mu.Unlock()
-	if l.number > 0 {
-		if err := conn.Unsubscribe(ctx, l.filters(removed)); err != nil {
+func (s *session) follow(ctx context.Context, conn *mqtt.Conn, followed map[record.ID]bool) error {
+	s.feed.mu.Lock()
+	added, removed := except(s.gateways, followed), append(except(followed, s.gateways), slices.Collect(maps.Keys(s.foreign))...)
+	clear(s.foreign)
+	s.feed.mu.Unlock()
+	if s.number > 0 {
+		if err := conn.Unsubscribe(ctx, s.filters(removed)); err != nil {
 			return err
 		}
-		if err := subscribe(ctx, conn, l.filters(added)); err != nil {
+		if err := subscribe(ctx, conn, s.filters(added)); err != nil {
 			return err
 		}
 	}
@@ -162,23 +162,18 @@ func (l *lane) follow(ctx context.Context, conn *mqtt.Conn, followed map[record.
 	}
 	for _, gateway := range added {
 		followed[gateway] = true
-		l.feed.Prompt(gateway)
+		s.feed.Prompt(gateway)
 	}
 	return nil
-}
-
-// Prompt has a gateway send again all that no receipt has covered.
-func (f *Feed) Prompt(gateway record.ID) {
-	f.Publish(gateway, protocol.KindReceipt, protocol.Marshal(protocol.Receipt{}))
 }
 
 func except(these, those map[record.ID]bool) []record.ID {
 	return slices.DeleteFunc(slices.Collect(maps.Keys(these)), func(id record.ID) bool { return those[id] })
 }
 
-func (l *lane) filters(gateways []record.ID) (filters []string) {
+func (s *session) filters(gateways []record.ID) (filters []string) {
 	for _, gateway := range gateways {
-		filters = append(filters, string(protocol.TreeOf(l.feed.Prefix, gateway))+"/#")
+		filters = append(filters, string(protocol.TreeOf(s.feed.Prefix, gateway))+"/#")
 	}
 	return filters
 }

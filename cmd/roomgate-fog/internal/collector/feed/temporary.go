@@ -11,20 +11,20 @@ import (
 	"roomgate/gateway/platform/mqtt"
 )
 
-// fetchTime is how long a visit waits for retained messages.
+// fetchTime is how long Fetch waits for retained messages.
 const fetchTime = 5 * time.Second
 
-// visit subscribes on a connection of its own, which leaves no session behind
-// and works while the lanes are stalled.
-func (o Options) visit(ctx context.Context, topics []string, receive func(mqtt.Message)) (conn *mqtt.Conn, err error) {
-	session := mqtt.Session{MaxPayload: protocol.MaxMessage, Receive: func(m mqtt.Message) {
+// subscribeTemporarily subscribes on a connection of its own, which leaves no session behind
+// and works while the sessions are stalled.
+func (o Options) subscribeTemporarily(ctx context.Context, topics []string, receive func(mqtt.Message)) (conn *mqtt.Conn, err error) {
+	options := mqtt.Session{MaxPayload: protocol.MaxMessage, Receive: func(m mqtt.Message) {
 		if m.Ack != nil {
 			m.Ack()
 		}
 		receive(m)
 	}}
 	for _, broker := range o.Brokers {
-		if conn, err = mqtt.Connect(ctx, broker, mqtt.Visitor(o.Login), session); err == nil {
+		if conn, err = mqtt.Connect(ctx, broker, mqtt.Visitor(o.Login), options); err == nil {
 			break
 		}
 		err = fmt.Errorf("%s: %w", broker, err)
@@ -45,7 +45,7 @@ func (f *Feed) Fetch(topics []string) {
 	f.running.Go(func() {
 		ctx, cancel := context.WithTimeout(f.ctx, fetchTime)
 		defer cancel()
-		if conn, err := f.visit(ctx, topics, f.deliver); err == nil {
+		if conn, err := f.subscribeTemporarily(ctx, topics, f.deliver); err == nil {
 			<-ctx.Done()
 			conn.Close()
 		}
@@ -57,7 +57,7 @@ func (o Options) Ask(ctx context.Context, gateway record.ID, command protocol.Co
 	ctx, cancel := context.WithDeadline(ctx, command.Expires)
 	defer cancel()
 	tree, replies := protocol.TreeOf(o.Prefix, gateway), make(chan protocol.Reply, 1)
-	conn, err := o.visit(ctx, []string{tree.Topic(protocol.KindReply)}, func(m mqtt.Message) {
+	conn, err := o.subscribeTemporarily(ctx, []string{tree.Topic(protocol.KindReply)}, func(m mqtt.Message) {
 		if reply, err := protocol.ParseReply(m.Payload); err == nil && reply.ID == command.ID && len(replies) == 0 {
 			replies <- reply
 		}

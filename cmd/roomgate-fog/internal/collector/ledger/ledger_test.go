@@ -42,7 +42,7 @@ func TestSpansAgreeWithAMap(t *testing.T) {
 var noon = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
 
 // play takes "a3@7" for seq 3 of epoch a, measured at minute 7, and "!4" for a gap.
-func play(b *Book, story string) {
+func play(b *Ledger, story string) {
 	for word := range strings.FieldsSeq(story) {
 		var seq uint64
 		var minute int64
@@ -52,7 +52,7 @@ func play(b *Book, story string) {
 		if word[0] == '!' {
 			b.Announce(protocol.Gap{Ranges: []protocol.Range{One(seq)}})
 		} else {
-			b.Enter(&record.Transaction{Epoch: record.Epoch(word[:1]), Seq: seq, Time: time.Unix(60*minute, 0)}, noon)
+			b.Add(&record.Transaction{Epoch: record.Epoch(word[:1]), Seq: seq, Time: time.Unix(60*minute, 0)}, noon)
 		}
 	}
 }
@@ -70,7 +70,7 @@ func TestHolesAndGaps(t *testing.T) {
 		{"lost store", "a1 a3 b1@9 b2@10 b4@12 a9", "holes 3 gaps  before 1"},
 		{"lost store, joined midway", "a100 b1@200 b2@201", "holes  gaps  before 0"},
 	} {
-		var b Book
+		var b Ledger
 		play(&b, tc.story)
 		if got := fmt.Sprintf("holes %v gaps %v before %d", b.Holes(), b.Gaps(), b.LostBefore); got != tc.want {
 			t.Errorf("%s: %s, want %s", tc.name, got, tc.want)
@@ -79,7 +79,7 @@ func TestHolesAndGaps(t *testing.T) {
 }
 
 func TestHoleIsReportedOnceItHasStayedOpen(t *testing.T) {
-	var b Book
+	var b Ledger
 	for _, step := range [][2]string{{"a1 a5", ""}, {"a3 a7", "2, 4"}, {"a6", ""}, {"", ""}} {
 		if play(&b, step[0]); b.Overdue().String() != step[1] {
 			t.Fatalf("after %q, want %q: %+v", step[0], step[1], b)
@@ -88,15 +88,15 @@ func TestHoleIsReportedOnceItHasStayedOpen(t *testing.T) {
 }
 
 func TestMemoryIsBoundedAndForgetsOnlyTheOldest(t *testing.T) {
-	var b Book
+	var b Ledger
 	for i := range uint64(5000) {
-		b.Enter(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(i % 2000)), Seq: 2*i + 1}, noon)
+		b.Add(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(i % 2000)), Seq: 2*i + 1}, noon)
 	}
 	for i := range uint64(5000) {
-		b.Enter(&record.Transaction{Epoch: "last", Seq: 20_001 + 2*i}, noon)
+		b.Add(&record.Transaction{Epoch: "last", Seq: 20_001 + 2*i}, noon)
 	}
-	if len(b.Epochs) != maxEpochs || len(b.Count.Had) != maxSpans || len(b.Epochs[maxEpochs-1].Seen) != maxSpans {
-		t.Errorf("%d epochs, %d spans", len(b.Epochs), len(b.Count.Had))
+	if len(b.Epochs) != maxEpochs || len(b.Count.Received) != maxSpans || len(b.Epochs[maxEpochs-1].Seen) != maxSpans {
+		t.Errorf("%d epochs, %d spans", len(b.Epochs), len(b.Count.Received))
 	}
 	if !b.Has("last", 29_999) || b.Has("last", 29_998) || b.Has("last", 20_001) {
 		t.Error("the wrong seqs are remembered")
@@ -104,16 +104,16 @@ func TestMemoryIsBoundedAndForgetsOnlyTheOldest(t *testing.T) {
 }
 
 func TestRepeatsOfManyStartsAreKnown(t *testing.T) {
-	var b Book
+	var b Ledger
 	for seq := range uint64(200) { // The broker's queue has a record of each start.
-		b.Enter(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(seq)), Seq: seq}, noon)
+		b.Add(&record.Transaction{Epoch: record.Epoch(fmt.Sprint(seq)), Seq: seq}, noon)
 	}
 	for seq := range uint64(200) {
 		if !b.Has(record.Epoch(fmt.Sprint(seq)), seq) {
 			t.Fatalf("the repeat of %d would pass", seq)
 		}
 	}
-	b.Enter(&record.Transaction{Epoch: "later", Seq: 200}, noon.Add(lately+time.Second))
+	b.Add(&record.Transaction{Epoch: "later", Seq: 200}, noon.Add(recently+time.Second))
 	if len(b.Epochs) != keptEpochs || !b.Has("199", 199) {
 		t.Errorf("a week later, %d epochs are kept", len(b.Epochs))
 	}
