@@ -18,7 +18,7 @@ import (
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/pipeline"
-	"roomgate/gateway/input/probe"
+	probe "roomgate/gateway/input/commission"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/output/remote"
 	"roomgate/gateway/platform/clock"

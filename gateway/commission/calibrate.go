@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/input/probe"
+	probe "roomgate/gateway/input/commission"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 )

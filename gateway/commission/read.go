@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"roomgate/gateway/config"
-	"roomgate/gateway/input/probe"
+	probe "roomgate/gateway/input/commission"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"

@@ -10,7 +10,7 @@ import (
 
 	"roomgate/drivers/all"
 	"roomgate/gateway/config"
-	"roomgate/gateway/input/probe"
+	probe "roomgate/gateway/input/commission"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/text"

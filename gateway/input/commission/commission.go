@@ -1,7 +1,7 @@
-// Package probe scans for, reads and calibrates sensors. If the daemon runs,
+// Package commission scans for, reads and calibrates sensors. If the daemon runs,
 // the work is done there, on its own buses and devices and in turn with its
 // polls, so that the two never fight.
-package probe
+package commission
 
 import (
 	"context"
