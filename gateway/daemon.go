@@ -18,7 +18,7 @@ import (
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/pipeline"
-	probe "roomgate/gateway/input/commission"
+	"roomgate/gateway/input/commission"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/output/remote"
 	"roomgate/gateway/platform/clock"
@@ -122,7 +122,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	statusMethod.Handle(server, d.answerStatus)
 	reloadMethod.Handle(server, d.answerReload)
 	history.Serve(server, st, d.live.AddLabel)
-	probe.Serve(server, func() *sensors.Set { return d.current().sensors })
+	commission.Serve(server, func() *sensors.Set { return d.current().sensors })
 
 	d.logStart(cfg)
 	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.executor.Handle}

@@ -7,55 +7,66 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/config"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
-	// calibrationPatience covers the minutes that a chip must measure first.
-	calibrationPatience = 5 * time.Minute
-	calibrationRetry    = 5 * time.Second
-	// attemptsPerNews gives the operator a line every half minute.
-	attemptsPerNews = 6
+	// calibrationTimeout covers the minutes that a chip must measure first.
+	calibrationTimeout = 5 * time.Minute
+	calibrationRetry   = 5 * time.Second
+	// attemptsPerUpdate gives the operator a line every half minute.
+	attemptsPerUpdate = 6
 )
 
-// CalibrateRequest tells a sensor how much CO2 its air holds.
-type CalibrateRequest struct {
+// CalibrateOptions tells a sensor how much CO2 its air holds.
+type CalibrateOptions struct {
 	Sensor record.ID
 	PPM    int
 	// OnlyCheck stops at whether the sensor takes a calibration.
 	OnlyCheck bool
 }
 
-// CalibrateNews is why the calibration waits, or else its outcome.
-type CalibrateNews struct {
+// CalibrateUpdate is why the calibration waits, or else its outcome.
+type CalibrateUpdate struct {
 	Waiting, Outcome string
 }
 
-func calibrate(ctx context.Context, b bench, request CalibrateRequest, send func(CalibrateNews) error) error {
-	s, err := b.find(request.Sensor)
+// Calibrate does a forced recalibration of a CO2 sensor.
+func (g Gateway) Calibrate(ctx context.Context, o CalibrateOptions, receive func(CalibrateUpdate) error) error {
+	stateDir, err := config.StateDir(g.ConfigPath)
 	if err != nil {
 		return err
 	}
-	if err := s.Calibrates(); err != nil || request.OnlyCheck {
+	return calibrateJob.run(ctx, stateDir, g.load, o, receive)
+}
+
+func (s session) calibrate(ctx context.Context, o CalibrateOptions, send func(CalibrateUpdate) error) error {
+	sensor, err := s.find(o.Sensor)
+	if err != nil {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, calibrationPatience)
+	if err := sensor.CheckCalibrator(); err != nil || o.OnlyCheck {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, calibrationTimeout)
 	defer cancel()
 	for attempt := 0; ; attempt++ {
-		outcome, err := b.calibrateIfWarm(ctx, s, request.PPM)
+		outcome, err := s.calibrateIfWarm(ctx, sensor, o.PPM)
 		if err == nil {
-			return send(CalibrateNews{Outcome: outcome})
+			return send(CalibrateUpdate{Outcome: outcome})
 		}
 		if !errors.Is(err, drivers.ErrNotReady) {
 			return err
 		}
-		if attempt%attemptsPerNews == 0 {
-			if err := send(CalibrateNews{Waiting: err.Error()}); err != nil {
+		if attempt%attemptsPerUpdate == 0 {
+			if err := send(CalibrateUpdate{Waiting: err.Error()}); err != nil {
 				return err
 			}
 		}
-		if !pause(waiting, calibrationRetry) {
+		if retry.Sleep(waiting, calibrationRetry) != nil {
 			return errors.Join(ctx.Err(), err)
 		}
 	}
@@ -63,9 +74,9 @@ func calibrate(ctx context.Context, b bench, request CalibrateRequest, send func
 
 // calibrateIfWarm keeps a warm-up value from becoming the baseline. Only the
 // daemon knows since when a sensor has been there.
-func (b bench) calibrateIfWarm(ctx context.Context, s *sensors.Sensor, ppm int) (outcome string, err error) {
-	if left := s.WarmupLeft(); left > 0 && b.alone == nil {
+func (s session) calibrateIfWarm(ctx context.Context, sensor *sensors.Sensor, ppm int) (outcome string, err error) {
+	if left := sensor.WarmupLeft(); left > 0 && !s.standalone {
 		return "", fmt.Errorf("%w: the sensor is warming up for another %v", drivers.ErrNotReady, left.Round(time.Second))
 	}
-	return s.Calibrate(ctx, ppm)
+	return sensor.Calibrate(ctx, ppm)
 }

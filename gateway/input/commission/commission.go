@@ -1,6 +1,8 @@
-// Package commission scans for, reads and calibrates sensors. If the daemon runs,
-// the work is done there, on its own buses and devices and in turn with its
-// polls, so that the two never fight.
+// Package commission scans for, reads and calibrates sensors. If the daemon
+// runs, the work is done there, on its own buses and devices and in turn with
+// its polls, so that the two never compete.
+//
+// It knows no driver by name, and prints nothing. What it reads never becomes a reading.
 package commission
 
 import (
@@ -9,6 +11,7 @@ import (
 	"log/slog"
 	"time"
 
+	"roomgate/drivers"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/input/sensors"
@@ -18,10 +21,19 @@ import (
 	"roomgate/gateway/platform/socket"
 )
 
-// Job is one kind of work on sensors.
-type Job[Request, Item any] struct {
-	method socket.Method[Request, answer[Item]]
-	work   func(ctx context.Context, b bench, request Request, send func(Item) error) error
+// Gateway is the gateway whose sensors are worked on, whether or not it runs.
+type Gateway struct {
+	// ConfigPath is empty for the default.
+	ConfigPath string
+	Drivers    []drivers.Driver
+}
+
+func (g Gateway) load() (*config.Config, error) { return config.Load(g.ConfigPath, g.Drivers) }
+
+// job is one kind of work on sensors.
+type job[Options, Item any] struct {
+	method socket.Method[Options, answer[Item]]
+	work   func(s session, ctx context.Context, options Options, send func(Item) error) error
 }
 
 // answer is an item, or else the wrong usage that ended the job, which would
@@ -31,34 +43,33 @@ type answer[Item any] struct {
 	Usage string
 }
 
-// The jobs.
 var (
-	Scan      = Job[ScanRequest, ScanNews]{"scan", scanBuses}
-	Read      = Job[ReadRequest, Readout]{"read", read}
-	Calibrate = Job[CalibrateRequest, CalibrateNews]{"calibrate", calibrate}
+	scanJob      = job[ScanOptions, scanUpdate]{"scan", session.scan}
+	readJob      = job[ReadOptions, Readout]{"read", session.read}
+	calibrateJob = job[CalibrateOptions, CalibrateUpdate]{"calibrate", session.calibrate}
 )
 
-// bench is the sensors to work on.
-type bench struct {
+// session is the sensors that a job works on.
+type session struct {
 	*sensors.Set
-	// alone is the configuration if no daemon runs the sensors, and else nil.
-	alone *config.Config
+	// standalone is set if no daemon runs them.
+	standalone bool
 	// replaced reports whether the daemon has gone on to other sensors.
 	replaced func() bool
 }
 
 // Serve has the daemon take the jobs.
 func Serve(server *socket.Server, current func() *sensors.Set) {
-	Scan.serve(server, current)
-	Read.serve(server, current)
-	Calibrate.serve(server, current)
+	scanJob.serve(server, current)
+	readJob.serve(server, current)
+	calibrateJob.serve(server, current)
 }
 
-func (j Job[Request, Item]) serve(server *socket.Server, current func() *sensors.Set) {
-	j.method.Handle(server, func(ctx context.Context, request Request, send func(answer[Item]) error) error {
+func (j job[Options, Item]) serve(server *socket.Server, current func() *sensors.Set) {
+	j.method.Handle(server, func(ctx context.Context, options Options, send func(answer[Item]) error) error {
 		set := current()
-		b := bench{Set: set, replaced: func() bool { return current() != set }}
-		err := j.work(ctx, b, request, func(item Item) error { return send(answer[Item]{Item: item}) })
+		s := session{Set: set, replaced: func() bool { return current() != set }}
+		err := j.work(s, ctx, options, func(item Item) error { return send(answer[Item]{Item: item}) })
 		if cli.IsUsage(err) {
 			return send(answer[Item]{Usage: err.Error()})
 		}
@@ -66,10 +77,10 @@ func (j Job[Request, Item]) serve(server *socket.Server, current func() *sensors
 	})
 }
 
-// Do has the daemon of stateDir do the job. If none runs, it does the job
+// run has the daemon of stateDir do the job. If none runs, it does the job
 // itself, with the configuration that load returns.
-func (j Job[Request, Item]) Do(ctx context.Context, stateDir string, load func() (*config.Config, error), request Request, receive func(Item) error) error {
-	err := j.method.Call(ctx, stateDir, request, func(a answer[Item]) error {
+func (j job[Options, Item]) run(ctx context.Context, stateDir string, load func() (*config.Config, error), options Options, receive func(Item) error) error {
+	err := j.method.Call(ctx, stateDir, options, func(a answer[Item]) error {
 		if a.Usage != "" {
 			return cli.Usagef("%s", a.Usage)
 		}
@@ -82,10 +93,10 @@ func (j Job[Request, Item]) Do(ctx context.Context, stateDir string, load func()
 	if err != nil {
 		return err
 	}
-	// A device that speaks on its slots finds one just about to come.
-	set := sensors.New(cfg, nowhere{clock.Fast(commonSlot(cfg.Rooms).Add(-200*time.Millisecond), 1)}, slog.New(slog.DiscardHandler))
+	// A device that sends on its slots finds one just about to come.
+	set := sensors.New(cfg, discardSink{clock.Fast(commonSlot(cfg.Rooms).Add(-200*time.Millisecond), 1)}, slog.New(slog.DiscardHandler))
 	defer set.Stop()
-	return j.work(ctx, bench{set, cfg, func() bool { return false }}, request, receive)
+	return j.work(session{set, true, func() bool { return false }}, ctx, options, receive)
 }
 
 // commonSlot returns the latest time that was a slot of all rooms, leaving out
@@ -106,23 +117,23 @@ func commonSlot(rooms []record.Room) time.Time {
 	return now.Add(-time.Duration(now.UnixNano()) % period)
 }
 
-// nowhere is the sink of sensors that are only being looked at.
-type nowhere struct{ *clock.Clock }
+// discardSink is the sink of sensors that are only being looked at.
+type discardSink struct{ *clock.Clock }
 
-func (nowhere) Poll(read func()) { read() }
+func (discardSink) Poll(read func()) { read() }
 
-func (nowhere) Submit(input pipeline.Input) {
+func (discardSink) Submit(input pipeline.Input) {
 	if input.Ack != nil {
 		input.Ack()
 	}
 }
 
-func (b bench) find(id record.ID) (*sensors.Sensor, error) {
-	if s := b.Find(id); s != nil {
-		return s, nil
+func (s session) find(id record.ID) (*sensors.Sensor, error) {
+	if sensor := s.Find(id); sensor != nil {
+		return sensor, nil
 	}
-	if b.alone == nil {
+	if !s.standalone {
 		return nil, cli.Usagef("the running gateway has no sensor %q; `roomgate status` lists its sensors, and `roomgate reload` adds new ones", id)
 	}
-	return nil, cli.Usagef("%s has no sensor %q; `roomgate read` without a name shows all that it has", b.alone.File, id)
+	return nil, cli.Usagef("%s has no sensor %q; `roomgate read` without a name shows all that it has", s.Config.File, id)
 }

@@ -52,12 +52,12 @@ func (c *chip) Calibrate(_ context.Context, ppm int) (string, error) {
 }
 
 // do runs a job on the chip, without a daemon.
-func do[Request, Item any](t *testing.T, job Job[Request, Item], c *chip, request Request) (items []Item, err error) {
+func do[Request, Item any](t *testing.T, j job[Request, Item], c *chip, request Request) (items []Item, err error) {
 	load := func() (*config.Config, error) {
 		driver := drivers.Driver{Name: "chip", Configure: func(drivers.Setup) drivers.Device { return c }}
 		return config.Parse("test.toml", []byte("[[room]]\nid = 'lab'\n[[sensor]]\nid = 'air'\nroom = 'lab'\ndriver = 'chip'"), []drivers.Driver{driver})
 	}
-	err = job.Do(t.Context(), t.TempDir(), load, request, func(item Item) error {
+	err = j.run(t.Context(), t.TempDir(), load, request, func(item Item) error {
 		items = append(items, item)
 		return nil
 	})
@@ -81,7 +81,7 @@ func TestRead(t *testing.T) {
 				c.hang = make(chan struct{})
 				defer close(c.hang)
 			}
-			got, err := do(t, Read, c, ReadRequest{Wait: 10 * time.Second})
+			got, err := do(t, readJob, c, ReadOptions{Wait: 10 * time.Second})
 			if err != nil || len(got) != 1 || !strings.Contains(fmt.Sprint(got[0].Values, got[0].Errors), tc.want) || c.starts != 1 {
 				t.Errorf("%s: %+v, %v after %d starts; want %q", tc.name, got, err, c.starts, tc.want)
 			}
@@ -92,7 +92,7 @@ func TestRead(t *testing.T) {
 func TestCalibrateWaitsForTheChipWithoutRestartingIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &chip{settle: 3 * time.Minute}
-		news, err := do(t, Calibrate, c, CalibrateRequest{Sensor: "air", PPM: 420})
+		news, err := do(t, calibrateJob, c, CalibrateOptions{Sensor: "air", PPM: 420})
 		if err != nil || news[0].Waiting == "" || news[len(news)-1].Outcome != "calibrated to 420" || c.starts != 1 || c.calibrations != 1 {
 			t.Errorf("%+v, %v with the chip at %+v", news, err, c)
 		}
@@ -102,7 +102,7 @@ func TestCalibrateWaitsForTheChipWithoutRestartingIt(t *testing.T) {
 func TestCalibrateGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &chip{settle: time.Hour}
-		if _, err := do(t, Calibrate, c, CalibrateRequest{Sensor: "air", PPM: 420}); !errors.Is(err, drivers.ErrNotReady) || c.calibrations != 0 {
+		if _, err := do(t, calibrateJob, c, CalibrateOptions{Sensor: "air", PPM: 420}); !errors.Is(err, drivers.ErrNotReady) || c.calibrations != 0 {
 			t.Errorf("%v after %d calibrations", err, c.calibrations)
 		}
 	})

@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/config"
 	"roomgate/gateway/input/ingest"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -25,8 +27,8 @@ const (
 
 var errReloaded = errors.New("the gateway has loaded a new configuration; run the command again")
 
-// ReadRequest asks for the values of one sensor, or of all.
-type ReadRequest struct {
+// ReadOptions asks for the values of one sensor, or of all.
+type ReadOptions struct {
 	Sensor record.ID
 	Trace  bool
 	// Watch goes on until the caller stops.
@@ -35,127 +37,142 @@ type ReadRequest struct {
 	Wait time.Duration
 }
 
-func read(parent context.Context, b bench, request ReadRequest, send func(Readout) error) error {
-	chosen := b.All()
-	if request.Sensor != "" {
-		s, err := b.find(request.Sensor)
+// Read passes on live values as they come, those of a readout sorted by quantity.
+func (g Gateway) Read(ctx context.Context, o ReadOptions, receive func(Readout) error) error {
+	stateDir, err := config.StateDir(g.ConfigPath)
+	if err != nil {
+		return err
+	}
+	return readJob.run(ctx, stateDir, g.load, o, func(r Readout) error {
+		// The daemon's JSON sorts them, and the result must not depend on whether it runs.
+		slices.SortFunc(r.Values, func(a, b record.Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
+		return receive(r)
+	})
+}
+
+// reader is one read job under way.
+type reader struct {
+	session
+	ReadOptions
+	// ingests are the job's own connections, where no daemon has any.
+	ingests map[record.ID]*ingest.Ingest
+}
+
+func (s session) read(parent context.Context, o ReadOptions, send func(Readout) error) error {
+	chosen := s.All()
+	if o.Sensor != "" {
+		sensor, err := s.find(o.Sensor)
 		if err != nil {
 			return err
 		}
-		chosen = []*sensors.Sensor{s}
+		chosen = []*sensors.Sensor{sensor}
 	}
 	if len(chosen) == 0 {
 		return errors.New("no sensor is configured; `roomgate scan` finds wired ones")
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	var listeners, readers sync.WaitGroup
-	defer listeners.Wait()
+	var background, readers sync.WaitGroup
+	defer background.Wait()
 	defer cancel(nil)
-	listeners.Go(func() { // Replaced sensors would keep silent, or fail, for ever.
-		for pause(ctx, time.Second) {
-			if b.replaced() {
+	background.Go(func() { // Replaced sensors would keep silent, or fail, for ever.
+		for retry.Sleep(ctx, time.Second) == nil {
+			if s.replaced() {
 				cancel(errReloaded)
 			}
 		}
 	})
-	r := reading{request: request, alone: b.alone != nil, visitors: map[record.ID]*ingest.Ingest{}}
-	for _, listen := range r.listeners(b, chosen) {
-		listeners.Go(func() { listen(ctx) })
+	r := reader{s, o, map[record.ID]*ingest.Ingest{}}
+	if s.standalone {
+		r.listen(ctx, &background, chosen)
 	}
-	readouts := make(chan Readout)
-	for _, s := range chosen {
-		readers.Go(func() { r.follow(ctx, s, readouts) })
+	var sending sync.Mutex
+	for _, sensor := range chosen {
+		readers.Go(func() {
+			r.follow(ctx, sensor, func(readout Readout) {
+				sending.Lock()
+				defer sending.Unlock()
+				if ctx.Err() != nil {
+					return
+				}
+				if err := send(readout); err != nil {
+					cancel(err)
+				}
+			})
+		})
 	}
-	go func() { readers.Wait(); close(readouts) }()
-	for readout := range readouts {
-		if ctx.Err() != nil {
-			continue
-		}
-		if err := send(readout); err != nil {
-			cancel(err)
-		}
-	}
+	readers.Wait()
 	return cmp.Or(parent.Err(), context.Cause(ctx))
 }
 
-// reading is one read job under way.
-type reading struct {
-	request  ReadRequest
-	alone    bool
-	visitors map[record.ID]*ingest.Ingest
-}
-
-// listeners returns what has to run to hear the sensors without a daemon.
-func (r reading) listeners(b bench, chosen []*sensors.Sensor) (listeners []func(context.Context)) {
-	if !r.alone {
-		return nil
-	}
+// listen runs what the daemon would, to receive from sensors that are not polled.
+func (r reader) listen(ctx context.Context, background *sync.WaitGroup, chosen []*sensors.Sensor) {
 	for _, s := range chosen {
-		listeners = append(listeners, s.Listen)
+		background.Go(func() { s.Listen(ctx) })
 	}
-	for _, cfg := range b.alone.Ingests {
+	for _, cfg := range r.Config.Ingests {
 		if slices.ContainsFunc(chosen, func(s *sensors.Sensor) bool { return s.Ingest == cfg.Name }) {
-			subscribers := b.On(cfg.Name)
-			r.visitors[cfg.Name] = ingest.NewVisitor(cfg, subscribers.Filters, subscribers.Deliver, slog.New(slog.DiscardHandler))
-			listeners = append(listeners, r.visitors[cfg.Name].Run)
+			subscribers := r.On(cfg.Name)
+			in := ingest.NewTemporary(cfg, subscribers.Filters, subscribers.Deliver, slog.New(slog.DiscardHandler))
+			r.ingests[cfg.Name] = in
+			background.Go(func() { in.Run(ctx) })
 		}
 	}
-	return listeners
 }
 
-func (r reading) follow(ctx context.Context, s *sensors.Sensor, readouts chan<- Readout) {
+func (r reader) follow(ctx context.Context, s *sensors.Sensor, send func(Readout)) {
 	_, polled := s.Device.(drivers.Polled)
-	if !polled && !r.request.Trace && !r.request.Watch && !s.Status().Last.IsZero() {
-		readouts <- lastHeard(s)
+	if !polled && !r.Trace && !r.Watch && !s.Status().Last.IsZero() {
+		send(lastReceived(s))
 		return
 	}
-	for first := true; ctx.Err() == nil && (first || r.request.Watch); first = false {
+	for first := true; ctx.Err() == nil && (first || r.Watch); first = false {
 		var trace tracer
 		var onBytes drivers.Tracer
-		if r.request.Trace {
+		if r.Trace {
 			onBytes = trace.add
 		}
 		var readout Readout
 		if polled {
-			readout = r.ask(ctx, s, onBytes)
+			readout = r.poll(ctx, s, onBytes)
 		} else {
-			readout = r.hear(ctx, s, onBytes, first)
+			readout = r.await(ctx, s, onBytes, first)
 		}
 		readout.Trace = trace.transfers()
-		if readouts <- readout; polled && r.request.Watch {
-			pause(ctx, watchEvery)
+		send(readout)
+		if polled && r.Watch {
+			_ = retry.Sleep(ctx, watchEvery) // The loop looks at ctx.
 		}
 	}
 }
 
-// ask reads a polled sensor.
-func (r reading) ask(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer) Readout {
-	waiting, cancel := context.WithTimeout(ctx, r.request.Wait)
+// poll reads a polled sensor.
+func (r reader) poll(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer) Readout {
+	waiting, cancel := context.WithTimeout(ctx, r.Wait)
 	defer cancel()
 	measured, err := s.Sample(ctx, onBytes)
-	for errors.Is(err, drivers.ErrNotReady) && pause(waiting, time.Second) {
+	for errors.Is(err, drivers.ErrNotReady) && retry.Sleep(waiting, time.Second) == nil {
 		measured, err = s.Sample(ctx, onBytes)
 	}
 	return r.describe(s, measured, err)
 }
 
-// hear waits for a sensor that speaks when it likes. Its silence is news only
+// await waits for a sensor that sends when it likes. Its silence is reported only
 // the first time.
-func (r reading) hear(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer, first bool) Readout {
+func (r reader) await(ctx context.Context, s *sensors.Sensor, onBytes drivers.Tracer, first bool) Readout {
 	waiting := ctx
 	if first {
 		var cancel context.CancelFunc
-		waiting, cancel = context.WithTimeout(ctx, r.request.Wait)
+		waiting, cancel = context.WithTimeout(ctx, r.Wait)
 		defer cancel()
 	}
 	measured, err := s.Sample(waiting, onBytes)
 	switch silent := errors.Is(err, context.DeadlineExceeded) && waiting.Err() != nil; {
 	case silent && !s.Status().Last.IsZero():
-		return lastHeard(s)
+		return lastReceived(s)
 	case silent:
-		return r.describe(s, nil, errors.New(r.whyNothing(s)))
+		return r.describe(s, nil, errors.New(r.explainSilence(s)))
 	case err == nil && len(measured) < len(s.Reads):
-		pause(ctx, burstTime)
+		_ = retry.Sleep(ctx, burstTime) // The caller looks at ctx.
 		measured = withLatest(s, measured)
 	}
 	return r.describe(s, measured, err)
@@ -174,28 +191,18 @@ func withLatest(s *sensors.Sensor, measured []sensors.Measurement) (whole []sens
 	return whole
 }
 
-func (r reading) whyNothing(s *sensors.Sensor) string {
-	if visitor := r.visitors[s.Ingest]; visitor != nil && visitor.Status().Problem != "" {
-		return visitor.Status().Problem
+func (r reader) explainSilence(s *sensors.Sensor) string {
+	if in := r.ingests[s.Ingest]; in != nil && in.Status().Problem != "" {
+		return in.Status().Problem
 	}
 	var advice string
 	switch device, subscribed := s.Device.(drivers.Subscribed); {
-	case subscribed && r.alone:
+	case subscribed && r.standalone:
 		advice = fmt.Sprintf("check that it publishes on %q, or ", device.Topic())
 	case subscribed:
 		advice = fmt.Sprintf("check that it publishes on %q and that `roomgate status` shows the ingest as connected, or ", device.Topic())
 	case s.Wired:
 		advice = "check its wiring and baud, or "
 	}
-	return cmp.Or(s.Status().Problem, fmt.Sprintf("nothing came within %v; %swait longer with --wait or --watch", r.request.Wait, advice))
-}
-
-// pause reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return cmp.Or(s.Status().Problem, fmt.Sprintf("nothing came within %v; %swait longer with --wait or --watch", r.Wait, advice))
 }

@@ -20,8 +20,8 @@ type Readout struct {
 	Trace  []Transfer    `json:"trace,omitempty"`
 }
 
-// lastHeard never lets old values pass for those of a working sensor.
-func lastHeard(s *sensors.Sensor) Readout {
+// lastReceived never lets old values pass for those of a working sensor.
+func lastReceived(s *sensors.Sensor) Readout {
 	last := s.Status()
 	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: last.Last.UTC(), Values: last.Values}
 	if age := time.Since(last.Last).Round(time.Second); age > 0 {
@@ -32,11 +32,11 @@ func lastHeard(s *sensors.Sensor) Readout {
 	} else {
 		readout.addNote(last.Problem)
 	}
-	readout.noteUnheard(s)
+	readout.noteMissing(s)
 	return readout
 }
 
-func (r reading) describe(s *sensors.Sensor, measured []sensors.Measurement, err error) Readout {
+func (r reader) describe(s *sensors.Sensor, measured []sensors.Measurement, err error) Readout {
 	readout := Readout{Sensor: s.ID, Driver: s.Driver, Time: time.Now().UTC()}
 	if err != nil {
 		readout.Errors = []string{err.Error()}
@@ -49,17 +49,17 @@ func (r reading) describe(s *sensors.Sensor, measured []sensors.Measurement, err
 			readout.Values = append(readout.Values, record.Value{Quantity: q, Number: m.Number})
 		}
 	}
-	if left := s.WarmupLeft().Round(time.Second); left > 0 && r.alone {
+	if left := s.WarmupLeft().Round(time.Second); left > 0 && r.standalone {
 		readout.addNote(fmt.Sprintf("not real within %v of power-on", s.Warmup))
 	} else if left > 0 {
 		readout.addNote(fmt.Sprintf("warming up: ignored for another %v", left))
 	}
-	readout.noteUnheard(s)
+	readout.noteMissing(s)
 	return readout
 }
 
-// noteUnheard shows up a mistyped `from`, which is otherwise just a value less.
-func (r *Readout) noteUnheard(s *sensors.Sensor) {
+// noteMissing shows up a mistyped `from`, which is otherwise just a value less.
+func (r *Readout) noteMissing(s *sensors.Sensor) {
 	for _, read := range s.Reads {
 		if _, heard := r.Values.Get(read.Quantity); !heard && r.Errors == nil {
 			r.addNote(fmt.Sprintf("no %s yet from %q", read.Quantity, read.Channel))

@@ -1,49 +1,89 @@
 package commission
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"roomgate/drivers"
 	"roomgate/drivers/scan"
+	"roomgate/gateway/config"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 )
 
-// ScanRequest names a serial port, or else I2C buses; none is all of those.
-type ScanRequest struct {
-	Buses []string
-	Muxes []int
-
-	Port                      string
-	Baud, StopBits            int
-	Parity                    string
-	FirstAddress, LastAddress int
+// ScanOptions names a serial port, or else I2C buses; none is all of those.
+type ScanOptions struct {
+	// Room goes into the tables; empty is the configuration's first.
+	Room   record.ID
+	I2C    scan.I2COptions
+	Port   string
+	Serial scan.SerialOptions
+	// InvalidConfig is called first if the configuration has mistakes, and so is not taken into account.
+	InvalidConfig func() `json:"-"`
 }
 
-// ScanNews is a finding, or else how far a sweep has come.
-type ScanNews struct {
-	Finding     *drivers.Finding
+// scanUpdate is how far a sweep has come, or at its end the findings.
+type scanUpdate struct {
 	Done, Total int
+	Findings    []drivers.Finding
 }
 
-func scanBuses(ctx context.Context, b bench, r ScanRequest, send func(ScanNews) error) (err error) {
+// Scan identifies devices. With an error come those found so far, which are nil
+// only if the scan has not begun.
+func (g Gateway) Scan(ctx context.Context, o ScanOptions) ([]Found, error) {
+	cfg, stateDir, err := g.configOrDefaults(o.InvalidConfig)
+	if err == nil && o.Port != "" {
+		o.Port, err = filepath.Abs(o.Port) // The daemon is in another folder.
+	}
+	if err != nil {
+		return nil, err
+	}
+	tables := newTables(cfg, o.Room)
+	err = scanJob.run(ctx, stateDir, func() (*config.Config, error) { return cfg, nil }, o, func(update scanUpdate) error {
+		if update.Total > 0 && o.Serial.Progress != nil {
+			o.Serial.Progress(update.Done, update.Total)
+		}
+		for _, finding := range update.Findings {
+			tables.add(finding)
+		}
+		return nil
+	})
+	return tables.list, err
+}
+
+// configOrDefaults does without a configuration, since a scan often comes first.
+func (g Gateway) configOrDefaults(invalid func()) (cfg *config.Config, stateDir string, err error) {
+	if cfg, err := g.load(); err == nil {
+		return cfg, cfg.Gateway.StateDir, nil
+	}
+	cfg, err = config.Parse("defaults", nil, g.Drivers)
+	if err != nil {
+		return nil, "", err
+	}
+	if _, err := os.Stat(config.DefaultPath); g.ConfigPath == "" && errors.Is(err, os.ErrNotExist) {
+		return cfg, cfg.Gateway.StateDir, nil
+	}
+	stateDir, err = config.StateDir(g.ConfigPath)
+	if err == nil && invalid != nil {
+		invalid()
+	}
+	return cfg, stateDir, err
+}
+
+func (s session) scan(ctx context.Context, o ScanOptions, send func(scanUpdate) error) (err error) {
 	var findings []drivers.Finding
-	if r.Port == "" {
-		findings, err = scan.I2C(ctx, b.Buses(), b.Config.Drivers, scan.I2COptions{Paths: r.Buses, Muxes: r.Muxes})
+	if o.Port == "" {
+		findings, err = scan.I2C(ctx, s.Buses(), s.Config.Drivers, o.I2C)
 	} else {
-		findings, err = scan.Serial(ctx, b.Buses(), b.Config.Drivers, r.Port, scan.SerialOptions{
-			Baud: r.Baud, Parity: r.Parity, StopBits: r.StopBits, FirstAddress: r.FirstAddress, LastAddress: r.LastAddress,
-			// A caller that has gone also ends ctx.
-			Progress: func(done, total int) { _ = send(ScanNews{Done: done, Total: total}) },
-		})
+		// A caller that has gone also ends ctx.
+		o.Serial.Progress = func(done, total int) { _ = send(scanUpdate{Done: done, Total: total}) }
+		findings, err = scan.Serial(ctx, s.Buses(), s.Config.Drivers, o.Port, o.Serial)
 	}
 	if errors.As(err, new(scan.OptionError)) {
 		return cli.Usagef("%w", err)
 	}
-	for _, finding := range findings {
-		if err := send(ScanNews{Finding: &finding}); err != nil {
-			return err
-		}
-	}
-	return err
+	return cmp.Or(send(scanUpdate{Findings: findings}), err)
 }

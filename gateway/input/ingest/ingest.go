@@ -75,9 +75,9 @@ func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.L
 	return in
 }
 
-// NewVisitor is like New, but leaves a running daemon's session alone, and
+// NewTemporary is like New, but leaves a running daemon's session alone, and
 // none of its own behind.
-func NewVisitor(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
+func NewTemporary(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	cfg.Login = mqtt.Visitor(cfg.Login)
 	in := New(cfg, filters, deliver, log)
 	in.session.Persistent, in.session.CaughtUp = false, nil

@@ -40,15 +40,15 @@ func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measureme
 	return s.measure(values), err
 }
 
-// Calibrates says why the sensor takes no calibration, if it does not.
-func (s *Sensor) Calibrates() error {
+// CheckCalibrator says why the sensor takes no calibration, if it does not.
+func (s *Sensor) CheckCalibrator() error {
 	if _, ok := s.Device.(drivers.Calibrator); !ok {
 		return fmt.Errorf("the %s driver has no calibration; correct the value with offset in the sensor's read table", s.Driver)
 	}
 	return nil
 }
 
-// Calibrate tells a sensor that Calibrates what its air holds.
+// Calibrate tells a sensor that passes CheckCalibrator what its air holds.
 func (s *Sensor) Calibrate(ctx context.Context, ppm int) (outcome string, err error) {
 	device := s.Device.(drivers.Calibrator)
 	outcome, err = whenStarted(ctx, s, device, func(ctx context.Context) (string, error) { return device.Calibrate(ctx, ppm) })

@@ -11,7 +11,7 @@ import (
 )
 
 func TestChipsThatMeasureTheSameLoadTogether(t *testing.T) {
-	empty, err := config.Parse("empty.toml", nil, nil)
+	empty, err := config.Parse("empty.toml", nil, all.Drivers())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +27,9 @@ func TestChipsThatMeasureTheSameLoadTogether(t *testing.T) {
 		tables.add(finding)
 	}
 	var text strings.Builder
-	writeFindings(&text, tables.list)
+	for _, found := range tables.list {
+		text.WriteString(found.TOML)
+	}
 	cfg, err := config.Parse("pasted.toml", []byte(text.String()), all.Drivers())
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, &text)
@@ -48,5 +50,20 @@ lab-ads1115-2: ain0_2 ain1_2 ain2_2 ain3_2
 `
 	if got.String() != want {
 		t.Errorf("got\n%swant\n%s", &got, want)
+	}
+}
+
+func TestANewDriverGetsItsTable(t *testing.T) {
+	newcomer := drivers.Driver{Name: "newcomer", Configure: func(drivers.Setup) drivers.Device { return &chip{} }}
+	cfg, err := config.Parse("a.toml", []byte("[[room]]\nid = 'lab'\n[[sensor]]\nid = 'air'\nroom = 'lab'\ndriver = 'newcomer'"), []drivers.Driver{newcomer})
+	if err != nil {
+		t.Fatal(err)
+	}
+	tables := newTables(cfg, "")
+	tables.add(drivers.Finding{Driver: "newcomer", Note: "a new chip"})
+	for _, want := range []string{`id = "lab-newcomer"`, `driver = "newcomer"`, `read.co2_2 = { from = "co2" }`} {
+		if got := tables.list[0].TOML; !strings.Contains(got, want) {
+			t.Errorf("%s is not in:\n%s", want, got)
+		}
 	}
 }

@@ -1,18 +1,18 @@
 package commission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"roomgate/drivers"
-	"roomgate/drivers/all"
 	"roomgate/gateway/config"
 	"roomgate/gateway/model/record"
 )
 
-// found is an item of the JSON of `roomgate scan`: fields may be added, never changed.
-type found struct {
+// Found is an item of the JSON of `roomgate scan`: fields may be added, never changed.
+type Found struct {
 	Driver string `json:"driver,omitempty"`
 	Note   string `json:"note"`
 	TOML   string `json:"toml,omitempty"`
@@ -20,8 +20,9 @@ type found struct {
 
 // tables turns findings into tables that can be added to a configuration as they are.
 type tables struct {
-	list []found
-	room record.ID
+	list    []Found
+	drivers []drivers.Driver
+	room    record.ID
 	// lacksRoom is set until the room has a table.
 	lacksRoom bool
 	// ids are those of all sensors, and quantities those that the room gets.
@@ -31,12 +32,10 @@ type tables struct {
 
 // newTables takes an empty room to mean the configuration's first.
 func newTables(cfg *config.Config, room record.ID) *tables {
-	t := &tables{list: []found{}, room: room}
-	if room == "" {
-		if t.room = "room-1"; len(cfg.Rooms) > 0 {
-			t.room = cfg.Rooms[0].ID
-		}
+	if room == "" && len(cfg.Rooms) > 0 {
+		room = cfg.Rooms[0].ID
 	}
+	t := &tables{list: []Found{}, drivers: cfg.Drivers, room: cmp.Or(room, "room-1")}
 	t.lacksRoom = !slices.ContainsFunc(cfg.Rooms, func(r record.Room) bool { return r.ID == t.room })
 	for _, sensor := range cfg.Sensors {
 		t.ids = append(t.ids, sensor.ID)
@@ -51,23 +50,23 @@ func newTables(cfg *config.Config, room record.ID) *tables {
 
 func (t *tables) add(finding drivers.Finding) {
 	if finding.Driver == "" {
-		t.list = append(t.list, found{Note: finding.Note})
+		t.list = append(t.list, Found{Note: finding.Note})
 		return
 	}
 	if t.lacksRoom {
-		t.list = append(t.list, found{Note: "a room that is not configured yet; give it its volume", TOML: t.roomTable() + "# volume = \"120 m3\"\n"})
+		t.list = append(t.list, Found{Note: "a room that is not configured yet; give it its volume", TOML: t.roomTable() + "# volume = \"120 m3\"\n"})
 		t.lacksRoom = false
 	}
 	id := takeName(&t.ids, record.ID(fmt.Sprintf("%.40s-%s", t.room, finding.Driver)), "-")
 	lines := append([]string{"[[sensor]]", fmt.Sprintf("id = %q", id), fmt.Sprintf("room = %q", t.room), fmt.Sprintf("driver = %q", finding.Driver)}, finding.Keys...)
-	t.list = append(t.list, found{finding.Driver, finding.Note, strings.Join(t.withFreeQuantities(lines), "\n") + "\n"})
+	t.list = append(t.list, Found{finding.Driver, finding.Note, strings.Join(t.withFreeQuantities(lines), "\n") + "\n"})
 }
 
 func (t *tables) roomTable() string { return fmt.Sprintf("[[room]]\nid = %q\n", t.room) }
 
 // withFreeQuantities renames what a sensor would deliver to the room a second time.
 func (t *tables) withFreeQuantities(lines []string) []string {
-	cfg, err := config.Parse("scan", []byte(t.roomTable()+strings.Join(lines, "\n")), all.Drivers())
+	cfg, err := config.Parse("scan", []byte(t.roomTable()+strings.Join(lines, "\n")), t.drivers)
 	if err != nil {
 		return lines // `roomgate check` will explain.
 	}

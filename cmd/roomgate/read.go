@@ -1,58 +1,56 @@
-package commission
+package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
-	"roomgate/gateway/config"
-	probe "roomgate/gateway/input/commission"
+	"github.com/spf13/cobra"
+
+	"roomgate/gateway/input/commission"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/text"
 )
 
-// ReadOptions are what Read takes.
-type ReadOptions struct {
-	Options
-	// Sensor is an id; empty is every sensor.
-	Sensor string
-	// Trace shows the bytes on the bus.
-	Trace bool
-	// Watch goes on until the context ends.
-	Watch bool
-	// Wait is how long to wait for a sensor that is not ready or has not spoken.
-	Wait time.Duration
+func readCommand(g *globals) *cobra.Command {
+	var o commission.ReadOptions
+	cmd := &cobra.Command{
+		Use:     "read [SENSOR]",
+		Short:   "Show the live values of one sensor, or of all",
+		Long:    besideDaemon,
+		Example: "sudo roomgate read --trace lab-co2",
+		RunE: func(cmd *cobra.Command, operands []string) error {
+			o.Sensor = record.ID(strings.Join(operands, ""))
+			return runRead(cmd, g, o)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&o.Trace, "trace", false, "also show the raw bytes")
+	flags.BoolVar(&o.Watch, "watch", false, "go on until Ctrl-C")
+	flags.DurationVar(&o.Wait, "wait", 10*time.Second, "the `duration` to wait for a sensor that is not ready or has not spoken")
+	return g.withJSON(cmd)
 }
 
-// Read shows live values. It fails if a sensor does.
-func Read(ctx context.Context, o ReadOptions) error {
+// runRead fails if a sensor does.
+func runRead(cmd *cobra.Command, g *globals, o commission.ReadOptions) error {
 	if o.Wait <= 0 {
 		return cli.Usagef("--wait must be more than 0, such as --wait 1m")
 	}
-	stateDir, err := config.StateDir(o.Config)
-	if err != nil {
-		return err
-	}
 	failures := 0
-	request := probe.ReadRequest{Sensor: record.ID(o.Sensor), Trace: o.Trace, Watch: o.Watch, Wait: o.Wait}
-	err = probe.Read.Do(ctx, stateDir, o.load, request, func(r probe.Readout) error {
+	err := g.commission().Read(cmd.Context(), o, func(r commission.Readout) error {
 		if len(r.Errors) > 0 {
 			failures++
 		}
-		// The daemon's JSON sorts them, and the output must not depend on whether it runs.
-		slices.SortFunc(r.Values, func(a, b record.Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
-		if o.JSON {
-			return json.NewEncoder(o.Stdout).Encode(r)
+		if g.json {
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
 		}
-		return writeReadout(o.Stdout, r)
+		return writeReadout(cmd.OutOrStdout(), r)
 	})
 	switch {
 	case o.Watch && errors.Is(err, context.Canceled): // That is how a watch ends.
@@ -63,7 +61,7 @@ func Read(ctx context.Context, o ReadOptions) error {
 	return err
 }
 
-func writeReadout(w io.Writer, r probe.Readout) error {
+func writeReadout(w io.Writer, r commission.Readout) error {
 	var parts []string
 	if len(r.Values) > 0 {
 		parts = append(parts, quantity.Format(r.Values))
