@@ -1,62 +1,114 @@
-// Command roomgate-fog receives the transactions of roomgate gateways.
+// Command roomgate-fog receives the transactions of roomgate gateways. It holds
+// the flags and the text for people; the work is done under internal/.
 package main
 
 import (
-	"context"
+	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
-	"roomgate/cmd/internal/cmdline"
+	"github.com/spf13/cobra"
+
 	"roomgate/cmd/roomgate-fog/internal/server"
+	"roomgate/gateway/platform/cli"
 )
 
 // version is set by the linker.
 var version = "dev"
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal kills.
 	// A closed pipe should stop the broker in good order, not kill it.
 	signal.Ignore(syscall.SIGPIPE)
-	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	cli.Main(rootCommand())
 }
 
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
-	c, err := parse(args)
-	if err != nil {
-		fmt.Fprintf(stderr, "roomgate-fog: %v\nTry: roomgate-fog --help\n", err)
-		return cmdline.WrongUsage
+func rootCommand() *cobra.Command {
+	f := new(server.Flags)
+	run := runCommand(f)
+	root := &cobra.Command{
+		Use:   "roomgate-fog",
+		Short: "Receive the transactions of roomgate gateways, and store each once",
+		Long: "It runs an MQTT broker for the gateways or joins one, and writes to stdout, a file,\n" +
+			"PostgreSQL or Kafka. Without a command it runs. Each command has --help.",
+		Example: "roomgate-fog --state-dir ./fog --format text",
+		RunE:    run.RunE,
 	}
-	switch err := c.do(ctx, stdout, stderr); {
-	case err == nil:
-		return cmdline.Success
-	case server.IsUsage(err):
-		fmt.Fprintln(stderr, err)
-		return cmdline.WrongUsage
-	default:
-		fmt.Fprintln(stderr, "roomgate-fog:", err)
-		return cmdline.Failure
-	}
+	root.PersistentFlags().StringVar(&f.Config, "config", "", "the configuration `file` (default "+server.DefaultPath+", unless --state-dir or --broker is given)")
+	root.AddCommand(run, checkCommand(f), statusCommand(f), sendCommand(f), versionCommand())
+	return withRunFlags(root, f)
 }
 
-func (c call) do(ctx context.Context, stdout, stderr io.Writer) (err error) {
-	switch {
-	case c.help:
-		_, err = io.WriteString(stdout, help[c.command])
-	case c.command == "version":
-		_, err = fmt.Fprintln(stdout, "roomgate-fog", version)
-	case c.command == "check":
-		err = server.Check(c.options, stdout)
-	case c.command == "status":
-		err = server.Status(ctx, c.options, c.json, stdout)
-	case c.command == "send":
-		err = server.Send(ctx, c.options, server.Order{Gateway: c.operands[0], Words: c.operands[1:], Timeout: c.timeout}, stdout)
-	default:
-		c.options.Version = version
-		err = server.Run(ctx, c.options, stdout, stderr)
+func withStateFlag(cmd *cobra.Command, f *server.Flags) *cobra.Command {
+	cmd.Flags().StringVar(&f.StateDir, "state-dir", "", "the `folder` of the collector's state")
+	return cmd
+}
+
+func withJoinFlags(cmd *cobra.Command, f *server.Flags) *cobra.Command {
+	cmd.Flags().StringVar(&f.Broker, "broker", "", "join the broker at this `URL`: tcp://HOST:PORT or tls://HOST:PORT")
+	cmd.Flags().StringVar(&f.Prefix, "prefix", "", "the `topic` that comes before the gateway's id (default roomgate)")
+	return withStateFlag(cmd, f)
+}
+
+func withRunFlags(cmd *cobra.Command, f *server.Flags) *cobra.Command {
+	cmd.Flags().StringVar(&f.Listen, "listen", "", "run a broker at this `address` (default 127.0.0.1:1883)")
+	cmd.Flags().StringVar(&f.Shard, "shard", "", "take one `share` of a joined broker's gateways, such as 2/4")
+	cmd.Flags().StringVar(&f.Format, "format", "", "write lines in this `format`: json, a record a line (the default), or text, for people")
+	return withJoinFlags(cmd, f)
+}
+
+func runCommand(f *server.Flags) *cobra.Command {
+	return withRunFlags(&cobra.Command{
+		Use:     "run",
+		Short:   "Collect records until stopped",
+		Long:    "A flag overrides the configuration. SIGTERM or Ctrl-C stops it.",
+		Example: "roomgate-fog run --config fog.toml --shard 2/4",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return server.Run(cmd.Context(), *f, version, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}, f)
+}
+
+func checkCommand(f *server.Flags) *cobra.Command {
+	return withRunFlags(&cobra.Command{
+		Use:     "check",
+		Short:   "Check the configuration",
+		Long:    "It reports every mistake at once, and connects to nothing. It is safe beside a\nrunning collector.",
+		Example: "roomgate-fog check --config fog.toml",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := server.Load(*f)
+			if err == nil {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), checkText(c))
+			}
+			return err
+		},
+	}, f)
+}
+
+func checkText(c *server.Config) (text string) {
+	for _, warning := range c.Warnings {
+		text += fmt.Sprintln("warning:", warning)
 	}
-	return err
+	source := fmt.Sprintf("it runs a broker on %s (logins: %d)", c.Embedded.Address, len(c.Embedded.Accounts))
+	if c.Brokers != nil {
+		source = fmt.Sprintf("it joins %s as shard %s", c.Brokers[0], c.Shard)
+	}
+	var names []string
+	for _, sink := range c.Sinks {
+		names = append(names, sink.Name())
+	}
+	return text + fmt.Sprintf("%s is valid: %s, and writes to %s.", cmp.Or(c.File, "The command line"), source, strings.Join(names, " and "))
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "roomgate-fog version",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "roomgate-fog", version)
+			return err
+		},
+	}
 }

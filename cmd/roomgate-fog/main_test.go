@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"testing"
+
+	"roomgate/gateway/platform/cli"
 )
 
 func TestExitStatus(t *testing.T) {
@@ -39,7 +41,7 @@ func TestExitStatus(t *testing.T) {
 		{"--state-dir d --prefix a/#", 2, "", "--prefix"},
 	} {
 		var stdout, stderr strings.Builder
-		status := run(stopped, strings.Fields(tc.args), &stdout, &stderr)
+		status := cli.Run(stopped, rootCommand(), strings.Fields(tc.args), &stdout, &stderr)
 		if status != tc.status || !strings.Contains(stdout.String(), tc.stdout) || !strings.Contains(stderr.String(), tc.stderr) {
 			t.Errorf("%q: status %d, stdout %q, stderr %q", tc.args, status, &stdout, &stderr)
 		}

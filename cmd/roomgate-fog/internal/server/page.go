@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// mostCharted bounds the rooms whose day is held in memory.
-	mostCharted = 2000
+	// maxCharted bounds the rooms whose day is held in memory.
+	maxCharted  = 2000
 	keptTimings = 20
 )
 
@@ -39,8 +39,8 @@ type chartedRoom struct {
 	queries record.Queries
 }
 
-// note takes a batch once the sinks have it.
-func (p *webPage) note(records []sink.Record, service time.Duration) {
+// addBatch takes a batch once the sinks have it.
+func (p *webPage) addBatch(records []sink.Record, service time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i := range records {
@@ -51,12 +51,13 @@ func (p *webPage) note(records []sink.Record, service time.Duration) {
 			})
 		}
 		key := site.Key{Gateway: rec.Gateway, Room: rec.Room}
-		if p.rooms[key] == nil && len(p.rooms) < mostCharted {
+		if p.rooms[key] == nil && len(p.rooms) < maxCharted {
 			p.rooms[key] = &chartedRoom{}
 		}
 		// A record from a wrong clock must not push the day out.
 		if room := p.rooms[key]; room != nil && time.Until(rec.Time) < cmp.Or(p.daemon.StaleAfter, site.DefaultStaleAfter) {
-			if room.day.Add(web.PointOf(rec)); !rec.Time.Before(room.newest) {
+			room.day.Add(web.PointOf(rec))
+			if !rec.Time.Before(room.newest) {
 				room.newest, room.queries = rec.Time, rec.Queries
 			}
 		}

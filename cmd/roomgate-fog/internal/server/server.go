@@ -36,24 +36,24 @@ type daemon struct {
 
 // Run collects until ctx ends, which is not an error. Records go to out unless
 // another sink is configured.
-func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
-	s, err := options.load()
+func Run(ctx context.Context, flags Flags, version string, out, logTo io.Writer) error {
+	c, err := Load(flags)
 	if err != nil {
 		return err
 	}
-	d := &daemon{Config: s, log: logs.New(logTo)}
-	for _, warning := range s.Warnings {
+	d := &daemon{Config: c, log: logs.New(logTo)}
+	for _, warning := range c.Warnings {
 		d.log.Warn(warning.String())
 	}
-	file, err := state.Open(s.StateDir)
+	file, err := state.Open(c.StateDir)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 
-	source := sourceOf(s)
-	if s.Brokers == nil {
-		if d.embedded, err = broker.Start(s.Embedded, d.log); err != nil {
+	source := c.feedOptions()
+	if c.Brokers == nil {
+		if d.embedded, err = broker.Start(c.Embedded, d.log); err != nil {
 			return err
 		}
 		defer d.embedded.Stop()
@@ -63,20 +63,20 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	d.feed = feed.Start(source, d.log)
 	defer d.feed.Stop()
 
-	s.lines.Stdout = out
-	for _, sink := range s.Sinks {
+	c.lines.Stdout = out
+	for _, sink := range c.Sinks {
 		defer sink.Close()
 	}
-	work := collector.Options{Config: s.Config, Feed: d.feed, State: file, Log: d.log}
-	page := &webPage{daemon: d, version: options.Version, rooms: map[site.Key]*chartedRoom{}}
-	if s.HTTP.Listen != "" {
-		work.Written = page.note
+	options := collector.Options{Config: c.Config, Feed: d.feed, State: file, Log: d.log}
+	page := &webPage{daemon: d, version: version, rooms: map[site.Key]*chartedRoom{}}
+	if c.HTTP.Listen != "" {
+		options.Written = page.addBatch
 	}
-	if d.collector, err = collector.New(work); err != nil {
+	if d.collector, err = collector.New(options); err != nil {
 		return err
 	}
-	if s.HTTP.Listen != "" {
-		server, err := web.Start(s.HTTP.Listen, string(s.HTTP.Password), page, d.log)
+	if c.HTTP.Listen != "" {
+		server, err := web.Start(c.HTTP.Listen, string(c.HTTP.Password), page, d.log)
 		if err != nil {
 			d.log.Error("runs without its status page", "error", err)
 		}
@@ -85,8 +85,8 @@ func Run(ctx context.Context, options Options, out, logTo io.Writer) error {
 	return d.serve(ctx)
 }
 
-func sourceOf(s *Config) feed.Options {
-	return feed.Options{Brokers: s.Brokers, Login: s.Login, Prefix: s.Prefix, Shard: s.Shard}
+func (c *Config) feedOptions() feed.Options {
+	return feed.Options{Brokers: c.Brokers, Login: c.Login, Prefix: c.Prefix, Shard: c.Shard}
 }
 
 func (d *daemon) serve(ctx context.Context) error {

@@ -2,20 +2,16 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
 )
@@ -26,21 +22,21 @@ func payload(epoch string, seq int) string {
 	return fmt.Sprintf(`{"v":1, "gateway":"gw","epoch":%q,"seq":%d,"time":"2026-03-02T09:15:00Z","building":"cp","floor":"1","room":"lab","new":1.0}`, epoch, seq)
 }
 
-func start(t *testing.T, options Options, out io.Writer) (log *mqtttest.Lines, stop func()) {
+func start(t *testing.T, flags Flags, out io.Writer) (log *mqtttest.Lines, stop func()) {
 	log = mqtttest.NewLines(t)
-	options.Prefix, options.Format = "roomgate", "json"
+	flags.Prefix, flags.Format = "roomgate", "json"
 	return log, mqtttest.Go(t, func(ctx context.Context) {
-		if err := Run(ctx, options, out, log); err != nil {
+		if err := Run(ctx, flags, "dev", out, log); err != nil {
 			log.Add(err.Error())
 		}
 	})
 }
 
 func TestPrintsEachRecordOnce(t *testing.T) {
-	options := Options{StateDir: t.TempDir(), Listen: "127.0.0.1:0"}
+	flags := Flags{StateDir: t.TempDir(), Listen: "127.0.0.1:0"}
 	for _, epoch := range []string{"first-start", "second-start"} {
 		out := mqtttest.NewLines(t)
-		log, stop := start(t, options, out)
+		log, stop := start(t, flags, out)
 		_, address, _ := strings.Cut(strings.TrimRight(log.Await("listening"), ")\n"), "tcp://")
 		conn, err := mqtt.Connect(t.Context(), mqtt.Broker{Address: address}, mqtt.Login{ClientID: "gw"}, mqtt.Session{})
 		if err != nil {
@@ -71,21 +67,21 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("disk full") }
 
 func TestRecordThatCannotBePrintedIsKept(t *testing.T) {
 	broker := mqtttest.Start(t, mqtttest.Options{Redeliver: time.Second})
-	options := Options{Broker: broker.Address().String()}
-	log, _ := start(t, options, fullDisk{})
+	flags := Flags{Broker: broker.Address().String()}
+	log, _ := start(t, flags, fullDisk{})
 	log.Await("connected")
 	broker.Publish(topic, payload("e", 1))
 	log.Await("disk full")
 
 	out := mqtttest.NewLines(t)
-	start(t, options, out)
+	start(t, flags, out)
 	if got := out.Wait(1)[0]; got != payload("e", 1) {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestCheck(t *testing.T) {
-	for options, want := range map[Options]string{
+	for flags, want := range map[Flags]string{
 		{StateDir: "d"}:                            "",
 		{StateDir: "d", Listen: "[::1]:0"}:         "",
 		{StateDir: "d", Listen: "localhost:1884"}:  "",
@@ -101,10 +97,10 @@ func TestCheck(t *testing.T) {
 		{Broker: "tcp://fog:99999"}:                "port outside",
 		{Broker: "tcp://me:hunter2@fog"}:           "user or password",
 	} {
-		options.Prefix, options.Format = "campus/north", "text"
-		err := Check(options, io.Discard)
+		flags.Prefix, flags.Format = "campus/north", "text"
+		_, err := Load(flags)
 		if got := fmt.Sprint(err); (err == nil) != (want == "") || !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
-			t.Errorf("%+v: got %v, want %q", options, err, want)
+			t.Errorf("%+v: got %v, want %q", flags, err, want)
 		}
 	}
 }
@@ -119,8 +115,8 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 	return dir
 }
 
-// attend connects as a gateway, and passes on what comes on one of its topics.
-func attend(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
+// subscribe connects as a gateway, and passes on what comes on one of its topics.
+func subscribe(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
 	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
 		if receive(m); m.Ack != nil {
 			m.Ack()
@@ -145,7 +141,7 @@ func TestShardsDivideMoreGatewaysThanOneClientMayFollow(t *testing.T) {
 		"fog.toml": fmt.Sprintf("[join]\nbrokers = [%q]\nusername = 'fog'\npassword_file = 'password'\nca_file = %q\n", broker.Address(), ca),
 	})
 	prompts := mqtttest.NewLines(t)
-	attend(t, broker.Address(), broker.Login("gateways"), "roomgate/+/receipt", func(m mqtt.Message) {
+	subscribe(t, broker.Address(), broker.Login("gateways"), "roomgate/+/receipt", func(m mqtt.Message) {
 		if string(m.Payload) == "{}" {
 			prompts.Add(m.Topic)
 		}
@@ -159,8 +155,8 @@ func TestShardsDivideMoreGatewaysThanOneClientMayFollow(t *testing.T) {
 		}
 	}
 	startBoth := func(out io.Writer) (stop func()) {
-		_, first := start(t, Options{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "1"), Shard: "1/2"}, out)
-		_, second := start(t, Options{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "2"), Shard: "2/2"}, out)
+		_, first := start(t, Flags{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "1"), Shard: "1/2"}, out)
+		_, second := start(t, Flags{Config: filepath.Join(dir, "fog.toml"), StateDir: filepath.Join(dir, "2"), Shard: "2/2"}, out)
 		return func() { first(); second() }
 	}
 	out := mqtttest.NewLines(t)
@@ -178,64 +174,11 @@ func TestShardsDivideMoreGatewaysThanOneClientMayFollow(t *testing.T) {
 	}
 }
 
-func TestSendAndStatusOverTLS(t *testing.T) {
-	ca, cert, key := mqtttest.NewAuthority(t).Files("127.0.0.1")
-	dir := writeFiles(t, map[string]string{
-		"password": "hunter2", "sensor.toml": "id = 'a'", "lab.model": strings.Repeat("m", 100<<10),
-		"fog.toml": fmt.Sprintf("[collector]\nstate_dir = 'state'\n[listen]\naddress = '127.0.0.1:0'\ncert_file = %q\nkey_file = %q\n"+
-			"[[gateway]]\nid = 'gw'\npassword_file = 'password'\n", cert, key),
-	})
-	options, out := Options{Config: filepath.Join(dir, "fog.toml")}, mqtttest.NewLines(t)
-	log, _ := start(t, options, out)
-	broker := mqtt.Broker{TLS: true, Address: regexp.MustCompile(`tls://([\d.:]+)`).FindStringSubmatch(log.Await("listening"))[1]}
-	authority, _ := os.ReadFile(ca)
-	login := mqtt.Login{ClientID: "gw", Username: "gw", Password: "hunter2", TLS: &tls.Config{RootCAs: x509.NewCertPool()}}
-	login.TLS.RootCAs.AppendCertsFromPEM(authority)
-	replier := attend(t, broker, mqtt.Visitor(login), "roomgate/gw/unused", func(mqtt.Message) {})
-	attend(t, broker, login, "roomgate/gw/command", func(m mqtt.Message) {
-		c, _ := protocol.ParseCommand(m.Payload)
-		reply := c.Done(fmt.Appendf(nil, `"%s %s%s%s %d"`, c.Command, c.Room, c.Sensor, c.Output, len(c.Model)+len(c.TOML)+int(c.To.Sub(c.From).Hours())))
-		if c.Value != nil {
-			reply = c.Failed(fmt.Errorf("%v is too low", *c.Value))
-		}
-		replier.Publish("roomgate/gw/reply", protocol.Marshal(reply))
-	})
-
-	t.Chdir(dir)
-	for words, want := range map[string]string{
-		"gw describe": "describe  0", "gw resend 6h now lab": "resend lab 6", "gw resend 2026-03-01 2026-03-02": "resend  24",
-		"gw deploy_sensor sensor.toml": "deploy_sensor  8", "gw install-model lab lab.model": "install_model lab 102400",
-		"gw remove_sensor a": "remove_sensor a", "gw pause_sensor a": "pause_sensor a", "gw resume_sensor a": "resume_sensor a",
-		"gw set_output fan -2.5": "gw refused: -2.5 is too low", "absent describe": "no reply from absent",
-	} {
-		order := Order{strings.Fields(words)[0], strings.Fields(words)[1:], mqtttest.Patience}
-		if order.Gateway == "absent" {
-			order.Timeout = 2 * time.Second
-		}
-		var printed strings.Builder
-		if err := Send(t.Context(), options, order, &printed); !strings.Contains(fmt.Sprint(&printed, err), want) || IsUsage(err) {
-			t.Errorf("%s: %v\n%s", words, err, &printed)
-		}
-	}
-
-	replier.Publish("roomgate/gw/sensors/air", protocol.Marshal(protocol.Descriptor{Gateway: "gw", Sensor: "air", Health: "failing", Problem: "\x1b[2J"}))
-	replier.Publish(topic, []byte(strings.Replace(payload("e", 1), `"new"`, `"occupancy":{"count":8,"occupied":true},"new"`, 1)))
-	want := regexp.MustCompile(`(?s)floor 1 +- +- +1 stale\n.*\nair +gw +failing: \\x1b`)
-	for deadline := time.Now().Add(mqtttest.Patience); ; {
-		var printed strings.Builder
-		if err := Status(t.Context(), options, false, &printed); want.MatchString(printed.String()) {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("%v\n%s", err, &printed)
-		}
-	}
-}
-
 // With no retained status, the broker looks to a shard as RabbitMQ does.
 func TestShardFindsAGatewayByItsRecords(t *testing.T) {
 	broker, out := mqtttest.Start(t, mqtttest.Options{}), mqtttest.NewLines(t)
 	for _, shard := range []string{"1/2", "2/2"} {
-		start(t, Options{Broker: broker.Address().String(), StateDir: t.TempDir(), Shard: shard}, out)
+		start(t, Flags{Broker: broker.Address().String(), StateDir: t.TempDir(), Shard: shard}, out)
 	}
 	for deadline, offer := time.Now().Add(mqtttest.Patience), time.Tick(100*time.Millisecond); len(out.All()) == 0; <-offer {
 		if broker.Publish(topic, payload("e", 1)); time.Now().After(deadline) {

@@ -1,32 +1,47 @@
-package server
+package main
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
+	"github.com/spf13/cobra"
+
+	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/collector"
+	"roomgate/cmd/roomgate-fog/internal/server"
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/text"
+	"roomgate/gateway/platform/cli"
 )
 
-// tables aligns each table by itself; an empty row ends one.
-type tables struct{ *tabwriter.Writer }
-
-func (t tables) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = text.Printable(fmt.Sprint(cell))
+func statusCommand(f *server.Flags) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the running collector's rooms, gateways and sensors",
+		Example: "sudo roomgate-fog status",
 	}
-	fmt.Fprintln(t, strings.Join(texts, "\t"))
+	asJSON := cmd.Flags().Bool("json", false, "report in JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := server.GetStatus(cmd.Context(), *f)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return cli.WriteJSON(cmd.OutOrStdout(), s)
+		}
+		return cli.WriteTable(cmd.OutOrStdout(), statusTables(s))
+	}
+	return withStateFlag(cmd, f)
 }
 
-func (s status) text() string {
-	var text strings.Builder
-	t := tables{tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)}
+// tables holds rows. An empty one ends a table, and each is aligned by itself.
+type tables [][]string
+
+func (t *tables) row(cells ...string) { *t = append(*t, cells) }
+
+func statusTables(s server.Status) (t tables) {
 	state := "connecting"
 	if s.Broker.Connected {
 		state = "connected"
@@ -43,17 +58,36 @@ func (s status) text() string {
 	t.places(s.Site)
 	t.gateways(s.Gateways)
 	t.sensors(s.Gateways)
-	t.Flush()
-	return text.String()
+	return t
 }
 
-func (t tables) places(all site.Site) {
+// queue shows what the embedded broker holds, and for which absent clients.
+func (t *tables) queue(q *broker.Queue) {
+	if q == nil {
+		return
+	}
+	size := fmt.Sprintf("%d of %d MiB", q.Bytes>>20, q.Limit>>20)
+	if q.Full {
+		size += "; gateways are kept out until the collector has caught up"
+	}
+	t.row("Queue", size)
+	if len(q.Absent) == 0 {
+		return
+	}
+	t.row()
+	t.row("ABSENT CLIENT", "AWAY SINCE", "EXPIRES", "QUEUED")
+	for _, c := range q.Absent {
+		t.row(c.ClientID, localTime(c.AwaySince), localTime(c.Expires), fmt.Sprint(c.Queued))
+	}
+}
+
+func (t *tables) places(all site.Site) {
 	sum := func(name record.ID, s site.Sum) {
 		people, occupied := "-", "-"
 		if s.People != nil {
 			people, occupied = fmt.Sprint(*s.People), fmt.Sprintf("%d of %d", s.Occupied, s.Rooms-s.StaleRooms)
 		}
-		t.row(name, people, occupied, leftOut(s))
+		t.row(string(name), people, occupied, leftOut(s))
 	}
 	t.row()
 	t.row("PLACE", "PEOPLE", "OCCUPIED", "LEFT OUT")
@@ -80,7 +114,7 @@ func leftOut(s site.Sum) string {
 	return cmp.Or(strings.Join(counts, ", "), "none")
 }
 
-func (t tables) room(room site.RoomStatus) {
+func (t *tables) room(room site.RoomStatus) {
 	people, occupied, state := "-", "-", "no"
 	switch o := room.Occupancy; {
 	case room.Gone:
@@ -90,10 +124,10 @@ func (t tables) room(room site.RoomStatus) {
 	case o != nil:
 		people, occupied = fmt.Sprint(o.Count), map[bool]string{true: "yes", false: "no"}[o.Occupied]
 	}
-	t.row("    "+room.ID, people, occupied, fmt.Sprintf("%s (%s, %s)", state, localTime(room.Time), room.Gateway))
+	t.row("    "+string(room.ID), people, occupied, fmt.Sprintf("%s (%s, %s)", state, localTime(room.Time), room.Gateway))
 }
 
-func (t tables) gateways(gateways []collector.GatewayStatus) {
+func (t *tables) gateways(gateways []collector.GatewayStatus) {
 	t.row()
 	t.row("GATEWAY", "STATUS", "HEARD", "RECORDS", "REPEATS", "REFUSED", "LOST", "MISSING")
 	for _, g := range gateways {
@@ -101,16 +135,17 @@ func (t tables) gateways(gateways []collector.GatewayStatus) {
 		if g.Missing > 0 {
 			missing += " (seq " + g.Holes.String() + ")"
 		}
-		t.row(g.ID, g.Presence, localTime(g.Heard), g.Counters.Records, g.Counters.Repeats, g.Counters.Refused, g.Lost, missing)
+		n := g.Counters
+		t.row(string(g.ID), string(g.Presence), localTime(g.Heard), fmt.Sprint(n.Records), fmt.Sprint(n.Repeats), fmt.Sprint(n.Refused), fmt.Sprint(g.Lost), missing)
 	}
 }
 
-func (t tables) sensors(gateways []collector.GatewayStatus) {
+func (t *tables) sensors(gateways []collector.GatewayStatus) {
 	t.row()
 	t.row("SENSOR", "GATEWAY", "DRIVER", "ROOMS", "QUANTITIES", "HEALTH")
 	for _, g := range gateways {
 		for _, s := range g.Sensors {
-			t.row(s.ID, g.ID, s.Driver, list(s.Rooms), list(s.Quantities), strings.TrimSuffix(string(s.Health)+": "+s.Problem, ": "))
+			t.row(string(s.ID), string(g.ID), s.Driver, list(s.Rooms), list(s.Quantities), strings.TrimSuffix(string(s.Health)+": "+s.Problem, ": "))
 		}
 	}
 }
