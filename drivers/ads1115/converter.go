@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/semaphore"
+
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 )
@@ -12,8 +14,8 @@ import (
 // converter is one chip, which the sensors on its inputs use in turn.
 type converter struct {
 	i2cbus.Device
-	// turn is full while a sensor has the chip: there is one result register.
-	turn chan struct{}
+	// turn is held while a sensor has the chip: there is one result register.
+	turn *semaphore.Weighted
 
 	// These are set while sensors are configured.
 	supply  float64
@@ -23,7 +25,7 @@ type converter struct {
 // borrowConverter returns the chip that the sensor's keys select.
 func borrowConverter(setup drivers.Setup) *converter {
 	chip, placed := i2cbus.Share(setup, name, addresses...)
-	create := func() *converter { return &converter{Device: chip, turn: make(chan struct{}, 1)} }
+	create := func() *converter { return &converter{Device: chip, turn: semaphore.NewWeighted(1)} }
 	if !placed {
 		return create()
 	}
@@ -35,15 +37,11 @@ func (*converter) Close() error { return nil }
 
 // take waits for the chip. Unless it fails, call release.
 func (c *converter) take(ctx context.Context) error {
-	select {
-	case c.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		if errors.Is(ctx.Err(), context.Canceled) {
-			return ctx.Err()
-		}
-		return fmt.Errorf("no turn at %s came in time (%w); see the errors of the other sensors on that chip", c.Device, ctx.Err())
+	err := c.turn.Acquire(ctx, 1)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("no turn at %s came in time (%w); see the errors of the other sensors on that chip", c.Device, err)
 	}
+	return err
 }
 
-func (c *converter) release() { <-c.turn }
+func (c *converter) release() { c.turn.Release(1) }

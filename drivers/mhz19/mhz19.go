@@ -81,7 +81,7 @@ func (d *device) Start(ctx context.Context) error {
 		return err
 	}
 	if d.pendingRange != 0 {
-		if err := setRange(ctx, d.port, d.pendingRange); err != nil {
+		if err := send(ctx, d.port, commandRange, [5]byte{3: byte(d.pendingRange >> 8), 4: byte(d.pendingRange)}); err != nil {
 			return err
 		}
 		d.pendingRange = 0
@@ -89,8 +89,12 @@ func (d *device) Start(ctx context.Context) error {
 	if d.autoCalibration == nil {
 		return nil
 	}
+	var data [5]byte
+	if *d.autoCalibration {
+		data[0] = 0xA0
+	}
 	// This one may not survive a loss of power, so it is sent on every start.
-	return setAutoCalibration(ctx, d.port, *d.autoCalibration)
+	return send(ctx, d.port, commandAutoCalibration, data)
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
@@ -113,7 +117,7 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := calibrateZero(ctx, d.port); err != nil {
+	if err := send(ctx, d.port, commandZero, [5]byte{}); err != nil {
 		return "", err
 	}
 	return freshair.Outcome(model, ppm, before.PPM) + " The sensor sends no confirmation, so check its next readings.", nil

@@ -20,10 +20,13 @@ const (
 type command byte
 
 const (
+	// commandAutoCalibration turns the daily baseline correction on or off.
 	commandAutoCalibration command = 0x79
 	commandRead            command = 0x86
-	commandZero            command = 0x87
-	commandRange           command = 0x99
+	// commandZero makes the sensor take its present air as 400 ppm.
+	commandZero command = 0x87
+	// commandRange sets the concentration at which the output clips.
+	commandRange command = 0x99
 )
 
 // measurement is the reply to a read.
@@ -55,27 +58,8 @@ func readMeasurement(ctx context.Context, port *serialbus.Port) (measurement, er
 	}, nil
 }
 
-// setAutoCalibration turns the daily baseline correction on or off.
-func setAutoCalibration(ctx context.Context, port *serialbus.Port, on bool) error {
-	var data [5]byte
-	if on {
-		data[0] = 0xA0
-	}
-	return tell(ctx, port, commandAutoCalibration, data)
-}
-
-// setRange sets the concentration at which the output clips.
-func setRange(ctx context.Context, port *serialbus.Port, ppm uint16) error {
-	return tell(ctx, port, commandRange, [5]byte{3: byte(ppm >> 8), 4: byte(ppm)})
-}
-
-// calibrateZero makes the sensor take its present air as 400 ppm.
-func calibrateZero(ctx context.Context, port *serialbus.Port) error {
-	return tell(ctx, port, commandZero, [5]byte{})
-}
-
-// tell sends a command that has no reply in the manual, but has one on many units.
-func tell(ctx context.Context, port *serialbus.Port, c command, data [5]byte) error {
+// send sends a command that has no reply in the manual, but has one on many units.
+func send(ctx context.Context, port *serialbus.Port, c command, data [5]byte) error {
 	if _, err := exchange(ctx, port, c, data); !errors.Is(err, serialbus.ErrTimeout) {
 		return err
 	}

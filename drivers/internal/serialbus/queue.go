@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"roomgate/gateway/platform/retry"
 )
 
@@ -22,25 +24,25 @@ const (
 const (
 	// idleAfter outlasts the moment between two requests of one device.
 	idleAfter = 20 * time.Millisecond
-	// patience ends the yielding, so that a line that is never idle starves nobody.
-	patience = 10 * time.Second
+	// maxYield ends the yielding, so that a line that is never idle starves nobody.
+	maxYield = 10 * time.Second
 )
 
 // Queue gives a line to one user at a time. The zero value is ready to use.
 type Queue struct {
 	once     sync.Once
-	line     chan struct{} // full while taken; a channel serves its waiters in order
-	yielding chan struct{} // full while someone watches for the line to go idle
-	turns    uint64        // guarded by line
+	line     *semaphore.Weighted // serves its waiters in order
+	yielding *semaphore.Weighted // held while someone watches for the line to go idle
+	turns    uint64              // guarded by line
 }
 
 // Take waits for the line. Unless it fails, call Release.
 func (q *Queue) Take(ctx context.Context, priority Priority) error {
-	q.once.Do(func() { q.line, q.yielding = make(chan struct{}, 1), make(chan struct{}, 1) })
+	q.once.Do(func() { q.line, q.yielding = semaphore.NewWeighted(1), semaphore.NewWeighted(1) })
 	if priority == WhenIdle {
 		return q.takeWhenIdle(ctx)
 	}
-	if err := acquire(ctx, q.line); err != nil {
+	if err := q.line.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	q.turns++
@@ -48,15 +50,15 @@ func (q *Queue) Take(ctx context.Context, priority Priority) error {
 }
 
 // Release passes the line on.
-func (q *Queue) Release() { <-q.line }
+func (q *Queue) Release() { q.line.Release(1) }
 
 func (q *Queue) takeWhenIdle(ctx context.Context) error {
-	overdue := time.Now().Add(patience)
-	if err := acquire(ctx, q.yielding); err != nil {
+	overdue := time.Now().Add(maxYield)
+	if err := q.yielding.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer func() { <-q.yielding }()
-	if err := acquire(ctx, q.line); err != nil {
+	defer q.yielding.Release(1)
+	if err := q.line.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	for time.Now().Before(overdue) {
@@ -65,7 +67,7 @@ func (q *Queue) takeWhenIdle(ctx context.Context) error {
 		if err := retry.Sleep(ctx, idleAfter); err != nil {
 			return err
 		}
-		if err := acquire(ctx, q.line); err != nil {
+		if err := q.line.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		if q.turns == before {
@@ -73,16 +75,4 @@ func (q *Queue) takeWhenIdle(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func acquire(ctx context.Context, lock chan<- struct{}) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case lock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

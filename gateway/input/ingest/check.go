@@ -17,7 +17,7 @@ func Check(ctx context.Context, cfg config.Ingest, filters []string) error {
 	}
 	defer conn.Close()
 	// Joining a shared subscription would take messages from the daemon.
-	refused, err := conn.Subscribe(ctx, topicsRead(filters))
+	refused, err := conn.Subscribe(ctx, broadest(unshared(filters)))
 	if err != nil {
 		return err
 	}
@@ -26,13 +26,5 @@ func Check(ctx context.Context, cfg config.Ingest, filters []string) error {
 
 // ACL returns the lines that the ingest needs in mosquitto's acl_file.
 func ACL(cfg config.Ingest, filters []string) []string {
-	return mqtt.ACL(cfg.Login, "read", topicsRead(filters))
-}
-
-func topicsRead(filters []string) []string {
-	plain := make([]string, len(filters))
-	for i, filter := range filters {
-		plain[i] = unshared(filter)
-	}
-	return broadest(plain)
+	return mqtt.ACL(cfg.Login, "read", broadest(unshared(filters)))
 }

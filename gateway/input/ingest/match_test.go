@@ -10,7 +10,7 @@ import (
 )
 
 func TestMatch(t *testing.T) {
-	m := newMatcher([]string{"a/#", "a/b", "+/b", "a/b", "#", "a/+/c", "$share/g/x/y", "$SYS/#"})
+	m := newMatcher(unshared([]string{"a/#", "a/b", "+/b", "a/b", "#", "a/+/c", "$share/g/x/y", "$SYS/#"}))
 	for topic, want := range map[string][]int{
 		"a/b": {0, 1, 2, 3, 4}, "a": {0, 4}, "a//c": {0, 4, 5}, "a/b/c/d": {0, 4}, "/b": {2, 4},
 		"ab": {4}, "x/y": {4, 6}, "$SYS/b": {7}, "$other": nil,

@@ -2,29 +2,23 @@ package ingest
 
 import (
 	"slices"
+	"sync"
 	"time"
 )
 
 // route is what is subscribed to, and where it goes.
 type route struct {
-	matcher       *matcher
+	matcher       matcher
 	subscriptions []string
 	deliver       func(Message)
 	// subscribed is closed once a broker has answered for the subscriptions.
-	subscribed chan struct{}
+	subscribed     chan struct{}
+	markSubscribed func()
 }
 
 func newRoute(filters []string, deliver func(Message)) *route {
-	return &route{newMatcher(filters), broadest(filters), deliver, make(chan struct{})}
-}
-
-// markSubscribed is for Run's goroutine only.
-func (r *route) markSubscribed() {
-	select {
-	case <-r.subscribed:
-	default:
-		close(r.subscribed)
-	}
+	subscribed := make(chan struct{})
+	return &route{newMatcher(unshared(filters)), broadest(filters), deliver, subscribed, sync.OnceFunc(func() { close(subscribed) })}
 }
 
 // Pause holds messages back, from the end of the one being delivered until

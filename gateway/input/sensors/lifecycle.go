@@ -85,29 +85,24 @@ func (s *Sensor) inherit(before *Sensor) {
 }
 
 func (s *Sensor) run() {
-	if _, subscribed := s.Device.(drivers.Subscribed); subscribed && !s.Paused {
-		s.stop = s.watchForSilence()
-		return
-	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
+	s.stop = func() {
+		cancel()
+		s.stopSilenceTimer()
+		running.Wait()
+	}
 	if s.Paused {
 		running.Go(func() { s.standAside(ctx) })
-		s.stop = func() { cancel(); running.Wait() }
 		return
 	}
+	s.startSilenceTimer()
 	switch device := s.Device.(type) {
 	case drivers.Polled:
 		running.Go(func() { s.keep(ctx, device) })
 		running.Go(func() { s.poll(ctx, device) })
 	case drivers.Streamed:
 		running.Go(func() { s.stream(ctx, device) })
-	}
-	stopWatching := s.watchForSilence()
-	s.stop = func() {
-		cancel()
-		stopWatching()
-		running.Wait()
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/core/pipeline"
-	"roomgate/gateway/platform/retry"
 )
 
 // callTimeout covers a turn on a busy RS-485 trunk.
@@ -21,15 +20,16 @@ var errHung = fmt.Errorf("no answer within %v, so its bus is hung; check the wir
 // keep starts the device, and again whenever a read has found it broken.
 func (s *Sensor) keep(ctx context.Context, device drivers.Polled) {
 	markTried := sync.OnceFunc(func() { close(s.tried) })
-	for backoff := new(retry.Backoff); ctx.Err() == nil; s.pause(ctx, backoff) {
+	s.keepTrying(ctx, func() {
 		err := s.start(ctx, device)
-		if markTried(); err == nil {
+		markTried()
+		if err == nil {
 			select {
 			case <-s.broken:
 			case <-ctx.Done():
 			}
 		}
-	}
+	})
 }
 
 // start starts the device, unless it runs.
@@ -128,12 +128,10 @@ func (s *Sensor) excuse(through time.Time) {
 // and the device stays taken until f does.
 func call[T any](ctx context.Context, s *Sensor, f func(context.Context) (T, error)) (result T, err error) {
 	// The driver gets the earlier deadline, as it can say more about a failure.
-	patience, cancel := context.WithTimeoutCause(ctx, callTimeout+time.Second, errHung)
+	limited, cancel := context.WithTimeoutCause(ctx, callTimeout+time.Second, errHung)
 	defer cancel()
-	select {
-	case s.turn <- struct{}{}:
-	case <-patience.Done():
-		return result, context.Cause(patience)
+	if s.turn.Acquire(limited, 1) != nil {
+		return result, context.Cause(limited)
 	}
 	type outcome struct {
 		result T
@@ -141,8 +139,8 @@ func call[T any](ctx context.Context, s *Sensor, f func(context.Context) (T, err
 	}
 	done := make(chan outcome, 1)
 	go func() {
-		defer func() { <-s.turn }()
-		ctx, cancel := context.WithTimeout(patience, callTimeout)
+		defer s.turn.Release(1)
+		ctx, cancel := context.WithTimeout(limited, callTimeout)
 		defer cancel()
 		result, err := f(ctx)
 		if err == context.DeadlineExceeded { //nolint:errorlint // Only the bare error says too little.
@@ -153,7 +151,7 @@ func call[T any](ctx context.Context, s *Sensor, f func(context.Context) (T, err
 	select {
 	case o := <-done:
 		return o.result, o.err
-	case <-patience.Done():
-		return result, context.Cause(patience)
+	case <-limited.Done():
+		return result, context.Cause(limited)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"roomgate/drivers"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/pipeline"
@@ -56,7 +58,7 @@ type Sensor struct {
 	stop func()
 
 	// turn is held during a call into a polled device, even an abandoned one.
-	turn chan struct{}
+	turn *semaphore.Weighted
 	// broken tells the keeper of a polled device to start it again.
 	broken chan struct{}
 	// tried is closed after the keeper's first attempt.
@@ -83,7 +85,7 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 		}
 		s.Device, s.Wired = set.makeDevice(cfg.Drivers, sensor)
 		if _, polled := s.Device.(drivers.Polled); polled {
-			s.turn, s.broken, s.tried = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
+			s.turn, s.broken, s.tried = semaphore.NewWeighted(1), make(chan struct{}, 1), make(chan struct{})
 		}
 		if len(sensor.Rooms) == 1 {
 			s.log = s.log.With("room", sensor.Rooms[0])
@@ -136,13 +138,16 @@ func (set *Set) Find(id record.ID) *Sensor {
 	return nil
 }
 
-// pause waits before the next attempt to start the device: briefly if it has
-// worked since the last, and never for more than a few slots.
-func (s *Sensor) pause(ctx context.Context, backoff *retry.Backoff) {
+// keepTrying repeats attempt until ctx ends. It pauses in between: briefly if the
+// device has worked meanwhile, and never for more than a few slots.
+func (s *Sensor) keepTrying(ctx context.Context, attempt func()) {
 	const shortest = 250 * time.Millisecond
-	if s.takeWorked() {
-		backoff.Reset()
+	backoff := retry.Backoff{First: shortest, Longest: max(min(time.Minute, 5*slices.Min(s.intervals)), shortest)}
+	for ctx.Err() == nil {
+		attempt()
+		if s.takeWorked() {
+			backoff.Reset()
+		}
+		_ = s.sink.Sleep(ctx, backoff.Next()) // The loop looks at ctx.
 	}
-	backoff.First, backoff.Longest = shortest, max(min(time.Minute, 5*slices.Min(s.intervals)), shortest)
-	_ = s.sink.Sleep(ctx, backoff.Next()) // The caller's loop looks at ctx.
 }

@@ -10,20 +10,20 @@ import (
 // shortestQuiet keeps a fast sensor's few lost readings out of the log.
 const shortestQuiet = 10 * time.Second
 
-// watchForSilence logs a sensor that has stopped sending. The pipeline cannot
+// startSilenceTimer has a sensor logged that stops sending. The pipeline cannot
 // tell when all of a room's sensors have, since no slot goes out then.
-func (s *Sensor) watchForSilence() (stop func()) {
+func (s *Sensor) startSilenceTimer() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	st := &s.state
-	st.spoke, st.silence = time.Now(), time.AfterFunc(s.quietAfter, s.fellSilent)
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if st.silence != nil {
-			st.silence.Stop()
-			st.silence = nil
-		}
+	s.state.spoke, s.state.silence = time.Now(), time.AfterFunc(s.quietAfter, s.fellSilent)
+}
+
+func (s *Sensor) stopSilenceTimer() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state.silence != nil {
+		s.state.silence.Stop()
+		s.state.silence = nil
 	}
 }
 

@@ -8,13 +8,12 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/core/pipeline"
-	"roomgate/gateway/platform/retry"
 )
 
 // stream listens to the device, and again whenever it has been lost.
 func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 	traced := drivers.WithTracer(ctx, s.trace)
-	for backoff := new(retry.Backoff); ctx.Err() == nil; s.pause(ctx, backoff) {
+	s.keepTrying(ctx, func() {
 		lost := make(chan error, 1)
 		go func() { lost <- device.Stream(traced, s.sink, s.hear) }()
 		select {
@@ -28,7 +27,7 @@ func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 			case <-time.After(100 * time.Millisecond):
 			}
 		}
-	}
+	})
 }
 
 func (s *Sensor) hear(sample drivers.Sample, err error) {

@@ -39,15 +39,15 @@ func TestSearchFindsWhatTryingEachFilterDoes(t *testing.T) {
 		}
 		filters[i] += []string{"a", "a-b", "", "+", "#"}[random.IntN(5)]
 	}
-	wild := wildcardsOf(filters)
+	m := newMatcher(filters)
 	for _, other := range filters {
 		var want []int
 		for i, filter := range filters {
-			if hasWildcard(filter) && covers(filter, other) {
+			if covers(filter, other) {
 				want = append(want, i)
 			}
 		}
-		if got := slices.Sorted(slices.Values(wild.covering(nil, other))); !slices.Equal(got, want) {
+		if got := m.match(other); !slices.Equal(got, want) {
 			t.Fatalf("%q is covered by %v, want %v", other, got, want)
 		}
 	}
