@@ -69,7 +69,8 @@ func readSupply(settings drivers.Settings, chip *converter) float64 {
 		settings.Reject(supplyKey, "%v is out of range; give the chip's VDD, 2 to 5.5", supply)
 		return 5.5
 	}
-	if chip.supply = cmp.Or(chip.supply, supply); supply != chip.supply {
+	chip.supply = cmp.Or(chip.supply, supply)
+	if supply != chip.supply {
 		settings.Reject(supplyKey, "is %v here, but %v for another sensor on %s; give all of them the chip's VDD", supply, chip.supply, chip.Device)
 	}
 	return max(supply, chip.supply)
@@ -98,8 +99,9 @@ func readInput(settings drivers.Settings, supply float64) input {
 	}
 
 	in.signal = signals[known]
-	var ok bool
-	if in.measures, ok = parseRange(rangeText); !ok {
+	measures, ok := parseRange(rangeText)
+	in.measures = measures
+	if !ok {
 		settings.Reject("range", `give what the two ends of the signal stand for, like "0..2000" or "-35..35"`)
 	}
 	if in.signal.unit == "mA" {

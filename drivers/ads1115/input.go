@@ -77,15 +77,15 @@ func (in input) interpret(results []int16) (float64, error) {
 	if in.signal == (signal{}) {
 		return round(line), nil
 	}
-	if problem := in.judge(line); problem != "" {
+	if problem := in.levelProblem(line); problem != "" {
 		return 0, fmt.Errorf("%s is at %.2f %s: %s", in.channel(), line, in.signal.unit, problem)
 	}
 	share := min(max((line-in.signal.low)/(in.signal.high-in.signal.low), 0), 1)
 	return round(in.measures.low + share*(in.measures.high-in.measures.low)), nil
 }
 
-// judge says why a level on the line is no measurement, if it is none.
-func (in input) judge(line float64) string {
+// levelProblem says why a level on the line is no measurement, if it is none.
+func (in input) levelProblem(line float64) string {
 	low, high := in.signal.low, in.signal.high
 	switch {
 	case line < -deadLevel*high:

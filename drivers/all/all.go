@@ -1,4 +1,5 @@
-// Package all lists the drivers that the gateway is built with.
+// Package all lists the drivers that the gateway is built with. A new
+// driver needs a line here, and none elsewhere.
 package all
 
 import (

@@ -37,7 +37,7 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{
-		port:    serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true}),
+		port:    serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true}),
 		columns: settings.Strings("columns", nil),
 	}
 	var named []string

@@ -50,7 +50,7 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{
-		port:            serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true, FixedMode: true}),
+		port:            serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true, FixedMode: true}),
 		warmup:          settings.Duration("warmup", defaultWarmup),
 		wantTemperature: slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == internalTemperature }),
 	}
@@ -141,7 +141,8 @@ func (d *device) measureReady(ctx context.Context) (measurement, error) {
 
 func (d *device) measure(ctx context.Context) (m measurement, err error) {
 	for range attempts {
-		if m, err = readMeasurement(ctx, d.port); !errors.Is(err, serialbus.ErrTimeout) {
+		m, err = readMeasurement(ctx, d.port)
+		if !errors.Is(err, serialbus.ErrTimeout) {
 			break
 		}
 	}

@@ -79,7 +79,7 @@ func rtuClient(setup drivers.Setup) modbuswire.Client {
 		serialbus.ReadMode(settings) // so that these keys are not called unknown
 		return client
 	}
-	client.Line = modbuswire.RTU(serialbus.Claim(setup, serialbus.Need{Driver: name}))
+	client.Line = modbuswire.RTU(serialbus.Claim(setup, serialbus.Requirements{Driver: name}))
 	return client
 }
 

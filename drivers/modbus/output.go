@@ -26,15 +26,18 @@ func configureOutput(setup drivers.Setup) drivers.Output {
 		settings.Reject("scale", "0 would make every value the same; give the factor, or remove the key")
 		o.scale = 1
 	}
-	if o.dataType = dataType(settings.String("type", string(typeUint16))); widths[o.dataType] != 1 {
+	o.dataType = dataType(settings.String("type", string(typeUint16)))
+	if widths[o.dataType] != 1 {
 		settings.Reject("type", `%.70q cannot be written, as an output is one register; use "uint16" or "int16"`, o.dataType)
 	}
 	order := strings.ToUpper(settings.String("order", "AB"))
-	if o.order = wordOrders[byteOrder(order)]; o.order == "" {
+	o.order = wordOrders[byteOrder(order)]
+	if o.order == "" {
 		settings.Reject("order", `%.70q is not the byte order of one register; use "AB" (high byte first) or "BA"`, order)
 	}
 	var err error
-	if o.register, err = parseRegister(settings.String("to", "")); !settings.Has("to") {
+	o.register, err = parseRegister(settings.String("to", ""))
+	if !settings.Has("to") {
 		settings.Reject("to", `is missing; name the register, as in to = "holding:7"`)
 	} else if err != nil {
 		settings.Reject("to", "%v", err)
@@ -51,7 +54,7 @@ func (o *output) Check(value float64) error {
 
 func (o *output) valueOf(number float64) float64 { return number*o.scale + o.offset }
 
-// encode refuses to round, lest the device get a value that nobody asked for.
+// encode refuses to round, or the device would get a value that nobody asked for.
 func (o *output) encode(value float64) (word uint16, err error) {
 	least, most := 0.0, float64(math.MaxUint16)
 	if o.dataType == typeInt16 {
@@ -67,7 +70,8 @@ func (o *output) encode(value float64) (word uint16, err error) {
 		return 0, fmt.Errorf("%g lies between the register's steps of %g; use %.12g or %.12g",
 			value, math.Abs(o.scale), o.valueOf(math.Floor(exact)), o.valueOf(math.Ceil(exact)))
 	}
-	if word = uint16(int32(number)); o.order == wordOrders["BA"] {
+	word = uint16(int32(number))
+	if o.order == wordOrders["BA"] {
 		word = bits.ReverseBytes16(word)
 	}
 	return word, nil

@@ -99,7 +99,7 @@ func (s *serialScan) check() (problems error) {
 }
 
 func (s *serialScan) run(ctx context.Context) error {
-	port, sharedWith, err := serialbus.Visit(s.buses, s.name, s.mode)
+	port, sharedWith, err := serialbus.Reserve(s.buses, s.name, s.mode)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (s *serialScan) run(ctx context.Context) error {
 		s.report(drivers.Finding{Note: fmt.Sprintf("%s sensors are configured on %s, so it was swept at their %v", sharedWith, s.name, port.Mode())})
 		return err
 	}
-	port.Leave()
+	port.EndScan()
 	if err := s.listen(ctx); err != nil || s.findings != nil {
 		return err
 	}
@@ -145,11 +145,11 @@ func (s *serialScan) listen(ctx context.Context) error {
 }
 
 func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, error) {
-	port, _, err := serialbus.Visit(s.buses, s.name, mode)
+	port, _, err := serialbus.Reserve(s.buses, s.name, mode)
 	if err != nil {
 		return nil, err
 	}
-	defer port.Leave()
+	defer port.EndScan()
 	turn, err := port.Take(ctx, serialbus.InOrder)
 	if err != nil {
 		return nil, err
@@ -172,11 +172,11 @@ func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, e
 
 // ask sweeps the addresses only if no device answers that has a port to itself.
 func (s *serialScan) ask(ctx context.Context) error {
-	port, _, err := serialbus.Visit(s.buses, s.name, s.mode)
+	port, _, err := serialbus.Reserve(s.buses, s.name, s.mode)
 	if err != nil {
 		return err
 	}
-	defer port.Leave()
+	defer port.EndScan()
 	for _, probe := range s.probes {
 		if probe.Ask == nil || s.mode != serialbus.DefaultMode {
 			continue

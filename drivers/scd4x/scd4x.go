@@ -69,11 +69,11 @@ func configure(setup drivers.Setup) drivers.Device {
 func (d *device) Channels() []drivers.Channel { return sensirion.CO2Channels() }
 
 func (d *device) Start(ctx context.Context) error {
-	if err := wake.Offer(ctx, d.chip); err != nil {
+	if err := wake.TrySend(ctx, d.chip); err != nil {
 		return err
 	}
 	// A chip that is still measuring refuses nearly everything else.
-	if err := stop.Offer(ctx, d.chip); err != nil {
+	if err := stop.TrySend(ctx, d.chip); err != nil {
 		return err
 	}
 	// This frees a stalled chip, and drops the settings of an earlier run.

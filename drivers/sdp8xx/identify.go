@@ -38,7 +38,7 @@ func identify(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) 
 // readModel stops the chip's measurement and returns its model, or "" if
 // it is not of that family.
 func readModel(ctx context.Context, chip i2cbus.Device) (model string, err error) {
-	if err := stop.Offer(ctx, chip); err != nil {
+	if err := stop.TrySend(ctx, chip); err != nil {
 		return "", err
 	}
 	if err := prepareIdentity.Send(ctx, chip); err != nil {

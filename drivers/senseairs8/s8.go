@@ -61,7 +61,7 @@ type device struct {
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	port := serialbus.Claim(setup, serialbus.Need{Driver: name, Alone: true, FixedMode: true})
+	port := serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true, FixedMode: true})
 	d := &device{port: port, client: newClient(port)}
 	if on := setup.Settings.Bool("auto_calibration", true); setup.Settings.Has("auto_calibration") {
 		d.autoCalibration = &on

@@ -48,7 +48,7 @@ func (d device) Start(ctx context.Context) error {
 	if !sensirion.IsGlitch(err) {
 		return err
 	}
-	if err := leavePeriodic.Offer(ctx, d.chip); err != nil {
+	if err := leavePeriodic.TrySend(ctx, d.chip); err != nil {
 		return err
 	}
 	// This also switches off a heater that another program left on.

@@ -39,7 +39,7 @@ func configure(setup drivers.Setup) drivers.Device {
 func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }
 
 func (d device) Start(ctx context.Context) error {
-	if err := reset.Offer(ctx, d.chip); err != nil {
+	if err := reset.TrySend(ctx, d.chip); err != nil {
 		return err
 	}
 	_, err := sensirion.SHT4xSerial.Ask(ctx, d.chip)

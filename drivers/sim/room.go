@@ -13,8 +13,8 @@ import (
 
 const (
 	outdoorCO2 = 420.0 // ppm
-	// breath is the CO2 of one person: 0.005 L/s, in m³/h.
-	breath = 0.005 * 3.6
+	// co2PerPerson is 0.005 L/s, in m³/h.
+	co2PerPerson = 0.005 * 3.6
 	// Ventilation follows demand: air changes an hour, plus m³/h a person.
 	idleAirChanges = 1.0
 	flowPerPerson  = 22.0
@@ -66,10 +66,10 @@ func newRoom(volume float64, t *timetable) room {
 	return r
 }
 
-// after solves volume·dC/dt = breath·people − flow·(C − outdoor) exactly.
+// after solves volume·dC/dt = co2PerPerson·people − flow·(C − outdoor) exactly.
 func (r room) after(a air, elapsed time.Duration) air {
 	approach := func(from, to, lag float64) float64 { return to + (from-to)*math.Exp(-elapsed.Hours()/lag) }
-	a.co2 = approach(a.co2, outdoorCO2+1e6*breath*a.people/a.flow, r.volume/a.flow)
+	a.co2 = approach(a.co2, outdoorCO2+1e6*co2PerPerson*a.people/a.flow, r.volume/a.flow)
 	a.warmth = approach(a.warmth, 90*a.people/a.flow, warmthLag)
 	return a
 }

@@ -119,7 +119,7 @@ func TestTimetableInLocalTime(t *testing.T) {
 
 func TestDefaultTimetableIsNeverStillForLong(t *testing.T) {
 	for s := range seed(50) {
-		table, still := livelyTimetable(s), 0
+		table, still := defaultTimetable(s), 0
 		for minute := range 2 * minutesPerDay {
 			if still++; table[minute%minutesPerDay] != table[(minute+1)%minutesPerDay] {
 				still = 0

@@ -21,7 +21,7 @@ type delivery struct {
 }
 
 func (d *device) Stream(ctx context.Context, clock drivers.Clock, emit func(drivers.Sample, error)) error {
-	var underway []delivery // by due time
+	var pending []delivery // by due time
 	slot := d.slotFrom(clock.Now())
 	for ctx.Err() == nil {
 		now := clock.Now()
@@ -29,14 +29,14 @@ func (d *device) Stream(ctx context.Context, clock drivers.Clock, emit func(driv
 			slot = d.slotFrom(now)
 		}
 		for ; !slot.After(now); slot = slot.Add(d.interval) {
-			underway = d.send(underway, slot)
+			pending = d.send(pending, slot)
 		}
-		for ; len(underway) > 0 && !underway[0].due.After(now); underway = underway[1:] {
-			emit(underway[0].sample, nil)
+		for ; len(pending) > 0 && !pending[0].due.After(now); pending = pending[1:] {
+			emit(pending[0].sample, nil)
 		}
 		wake := slot
-		if len(underway) > 0 && underway[0].due.Before(wake) {
-			wake = underway[0].due
+		if len(pending) > 0 && pending[0].due.Before(wake) {
+			wake = pending[0].due
 		}
 		if err := clock.Sleep(ctx, min(max(wake.Sub(clock.Now()), 0), d.interval)); err != nil {
 			return err
@@ -52,8 +52,8 @@ func (d *device) slotFrom(t time.Time) time.Time {
 	return time.Unix(0, (t.UnixNano()+step-1)/step*step).UTC()
 }
 
-// send measures a slot and adds the samples that are not lost to underway.
-func (d *device) send(underway []delivery, slot time.Time) []delivery {
+// send measures a slot and adds the samples that are not lost to pending.
+func (d *device) send(pending []delivery, slot time.Time) []delivery {
 	now := d.room.at(slot.In(d.timezone))
 	for _, c := range d.sent {
 		// Always drawing all four keeps each the same when a share is changed.
@@ -67,8 +67,8 @@ func (d *device) send(underway []delivery, slot time.Time) []delivery {
 			due = slot.Add(time.Duration((1 - length) * float64(d.maxDelay)))
 		}
 		value := drivers.Value{Channel: c.Name, Number: math.Round((c.truth(now)+noise*c.noise)*c.steps) / c.steps}
-		i := sort.Search(len(underway), func(i int) bool { return underway[i].due.After(due) })
-		underway = slices.Insert(underway, i, delivery{due, drivers.Sample{Stamp: slot, Values: []drivers.Value{value}}})
+		i := sort.Search(len(pending), func(i int) bool { return pending[i].due.After(due) })
+		pending = slices.Insert(pending, i, delivery{due, drivers.Sample{Stamp: slot, Values: []drivers.Value{value}}})
 	}
-	return underway
+	return pending
 }

@@ -27,7 +27,7 @@ func (t *timetable) add(start, minutes, people int) {
 
 func readTimetable(settings drivers.Settings, s seed) *timetable {
 	if !settings.Has("timetable") {
-		return livelyTimetable(s)
+		return defaultTimetable(s)
 	}
 	t, entries := &timetable{}, settings.Strings("timetable", nil)
 	if len(entries) > maxMeetings {
@@ -58,15 +58,16 @@ func parseMeeting(entry string) (start, minutes, people int, ok bool) {
 		return n
 	}
 	start, end, people := 60*number(1)+number(2), 60*number(3)+number(4), number(5)
-	if minutes = end - start; minutes < 0 {
+	minutes = end - start
+	if minutes < 0 {
 		minutes += minutesPerDay
 	}
 	return start, minutes, people, start < minutesPerDay && end <= minutesPerDay && minutes > 0 && people <= maxPeople
 }
 
-// livelyTimetable goes round the clock, so that there is something to see at
+// defaultTimetable goes round the clock, so that there is something to see at
 // whatever hour the simulation starts.
-func livelyTimetable(s seed) *timetable {
+func defaultTimetable(s seed) *timetable {
 	t, random := &timetable{}, s.at(time.Unix(0, 0), "timetable")
 	first := random.IntN(minutesPerDay/5) * 5
 	for start := first; ; {

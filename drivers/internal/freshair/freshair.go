@@ -1,5 +1,5 @@
 // Package freshair is for CO2 sensors whose only calibration takes their
-// present air as 400 ppm.
+// present air as 400 ppm. It checks the operator's reference, but cannot check the air.
 package freshair
 
 import "fmt"

@@ -44,7 +44,8 @@ func configure(setup drivers.Setup, c claim, addresses []Address) (device Device
 	bus := Borrow(setup.Buses, path)
 	if err == nil && addressOK && muxOK {
 		key, problem := bus.claim(c)
-		if placed = problem == ""; !placed {
+		placed = problem == ""
+		if !placed {
 			settings.Reject(key, "on %s, %s", path, problem)
 		}
 	}

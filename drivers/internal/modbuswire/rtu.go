@@ -21,31 +21,31 @@ const (
 	echoPresent
 )
 
-// maxLate is how long after its timeout a reply is still reckoned with.
+// maxLate is how long after its timeout a reply is still expected.
 const maxLate = 3 * time.Second
 
-// debt is the requests that a unit left unanswered, and may yet answer. A reply
+// unanswered is the requests that a unit left unanswered, and may yet answer. A reply
 // does not say which registers it holds, so a late one of the right length
 // would pass every check.
-type debt struct {
+type unanswered struct {
 	since   time.Time // when the first of them was sent
 	expires time.Time // when the last can no longer be answered
-	// settles is set once the unit has spoken again. Until then it is asked
-	// nothing, so that all it owes goes unheard.
-	settles time.Time
+	// quietUntil is set once the unit has spoken again. Until then it is asked
+	// nothing, so that all its late replies are dropped.
+	quietUntil time.Time
 }
 
 // rtuLine's fields are guarded by a turn on its port.
 type rtuLine struct {
-	port  *serialbus.Port
-	echo  echo
-	debts map[Unit]debt
+	port       *serialbus.Port
+	echo       echo
+	unanswered map[Unit]unanswered
 }
 
 // RTU returns the line on a serial port.
 func RTU(port *serialbus.Port) Line {
 	return drivers.Borrow(port.Buses, fmt.Sprintf("modbus-rtu:%p", port), func() *rtuLine {
-		return &rtuLine{port: port, debts: map[Unit]debt{}}
+		return &rtuLine{port: port, unanswered: map[Unit]unanswered{}}
 	})
 }
 
@@ -54,7 +54,7 @@ func (l *rtuLine) Close() error { return nil }
 
 func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error) {
 	priority := c.Priority
-	// A neighbour's late reply or a spike can spoil a frame of a sound device.
+	// A neighbour's late reply or a spike can spoil a frame of a working device.
 	mayRetry := priority == serialbus.InOrder && !r.isWrite()
 	for {
 		reply, notBefore, err := l.attempt(ctx, priority, c, r)
@@ -81,31 +81,31 @@ func (l *rtuLine) attempt(ctx context.Context, priority serialbus.Priority, c *C
 	}
 	defer turn.Release()
 
-	start, d := time.Now(), l.debts[c.Unit]
-	if start.Before(d.settles) {
-		return nil, d.settles, nil
+	start, d := time.Now(), l.unanswered[c.Unit]
+	if start.Before(d.quietUntil) {
+		return nil, d.quietUntil, nil
 	}
-	owing := start.Before(d.expires)
+	lateReplyPossible := start.Before(d.expires)
 	// A write's reply is the same as its echo, so only a read can show whether
 	// there is one. Nor may a write be sent just to see who answers.
-	probing := r.isWrite() && (owing || l.echo == echoUnknown)
+	probing := r.isWrite() && (lateReplyPossible || l.echo == echoUnknown)
 	if probing {
 		r = request{byte(Holding), r.address, 1}
 	}
 	reply, err = l.exchange(ctx, turn, c, r)
 	switch {
 	case err != nil:
-		if !owing {
+		if !lateReplyPossible {
 			d.since = start
 		}
 		d.expires = time.Now().Add(maxLate)
-		l.debts[c.Unit] = d
+		l.unanswered[c.Unit] = d
 		return nil, notBefore, err
-	case owing:
+	case lateReplyPossible:
 		// If this answers the oldest request, the newest takes as long again.
-		settles := time.Now().Add(min(time.Since(d.since), maxLate) + c.Timeout)
-		l.debts[c.Unit] = debt{settles: settles}
-		return nil, settles, nil
+		quietUntil := time.Now().Add(min(time.Since(d.since), maxLate) + c.Timeout)
+		l.unanswered[c.Unit] = unanswered{quietUntil: quietUntil}
+		return nil, quietUntil, nil
 	case probing:
 		return nil, start, nil
 	}
@@ -132,7 +132,8 @@ func (l *rtuLine) exchange(ctx context.Context, turn *serialbus.Turn, c *Client,
 	switch {
 	case errors.Is(err, serialbus.ErrTimeout):
 		// What looked like an echo can be the reply, if this adapter makes none.
-		if reply = findReply(input, c.Unit, r); reply == nil || l.echo != echoAbsent {
+		reply = findReply(input, c.Unit, r)
+		if reply == nil || l.echo != echoAbsent {
 			return nil, l.explainTimeout(c, bytes.Replace(input, sent, nil, 1))
 		}
 	case err != nil:

@@ -24,7 +24,7 @@ func overRTU(t *testing.T, test func(*testing.T, *Client, *serialtest.Wire, *ser
 		unit := newUnit()
 		wire := serialtest.Attach(setup.Buses, unit)
 		wire.Silence = 4010 * time.Microsecond
-		line := RTU(serialbus.Claim(setup, serialbus.Need{}))
+		line := RTU(serialbus.Claim(setup, serialbus.Requirements{}))
 		test(t, &Client{Line: line, Unit: 1, Timeout: timeout}, wire, unit)
 	})
 }

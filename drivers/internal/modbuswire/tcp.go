@@ -19,15 +19,15 @@ const dialTimeout = 5 * time.Second
 // tcpLine is one connection for all the units at a host, since many devices
 // take only one.
 type tcpLine struct {
-	host  string
-	dial  func(ctx context.Context, network, address string) (net.Conn, error)
-	life  context.Context
-	end   context.CancelFunc
-	queue serialbus.Queue
+	host     string
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	lifetime context.Context
+	end      context.CancelFunc
+	queue    serialbus.Queue
 
 	// These are guarded by a turn in the queue.
 	conn        net.Conn
-	forget      func() bool // stops conn being closed when life ends
+	stopClosing func() bool // stops conn being closed when lifetime ends
 	transaction uint16
 	lastReply   time.Time
 	dialErr     error
@@ -38,7 +38,7 @@ type tcpLine struct {
 func TCP(buses *drivers.Buses, host string) Line {
 	return drivers.Borrow(buses, "modbus-tcp:"+host, func() *tcpLine {
 		l := &tcpLine{host: host, dial: (&net.Dialer{Timeout: dialTimeout}).DialContext}
-		l.life, l.end = context.WithCancel(context.Background())
+		l.lifetime, l.end = context.WithCancel(context.Background())
 		return l
 	})
 }
@@ -60,7 +60,7 @@ func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 	// Devices hang up on an idle connection, which shows only on its next use.
 	// A write is not repeated, so it starts on a new one.
 	if r.isWrite() {
-		l.hangUp()
+		l.disconnect()
 	}
 	for {
 		reused := l.conn != nil
@@ -72,7 +72,7 @@ func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 			return reply, nil
 		}
 		// Whatever is late or half read goes with the connection.
-		l.hangUp()
+		l.disconnect()
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
@@ -90,7 +90,7 @@ func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 
 func (l *tcpLine) connect(ctx context.Context, asked time.Time) error {
 	switch {
-	case l.life.Err() != nil:
+	case l.lifetime.Err() != nil:
 		return net.ErrClosed
 	case l.conn != nil:
 		return nil
@@ -105,13 +105,13 @@ func (l *tcpLine) connect(ctx context.Context, asked time.Time) error {
 		}
 		return err
 	}
-	l.conn, l.forget = conn, context.AfterFunc(l.life, func() { conn.Close() })
+	l.conn, l.stopClosing = conn, context.AfterFunc(l.lifetime, func() { conn.Close() })
 	return nil
 }
 
-func (l *tcpLine) hangUp() {
+func (l *tcpLine) disconnect() {
 	if l.conn != nil {
-		l.forget()
+		l.stopClosing()
 		l.conn.Close()
 		l.conn = nil
 	}

@@ -41,13 +41,13 @@ func (s *Sampler) Started() {
 // Next waits for a sample that no earlier call returned. It gives
 // drivers.ErrNotReady if ctx's deadline comes before the sample is overdue.
 func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
-	forgiven := false
+	retried := false
 	for {
 		unreadFor := time.Since(s.emptied)
 		sample, err := s.Take(ctx)
 		switch {
-		case IsGlitch(err) && !forgiven:
-			forgiven = true
+		case IsGlitch(err) && !retried:
+			retried = true
 		case err != nil:
 			return nil, err
 		case sample != nil && unreadFor <= staleAfter:
@@ -101,8 +101,8 @@ var errNoCO2 = errors.New("the sensor reports 0 ppm, its sign of a fault; " +
 
 // CO2 returns a concentration, or the fault that 0 ppm stands for.
 func CO2(ppm float64) drivers.Value {
-	if ppm = math.Round(ppm); ppm <= 0 {
+	if math.Round(ppm) <= 0 {
 		return drivers.Value{Channel: "co2", Err: errNoCO2}
 	}
-	return drivers.Value{Channel: "co2", Number: ppm}
+	return drivers.Value{Channel: "co2", Number: math.Round(ppm)}
 }

@@ -1,5 +1,5 @@
 // Package sensirion is what Sensirion's I2C chips have in common: commands,
-// 16-bit words that each carry a CRC, and the habits of the CO2 sensors.
+// 16-bit words that each carry a CRC, and how the CO2 sensors are sampled.
 //
 // No word is returned from a reply in which any CRC fails. The CRC has eight
 // bits, so one in 256 heavily damaged words passes.
@@ -47,8 +47,8 @@ func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint
 	return retry.Sleep(ctx, c.Wait)
 }
 
-// Offer is Send for a command that a healthy chip may not acknowledge.
-func (c Command) Offer(ctx context.Context, chip i2cbus.Device) error {
+// TrySend is Send for a command that a healthy chip may not acknowledge.
+func (c Command) TrySend(ctx context.Context, chip i2cbus.Device) error {
 	err := c.Send(ctx, chip)
 	if errors.Is(err, i2cbus.ErrNoAnswer) {
 		return retry.Sleep(ctx, c.Wait)

@@ -3,7 +3,7 @@
 // A driver claims its port while it is configured, which finds conflicts
 // between sensors without opening anything. The port is opened on first use,
 // locked against other programs, and opened again after it was unplugged. Its
-// users take turns. Nothing here outwaits its context, so a hung port stalls
+// users take turns. Every call returns when its context ends, so a hung port stalls
 // only its own users. A program that opened the port earlier and took no lock
 // cannot be detected.
 package serialbus
@@ -17,12 +17,12 @@ import (
 	"roomgate/drivers"
 )
 
-// Need is what a driver asks of its port.
-type Need struct {
+// Requirements are what a driver asks of its port.
+type Requirements struct {
 	// Driver is the driver's name, for messages.
 	Driver string
-	// Alone is for a protocol without addresses, which cannot share a line.
-	Alone bool
+	// Exclusive is for a protocol without addresses, which cannot share a line.
+	Exclusive bool
 	// FixedMode is for a device that speaks only [DefaultMode].
 	FixedMode bool
 }
@@ -54,11 +54,11 @@ func UseOpener(buses *drivers.Buses, open Opener) {
 
 // Claim reads the keys port, baud, parity and stop_bits, and rejects those
 // that are bad or at odds with an earlier sensor's. It returns a port even then.
-func Claim(setup drivers.Setup, need Need) *Port {
+func Claim(setup drivers.Setup, requires Requirements) *Port {
 	settings := setup.Settings
 	r := registryOf(setup.Buses)
 	name := settings.String("port", "")
-	mode, ok := checkedMode(settings, need)
+	mode, ok := checkedMode(settings, requires)
 	if !filepath.IsAbs(name) {
 		settings.Reject("port", `needs the full path of a serial port, such as "/dev/serial0" or one under /dev/serial/by-id`)
 		ok = false
@@ -72,15 +72,15 @@ func Claim(setup drivers.Setup, need Need) *Port {
 	device := resolve(name)
 	port := r.claimed[device]
 	if port == nil {
-		port = &Port{Buses: setup.Buses, registry: r, name: name, mode: mode, driver: need.Driver, alone: need.Alone}
+		port = &Port{Buses: setup.Buses, registry: r, name: name, mode: mode, driver: requires.Driver, exclusive: requires.Exclusive}
 		r.ports, r.claimed[device] = append(r.ports, port), port
-		port.holder = "another " + need.Driver + " sensor"
+		port.holder = "another " + requires.Driver + " sensor"
 		if id := settings.String("id", ""); id != "" {
-			port.holder = fmt.Sprintf("%s sensor %.70q", need.Driver, id)
+			port.holder = fmt.Sprintf("%s sensor %.70q", requires.Driver, id)
 		}
 		return port
 	}
-	port.rejectConflicts(settings, need, name, mode)
+	port.rejectConflicts(settings, requires, name, mode)
 	if port.name == device {
 		port.name = name // If this is a symlink, it follows an adapter that is renumbered.
 	}
@@ -96,22 +96,22 @@ func ReadMode(settings drivers.Settings) Mode {
 	}
 }
 
-func checkedMode(settings drivers.Settings, need Need) (mode Mode, ok bool) {
+func checkedMode(settings drivers.Settings, requires Requirements) (mode Mode, ok bool) {
 	mode = ReadMode(settings)
-	if !need.FixedMode {
+	if !requires.FixedMode {
 		return mode, mode.Check(settings.Reject)
 	}
 	mode.differences(DefaultMode, func(key, mine, fixed string) {
-		settings.Reject(key, "is %s, but %s sensors work only with %s; remove the key", mine, need.Driver, fixed)
+		settings.Reject(key, "is %s, but %s sensors work only with %s; remove the key", mine, requires.Driver, fixed)
 	})
 	return DefaultMode, true
 }
 
-func (p *Port) rejectConflicts(settings drivers.Settings, need Need, name string, mode Mode) {
+func (p *Port) rejectConflicts(settings drivers.Settings, requires Requirements, name string, mode Mode) {
 	if name != p.name {
 		name = fmt.Sprintf("%s (the same port as %s)", name, p.name)
 	}
-	if p.alone || need.Alone {
+	if p.exclusive || requires.Exclusive {
 		settings.Reject("port", "%s is in use by %s, and only modbus sensors can share a port; give each a port of its own", name, p.holder)
 		return
 	}
@@ -127,18 +127,18 @@ func (e *HeldError) Error() string {
 	return fmt.Sprintf("%s is in use by %s, which needs it alone", e.Port, e.Holder)
 }
 
-// Visit lends a port to a scan until [Port.Leave]. A port that sensors have
+// Reserve holds a port for a scan until [Port.EndScan]. A port that sensors have
 // claimed keeps their mode, and sharedWith is their driver. The error is a [*HeldError].
-func Visit(buses *drivers.Buses, name string, mode Mode) (port *Port, sharedWith string, err error) {
+func Reserve(buses *drivers.Buses, name string, mode Mode) (port *Port, sharedWith string, err error) {
 	r := registryOf(buses)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	port = r.find(buses, name)
 	switch {
 	case port.holder == "":
-		port.name, port.mode, port.alone, port.holder = name, mode, true, scanHolder
+		port.name, port.mode, port.exclusive, port.holder = name, mode, true, scanHolder
 		return port, "", nil
-	case port.alone:
+	case port.exclusive:
 		return nil, "", &HeldError{Port: name, Holder: port.holder}
 	}
 	return port, port.driver, nil
@@ -146,13 +146,13 @@ func Visit(buses *drivers.Buses, name string, mode Mode) (port *Port, sharedWith
 
 const scanHolder = "a scan"
 
-// Leave ends a visit, and closes the port unless sensors use it.
-func (p *Port) Leave() {
+// EndScan undoes Reserve, and closes the port unless sensors use it.
+func (p *Port) EndScan() {
 	p.registry.mu.Lock()
 	defer p.registry.mu.Unlock()
 	if p.holder == scanHolder {
 		p.holder = ""
-		p.hangUp()
+		p.disconnect()
 	}
 }
 
@@ -182,7 +182,7 @@ func (r *registry) Close() error {
 	defer r.mu.Unlock()
 	r.closed = true
 	for _, port := range r.ports {
-		port.hangUp()
+		port.disconnect()
 	}
 	return nil
 }

@@ -15,15 +15,15 @@ import (
 type keys = drivertest.Keys
 
 var (
-	shared = serialbus.Need{Driver: "modbus"}
-	alone  = serialbus.Need{Driver: "mhz19", Alone: true, FixedMode: true}
+	shared    = serialbus.Requirements{Driver: "modbus"}
+	exclusive = serialbus.Requirements{Driver: "mhz19", Exclusive: true, FixedMode: true}
 )
 
 func newBuses(t *testing.T) *drivers.Buses { return drivertest.Setup(t, nil).Buses }
 
-func claim(buses *drivers.Buses, need serialbus.Need, k keys) (*serialbus.Port, []string) {
+func claim(buses *drivers.Buses, requires serialbus.Requirements, k keys) (*serialbus.Port, []string) {
 	table := &drivertest.Table{Keys: k}
-	port := serialbus.Claim(drivers.Setup{Settings: table, Buses: buses}, need)
+	port := serialbus.Claim(drivers.Setup{Settings: table, Buses: buses}, requires)
 	return port, table.Rejected
 }
 
@@ -38,9 +38,9 @@ func linkTo(t *testing.T, target string) string {
 
 func TestBadKeys(t *testing.T) {
 	for _, tc := range []struct {
-		need serialbus.Need
-		keys keys
-		want string
+		requires serialbus.Requirements
+		keys     keys
+		want     string
 	}{
 		{shared, keys{}, "port: needs the full path"},
 		{shared, keys{"port": "ttyUSB0"}, "port: needs the full path"},
@@ -48,10 +48,10 @@ func TestBadKeys(t *testing.T) {
 		{shared, keys{"port": "/p", "parity": ""}, `parity: "" is not a parity`},
 		{shared, keys{"port": "/p", "stop_bits": 3}, "stop_bits: 3 is not"},
 		{shared, keys{"port": "/p", "baud": 19200, "parity": "E", "stop_bits": 2}, ""},
-		{alone, keys{"port": "/p", "baud": 19200}, "baud: is 19200, but mhz19 sensors work only with 9600"},
-		{alone, keys{"port": "/p", "baud": 9600}, ""},
+		{exclusive, keys{"port": "/p", "baud": 19200}, "baud: is 19200, but mhz19 sensors work only with 9600"},
+		{exclusive, keys{"port": "/p", "baud": 9600}, ""},
 	} {
-		_, rejected := claim(newBuses(t), tc.need, tc.keys)
+		_, rejected := claim(newBuses(t), tc.requires, tc.keys)
 		drivertest.WantRejected(t, rejected, tc.want)
 	}
 }
@@ -60,18 +60,18 @@ func TestConflictsAreFoundWithoutOpeningThePort(t *testing.T) {
 	device := t.TempDir()
 	link := linkTo(t, device)
 	for _, tc := range []struct {
-		first, second serialbus.Need
+		first, second serialbus.Requirements
 		keys          keys
 		want          string
 	}{
 		{shared, shared, keys{"port": device}, ""},
 		{shared, shared, keys{"port": link}, ""},
-		{alone, alone, keys{"port": "/elsewhere"}, ""},
+		{exclusive, exclusive, keys{"port": "/elsewhere"}, ""},
 		{shared, shared, keys{"port": device, "baud": 19200}, `baud: is 19200 here, but modbus sensor "vav" has baud = 9600`},
 		{shared, shared, keys{"port": device, "parity": "even"}, `has parity = "none"`},
 		{shared, shared, keys{"port": link, "stop_bits": 2}, "has stop_bits = 1 on " + link + " (the same port as " + device},
-		{shared, alone, keys{"port": device}, `in use by modbus sensor "vav"`},
-		{alone, shared, keys{"port": link}, `in use by mhz19 sensor "vav"`},
+		{shared, exclusive, keys{"port": device}, `in use by modbus sensor "vav"`},
+		{exclusive, shared, keys{"port": link}, `in use by mhz19 sensor "vav"`},
 	} {
 		buses := newBuses(t)
 		serialbus.UseOpener(buses, func(string, serialbus.Mode) (io.ReadWriteCloser, error) {

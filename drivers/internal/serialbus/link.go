@@ -17,7 +17,7 @@ type link struct {
 	name string
 	mode Mode
 
-	life     context.Context // its cause says why the link ended
+	lifetime context.Context // its cause says why the link ended
 	end      context.CancelCauseFunc
 	opened   chan struct{} // closed once device is set
 	finished chan struct{} // closed once the device is closed, or failed to open
@@ -38,7 +38,7 @@ func newLink(name string, mode Mode, open func() (io.ReadWriteCloser, error)) *l
 		finished: make(chan struct{}),
 		arrived:  make(chan struct{}, 1),
 	}
-	l.life, l.end = context.WithCancelCause(context.Background())
+	l.lifetime, l.end = context.WithCancelCause(context.Background())
 	go l.run(open)
 	return l
 }
@@ -55,7 +55,7 @@ func (l *link) run(open func() (io.ReadWriteCloser, error)) {
 	go l.listen()
 	// Closing at once, even between slots, frees the name ttyUSB0 for the
 	// adapter's return.
-	<-l.life.Done()
+	<-l.lifetime.Done()
 	_ = device.Close() // There is nothing to do about a port that will not close.
 }
 
@@ -64,7 +64,7 @@ func (l *link) listen() {
 	for {
 		n, err := l.device.Read(chunk)
 		if n > 0 {
-			l.keep(chunk[:n])
+			l.buffer(chunk[:n])
 		}
 		if err != nil {
 			l.end(l.lost(err))
@@ -73,7 +73,7 @@ func (l *link) listen() {
 	}
 }
 
-func (l *link) keep(data []byte) {
+func (l *link) buffer(data []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.unread)+len(data) > maxUnread {

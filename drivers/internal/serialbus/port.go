@@ -18,12 +18,12 @@ type Port struct {
 	registry *registry
 	queue    Queue
 
-	name   string
-	mode   Mode
-	holder string // who claimed it first; empty when nobody has
-	driver string // that of the sensor which did
-	alone  bool
-	link   *link // the latest attempt to open it
+	name      string
+	mode      Mode
+	holder    string // who claimed it first; empty when nobody has
+	driver    string // that of the sensor which did
+	exclusive bool
+	link      *link // the latest attempt to open it
 }
 
 // Name returns the path that the port is opened by.
@@ -58,7 +58,7 @@ func (p *Port) connect(ctx context.Context) (*link, error) {
 	link := p.link
 	p.registry.mu.Unlock()
 
-	if link != nil && link.life.Err() != nil {
+	if link != nil && link.lifetime.Err() != nil {
 		// Until the old link has let go, its lock would turn a new one away.
 		select {
 		case <-link.finished:
@@ -76,8 +76,8 @@ func (p *Port) connect(ctx context.Context) (*link, error) {
 	select {
 	case <-link.opened:
 		return link, nil
-	case <-link.life.Done():
-		return nil, context.Cause(link.life)
+	case <-link.lifetime.Done():
+		return nil, context.Cause(link.lifetime)
 	case <-ctx.Done():
 		return nil, link.hung(ctx.Err())
 	}
@@ -94,7 +94,7 @@ func (p *Port) dial() (*link, error) {
 	// to be one port then.
 	device := resolve(p.name)
 	for _, other := range r.ports {
-		if other != p && other.link != nil && other.link.life.Err() == nil && resolve(other.name) == device {
+		if other != p && other.link != nil && other.link.lifetime.Err() == nil && resolve(other.name) == device {
 			return nil, fmt.Errorf("%s is the same port as %s of %s; use one name for it throughout", p.name, other.name, other.holder)
 		}
 	}
@@ -103,8 +103,8 @@ func (p *Port) dial() (*link, error) {
 	return p.link, nil
 }
 
-// hangUp needs the registry's lock.
-func (p *Port) hangUp() {
+// disconnect needs the registry's lock.
+func (p *Port) disconnect() {
 	if p.link != nil {
 		p.link.end(errClosed)
 	}

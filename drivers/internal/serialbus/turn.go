@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	// ErrTimeout means that the awaited input did not come. The port itself is well.
+	// ErrTimeout means that the awaited input did not come. The port itself works.
 	ErrTimeout = errors.New("no answer")
 	// ErrOverrun means that input was dropped because it was not read in time.
 	ErrOverrun = errors.New("input came faster than it was read")
@@ -88,8 +88,8 @@ func (t *Turn) Receive(ctx context.Context, deadline time.Time) ([]byte, error) 
 		case <-ctx.Done():
 		case <-expired:
 			failure = ErrTimeout
-		case <-t.link.life.Done():
-			failure = context.Cause(t.link.life)
+		case <-t.link.lifetime.Done():
+			failure = context.Cause(t.link.lifetime)
 		}
 	}
 }
@@ -109,7 +109,8 @@ func (t *Turn) Exchange(ctx context.Context, request []byte, timeout time.Durati
 		if err != nil {
 			return input, err
 		}
-		if input = append(input, data...); complete(input) {
+		input = append(input, data...)
+		if complete(input) {
 			return input, nil
 		}
 	}
@@ -132,10 +133,10 @@ func (t *Turn) send(ctx context.Context, data []byte) error {
 		t.link.end(t.link.lost(err))
 	case <-time.After(writeTimeout):
 		t.link.end(t.link.hung(os.ErrDeadlineExceeded))
-	case <-t.link.life.Done():
+	case <-t.link.lifetime.Done():
 	case <-ctx.Done():
 		t.link.end(errClosed) // or the write could land in the next user's turn
 		return ctx.Err()
 	}
-	return context.Cause(t.link.life)
+	return context.Cause(t.link.lifetime)
 }

@@ -61,7 +61,7 @@ func (r reader) describe(s *sensors.Sensor, measured []sensors.Measurement, err 
 // noteMissing shows up a mistyped `from`, which is otherwise just a value less.
 func (r *Readout) noteMissing(s *sensors.Sensor) {
 	for _, read := range s.Reads {
-		if _, heard := r.Values.Get(read.Quantity); !heard && r.Errors == nil {
+		if _, ok := r.Values.Get(read.Quantity); !ok && r.Errors == nil {
 			r.addNote(fmt.Sprintf("no %s yet from %q", read.Quantity, read.Channel))
 		}
 	}

@@ -31,7 +31,8 @@ type tracer struct {
 func (t *tracer) add(direction drivers.Direction, data []byte) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if data = data[:min(len(data), maxTransferBytes)]; len(t.list) < maxTransfers {
+	data = data[:min(len(data), maxTransferBytes)]
+	if len(t.list) < maxTransfers {
 		transfer := Transfer{Direction: direction, Hex: fmt.Sprintf("% X", data)}
 		if len(data) > 3 && !slices.ContainsFunc(data, func(b byte) bool { return b > '~' || b < ' ' && b != '\r' && b != '\n' }) {
 			transfer.Text = string(data)

@@ -50,11 +50,11 @@ type Ingest struct {
 	cfg     config.Ingest
 	session mqtt.Session
 	health  *mqtt.Monitor
-	strays  *strays
+	stale   *staleSubscriptions
 
-	// gate is held while a message is delivered, and during a pause.
-	gate  sync.Mutex
-	route atomic.Pointer[route]
+	// delivering is held while a message is delivered, and during a pause.
+	delivering sync.Mutex
+	route      atomic.Pointer[route]
 	// rerouted is signalled when the route has been replaced.
 	rerouted chan struct{}
 
@@ -67,7 +67,7 @@ type Ingest struct {
 func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	log = log.With("ingest", string(cfg.Name))
 	in := &Ingest{
-		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID), strays: newStrays(log),
+		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID), stale: newStaleSubscriptions(log),
 		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
 	}
 	in.session = mqtt.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}
@@ -99,7 +99,7 @@ func (in *Ingest) Run(ctx context.Context) {
 			return
 		}
 		in.health.Down(in.cfg.Broker, err)
-		if time.Since(began) > longestPause { // A rival with the same id would have been back sooner.
+		if time.Since(began) > longestPause { // Another client with the same id would have been back sooner.
 			backoff.Reset()
 		}
 		backoff.Wait(ctx)
@@ -145,9 +145,9 @@ func (in *Ingest) maintain(ctx context.Context, conn *mqtt.Conn, route *route, r
 			err = ctx.Err()
 		case <-conn.Lost():
 			err = conn.Err()
-		case topic := <-in.strays.topics:
+		case topic := <-in.stale.topics:
 			if len(route.matcher.match(topic)) == 0 {
-				err = in.strays.unsubscribe(ctx, conn, topic)
+				err = in.stale.unsubscribe(ctx, conn, topic)
 			}
 		case <-in.rerouted:
 			had := without(route.subscriptions, refused)
@@ -163,9 +163,10 @@ func (in *Ingest) maintain(ctx context.Context, conn *mqtt.Conn, route *route, r
 	return err
 }
 
-// subscribe adds to the subscriptions of a connection that stands.
+// subscribe adds to the subscriptions of an open connection.
 func (in *Ingest) subscribe(ctx context.Context, conn *mqtt.Conn, filters []string) (refused []string, err error) {
-	if refused, err = conn.Subscribe(ctx, filters); len(refused) > 0 {
+	refused, err = conn.Subscribe(ctx, filters)
+	if len(refused) > 0 {
 		in.health.Impaired(refusal(refused))
 	} else if err == nil {
 		in.health.Works()
@@ -177,19 +178,19 @@ func (in *Ingest) receive(m mqtt.Message) {
 	if in.AwaitRoom != nil && m.Ack != nil {
 		in.AwaitRoom()
 	}
-	in.gate.Lock()
-	defer in.gate.Unlock()
+	in.delivering.Lock()
+	defer in.delivering.Unlock()
 	route := in.route.Load()
 	filters := route.matcher.match(m.Topic)
 	if len(filters) == 0 {
-		in.strays.note(m.Topic)
+		in.stale.note(m.Topic)
 	}
 	route.deliver(Message{Filters: filters, Message: m})
 }
 
 func (in *Ingest) caughtUp() {
-	in.gate.Lock()
-	defer in.gate.Unlock()
+	in.delivering.Lock()
+	defer in.delivering.Unlock()
 	in.route.Load().deliver(Message{CaughtUp: true})
 }
 

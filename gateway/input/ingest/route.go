@@ -23,15 +23,15 @@ func newRoute(filters []string, deliver func(Message)) *route {
 
 // Pause holds messages back, from the end of the one being delivered until
 // Resume. The connection stays up, so that not even QoS 0 is lost.
-func (in *Ingest) Pause() { in.gate.Lock() }
+func (in *Ingest) Pause() { in.delivering.Lock() }
 
 // Resume ends a pause, with filters and deliver in place of those so far. It
 // waits a moment for a connected broker to grant the new subscriptions.
 func (in *Ingest) Resume(filters []string, deliver func(Message)) {
 	route := newRoute(filters, deliver)
 	in.route.Store(route)
-	clear(in.strays.seen)
-	in.gate.Unlock()
+	clear(in.stale.seen)
+	in.delivering.Unlock()
 	select {
 	case in.rerouted <- struct{}{}:
 	default:
@@ -50,7 +50,7 @@ func (in *Ingest) Drop() {
 	dropping := *in.route.Load()
 	dropping.deliver = func(Message) {}
 	in.route.Store(&dropping)
-	in.gate.Unlock()
+	in.delivering.Unlock()
 }
 
 func without(filters, others []string) []string {

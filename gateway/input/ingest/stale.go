@@ -9,38 +9,38 @@ import (
 )
 
 const (
-	// maxStrays bounds the topics that one run acts on.
-	maxStrays = 1000
+	// maxStaleTopics bounds the topics that one run acts on.
+	maxStaleTopics = 1000
 	// wildLevels is how deep into a topic wildcards are tried; each level
 	// doubles the work.
 	wildLevels = 6
 	// Longer topics are left alone.
-	maxStrayLength = 256
+	maxStaleTopicLength = 256
 )
 
-// strays ends subscriptions that an earlier configuration left in the session.
+// staleSubscriptions ends those that an earlier configuration left in the session.
 // MQTT cannot list them, but a message that matches no filter gives one away,
 // and every filter that would match it can safely go.
-type strays struct {
+type staleSubscriptions struct {
 	log    *slog.Logger
 	topics chan string
 	seen   map[string]bool // belongs to note
 	logged bool            // belongs to unsubscribe
 }
 
-func newStrays(log *slog.Logger) *strays {
-	return &strays{log: log, topics: make(chan string, maxStrays), seen: map[string]bool{}}
+func newStaleSubscriptions(log *slog.Logger) *staleSubscriptions {
+	return &staleSubscriptions{log: log, topics: make(chan string, maxStaleTopics), seen: map[string]bool{}}
 }
 
 // note queues a topic that matches no filter, once. It never blocks.
-func (s *strays) note(topic string) {
-	if !s.seen[topic] && len(s.seen) < maxStrays && len(topic) <= maxStrayLength && topic != "" && !hasWildcard(topic) {
+func (s *staleSubscriptions) note(topic string) {
+	if !s.seen[topic] && len(s.seen) < maxStaleTopics && len(topic) <= maxStaleTopicLength && topic != "" && !hasWildcard(topic) {
 		s.seen[topic] = true
 		s.topics <- topic
 	}
 }
 
-func (s *strays) unsubscribe(ctx context.Context, conn *mqtt.Conn, topic string) error {
+func (s *staleSubscriptions) unsubscribe(ctx context.Context, conn *mqtt.Conn, topic string) error {
 	if !s.logged {
 		s.logged = true
 		s.log.Info("ending subscriptions left by an earlier configuration", "topic", topic)

@@ -53,7 +53,8 @@ func convert(read *config.Read, v drivers.Value) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	switch number = conversion.Apply(number); {
+	number = conversion.Apply(number)
+	switch {
 	case math.IsNaN(number) || math.IsInf(number, 0):
 		return 0, fmt.Errorf("%v is not a finite number; the sensor is reporting a fault", number)
 	case !read.Plausible.Contains(number):
@@ -67,7 +68,8 @@ func convert(read *config.Read, v drivers.Value) (float64, error) {
 // stampedBy is the sensor whose clock a stamp is from, if not the gateway's.
 func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedBy record.ID) []pipeline.Event {
 	measured := s.measure(sample.Values)
-	if warm := s.heard(measured); !warm {
+	warm := s.noteValues(measured)
+	if !warm {
 		return events
 	}
 	e := pipeline.Event{Stamp: sample.Stamp, Source: s}
@@ -82,7 +84,8 @@ func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedB
 			s.badInput.Warn(s.log, "ignored an invalid "+string(e.Quantity)+" value", m.Err)
 		}
 		for i, room := range s.Rooms {
-			if e.Room = room; !polled || sinceSlot(sample.Stamp, s.intervals[i]) == 0 {
+			e.Room = room
+			if !polled || sinceSlot(sample.Stamp, s.intervals[i]) == 0 {
 				events = append(events, e)
 			}
 		}
@@ -104,7 +107,7 @@ func (s *Sensor) forEachQuantity(events []pipeline.Event, e pipeline.Event) []pi
 // rejectInput counts a message or line that could not be read, once.
 func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Event {
 	s.badInput.Warn(s.log, "ignored an invalid message", err)
-	s.garbled(err)
+	s.noteInvalid(err)
 	return append(events, pipeline.Event{Kind: pipeline.Rejected, Room: s.Rooms[0], Quantity: s.Reads[0].Quantity})
 }
 
@@ -126,5 +129,5 @@ func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
 	}
 	err := fmt.Errorf("its stamp %s %s", e.Stamp.UTC().Format(time.RFC3339), why)
 	s.badStamps.Warn(s.log, fmt.Sprintf("%s a reading of %s", what, e.Quantity), err)
-	s.garbled(err)
+	s.noteInvalid(err)
 }

@@ -12,17 +12,17 @@ import (
 // call a value flat.
 const flatReadings = 12
 
-// restless are the quantities that never stand still in a real room. A damper
+// alwaysChanging are the quantities that never stand still in a real room. A damper
 // or a fan may, for weeks.
-var restless = []record.Quantity{record.CO2, record.Temperature, record.SupplyTemperature, record.Humidity, record.Pressure}
+var alwaysChanging = []record.Quantity{record.CO2, record.Temperature, record.SupplyTemperature, record.Humidity, record.Pressure}
 
 // Status is how a sensor is doing.
 type Status struct {
 	Health  record.Health
 	Problem string
-	// Last is when it last delivered a sound value, or zero.
+	// Last is when it last delivered a valid value, or zero.
 	Last time.Time
-	// Values are its last sound ones.
+	// Values are its last valid ones.
 	Values record.Values
 	// Errors counts the failed starts and reads of this run.
 	Errors uint64
@@ -45,18 +45,18 @@ type state struct {
 	errors       uint64
 	ignored      uint64
 	last         time.Time
-	// spoke is when it last delivered anything, and quiet is set once that is too long ago.
-	spoke time.Time
-	quiet bool
+	// lastDelivery is when it last delivered anything, and quiet is set once that is too long ago.
+	lastDelivery time.Time
+	quiet        bool
 	// silence is nil unless the sensor runs.
 	silence *time.Timer
 	// due is the slot that the poller delivers next. Only the poller uses it.
 	due      time.Time
 	channels []channelState
 	watchers []*watcher
-	// told is the health that changed was last called for.
-	told    record.Health
-	changed func()
+	// reportedHealth is the health that changed was last called for.
+	reportedHealth record.Health
+	changed        func()
 }
 
 type channelState struct {
@@ -71,8 +71,8 @@ func (s *Sensor) isStarted() bool {
 	return s.state.running
 }
 
-// started begins the warm-up, unless the device has only had a hiccup.
-func (s *Sensor) started() {
+// noteStart begins the warm-up, unless the device has only failed briefly.
+func (s *Sensor) noteStart() {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	if !s.state.present {
@@ -84,16 +84,16 @@ func (s *Sensor) started() {
 	s.state.running, s.state.present = true, true
 }
 
-// absent notes a device that cannot be started.
-func (s *Sensor) absent(err error) {
-	s.failed(err)
+// noteAbsent is for a device that cannot be started.
+func (s *Sensor) noteAbsent(err error) {
+	s.noteFailure(err)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state.present = false
 }
 
-// failed logs once, however long the device then stays away.
-func (s *Sensor) failed(err error) {
+// noteFailure logs once, however long the device then stays away.
+func (s *Sensor) noteFailure(err error) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	if !s.state.down && !s.state.quiet {
@@ -101,25 +101,25 @@ func (s *Sensor) failed(err error) {
 	}
 	s.state.running, s.state.down, s.state.warming, s.state.problem = false, true, false, err
 	s.state.errors++
-	s.tell(news{err: err})
+	s.notifyWatchers(update{err: err})
 }
 
-func (s *Sensor) notReady(err error) {
+func (s *Sensor) noteNotReady(err error) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	s.state.warming, s.state.problem = true, err
 }
 
-// garbled notes input that held no usable reading.
-func (s *Sensor) garbled(err error) {
+// noteInvalid is for input that held no usable reading.
+func (s *Sensor) noteInvalid(err error) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	s.state.warming, s.state.problem = false, err
-	s.tell(news{err: err})
+	s.notifyWatchers(update{err: err})
 }
 
-// heard notes what a device has delivered, and reports whether it has warmed up.
-func (s *Sensor) heard(measured []Measurement) (warm bool) {
+// noteValues takes what a device has delivered, and reports whether it has warmed up.
+func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	st, now := &s.state, time.Now()
@@ -127,10 +127,11 @@ func (s *Sensor) heard(measured []Measurement) (warm bool) {
 		s.log.Info("is working again")
 	}
 	st.down, st.worked, st.problem, st.warming = false, true, nil, now.Before(st.warmFrom)
-	if st.quiet, st.spoke = false, now; st.silence != nil {
-		st.silence.Reset(s.quietAfter)
+	st.quiet, st.lastDelivery = false, now
+	if st.silence != nil {
+		st.silence.Reset(s.silentAfter)
 	}
-	s.tell(news{measured: measured})
+	s.notifyWatchers(update{measured: measured})
 	if st.warming {
 		return false
 	}
@@ -196,8 +197,8 @@ func (s *Sensor) Status() Status {
 // unlockChanged releases s.mu after a change of state.
 func (s *Sensor) unlockChanged() {
 	defer s.mu.Unlock()
-	if st, health := &s.state, s.health(); health != st.told && st.changed != nil {
-		st.told = health
+	if st, health := &s.state, s.health(); health != st.reportedHealth && st.changed != nil {
+		st.reportedHealth = health
 		st.changed()
 	}
 }
@@ -231,7 +232,7 @@ func (s *Sensor) isWithinWarmup() bool {
 // flatChannel returns the index of a read whose value has stopped changing, or -1.
 func (s *Sensor) flatChannel() int {
 	for i, channel := range s.state.channels {
-		if channel.repeats >= flatReadings && s.FlatAfter > 0 && s.state.last.Sub(channel.since) >= s.FlatAfter && slices.Contains(restless, s.Reads[i].Quantity) {
+		if channel.repeats >= flatReadings && s.FlatAfter > 0 && s.state.last.Sub(channel.since) >= s.FlatAfter && slices.Contains(alwaysChanging, s.Reads[i].Quantity) {
 			return i
 		}
 	}

@@ -22,40 +22,41 @@ func (set *Set) Start() {
 // Stop stops all sensors, and closes their buses.
 func (set *Set) Stop() {
 	for _, s := range set.sensors {
-		s.halt()
+		s.stopIfRunning()
 	}
 	set.buses.Close()
 }
 
-// Succeed takes over from the set of an earlier configuration, before Start.
+// TakeOver replaces the set of an earlier configuration, before Start.
 // Sensors that have not changed run on undisturbed. Devices on buses do so only
 // if none of them and no output has changed, as they share what has been opened
 // and claimed; otherwise they start again, but keep their warm-up and their next slot.
-func (set *Set) Succeed(old *Set) {
+func (set *Set) TakeOver(old *Set) {
 	earlier := map[record.ID]*Sensor{}
 	for _, s := range old.sensors {
 		earlier[s.ID] = s
 	}
-	keepBuses := slices.EqualFunc(set.wired(), old.wired(), (*Sensor).isLike) && slices.EqualFunc(set.outputs, old.outputs, sameOutput)
+	keepBuses := slices.EqualFunc(set.wired(), old.wired(), (*Sensor).sameAs) && slices.EqualFunc(set.outputs, old.outputs, sameOutput)
 	for i, s := range set.sensors {
 		before := earlier[s.ID]
 		if before == nil {
 			continue
 		}
 		delete(earlier, s.ID)
-		if s.isLike(before) && (keepBuses || !s.Wired) {
+		if s.sameAs(before) && (keepBuses || !s.Wired) {
 			if s.Paused == before.Paused {
 				set.sensors[i] = before
 				continue
 			}
 			s.Device, s.turn = before.Device, before.turn // That one is on the buses that stay.
 		}
-		if before.halt(); s.Driver == before.Driver {
+		before.stopIfRunning()
+		if s.Driver == before.Driver {
 			s.inherit(before)
 		}
 	}
 	for _, removed := range earlier {
-		removed.halt()
+		removed.stopIfRunning()
 	}
 	if keepBuses {
 		set.buses, set.outputs = old.buses, old.outputs
@@ -68,12 +69,12 @@ func (set *Set) wired() []*Sensor {
 	return slices.DeleteFunc(slices.Clone(set.sensors), func(s *Sensor) bool { return !s.Wired })
 }
 
-func (s *Sensor) isLike(other *Sensor) bool {
+func (s *Sensor) sameAs(other *Sensor) bool {
 	return s.Definition == other.Definition && s.Ingest == other.Ingest && s.ordering == other.ordering &&
-		s.zone == other.zone && s.quietAfter == other.quietAfter && slices.Equal(s.intervals, other.intervals)
+		s.zone == other.zone && s.silentAfter == other.silentAfter && slices.Equal(s.intervals, other.intervals)
 }
 
-// inherit takes it that the same id and driver mean the same device.
+// inherit assumes that the same id and driver mean the same device.
 func (s *Sensor) inherit(before *Sensor) {
 	before.mu.Lock()
 	defer before.mu.Unlock()
@@ -93,20 +94,20 @@ func (s *Sensor) run() {
 		running.Wait()
 	}
 	if s.Paused {
-		running.Go(func() { s.standAside(ctx) })
+		running.Go(func() { s.excuseWhilePaused(ctx) })
 		return
 	}
 	s.startSilenceTimer()
 	switch device := s.Device.(type) {
 	case drivers.Polled:
-		running.Go(func() { s.keep(ctx, device) })
+		running.Go(func() { s.supervise(ctx, device) })
 		running.Go(func() { s.poll(ctx, device) })
 	case drivers.Streamed:
 		running.Go(func() { s.stream(ctx, device) })
 	}
 }
 
-func (s *Sensor) halt() {
+func (s *Sensor) stopIfRunning() {
 	if s.stop != nil {
 		s.stop()
 	}

@@ -12,18 +12,18 @@ import (
 // This file serves commissioning: it gets at a sensor outside its slots,
 // taking turns with the poller if that runs. Nothing here becomes a reading.
 
-// news is what a watcher hears: values, or why some input held none.
-type news struct {
+// update is what a watcher receives: values, or why some input held none.
+type update struct {
 	measured []Measurement
 	err      error
 }
 
 type watcher struct {
-	news   chan news
-	tracer drivers.Tracer
+	updates chan update
+	tracer  drivers.Tracer
 }
 
-// Sample returns the sensor's values now or, if it speaks when it likes, its
+// Sample returns the sensor's values now or, if it sends when it likes, its
 // next ones. It shows the bytes on the way to tracer, which may be nil.
 func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
 	device, polled := s.Device.(drivers.Polled)
@@ -35,7 +35,7 @@ func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measureme
 	}
 	values, err := whenStarted(ctx, s, device, device.Read)
 	if err != nil && s.stop == nil && ctx.Err() == nil && !errors.Is(err, drivers.ErrNotReady) {
-		s.failed(err) // No poller will find out, and have it started again.
+		s.noteFailure(err) // No poller will find out, and have it started again.
 	}
 	return s.measure(values), err
 }
@@ -74,7 +74,7 @@ func (s *Sensor) Listen(ctx context.Context) {
 }
 
 func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
-	w := &watcher{make(chan news, 1), tracer}
+	w := &watcher{make(chan update, 1), tracer}
 	s.mu.Lock()
 	s.state.watchers = append(s.state.watchers, w)
 	s.mu.Unlock()
@@ -84,18 +84,18 @@ func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measuremen
 		s.state.watchers = slices.DeleteFunc(s.state.watchers, func(other *watcher) bool { return other == w })
 	}()
 	select {
-	case n := <-w.news:
-		return n.measured, n.err
+	case u := <-w.updates:
+		return u.measured, u.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-// tell needs s.mu held, and never waits for a watcher.
-func (s *Sensor) tell(n news) {
+// notifyWatchers needs s.mu held, and never waits for a watcher.
+func (s *Sensor) notifyWatchers(u update) {
 	for _, w := range s.state.watchers {
 		select {
-		case w.news <- n:
+		case w.updates <- u:
 		default:
 		}
 	}

@@ -16,7 +16,7 @@ type output struct {
 }
 
 // SetOutput writes an output in turn with the sensors on its bus. It must not
-// run beside another call of itself, nor while the set is being succeeded.
+// run beside another call of itself, nor while the set is being taken over.
 func (set *Set) SetOutput(ctx context.Context, id record.ID, value float64) error {
 	i := slices.IndexFunc(set.outputs, func(o output) bool { return o.ID == id })
 	if i < 0 {

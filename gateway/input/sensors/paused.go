@@ -10,9 +10,9 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// standAside keeps the rooms from waiting for a paused sensor, until ctx ends.
-// It says so again and again, as a step of the clock voids an excuse.
-func (s *Sensor) standAside(ctx context.Context) {
+// excuseWhilePaused keeps the rooms from waiting for a paused sensor, until ctx ends.
+// It says so repeatedly, as a step of the clock cancels that.
+func (s *Sensor) excuseWhilePaused(ctx context.Context) {
 	for ctx.Err() == nil {
 		s.excuse(s.sink.Now().AddDate(100, 0, 0))
 		_ = s.sink.Sleep(ctx, max(slices.Min(s.intervals), time.Second))
@@ -25,7 +25,7 @@ func (s *Sensor) ignore() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.state.ignored++
-	s.tell(news{err: errPaused})
+	s.notifyWatchers(update{err: errPaused})
 }
 
 // pausedStatus needs s.mu held.

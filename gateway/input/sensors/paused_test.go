@@ -11,11 +11,11 @@ import (
 func TestAPausedSensorIsNotReadAwaitedOrMissed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		toml := sensor("air", "'lab'", "warmup = '90s'") + sensor("neighbour", "'hall'", "")
-		b := newBench(t, toml)
+		b := newRig(t, toml)
 		pause := func(paused bool) {
 			next := b.configure(toml)
 			next.Find("air").Paused = paused
-			next.Succeed(b.set)
+			next.TakeOver(b.set)
 			b.set = next
 		}
 		b.runTo(2)

@@ -17,8 +17,8 @@ const callTimeout = 30 * time.Second
 
 var errHung = fmt.Errorf("no answer within %v, so its bus is hung; check the wiring, or cut the power to the devices on it", callTimeout)
 
-// keep starts the device, and again whenever a read has found it broken.
-func (s *Sensor) keep(ctx context.Context, device drivers.Polled) {
+// supervise starts the device, and again whenever a read has found it broken.
+func (s *Sensor) supervise(ctx context.Context, device drivers.Polled) {
 	markTried := sync.OnceFunc(func() { close(s.tried) })
 	s.keepTrying(ctx, func() {
 		err := s.start(ctx, device)
@@ -42,12 +42,12 @@ func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
 			return none, nil
 		}
 		if err = device.Start(ctx); err == nil {
-			s.started()
+			s.noteStart()
 		}
 		return none, err
 	})
 	if err != nil && ctx.Err() == nil {
-		s.absent(err)
+		s.noteAbsent(err)
 	}
 	return err
 }
@@ -72,7 +72,8 @@ func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 		if s.awaitStart(ctx) {
 			s.sink.Poll(func() { s.readSlot(ctx, device, slot) })
 		}
-		if after = s.sink.Now(); after.Before(slot) && slot.Sub(after) < s.tolerance() {
+		after = s.sink.Now()
+		if after.Before(slot) && slot.Sub(after) < s.tolerance() {
 			after = slot // The timer ran a little ahead of the wall clock.
 		}
 	}
@@ -93,9 +94,9 @@ func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, drivers.ErrNotReady):
-		s.notReady(err)
+		s.noteNotReady(err)
 	case err != nil:
-		s.failed(err)
+		s.noteFailure(err)
 		select {
 		case s.broken <- struct{}{}:
 		default:

@@ -52,16 +52,16 @@ type Sensor struct {
 	intervals []time.Duration
 	ordering  record.Ordering
 	zone      string
-	// quietAfter is how long it may send nothing before that is a fault.
-	quietAfter time.Duration
+	// silentAfter is how long it may send nothing before that is a fault.
+	silentAfter time.Duration
 	// stop is set while it runs.
 	stop func()
 
 	// turn is held during a call into a polled device, even an abandoned one.
 	turn *semaphore.Weighted
-	// broken tells the keeper of a polled device to start it again.
+	// broken tells the supervisor of a polled device to start it again.
 	broken chan struct{}
-	// tried is closed after the keeper's first attempt.
+	// tried is closed after the supervisor's first attempt.
 	tried chan struct{}
 
 	faults, badInput, badStamps logs.Throttle
@@ -80,7 +80,7 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),
-			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), quietAfter: shortestQuiet,
+			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), silentAfter: shortestSilence,
 			state: state{channels: make([]channelState, len(sensor.Reads))},
 		}
 		s.Device, s.Wired = set.makeDevice(cfg.Drivers, sensor)
@@ -93,10 +93,10 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 		for _, id := range sensor.Rooms {
 			room := rooms[id]
 			s.intervals = append(s.intervals, room.Interval)
-			s.quietAfter = max(s.quietAfter, time.Duration(min(cfg.Ordering.SilentAfter, 1000))*room.Interval+room.Timeout)
+			s.silentAfter = max(s.silentAfter, time.Duration(min(cfg.Ordering.SilentAfter, 1000))*room.Interval+room.Timeout)
 		}
 		for _, read := range sensor.Reads {
-			s.quietAfter = max(s.quietAfter, read.Hold)
+			s.silentAfter = max(s.silentAfter, read.Hold)
 		}
 		set.sensors = append(set.sensors, s)
 	}

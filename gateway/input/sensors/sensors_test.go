@@ -64,8 +64,8 @@ func (c *chip) Read(context.Context) (values []drivers.Value, err error) {
 	return values, err
 }
 
-// bench runs sensors in a synctest bubble, and is their sink and their log.
-type bench struct {
+// rig runs sensors in a synctest bubble, and is their sink and their log.
+type rig struct {
 	*clock.Clock
 	t     *testing.T
 	set   *Set
@@ -76,8 +76,8 @@ type bench struct {
 	journal []string
 }
 
-func newBench(t *testing.T, toml string) *bench {
-	b := &bench{Clock: clock.System(true), t: t, chips: map[string]*chip{}}
+func newRig(t *testing.T, toml string) *rig {
+	b := &rig{Clock: clock.System(true), t: t, chips: map[string]*chip{}}
 	b.set = b.configure(toml)
 	t.Cleanup(func() { b.set.Stop() })
 	return b
@@ -87,7 +87,7 @@ type wire struct{}
 
 func (wire) Close() error { return nil }
 
-func (b *bench) configure(toml string) *Set {
+func (b *rig) configure(toml string) *Set {
 	driver := drivers.Driver{Name: "chip", Configure: func(s drivers.Setup) drivers.Device {
 		drivers.Borrow(s.Buses, "wire", func() wire { return wire{} })
 		id := s.Settings.String("id", "")
@@ -108,15 +108,15 @@ func sensor(id, room, keys string) string {
 	return fmt.Sprintf("[[sensor]]\nid = %q\nroom = %s\ndriver = 'chip'\n%s\n", id, room, keys)
 }
 
-func (b *bench) Poll(read func()) { read() }
+func (b *rig) Poll(read func()) { read() }
 
-func (b *bench) Submit(input pipeline.Input) {
+func (b *rig) Submit(input pipeline.Input) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.events = append(b.events, input.Events...)
 }
 
-func (b *bench) Write(line []byte) (int, error) {
+func (b *rig) Write(line []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.journal = append(b.journal, string(line))
@@ -124,14 +124,14 @@ func (b *bench) Write(line []byte) (int, error) {
 }
 
 // runTo lets the sensors run until a minute and a half-second of the day.
-func (b *bench) runTo(minute int) {
+func (b *rig) runTo(minute int) {
 	b.set.Start()
 	time.Sleep(time.Until(time.Now().Truncate(24 * time.Hour).Add(time.Duration(minute)*time.Minute + time.Second/2)))
 	synctest.Wait()
 }
 
 // expect compares the minutes for which a room has got a reading.
-func (b *bench) expect(room string, want ...int) {
+func (b *rig) expect(room string, want ...int) {
 	b.t.Helper()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -148,7 +148,7 @@ func (b *bench) expect(room string, want ...int) {
 	}
 }
 
-func (b *bench) expectJournal(want ...string) {
+func (b *rig) expectJournal(want ...string) {
 	b.t.Helper()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -157,14 +157,14 @@ func (b *bench) expectJournal(want ...string) {
 	}
 }
 
-func (b *bench) expectHealth(want record.Health, problem string) {
+func (b *rig) expectHealth(want record.Health, problem string) {
 	b.t.Helper()
 	if got := b.set.All()[0].Status(); got.Health != want || !strings.Contains(got.Problem, problem) {
 		b.t.Errorf("the sensor is %s (%s), want %s (%s)", got.Health, got.Problem, want, problem)
 	}
 }
 
-func (b *bench) excusedThrough(room string) (through time.Time) {
+func (b *rig) excusedThrough(room string) (through time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, e := range b.events {
@@ -177,7 +177,7 @@ func (b *bench) excusedThrough(room string) (through time.Time) {
 
 func TestPollsOnTheSlotsOfEachRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "['lab', 'slow']", ""))
+		b := newRig(t, sensor("air", "['lab', 'slow']", ""))
 		b.runTo(6)
 		b.expect("lab", 1, 2, 3, 4, 5, 6)
 		b.expect("slow", 3, 6)
@@ -188,7 +188,7 @@ func TestPollsOnTheSlotsOfEachRoom(t *testing.T) {
 
 func TestAbsentSensorIsPickedUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "'lab'", "warmup = '90s'"))
+		b := newRig(t, sensor("air", "'lab'", "warmup = '90s'"))
 		c := b.chips["air"]
 		c.absent = true
 		b.runTo(30)
@@ -217,7 +217,7 @@ func TestAbsentSensorIsPickedUp(t *testing.T) {
 
 func TestHungSensorHoldsUpNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("hung", "'lab'", "")+sensor("sound", "'hall'", ""))
+		b := newRig(t, sensor("hung", "'lab'", "")+sensor("sound", "'hall'", ""))
 		hang := make(chan struct{})
 		defer close(hang)
 		b.chips["hung"].hang = hang
@@ -237,7 +237,7 @@ func TestHungSensorHoldsUpNothing(t *testing.T) {
 
 func TestFlatValueShows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "'lab'", ""))
+		b := newRig(t, sensor("air", "'lab'", ""))
 		b.chips["air"].stuck = true
 		b.runTo(360)
 		b.expectHealth(record.OK, "")
@@ -252,10 +252,10 @@ func TestFlatValueShows(t *testing.T) {
 func TestReloadCostsNoSlotAndNoWarmup(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		air := sensor("air", "'lab'", "warmup = '150s'")
-		b := newBench(t, air)
+		b := newRig(t, air)
 		reload := func(toml string) {
 			next := b.configure(toml)
-			next.Succeed(b.set)
+			next.TakeOver(b.set)
 			b.set = next
 		}
 		b.runTo(3)
@@ -286,7 +286,7 @@ func (*radio) Decode([]byte, bool) ([]drivers.Sample, error) { return nil, nil }
 
 func TestSilenceIsLoggedOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "'lab'", ""))
+		b := newRig(t, sensor("air", "'lab'", ""))
 		s := b.set.All()[0]
 		s.Device = struct{ drivers.Subscribed }{&radio{}}
 		speak := func() { s.events(nil, drivers.Sample{Values: []drivers.Value{{Channel: "co2", Number: 600}}}, "") }
@@ -304,17 +304,17 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 
 func TestEachChangeOfHealthIsToldOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBench(t, sensor("air", "'lab'", "flat_after = '15m'\nwarmup = '30s'"))
-		var told []record.Health
+		b := newRig(t, sensor("air", "'lab'", "flat_after = '15m'\nwarmup = '30s'"))
+		var reportedHealth []record.Health
 		air, chip := b.set.Find("air"), b.chips["air"]
-		b.set.OnChange(func() { told = append(told, air.state.told) })
+		b.set.OnChange(func() { reportedHealth = append(reportedHealth, air.state.reportedHealth) })
 		b.runTo(3)
 		chip.set(func() { chip.absent = true })
 		b.runTo(6)
 		chip.set(func() { chip.absent, chip.stuck = false, true })
 		b.runTo(30)
-		if want := []record.Health{record.WarmingUp, record.Starting, record.OK, record.Failing, record.OK, record.Flat}; air.Status().Health != record.Flat || !slices.Equal(told, want) {
-			t.Errorf("told %v, want %v", told, want)
+		if want := []record.Health{record.WarmingUp, record.Starting, record.OK, record.Failing, record.OK, record.Flat}; air.Status().Health != record.Flat || !slices.Equal(reportedHealth, want) {
+			t.Errorf("told %v, want %v", reportedHealth, want)
 		}
 	})
 }
@@ -333,7 +333,7 @@ func TestConvert(t *testing.T) {
 		{"read.light = {from = 'co2', scale = 1e300}", drivers.Value{Number: 1e300}, "+Inf is not a finite number"},
 	} {
 		tc.value.Channel = "co2"
-		m := newBench(t, sensor("air", "'lab'", tc.read)).set.All()[0].measure([]drivers.Value{tc.value})[0]
+		m := newRig(t, sensor("air", "'lab'", tc.read)).set.All()[0].measure([]drivers.Value{tc.value})[0]
 		if got := fmt.Sprint(m.Number); m.Err == nil && got != tc.want || m.Err != nil && !strings.HasPrefix(m.Err.Error(), tc.want+";") && m.Err.Error() != tc.want {
 			t.Errorf("%s of %v: %v, %v; want %s", tc.read, tc.value, m.Number, m.Err, tc.want)
 		}

@@ -7,15 +7,15 @@ import (
 	"roomgate/drivers"
 )
 
-// shortestQuiet keeps a fast sensor's few lost readings out of the log.
-const shortestQuiet = 10 * time.Second
+// shortestSilence keeps a fast sensor's few lost readings out of the log.
+const shortestSilence = 10 * time.Second
 
 // startSilenceTimer has a sensor logged that stops sending. The pipeline cannot
 // tell when all of a room's sensors have, since no slot goes out then.
 func (s *Sensor) startSilenceTimer() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state.spoke, s.state.silence = time.Now(), time.AfterFunc(s.quietAfter, s.fellSilent)
+	s.state.lastDelivery, s.state.silence = time.Now(), time.AfterFunc(s.silentAfter, s.noteSilence)
 }
 
 func (s *Sensor) stopSilenceTimer() {
@@ -27,17 +27,17 @@ func (s *Sensor) stopSilenceTimer() {
 	}
 }
 
-func (s *Sensor) fellSilent() {
+func (s *Sensor) noteSilence() {
 	s.mu.Lock()
 	defer s.unlockChanged()
-	if st := &s.state; st.silence != nil && time.Since(st.spoke) >= s.quietAfter && !st.quiet && !st.down {
+	if st := &s.state; st.silence != nil && time.Since(st.lastDelivery) >= s.silentAfter && !st.quiet && !st.down {
 		st.quiet, st.logged = true, s.faults.Warn(s.log, "is silent", s.silence())
 	}
 }
 
 // silence needs s.mu held.
 func (s *Sensor) silence() error {
-	quiet := time.Since(s.state.spoke).Round(time.Second)
+	quiet := time.Since(s.state.lastDelivery).Round(time.Second)
 	if s.state.problem != nil {
 		return fmt.Errorf("no reading for %v: %w", quiet, s.state.problem)
 	}

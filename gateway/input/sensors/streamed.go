@@ -15,14 +15,14 @@ func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 	traced := drivers.WithTracer(ctx, s.trace)
 	s.keepTrying(ctx, func() {
 		lost := make(chan error, 1)
-		go func() { lost <- device.Stream(traced, s.sink, s.hear) }()
+		go func() { lost <- device.Stream(traced, s.sink, s.receive) }()
 		select {
 		case err := <-lost:
 			if ctx.Err() == nil {
-				s.absent(cmp.Or(err, io.EOF))
+				s.noteAbsent(cmp.Or(err, io.EOF))
 			}
 		case <-ctx.Done():
-			select { // A device that does let go must not speak after its successor.
+			select { // A device that does let go must not send after its replacement has.
 			case <-lost: //nolint:errcheck // It was told to end.
 			case <-time.After(100 * time.Millisecond):
 			}
@@ -30,9 +30,9 @@ func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
 	})
 }
 
-func (s *Sensor) hear(sample drivers.Sample, err error) {
+func (s *Sensor) receive(sample drivers.Sample, err error) {
 	if !s.isStarted() {
-		s.started()
+		s.noteStart()
 	}
 	if err != nil {
 		s.sink.Submit(pipeline.Input{Events: s.rejectInput(nil, err)})
