@@ -3,6 +3,11 @@ package main
 import (
 	"fmt"
 	"strconv"
+	"time"
+
+	"roomgate/gateway/config"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/clock"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -29,4 +34,22 @@ func wholeNumber(flags *pflag.FlagSet, into *int, name string, least int, usage 
 		}
 		return nil
 	})
+}
+
+// optionalDuration defines a flag for a duration of which zero is not the default.
+func optionalDuration(flags *pflag.FlagSet, into **time.Duration, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		d, err := clock.ParseDuration(text)
+		*into = &d
+		return err
+	})
+}
+
+// parseTime reads a flag's time in the gateway's zone. Empty is zero.
+func parseTime(flag, text string, cfg *config.Config) (time.Time, error) {
+	t, err := clock.ParseTime(text, time.Now().In(cfg.Gateway.Timezone))
+	if err != nil && text != "" {
+		return t, cli.Usagef("%s %v", flag, err)
+	}
+	return t, nil
 }

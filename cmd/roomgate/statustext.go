@@ -106,7 +106,8 @@ func (s statusText) problems() (lines []string) {
 		add("ingest "+string(in.Name), in.Problem)
 	}
 	for _, up := range s.Uplinks {
-		if add("uplink "+string(up.Name), up.Problem); up.Parked > 0 {
+		add("uplink "+string(up.Name), up.Problem)
+		if up.Parked > 0 {
 			add("uplink "+string(up.Name), "has parked "+text.Count(up.Parked, "record")+" that its broker refused; see parked.jsonl in the state folder")
 		}
 	}

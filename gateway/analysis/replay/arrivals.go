@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -9,10 +10,10 @@ import (
 
 	"roomgate/gateway/analysis/planning/queueing"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/ordering"
 )
 
-// arrivals is how long after each of a room's slots its readings came.
 type arrivals struct {
 	room    record.Room
 	sensors []awaited
@@ -20,7 +21,6 @@ type arrivals struct {
 	last    ordering.Stamp
 }
 
-// awaited is a sensor without hold.
 type awaited struct {
 	quantity ordering.Quantity
 	delays   []queueing.Seconds
@@ -36,19 +36,29 @@ type arrival struct {
 	afterGap bool
 }
 
-// observe joins the readings with all the patience that they need.
-func (r *recording) observe(ctx context.Context) ([]arrivals, error) {
+func ReadDelays(ctx context.Context, s Source, from time.Time) (*Recording, error) {
+	if len(s.Files) == 0 {
+		return s.ReadHistory(ctx, from)
+	}
+	r, err := s.ReadFiles()
+	if err == nil && r.Setup.Punctual {
+		err = cli.Usagef("the readings have no arrival column, so they say nothing of delays; name it with --map arrival=COLUMN")
+	}
+	return r, err
+}
+
+func observe(ctx context.Context, r *Recording) ([]arrivals, error) {
 	final := map[ordering.RoomID]map[ordering.Stamp][]ordering.Value{}
-	for _, room := range r.setup.Rooms {
+	for _, room := range r.Setup.Rooms {
 		final[ordering.RoomID(room.ID)] = map[ordering.Stamp][]ordering.Value{}
 	}
-	patient := r.withTimeout(r.longestDelay())
-	patient.setup.OnJoin = func(tx ordering.Transaction) { final[tx.Room][tx.Slot] = tx.Values }
-	if err := patient.run(ctx); err != nil {
+	trial := withTimeout(r, longestDelay(r))
+	trial.Setup.OnJoin = func(tx ordering.Transaction) { final[tx.Room][tx.Slot] = tx.Values }
+	if _, err := trial.Run(ctx); err != nil {
 		return nil, err
 	}
 	var observed []arrivals
-	for _, room := range r.setup.Rooms {
+	for _, room := range r.Setup.Rooms {
 		a := arrivals{room: room}
 		for _, q := range room.Quantities {
 			if room.Holds[q] == 0 {
@@ -57,7 +67,7 @@ func (r *recording) observe(ctx context.Context) ([]arrivals, error) {
 		}
 		slots := final[ordering.RoomID(room.ID)]
 		for _, slot := range slices.Sorted(maps.Keys(slots)) {
-			a.add(slot, slots[slot], r.setup.Ordering.SilentAfter)
+			a.add(slot, slots[slot], r.Setup.Ordering.SilentAfter)
 		}
 		observed = append(observed, a)
 	}
@@ -74,15 +84,36 @@ func (a *arrivals) add(slot ordering.Stamp, values []ordering.Value, silentAfter
 			first = min(first, came[i])
 		}
 	}
-	if a.last = slot; first == never {
+	a.last = slot
+	if first == never {
 		return
 	}
 	for i := range a.sensors {
-		if s := &a.sensors[i]; came[i] != never {
+		s := &a.sensors[i]
+		if came[i] != never {
 			s.delays, s.missed = append(s.delays, came[i]), 0
-		} else if s.missed++; s.missed > silentAfter {
+			continue
+		}
+		s.missed++
+		if s.missed > silentAfter {
 			came[i] = first
 		}
 	}
 	a.slots = append(a.slots, arrival{came, afterGap})
+}
+
+func longestDelay(r *Recording) (longest time.Duration) {
+	for reading := range r.Readings {
+		longest = max(longest, reading.Arrival.Sub(reading.Time))
+	}
+	return longest + slices.MaxFunc(r.Setup.Rooms, func(a, b record.Room) int { return cmp.Compare(a.Interval, b.Interval) }).Interval
+}
+
+func withTimeout(r *Recording, timeout time.Duration) *Recording {
+	changed := *r
+	changed.Setup.Rooms = slices.Clone(r.Setup.Rooms)
+	for i := range changed.Setup.Rooms {
+		changed.Setup.Rooms[i].Timeout, changed.Setup.Rooms[i].Queries = timeout, nil
+	}
+	return &changed
 }

@@ -9,8 +9,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// point is the outcome of one timeout.
-type point struct {
+type Point struct {
 	Timeout float64 `json:"timeout_s"`
 	// Complete is the share that is whole at rev 0.
 	Complete float64 `json:"complete"`
@@ -24,8 +23,7 @@ type point struct {
 	eventually float64
 }
 
-// try runs the readings through the ordering with one timeout.
-func (r *recording) try(ctx context.Context, timeout time.Duration, withEstimates bool) (point, error) {
+func try(ctx context.Context, r *Recording, timeout time.Duration, withEstimates bool) (Point, error) {
 	type key struct {
 		room record.ID
 		slot time.Time
@@ -33,8 +31,8 @@ func (r *recording) try(ctx context.Context, timeout time.Duration, withEstimate
 	var waits []float64
 	var whole, eventually, waited float64
 	first, changed := map[key]int{}, map[key]bool{}
-	trial := r.withTimeout(timeout)
-	trial.setup.OnRecord = func(rec *record.Transaction) {
+	trial := withTimeout(r, timeout)
+	trial.Setup.OnRecord = func(rec *record.Transaction) {
 		count := -1
 		if rec.Occupancy != nil {
 			count = rec.Occupancy.Count
@@ -54,12 +52,12 @@ func (r *recording) try(ctx context.Context, timeout time.Duration, withEstimate
 		waits = append(waits, float64(rec.WaitMS)/1000)
 		waited += waits[len(waits)-1]
 	}
-	if err := trial.run(ctx); err != nil || len(waits) == 0 {
-		return point{timeout: timeout, Timeout: timeout.Seconds()}, err
+	if _, err := trial.Run(ctx); err != nil || len(waits) == 0 {
+		return Point{timeout: timeout, Timeout: timeout.Seconds()}, err
 	}
 	slices.Sort(waits)
 	n := float64(len(waits))
-	p := point{timeout.Seconds(), whole / n, waited / n, percentile(waits, 0.99), nil, timeout, eventually / n}
+	p := Point{timeout.Seconds(), whole / n, waited / n, percentile(waits, 0.99), nil, timeout, eventually / n}
 	if withEstimates {
 		p.Changed = new(0.0)
 		for _, differs := range changed {
@@ -72,7 +70,6 @@ func (r *recording) try(ctx context.Context, timeout time.Duration, withEstimate
 	return p, nil
 }
 
-// roundTimeouts rise from zero to the first that is as long as asked.
 func roundTimeouts(longest time.Duration) []time.Duration {
 	timeouts := []time.Duration{0}
 	extend := func(unit time.Duration, steps ...int) {
@@ -89,17 +86,17 @@ func roundTimeouts(longest time.Duration) []time.Duration {
 	return timeouts
 }
 
-// curve leaves out the timeouts at either end that change nothing.
-func (r *recording) curve(ctx context.Context, withEstimates bool, progress func(done, total int)) (curve []point, err error) {
+func completenessCurve(ctx context.Context, r *Recording, withEstimates bool, progress func(done, total int)) (curve []Point, err error) {
 	defer progress(1, 1)
-	timeouts := roundTimeouts(r.longestDelay())
+	timeouts := roundTimeouts(longestDelay(r))
 	for i, timeout := range timeouts {
 		progress(i, len(timeouts))
-		p, err := r.try(ctx, timeout, withEstimates)
+		p, err := try(ctx, r, timeout, withEstimates)
 		if err != nil {
 			return nil, err
 		}
-		if curve = append(curve, p); p.Complete >= p.eventually {
+		curve = append(curve, p)
+		if p.Complete >= p.eventually {
 			break
 		}
 	}
@@ -112,20 +109,16 @@ func (r *recording) curve(ctx context.Context, withEstimates bool, progress func
 	return curve, nil
 }
 
-// shortestAdvice allows for readings of one instant, which reach a real gateway
-// one after another.
-const shortestAdvice = 10 * time.Millisecond
+const minAdvisedTimeout = 10 * time.Millisecond
 
-// shortestFor returns the shortest timeout of two digits that reaches the
-// target, or nil if none on the curve does.
-func (r *recording) shortestFor(ctx context.Context, curve []point, target float64, withEstimates bool) (*point, error) {
-	i := slices.IndexFunc(curve, func(p point) bool { return p.Complete >= target-1e-12 })
+func shortestFor(ctx context.Context, r *Recording, curve []Point, target float64, withEstimates bool) (*Point, error) {
+	i := slices.IndexFunc(curve, func(p Point) bool { return p.Complete >= target-1e-12 })
 	if i < 0 {
 		return nil, nil
 	}
-	short, enough := max(curve[max(i-1, 0)].timeout, shortestAdvice), curve[i]
-	if enough.timeout < shortestAdvice {
-		p, err := r.try(ctx, shortestAdvice, withEstimates)
+	short, enough := max(curve[max(i-1, 0)].timeout, minAdvisedTimeout), curve[i]
+	if enough.timeout < minAdvisedTimeout {
+		p, err := try(ctx, r, minAdvisedTimeout, withEstimates)
 		return &p, err
 	}
 	for {
@@ -133,7 +126,7 @@ func (r *recording) shortestFor(ctx context.Context, curve []point, target float
 		if middle <= short || middle >= enough.timeout {
 			return &enough, nil
 		}
-		p, err := r.try(ctx, middle, withEstimates)
+		p, err := try(ctx, r, middle, withEstimates)
 		if err != nil {
 			return nil, err
 		} else if p.Complete >= target-1e-12 {
@@ -148,10 +141,9 @@ func twoDigits(d time.Duration) time.Duration {
 	return d.Round(max(time.Duration(math.Pow(10, math.Floor(math.Log10(float64(d)))-1)), time.Millisecond))
 }
 
-// percentile returns the least of the sorted numbers that this share is at or below.
-func percentile[N any](sorted []N, share float64) (n N) {
+func percentile[N ~float64](sorted []N, share float64) N {
 	if len(sorted) == 0 {
-		return n
+		return 0
 	}
 	return sorted[max(int(math.Ceil(share*float64(len(sorted))))-1, 0)]
 }

@@ -3,76 +3,44 @@ package replay
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
+	"log/slog"
 	"time"
 
-	"roomgate/drivers/all"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/clock"
-	"roomgate/gateway/platform/logs"
 )
 
-// LabelOptions are what Label takes, as a person writes them.
-type LabelOptions struct {
-	Options
-	Room, People string
-	// From is now if empty, and For is one slot.
-	From, For string
+var ErrOutsideHistory = errors.New("further off than the gateway's history")
+
+type HeadCount struct {
+	Room   record.ID
+	People int
+	// From is now if zero, and For is one slot if nil.
+	From time.Time
+	For  *time.Duration
 }
 
-// Label tells the gateway how many people are in a room, for training.
-func Label(ctx context.Context, o LabelOptions) error {
-	cfg, err := config.Load(o.Config, all.Drivers())
-	if err != nil {
-		return err
-	}
-	label, err := o.parse(cfg)
-	if err != nil {
-		return err
-	}
-	if err := history.AddLabel(ctx, cfg.Gateway.StateDir, label, logs.New(o.Stderr)); err != nil {
-		return err
-	}
-	zone := cfg.Gateway.Timezone
-	_, err = fmt.Fprintf(o.Stdout, "%s: a head count of %d from %s until %s\n",
-		label.Room, label.People, label.Start.In(zone).Format(time.DateTime), label.End.In(zone).Format(time.DateTime+" MST"))
-	return err
-}
-
-func (o LabelOptions) parse(cfg *config.Config) (label history.Label, err error) {
-	room, err := findRoom(cfg, record.ID(o.Room))
+func Label(ctx context.Context, cfg *config.Config, count HeadCount, log *slog.Logger) (label history.Label, err error) {
+	room, err := findRoom(cfg, count.Room)
 	if err != nil {
 		return label, err
 	}
-	plausible := quantity.Plausible(record.People)
-	people, err := strconv.Atoi(o.People)
-	if err != nil || !plausible.Contains(float64(people)) {
-		return label, cli.Usagef("%q is no head count; give a whole number from 0 to %g", o.People, plausible.Max)
-	}
-	length, err := clock.ParseDuration(cmp.Or(o.For, room.Interval.String()))
-	if err != nil {
-		return label, cli.Usagef("--for: %v", err)
-	}
-	start, err := parseTime("--from", o.From, cfg.Gateway.Timezone)
-	if err != nil {
-		return label, err
-	}
+	start, length := count.From, *cmp.Or(count.For, &room.Interval)
 	if start.IsZero() {
 		// Like a reading, it begins with the nearest slot.
 		nearest := time.Now().Add(room.Interval / 2).UnixNano()
 		start = time.Unix(0, nearest-nearest%int64(room.Interval))
 	}
-	label = history.Label{Room: room.ID, Start: start, End: start.Add(length), People: people}
-	switch history := cfg.Gateway.History; {
-	case length == 0 || length > history:
-		err = cli.Usagef("--for must be more than 0, and at most the gateway's history of %v", history)
-	case time.Since(label.End) > history || time.Until(start) > history:
-		err = cli.Usagef("--from %s is further off than the gateway's history of %v; use `roomgate train --timetable` with a file", o.From, history)
+	label = history.Label{Room: room.ID, Start: start, End: start.Add(length), People: count.People}
+	switch kept := cfg.Gateway.History; {
+	case length == 0 || length > kept:
+		return label, cli.Usagef("--for must be more than 0, and at most the gateway's history of %v", kept)
+	case time.Since(label.End) > kept || time.Until(start) > kept:
+		return label, fmt.Errorf("%w of %v", ErrOutsideHistory, kept)
 	}
-	return label, err
+	return label, history.AddLabel(ctx, cfg.Gateway.StateDir, label, log)
 }

@@ -1,8 +1,8 @@
 package replay
 
 import (
+	"cmp"
 	"context"
-	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,70 +14,49 @@ import (
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
-	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/logs"
 )
 
-// labelledOptions is one room's readings and head counts. Without files, they come
-// from the gateway's history.
-type labelledOptions struct {
-	sourceOptions
-
-	timetable string
-	seed      uint64
-	inputs    []record.Quantity
-}
-
-// Flags registers those of the source, and those for labels and training.
-func (l *labelledOptions) Flags(flags *flag.FlagSet) {
-	l.sourceOptions.Flags(flags)
-	flags.StringVar(&l.timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
-	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
-		for name := range strings.SplitSeq(text, ",") {
-			l.inputs = append(l.inputs, record.Quantity(strings.TrimSpace(name)))
-		}
-		return nil
-	})
-	flags.Uint64Var(&l.seed, "seed", 0, "the `number` that the forest's random choices follow")
+// Options is one room's readings and head counts, and how to learn from them.
+// Without files, both come from the gateway's history of Reader.Room.
+type Options struct {
+	Source
+	// Timetable, if set, is the path of a file of head counts.
+	Timetable string
+	// Inputs, if set, are the only quantities to use.
+	Inputs []record.Quantity
+	Seed   uint64
+	// Progress, if set, is called as trees grow.
+	Progress func(done, total int)
 }
 
 // dataset is a room's final transactions, in order.
 type dataset struct {
-	id   record.ID
 	room record.Room
 	rows []occupancy.Row
-	// config is that of the gateway, or the defaults.
-	config *config.Config
 }
 
-func (l *labelledOptions) load(ctx context.Context, o Options) (*dataset, error) {
-	if len(l.Files) == 0 && l.reader.Room == "" {
-		return nil, cli.Usagef("name a CSV file, or a room of this gateway with --room")
-	}
-	cfg, err := l.settings(o, len(l.Files) == 0)
+func (o Options) load(ctx context.Context) (*dataset, error) {
+	bookings, err := o.readTimetable()
 	if err != nil {
 		return nil, err
 	}
-	bookings, err := l.readTimetable(o)
-	if err != nil {
-		return nil, err
-	}
-	d := &dataset{config: cfg}
-	if len(l.Files) == 0 {
-		err = l.fromHistory(ctx, o, d)
+	d := new(dataset)
+	if len(o.Files) == 0 {
+		err = d.readHistory(ctx, o.Source)
 	} else {
-		err = l.fromFiles(ctx, o, d)
+		err = d.readFiles(ctx, o.Source)
 	}
-	if err == nil && l.timetable != "" {
-		err = d.applyTimetable(o, bookings)
+	if err == nil && o.Timetable != "" {
+		err = d.applyTimetable(bookings, o.Notes)
 	}
 	if err == nil && !slices.ContainsFunc(d.rows, func(row occupancy.Row) bool { _, counted := row.Values.Get(record.People); return counted }) {
-		err = fmt.Errorf("there is no head count for %s; name its column with --map people=COLUMN, give a --timetable, or use `roomgate label`", d.id)
+		err = fmt.Errorf("there is no head count for %s; name its column with --map people=COLUMN, give a --timetable, or use `roomgate label`", d.room.ID)
 	}
-	if err == nil && l.inputs != nil {
-		err = d.keepOnly(l.inputs)
+	if err == nil && o.Inputs != nil {
+		err = d.keepOnly(o.Inputs)
 	}
 	return d, err
 }
@@ -86,7 +65,7 @@ func (l *labelledOptions) load(ctx context.Context, o Options) (*dataset, error)
 func (d *dataset) keepOnly(inputs []record.Quantity) error {
 	for _, q := range inputs {
 		if q == record.People || !slices.Contains(d.room.Quantities, q) {
-			return cli.Usagef("--inputs: %q is no input of %s, which has: %s", q, d.id, score.List(d.room.Quantities))
+			return cli.Usagef("--inputs: %q is no input of %s, which has: %s", q, d.room.ID, score.List(d.room.Quantities))
 		}
 	}
 	d.room.Quantities = inputs
@@ -98,71 +77,57 @@ func (d *dataset) keepOnly(inputs []record.Quantity) error {
 	return nil
 }
 
-func (l *labelledOptions) fromFiles(ctx context.Context, o Options, d *dataset) error {
-	r, err := l.read(o, d.config)
+func (d *dataset) readFiles(ctx context.Context, s Source) error {
+	r, err := s.ReadFiles()
 	if err != nil {
 		return err
 	}
-	if rooms := r.setup.Rooms; len(rooms) > 1 {
+	if rooms := r.Setup.Rooms; len(rooms) > 1 {
 		return cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s", len(rooms), rooms[0].ID)
 	}
-	d.id, d.room = r.setup.Rooms[0].ID, r.setup.Rooms[0]
-	r.setup.Models, r.setup.Rooms[0].Queries = nil, nil
-	if l.reader.Timezone == nil && slices.ContainsFunc(r.report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
-		fmt.Fprintln(o.Stderr, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
+	d.room = r.Setup.Rooms[0]
+	r.Setup.Models, r.Setup.Rooms[0].Queries = nil, nil
+	if s.Reader.Timezone == nil && slices.ContainsFunc(r.Report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
+		fmt.Fprintln(s.Notes, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
 	final := map[time.Time]record.Values{}
-	r.setup.OnRecord = func(rec *record.Transaction) { final[rec.Time] = slices.Clone(rec.Values) }
-	return r.withPipeline(func(p *pipeline.Pipeline) error {
-		if err := r.play(ctx, p); err != nil {
-			return err
-		}
-		r.warnOfRefused(o, p.Snapshot())
-		for _, slot := range slices.SortedFunc(maps.Keys(final), time.Time.Compare) {
-			d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[slot]})
-		}
-		return nil
-	})
-}
-
-func (l *labelledOptions) fromHistory(ctx context.Context, o Options, d *dataset) error {
-	if _, err := findRoom(d.config, l.reader.Room); err != nil {
+	r.Setup.OnRecord = func(rec *record.Transaction) { final[rec.Time] = slices.Clone(rec.Values) }
+	last, err := r.Run(ctx)
+	if err != nil {
 		return err
 	}
-	if l.interval != 0 || l.timeout != nil {
+	r.WarnOfRefused(last)
+	for _, slot := range slices.SortedFunc(maps.Keys(final), time.Time.Compare) {
+		d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[slot]})
+	}
+	return nil
+}
+
+func (d *dataset) readHistory(ctx context.Context, s Source) error {
+	if _, err := findRoom(s.Config, s.Reader.Room); err != nil {
+		return err
+	}
+	if s.Interval != 0 || s.Timeout != nil {
 		return cli.Usagef("the history is already joined, so --interval and --timeout have no effect; leave them out, or use a file from `roomgate export`")
 	}
-	d.id = l.reader.Room
-	d.room = l.room(d.config, d.id)
-	err := history.Rows(ctx, d.config.Gateway.StateDir, history.Query{Room: d.id}, logs.New(o.Stderr), func(row history.Row) error {
+	d.room = s.Room(s.Reader.Room)
+	err := history.Rows(ctx, s.Config.Gateway.StateDir, history.Query{Room: d.room.ID}, logs.New(s.Notes), func(row history.Row) error {
 		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: row.Values})
 		return nil
 	})
 	if err == nil && len(d.rows) == 0 {
-		return fmt.Errorf("the gateway has no history of %s yet; `roomgate status` shows whether its sensors work", d.id)
+		return fmt.Errorf("the gateway has no history of %s yet; `roomgate status` shows whether its sensors work", d.room.ID)
 	}
 	return err
 }
 
-func (l *labelledOptions) training(o Options, d *dataset) occupancy.Training {
-	return occupancy.Training{Room: d.room, Seed: l.seed, Progress: cli.Progress(o.Stderr, "Training")}
-}
-
-// interruptible returns when ctx ends, even though work goes on.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
-	type outcome struct {
-		result T
-		err    error
+func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {
+	var known []string
+	for _, room := range cfg.Rooms {
+		if room.ID == id {
+			return room, nil
+		}
+		known = append(known, string(room.ID))
 	}
-	done := make(chan outcome, 1)
-	go func() {
-		result, err := work()
-		done <- outcome{result, err}
-	}()
-	select {
-	case o := <-done:
-		return o.result, o.err
-	case <-ctx.Done():
-		return result, ctx.Err()
-	}
+	return record.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
 }

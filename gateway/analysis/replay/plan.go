@@ -1,44 +1,28 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"roomgate/gateway/analysis/planning/chart"
 	"roomgate/gateway/analysis/planning/queueing"
-	"roomgate/gateway/config"
-	"roomgate/gateway/platform/cli"
 )
 
-const mostServers = 100_000
-
-// PlanOptions are what Plan takes.
-type PlanOptions struct {
-	Options
-	delayOptions
-	// Rate is the transactions a second. Without it, and with a configuration,
-	// the plan compares the topologies of the configuration's rooms.
-	Rate    float64
-	Service time.Duration
-	// Servers is 1 if left out.
-	Servers int
-	// SVG, unless empty, is the file for the chart.
-	SVG string
-}
-
-// plan is the JSON of `roomgate plan`: fields may be added, never changed.
-type plan struct {
+// Plan is the JSON of `roomgate plan`: fields may be added, never changed.
+type Plan struct {
 	Service queueing.Seconds `json:"service_s"`
-	*queue
-	Topologies []queue   `json:"topologies,omitempty"`
+	*Queue
+	Topologies []Queue   `json:"topologies,omitempty"`
 	OutageDays float64   `json:"outage_days,omitempty"`
-	Join       *joinWait `json:"join,omitempty"`
+	Join       *JoinWait `json:"join,omitempty"`
 }
 
-// queue is the servers behind one topology. Times are null under overload.
-type queue struct {
+// Queue is the servers behind one topology. Times are null under overload.
+type Queue struct {
 	Topology    string  `json:"topology,omitempty"`
 	Rate        float64 `json:"rate"`
 	Servers     int     `json:"servers"`
@@ -55,7 +39,8 @@ type queue struct {
 	topics []float64
 }
 
-type joinWait struct {
+// JoinWait is a [queueing.JoinWait] over all rooms, with the sum of its parts.
+type JoinWait struct {
 	Wait   queueing.Seconds `json:"wait_s"`
 	Spread queueing.Seconds `json:"spread_s"`
 	Behind queueing.Seconds `json:"behind_s"`
@@ -71,40 +56,17 @@ func (s seconds) MarshalJSON() ([]byte, error) {
 	return fmt.Append(nil, float64(s)), nil
 }
 
-// Plan predicts whether the servers behind a gateway keep up, and how long a
-// transaction takes.
-func Plan(ctx context.Context, o PlanOptions) error {
-	fromRooms := o.Rate == 0 || o.Config != "" && o.Servers == 0
-	switch {
-	case !(0 <= o.Rate && o.Rate <= 1e9) || o.Service <= 0:
-		return cli.Usagef("--rate and --service must be more than 0, as in --rate 200 --service 4ms")
-	case o.Servers > mostServers || fromRooms && o.Servers > 0:
-		return cli.Usagef("--servers goes with --rate, and can be %d at most", mostServers)
-	}
-	cfg, err := o.settings(o.Options, fromRooms)
-	if err != nil {
-		return err
-	}
-	p := plan{Service: queueing.Seconds(o.Service.Seconds())}
-	if fromRooms {
-		err = p.compareTopologies(cfg, o.Rate)
-	} else {
-		servers := max(o.Servers, 1)
-		p.queue = new(newQueue(slices.Repeat([]float64{o.Rate / float64(servers)}, servers), p.Service))
-		p.Rate = o.Rate
-	}
-	if err == nil && (fromRooms || len(o.Files) > 0) {
-		err = p.addJoinWait(ctx, o, cfg)
-	}
-	if err != nil {
-		return err
-	}
-	return present(o.Options, o.SVG, p, p.chart(), p.writeText)
+// ForServers spreads a rate of transactions a second evenly over some servers.
+func ForServers(rate float64, servers int, service time.Duration) *Plan {
+	p := &Plan{Service: queueing.Seconds(service.Seconds())}
+	p.Queue = new(newQueue(slices.Repeat([]float64{rate / float64(servers)}, servers), p.Service))
+	p.Rate = rate // The sum of the shares may be off in its last digit.
+	return p
 }
 
 // newQueue gives each topic a server. The utilization is that of the busiest.
-func newQueue(topics []float64, service queueing.Seconds) queue {
-	q := queue{Servers: len(topics), topics: topics}
+func newQueue(topics []float64, service queueing.Seconds) Queue {
+	q := Queue{Servers: len(topics), topics: topics}
 	for _, rate := range topics {
 		q.Rate += rate
 	}
@@ -118,26 +80,21 @@ func newQueue(topics []float64, service queueing.Seconds) queue {
 	return q
 }
 
-func (p *plan) queues() []*queue {
-	if p.queue != nil {
-		return []*queue{p.queue}
+// Queues returns the plan's one queue, or that of each topology.
+func (p *Plan) Queues() []*Queue {
+	if p.Queue != nil {
+		return []*Queue{p.Queue}
 	}
-	var all []*queue
+	var all []*Queue
 	for i := range p.Topologies {
 		all = append(all, &p.Topologies[i])
 	}
 	return all
 }
 
-func (p *plan) addJoinWait(ctx context.Context, o PlanOptions, cfg *config.Config) error {
-	r, err := o.load(ctx, o.Options, cfg)
-	if err != nil && len(o.Files) == 0 && !cli.IsUsage(err) && ctx.Err() == nil {
-		fmt.Fprintf(o.Stderr, "note: this leaves out the wait for a room's last reading, which takes delays from a file or the gateway: %v\n", err)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	observed, err := r.observe(ctx)
+// AddJoinWait adds the wait in the gateway, as the recording's delays predict it.
+func (p *Plan) AddJoinWait(ctx context.Context, r *Recording) error {
+	observed, err := observe(ctx, r)
 	var sum queueing.JoinWait
 	var slots queueing.Seconds
 	for _, a := range observed {
@@ -153,9 +110,32 @@ func (p *plan) addJoinWait(ctx context.Context, o PlanOptions, cfg *config.Confi
 		sum.Spread, sum.Behind, slots = sum.Spread+n*wait.Spread, sum.Behind+n*wait.Behind, slots+n
 	}
 	slots = max(slots, 1)
-	p.Join = &joinWait{(sum.Spread + sum.Behind) / slots, sum.Spread / slots, sum.Behind / slots}
-	for _, q := range p.queues() {
+	p.Join = &JoinWait{(sum.Spread + sum.Behind) / slots, sum.Spread / slots, sum.Behind / slots}
+	for _, q := range p.Queues() {
 		q.Total = q.Response + seconds(p.Join.Wait)
 	}
 	return err
+}
+
+// Responses returns each queue's response against the rate of transactions. It
+// scales every topic's rate alike, up to where the queue is overloaded.
+func (p *Plan) Responses() (lines []chart.Line) {
+	queues := p.Queues()
+	transactions, least := queues[0].Rate, math.Inf(1)
+	for _, q := range queues {
+		least = min(least, 0.1/q.Utilization)
+	}
+	for _, q := range queues {
+		line := chart.Line{Name: cmp.Or(q.Topology, "separate queues")}
+		// The steps get finer toward overload, where the line turns up.
+		for scale := least; scale*q.Utilization < 0.97; scale *= 1.005 + (1-scale*q.Utilization)/12 {
+			wait := queueing.Seconds(0)
+			for _, rate := range q.topics {
+				wait += queueing.System{Rate: rate * scale, Service: p.Service, Servers: 1}.SeparateWait() * queueing.Seconds(rate/q.Rate)
+			}
+			line.Points = append(line.Points, chart.Point{X: transactions * scale, Y: float64(wait + p.Service)})
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }

@@ -1,119 +1,96 @@
-// Package replay holds the commands that work on recorded readings, from
-// files or from a gateway's history. Files go through the daemon's own
-// pipeline, in virtual time.
+// Package replay runs recorded readings, from files or from a gateway's
+// history, through the daemon's own pipeline in virtual time.
+//
+// The same input gives the same records, byte for byte. Rooms and quantities are
+// those of the readings, whatever the configuration has, and no reading is too old.
 package replay
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 	"time"
 
-	"roomgate/drivers/all"
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/config"
+	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/clock"
+	"roomgate/gateway/platform/logs"
 )
 
-// Options are what every command of this package takes.
-type Options struct {
-	// Config is the configuration's path. Where a command needs one, empty is
-	// the default; files are read without.
-	Config string
-	// JSON asks for a report for programs.
-	JSON bool
-	// Results go to Stdout, and notes and progress to Stderr.
-	Stdout, Stderr io.Writer
+// Source is where readings come from, and how to join them.
+type Source struct {
+	Config *config.Config
+	Files  []string
+	Reader trend.Options
+	// Interval, Timeout and Volume, where set, overrule those of every room.
+	Interval time.Duration
+	Timeout  *time.Duration
+	Volume   record.Volume
+	// Notes is told what was assumed or left out, as that happens.
+	Notes io.Writer
 }
 
-// sourceOptions is files, and how to read and join them.
-type sourceOptions struct {
-	Files []string
-
-	reader   trend.Options
-	interval time.Duration
-	timeout  *time.Duration
-	volume   record.Volume
-}
-
-// Flags registers the flags that say how to read and join.
-func (s *sourceOptions) Flags(flags *flag.FlagSet) {
-	s.reader.Flags(flags)
-	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
-		s.interval, err = clock.ParseDuration(text)
-		return cmp.Or(err, config.CheckInterval(s.interval))
-	})
-	flags.Func("timeout", "the longest `duration` that a reading waits (default one interval)", func(text string) error {
-		timeout, err := clock.ParseDuration(text)
-		s.timeout = &timeout
-		return err
-	})
-	flags.Func("volume", fmt.Sprintf("each room's `volume`, such as 240m3 or 8500ft3 (default %gm3)", record.DefaultVolume), func(text string) (err error) {
-		s.volume, err = quantity.ParseVolume(text)
-		return err
-	})
-}
-
-// settings returns the configuration that was named or is needed, or else the
-// defaults, in the zone that the flags give.
-func (s *sourceOptions) settings(o Options, needed bool) (cfg *config.Config, err error) {
-	if o.Config != "" || needed {
-		cfg, err = config.Load(o.Config, all.Drivers())
-	} else {
-		cfg, err = config.Parse("defaults", []byte("gateway.timezone = 'UTC'"), nil)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if s.reader.Timezone != nil {
-		cfg.Gateway.Timezone = s.reader.Timezone
-	} else if o.Config != "" || needed {
-		s.reader.Timezone = cfg.Gateway.Timezone
-	}
-	return cfg, nil
-}
-
-// room returns the configuration's room or a default one, as the flags change it.
-func (s *sourceOptions) room(cfg *config.Config, id record.ID) record.Room {
-	room, ok := cfg.Room(id)
+// Room returns the configuration's room or a default one, as the source changes it.
+func (s Source) Room(id record.ID) record.Room {
+	room, ok := s.Config.Room(id)
 	if !ok {
-		room = cfg.DefaultRoom
+		room = s.Config.DefaultRoom
 	}
-	room.ID, room.Timezone = id, cfg.Gateway.Timezone
-	if s.interval != 0 && room.Timeout == room.Interval {
-		room.Timeout = s.interval
+	room.ID, room.Timezone = id, s.Config.Gateway.Timezone
+	if s.Interval != 0 && room.Timeout == room.Interval {
+		room.Timeout = s.Interval
 	}
-	if s.timeout != nil {
-		room.Timeout = *s.timeout
+	if s.Timeout != nil {
+		room.Timeout = *s.Timeout
 	}
-	room.Interval, room.Volume = cmp.Or(s.interval, room.Interval), cmp.Or(s.volume, room.Volume)
+	room.Interval, room.Volume = cmp.Or(s.Interval, room.Interval), cmp.Or(s.Volume, room.Volume)
 	return room
 }
 
-func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {
-	var known []string
-	for _, room := range cfg.Rooms {
-		if room.ID == id {
-			return room, nil
-		}
-		known = append(known, string(room.ID))
+// ReadFiles reads the files, and notes what it took their columns for.
+func (s Source) ReadFiles() (*Recording, error) {
+	data, err := trend.Read(s.Files, s.Reader)
+	if err != nil {
+		return nil, err
 	}
-	return record.Room{}, cli.Usagef("the configuration has no room %q; it has: %.500s", id, cmp.Or(strings.Join(known, ", "), "none"))
+	r := &Recording{Readings: data.All(), Count: data.Len(), Report: data.Report}
+	s.configure(r, data.Series)
+	r.Setup.Punctual = !data.HasArrival
+	return r, data.Report.WriteText(s.Notes)
 }
 
-// parseTime reads a flag's date, time, both, or a duration ago. Empty is zero.
-func parseTime(flag, text string, zone *time.Location) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+// configure takes rooms and quantities from the sorted series, and all else from the source.
+func (s Source) configure(r *Recording, all []trend.Series) {
+	site := record.Site{Gateway: "replay", Ordering: s.Config.Ordering}
+	site.Ordering.MaxAge = 0
+	for i, series := range all {
+		if i == 0 || all[i-1].Room != series.Room {
+			room := s.Room(series.Room)
+			room.Quantities, room.Holds = nil, nil
+			site.Rooms = append(site.Rooms, room)
+		}
+		sensor, read := s.sensorOf(series)
+		r.Series = append(r.Series, Series{series, sensor, read.Plausible})
+		site.Rooms[len(site.Rooms)-1].AddQuantity(series.Quantity, read.Hold)
 	}
-	t, err := clock.ParseTime(text, time.Now().In(zone))
-	if err != nil {
-		return t, cli.Usagef("%s %v", flag, err)
+	var badModels []pipeline.BadModel
+	r.Setup, badModels = pipeline.Configure(site, logs.New(s.Notes))
+	for _, bad := range badModels {
+		fmt.Fprintf(s.Notes, "warning: %s; the untrained estimator stands in\n", s.Config.ModelAt[bad.Room].Problem("%v", bad.Err))
 	}
-	return t, nil
+	r.Setup.NoOutbox, r.Play, r.notes = true, r.feed, s.Notes
+}
+
+func (s Source) sensorOf(series trend.Series) (record.ID, config.Read) {
+	for _, sensor := range s.Config.Sensors {
+		for _, read := range sensor.Reads {
+			if read.Quantity == series.Quantity && slices.Contains(sensor.Rooms, series.Room) {
+				return sensor.ID, read
+			}
+		}
+	}
+	return "", config.Read{Plausible: quantity.Plausible(series.Quantity)}
 }

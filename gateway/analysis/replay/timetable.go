@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -12,22 +13,20 @@ import (
 	"roomgate/gateway/platform/text"
 )
 
-func (l *labelledOptions) readTimetable(o Options) ([]trend.Booking, error) {
-	if l.timetable == "" {
+func (o Options) readTimetable() ([]trend.Booking, error) {
+	if o.Timetable == "" {
 		return nil, nil
 	}
-	bookings, report, err := trend.ReadTimetable(l.timetable, l.reader)
+	bookings, report, err := trend.ReadTimetable(o.Timetable, o.Reader)
 	if err != nil {
 		return nil, err
 	}
-	return bookings, report.WriteText(o.Stderr)
+	return bookings, report.WriteText(o.Notes)
 }
 
-// applyTimetable labels the rows. A timetable lists only when the room is in
-// use, so on the days that it spans, the rest of the time counts as empty.
-func (d *dataset) applyTimetable(o Options, bookings []trend.Booking) error {
+func (d *dataset) applyTimetable(bookings []trend.Booking, notes io.Writer) error {
 	// A file that names no room goes with a timetable of only one.
-	id := d.id
+	id := d.room.ID
 	if id == trend.DefaultRoom && len(bookings) > 0 && !slices.ContainsFunc(bookings, func(b trend.Booking) bool { return b.Room != bookings[0].Room }) {
 		id = bookings[0].Room
 	}
@@ -50,7 +49,7 @@ func (d *dataset) applyTimetable(o Options, bookings []trend.Booking) error {
 			row.Values = history.WithPeople(row.Values, 0)
 		}
 	}
-	fmt.Fprintf(o.Stderr, "From %s to %s, %s counts as empty outside its %s.\n",
+	fmt.Fprintf(notes, "From %s to %s, %s counts as empty outside its %s.\n",
 		from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), id, text.Count(len(labels), "booking"))
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/analysis/planning/queueing"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/protocol"
@@ -12,11 +13,11 @@ import (
 	"roomgate/gateway/platform/cli"
 )
 
-// compareTopologies takes the rooms at their own intervals, or scaled to a rate.
-func (p *plan) compareTopologies(cfg *config.Config, rate float64) error {
+func ForRooms(cfg *config.Config, rate float64, service time.Duration) (*Plan, error) {
+	p := &Plan{Service: queueing.Seconds(service.Seconds())}
 	rooms := slices.DeleteFunc(slices.Clone(cfg.Rooms), func(room record.Room) bool { return len(room.Quantities) == 0 })
 	if len(rooms) == 0 {
-		return cli.Usagef("%s has no room with a sensor; add one, or give --rate, --service and --servers", cfg.File)
+		return nil, cli.Usagef("%s has no room with a sensor; add one, or give --rate, --service and --servers", cfg.File)
 	}
 	var own, bytes float64
 	for _, room := range rooms {
@@ -53,7 +54,7 @@ func (p *plan) compareTopologies(cfg *config.Config, rate float64) error {
 		q.Topology = string(topology)
 		p.Topologies = append(p.Topologies, q)
 	}
-	return nil
+	return p, nil
 }
 
 func typicalRecord(gateway record.ID, room record.Room) *record.Transaction {

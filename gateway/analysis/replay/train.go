@@ -10,20 +10,9 @@ import (
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/cli"
 )
 
-// TrainOptions are what Train takes.
-type TrainOptions struct {
-	Options
-	labelledOptions
-	// Out is the model's path. For a room of the gateway's history, empty is
-	// ROOM.model among the gateway's models.
-	Out string
-}
-
-// trained is the JSON of `roomgate train`: fields may be added, never changed.
-type trained struct {
+type Trained struct {
 	File     string            `json:"file"`
 	Bytes    int               `json:"bytes"`
 	Room     record.ID         `json:"room"`
@@ -34,39 +23,47 @@ type trained struct {
 	Report   *score.Report     `json:"report"`
 }
 
-// Train learns a model for one room, writes it, and says how good it is.
-func Train(ctx context.Context, o TrainOptions) error {
-	if o.Out == "" && len(o.Files) > 0 {
-		return cli.Usagef("say where the model goes, such as --out lab.model")
+func Train(ctx context.Context, o Options, path string) (*Trained, error) {
+	if err := refuseToOverwrite(path, append([]string{o.Timetable}, o.Files...)); err != nil {
+		return nil, err
 	}
-	if err := refuseToOverwrite(o.Out, append([]string{o.timetable}, o.Files...)); err != nil {
-		return err
-	}
-	d, err := o.load(ctx, o.Options)
+	d, err := o.load(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	model, err := interruptible(ctx, func() (*occupancy.Model, error) { return occupancy.Train(d.rows, o.training(o.Options, d)) })
+	model, err := interruptible(ctx, func() (*occupancy.Model, error) { return occupancy.Train(d.rows, o.training(d)) })
 	if err != nil {
-		return err
+		return nil, err
 	}
-	path, name := o.Out, filepath.Base(o.Out)
 	if path == "" {
-		name = string(d.id) + ".model"
-		path = filepath.Join(d.config.Gateway.ModelDir(), name)
+		path = filepath.Join(o.Config.Gateway.ModelDir(), string(d.room.ID)+".model")
 		err = os.MkdirAll(filepath.Dir(path), 0o755)
 	}
 	encoded, info := model.Encode(), model.Info()
 	if err := cmp.Or(err, writeAtomically(path, encoded)); err != nil {
-		return fmt.Errorf("write the model: %w", err)
+		return nil, fmt.Errorf("write the model: %w", err)
 	}
-	if o.JSON {
-		return cli.WriteJSON(o.Stdout, trained{path, len(encoded), d.id, model.Quantities(), info.Interval.Seconds(), info.Seed, info.Trained, info.Report})
+	return &Trained{path, len(encoded), d.room.ID, model.Quantities(), info.Interval.Seconds(), info.Seed, info.Trained, info.Report}, nil
+}
+
+func (o Options) training(d *dataset) occupancy.Training {
+	return occupancy.Training{Room: d.room, Seed: o.Seed, Progress: o.Progress}
+}
+
+func interruptible[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
+	type outcome struct {
+		result T
+		err    error
 	}
-	if info.Report != nil {
-		err = info.Report.WriteText(o.Stdout)
+	done := make(chan outcome, 1)
+	go func() {
+		result, err := work()
+		done <- outcome{result, err}
+	}()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-ctx.Done():
+		return result, ctx.Err()
 	}
-	fmt.Fprintf(o.Stdout, "\nWrote %s (%d KiB), trained on all %s.\n", path, (len(encoded)+1023)/1024, info.Trained)
-	fmt.Fprintf(o.Stdout, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", d.config.Gateway.ModelDir(), name)
-	return err
 }

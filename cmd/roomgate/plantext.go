@@ -1,48 +1,29 @@
-package replay
+package main
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 
 	"roomgate/gateway/analysis/planning/chart"
-	"roomgate/gateway/analysis/planning/queueing"
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 )
 
-// chart scales every topic's rate alike, up to where the last topology is overloaded.
-func (p *plan) chart() chart.Chart {
-	c := chart.Chart{
+func planChart(p *replay.Plan) chart.Chart {
+	return chart.Chart{
 		Title: "Response against transactions a second", Top: 10 * float64(p.Service),
 		X: chart.Axis{Name: "transactions a second", Format: formatRate}, Y: chart.Axis{Name: "response", Format: formatSeconds[float64]},
+		Lines: p.Responses(),
 	}
-	queues := p.queues()
-	transactions, least := queues[0].Rate, math.Inf(1)
-	for _, q := range queues {
-		least = min(least, 0.1/q.Utilization)
-	}
-	for _, q := range queues {
-		line := chart.Line{Name: cmp.Or(q.Topology, "separate queues")}
-		// The steps get finer toward overload, where the line turns up.
-		for scale := least; scale*q.Utilization < 0.97; scale *= 1.005 + (1-scale*q.Utilization)/12 {
-			wait := queueing.Seconds(0)
-			for _, rate := range q.topics {
-				wait += queueing.System{Rate: rate * scale, Service: p.Service, Servers: 1}.SeparateWait() * queueing.Seconds(rate/q.Rate)
-			}
-			line.Points = append(line.Points, chart.Point{X: transactions * scale, Y: float64(wait + p.Service)})
-		}
-		c.Lines = append(c.Lines, line)
-	}
-	return c
 }
 
-func (p *plan) writeText(w io.Writer) error {
+func writePlan(w io.Writer, p *replay.Plan) error {
 	rows := [][]string{{""}, {"messages"}, {"servers, a topic each"}, {"utilization of the busiest"}, {"wait (M/D/1 each)"}, {"response"},
 		{"wait in one shared queue (M/D/c)"}, {"the same if service varies (M/M/c)"}, {"response with the gateway's wait"}}
 	var overloaded []string
-	for _, q := range p.queues() {
+	for _, q := range p.Queues() {
 		for i, cell := range []string{
 			q.Topology, formatRate(q.Rate), fmt.Sprint(q.Servers), fmt.Sprintf("%.3g %%", q.Utilization*100), formatSeconds(q.Wait), formatSeconds(q.Response),
 			formatSeconds(q.SharedWait), formatSeconds(q.VariedWait), formatSeconds(q.Total),
@@ -57,7 +38,7 @@ func (p *plan) writeText(w io.Writer) error {
 	if p.Join == nil {
 		rows = rows[:len(rows)-1]
 	}
-	if p.queue != nil {
+	if p.Queue != nil {
 		rows = rows[1:]
 	}
 	fmt.Fprintf(w, "With a service time of %s:\n\n", formatSeconds(p.Service))
@@ -76,5 +57,5 @@ func (p *plan) writeText(w io.Writer) error {
 	if len(overloaded) > 0 || p.Join != nil || p.OutageDays > 0 {
 		fmt.Fprintln(w)
 	}
-	return errors.Join(err, p.chart().WriteText(w))
+	return errors.Join(err, planChart(p).WriteText(w))
 }

@@ -1,4 +1,4 @@
-package replay
+package gateway
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/core/pipeline"
@@ -19,27 +20,28 @@ import (
 )
 
 const (
-	// patience is how long an uplink may deliver nothing before a replay gives up.
-	patience = 20 * time.Second
-	// firstReceipt is how long a replay that has sent all waits for a collector to speak.
+	// replayStallLimit is how long an uplink may deliver nothing before a replay gives up.
+	replayStallLimit = 20 * time.Second
+	// firstReceiptWait is how long a replay that has sent all waits for a collector to speak.
 	// One whose sink is down greets it within 4 s.
-	firstReceipt = 5 * time.Second
+	firstReceiptWait = 5 * time.Second
 )
 
-// publishTo returns a run that also sends the records through the
+// PublishReplay has a recording also send its records through the
 // configuration's uplinks. They carry a gateway id of their own, so that they
 // cannot pass for the daemon's.
-func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipeline.Pipeline) error {
+func PublishReplay(r *replay.Recording, cfg *config.Config) {
 	const suffix = "-replay"
 	own := cfg.Gateway.ID
-	r.setup.Gateway, r.setup.NoOutbox = own[:min(len(own), record.MaxIDLength-len(suffix))]+suffix, false
+	r.Setup.Gateway, r.Setup.NoOutbox = own[:min(len(own), record.MaxIDLength-len(suffix))]+suffix, false
 	uplinks := slices.Clone(cfg.Uplinks)
 	for i := range uplinks {
 		up := &uplinks[i]
-		up.Prefix, up.Login = strings.TrimSuffix(up.Prefix, string(own))+string(r.setup.Gateway), mqtt.Visitor(up.Login)
-		r.setup.Uplinks = append(r.setup.Uplinks, up.Name)
+		up.Prefix, up.Login = strings.TrimSuffix(up.Prefix, string(own))+string(r.Setup.Gateway), mqtt.Visitor(up.Login)
+		r.Setup.Uplinks = append(r.Setup.Uplinks, up.Name)
 	}
-	return func(ctx context.Context, p *pipeline.Pipeline) error {
+	play := r.Play
+	r.Play = func(ctx context.Context, p *pipeline.Pipeline) error {
 		var senders sync.WaitGroup
 		defer senders.Wait()
 		ctx, stop := context.WithCancel(ctx)
@@ -47,13 +49,13 @@ func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipelin
 		for _, up := range uplinks {
 			// The gateway's ACL may well stop short of the replay's topics.
 			if err := uplink.Check(ctx, up, up.Brokers[0]); err != nil {
-				r.setup.Log.Warn("the records may not arrive", "uplink", up.Name, "broker", up.Brokers[0], "error", err)
+				r.Setup.Log.Warn("the records may not arrive", "uplink", up.Name, "broker", up.Brokers[0], "error", err)
 			}
 			senders.Go(func() {
-				uplink.New(up, p.Outbox(up.Name), uplink.Options{Gateway: r.setup.Gateway}, r.setup.Log).Run(ctx)
+				uplink.New(up, p.Outbox(up.Name), uplink.Options{Gateway: r.Setup.Gateway}, r.Setup.Log).Run(ctx)
 			})
 		}
-		err := r.play(ctx, p)
+		err := play(ctx, p)
 		for i := 0; err == nil && i < len(uplinks); i++ {
 			err = awaitDelivery(ctx, uplinks[i], p.Outbox(uplinks[i].Name))
 		}
@@ -64,7 +66,7 @@ func (r *recording) publishTo(cfg *config.Config) func(context.Context, *pipelin
 func awaitDelivery(ctx context.Context, up config.Uplink, outbox *outbox.Reader) error {
 	left, progressed := outbox.Backlog(), time.Now()
 	mayHearMore := func() bool {
-		return up.Confirm == protocol.Auto && !outbox.Place().Awaits && time.Since(progressed) < firstReceipt
+		return up.Confirm == protocol.Auto && !outbox.Place().Awaits && time.Since(progressed) < firstReceiptWait
 	}
 	for tick := time.Tick(20 * time.Millisecond); mayHearMore() || outbox.Backlog() > 0; {
 		select {
@@ -74,9 +76,9 @@ func awaitDelivery(ctx context.Context, up config.Uplink, outbox *outbox.Reader)
 		}
 		if now := outbox.Backlog(); now != left {
 			left, progressed = now, time.Now()
-		} else if time.Since(progressed) > patience {
+		} else if time.Since(progressed) > replayStallLimit {
 			return fmt.Errorf("uplink %s: gave up with %s undelivered after %v without progress; try `roomgate check --connect`",
-				up.Name, text.Count(left, "record"), patience)
+				up.Name, text.Count(left, "record"), replayStallLimit)
 		}
 	}
 	return nil

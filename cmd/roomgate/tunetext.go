@@ -1,4 +1,4 @@
-package replay
+package main
 
 import (
 	"cmp"
@@ -9,13 +9,15 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/planning/chart"
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 )
 
-func (t tuning) chart() chart.Chart {
+func tuningChart(t replay.Tuning) chart.Chart {
 	whole, changed := chart.Line{Name: "whole at first"}, chart.Line{Name: "estimate changed"}
 	for _, p := range t.Curve {
-		if whole.Points = append(whole.Points, chart.Point{X: p.Timeout, Y: p.Complete}); p.Changed != nil {
+		whole.Points = append(whole.Points, chart.Point{X: p.Timeout, Y: p.Complete})
+		if p.Changed != nil {
 			changed.Points = append(changed.Points, chart.Point{X: p.Timeout, Y: *p.Changed})
 		}
 	}
@@ -26,7 +28,7 @@ func (t tuning) chart() chart.Chart {
 	}
 }
 
-func (t tuning) writeText(w io.Writer) error {
+func writeTuning(w io.Writer, t replay.Tuning) error {
 	const barWidth, shownSensors = 30, 8
 	curve := [][]string{{"TIMEOUT", "WHOLE", "", "MEAN WAIT", "P99 WAIT"}}
 	if t.Curve[0].Changed != nil {
@@ -51,7 +53,8 @@ func (t tuning) writeText(w io.Writer) error {
 		})
 	}
 	fmt.Fprintln(w)
-	if err = errors.Join(err, cli.WriteTable(w, sensors)); t.Target != nil {
+	err = errors.Join(err, cli.WriteTable(w, sensors))
+	if t.Target != nil {
 		fmt.Fprintf(w, "\nThis makes %s whole, at a mean wait of %s:\n\n[ordering]\n%s\n", formatPercent(t.Target.Complete), formatSeconds(t.Target.MeanWait), t.Target.TOML)
 	}
 	return err

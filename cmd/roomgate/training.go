@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"roomgate/gateway/analysis/replay"
+	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+)
+
+const aboutHeadCounts = "Head counts come from a people column, from --timetable, or from `roomgate label`.\n" +
+	"With --room and no file, the readings are the gateway's own history."
+
+func trainingFlags(cmd *cobra.Command) *replay.Options {
+	o, flags := new(replay.Options), cmd.Flags()
+	sourceFlags(cmd, &o.Source)
+	flags.StringVar(&o.Timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
+	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
+		for name := range strings.SplitSeq(text, ",") {
+			o.Inputs = append(o.Inputs, record.Quantity(strings.TrimSpace(name)))
+		}
+		return nil
+	})
+	flags.Uint64Var(&o.Seed, "seed", 0, "the `number` that the forest's random choices follow")
+	return o
+}
+
+func (g *globals) openTraining(cmd *cobra.Command, o *replay.Options, files []string) error {
+	if len(files) == 0 && o.Reader.Room == "" {
+		return cli.Usagef("name a CSV file, or a room of this gateway with --room")
+	}
+	o.Progress = cli.Progress(cmd.ErrOrStderr(), "Training")
+	return g.openSource(cmd, &o.Source, files, len(files) == 0)
+}
+
+func trainCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "train [FILE...]",
+		Short:   "Train an occupancy model for one room",
+		Long:    aboutHeadCounts,
+		Example: "roomgate train --volume 240m3 --out lab.model trends.csv\nsudo roomgate train --room lab",
+	}
+	o := trainingFlags(cmd)
+	path := cmd.Flags().String("out", "", "write the model to this `file` (default, from history: ROOM.model in the state folder's models/)")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		if *path == "" && len(files) > 0 {
+			return cli.Usagef("say where the model goes, such as --out lab.model")
+		}
+		if err := g.openTraining(cmd, o, files); err != nil {
+			return err
+		}
+		model, err := replay.Train(cmd.Context(), *o, *path)
+		if err != nil {
+			return asUsage(err)
+		}
+		w := cmd.OutOrStdout()
+		if g.json {
+			return cli.WriteJSON(w, model)
+		}
+		if model.Report != nil {
+			err = model.Report.WriteText(w)
+		}
+		fmt.Fprintf(w, "\nWrote %s (%d KiB), trained on all %s.\n", model.File, (model.Bytes+1023)/1024, model.Trained)
+		fmt.Fprintf(w, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", o.Config.Gateway.ModelDir(), filepath.Base(model.File))
+		return err
+	}
+	return g.withJSON(cmd)
+}
+
+func evaluateCommand(g *globals) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "evaluate [FILE...]",
+		Short:   "Score occupancy estimates against head counts",
+		Long:    "By default it trains on the first 70 % of the days and scores the rest.\n" + aboutHeadCounts,
+		Example: "roomgate evaluate --ablate trends.csv\nroomgate evaluate --model lab.model later.csv",
+	}
+	var e replay.Evaluation
+	o, flags := trainingFlags(cmd), cmd.Flags()
+	modelPath := flags.String("model", "", "score this model `file` instead")
+	flags.BoolVar(&e.Untrained, "untrained", false, "score the mass balance instead, which needs --volume and no labels")
+	from := flags.String("from", "", "with --model or --untrained, score from this `time` on; earlier readings are their past")
+	wholeNumber(flags, &e.Folds, "folds", 2, "cross-validate over this `number` of shuffled folds, which is optimistic")
+	flags.BoolVar(&e.Ablate, "ablate", false, "also score with fewer inputs, and print their correlations")
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		switch given := *modelPath != "" || e.Untrained; {
+		case *modelPath != "" && e.Untrained:
+			return cli.Usagef("--model and --untrained name two estimators; give one")
+		case given && (e.Folds != 0 || e.Ablate):
+			return cli.Usagef("--folds and --ablate train models of their own; leave out --model and --untrained")
+		case !given && *from != "":
+			return cli.Usagef("--from goes with --model or --untrained; without them the last 30 %% of the days are scored")
+		case e.Folds > occupancy.MaxFolds:
+			return cli.Usagef("--folds can be %d at most", occupancy.MaxFolds)
+		}
+		if err := g.openTraining(cmd, o, files); err != nil {
+			return err
+		}
+		var modelErr, fromErr error
+		e.Model, modelErr = loadModel(*modelPath, &o.Source)
+		e.From, fromErr = parseTime("--from", *from, o.Config)
+		if err := cmp.Or(modelErr, fromErr); err != nil {
+			return err
+		}
+		report, err := replay.Evaluate(cmd.Context(), *o, e)
+		if err != nil {
+			return asUsage(err)
+		}
+		if g.json {
+			return cli.WriteJSON(cmd.OutOrStdout(), report)
+		}
+		return report.WriteText(cmd.OutOrStdout())
+	}
+	return g.withJSON(cmd)
+}
