@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"roomgate/drivers/all"
-	"roomgate/gateway/analysis/replay"
+	"roomgate/gateway/analysis/training"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/quantity"
@@ -43,9 +43,9 @@ func labelCommand(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		count := replay.HeadCount{Room: record.ID(operands[0]), People: people, From: start, For: length}
-		label, err := replay.Label(cmd.Context(), cfg, count, logs.New(cmd.ErrOrStderr()))
-		if errors.Is(err, replay.ErrOutsideHistory) {
+		count := training.HeadCount{Room: record.ID(operands[0]), People: people, From: start, For: length}
+		label, err := training.Label(cmd.Context(), cfg, count, logs.New(cmd.ErrOrStderr()))
+		if errors.Is(err, training.ErrOutsideHistory) {
 			return cli.Usagef("--from %s is %v; use `roomgate train --timetable` with a file", *from, err)
 		} else if err != nil {
 			return err
@@ -79,7 +79,7 @@ func exportCommand(g *globals) *cobra.Command {
 			return err
 		}
 		query := history.Query{Room: record.ID(*room), From: start, Before: end}
-		rows, err := replay.Export(cmd.Context(), cfg, query, cmd.OutOrStdout(), logs.New(cmd.ErrOrStderr()))
+		rows, err := training.Export(cmd.Context(), cfg, query, cmd.OutOrStdout(), logs.New(cmd.ErrOrStderr()))
 		if err == nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "exported", text.Count(rows, "transaction"))
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"roomgate/gateway/analysis/planning"
 	"roomgate/gateway/analysis/planning/chart"
 	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
@@ -53,7 +54,7 @@ func (o *planningOptions) readDelays(ctx context.Context) (*replay.Recording, er
 	if err != nil {
 		return nil, err
 	}
-	r, err := replay.ReadDelays(ctx, o.Source, from)
+	r, err := planning.ReadDelays(ctx, o.Source, from)
 	return r, asUsage(err)
 }
 
@@ -105,7 +106,7 @@ func tuneCommand(g *globals) *cobra.Command {
 			return err
 		}
 		r.UseModel(model)
-		t, err := replay.Tune(cmd.Context(), r, replay.TuneOptions{
+		t, err := planning.Tune(cmd.Context(), r, planning.TuneOptions{
 			Target: target, Timeout: o.Timeout, Estimates: model != nil, Progress: cli.Progress(o.Notes, "Replaying"),
 		})
 		if err != nil {
@@ -161,12 +162,12 @@ func planCommand(g *globals) *cobra.Command {
 		if err := g.openSource(cmd, &o.Source, o.takeSVGPath(operands), fromRooms); err != nil {
 			return err
 		}
-		var p *replay.Plan
+		var p *planning.Plan
 		var err error
 		if fromRooms {
-			p, err = replay.ForRooms(o.Config, *rate, *service)
+			p, err = planning.ForRooms(o.Config, *rate, *service)
 		} else {
-			p = replay.ForServers(*rate, max(servers, 1), *service)
+			p = planning.ForServers(*rate, max(servers, 1), *service)
 		}
 		if err == nil && (fromRooms || len(o.Files) > 0) {
 			err = o.addJoinWait(cmd.Context(), p)
@@ -180,7 +181,7 @@ func planCommand(g *globals) *cobra.Command {
 }
 
 // addJoinWait goes on without the delays of a gateway that has none to give.
-func (o *planningOptions) addJoinWait(ctx context.Context, p *replay.Plan) error {
+func (o *planningOptions) addJoinWait(ctx context.Context, p *planning.Plan) error {
 	r, err := o.readDelays(ctx)
 	switch {
 	case err == nil:

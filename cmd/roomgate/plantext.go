@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 
+	"roomgate/gateway/analysis/planning"
 	"roomgate/gateway/analysis/planning/chart"
-	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 )
 
-func planChart(p *replay.Plan) chart.Chart {
+func planChart(p *planning.Plan) chart.Chart {
 	return chart.Chart{
 		Title: "Response against transactions a second", Top: 10 * float64(p.Service),
 		X: chart.Axis{Name: "transactions a second", Format: formatRate}, Y: chart.Axis{Name: "response", Format: formatSeconds[float64]},
@@ -19,7 +19,7 @@ func planChart(p *replay.Plan) chart.Chart {
 	}
 }
 
-func writePlan(w io.Writer, p *replay.Plan) error {
+func writePlan(w io.Writer, p *planning.Plan) error {
 	rows := [][]string{{""}, {"messages"}, {"servers, a topic each"}, {"utilization of the busiest"}, {"wait (M/D/1 each)"}, {"response"},
 		{"wait in one shared queue (M/D/c)"}, {"the same if service varies (M/M/c)"}, {"response with the gateway's wait"}}
 	var overloaded []string

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"roomgate/gateway/analysis/replay"
+	"roomgate/gateway/analysis/training"
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
@@ -17,8 +17,8 @@ import (
 const aboutHeadCounts = "Head counts come from a people column, from --timetable, or from `roomgate label`.\n" +
 	"With --room and no file, the readings are the gateway's own history."
 
-func trainingFlags(cmd *cobra.Command) *replay.Options {
-	o, flags := new(replay.Options), cmd.Flags()
+func trainingFlags(cmd *cobra.Command) *training.Options {
+	o, flags := new(training.Options), cmd.Flags()
 	sourceFlags(cmd, &o.Source)
 	flags.StringVar(&o.Timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
 	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
@@ -31,7 +31,7 @@ func trainingFlags(cmd *cobra.Command) *replay.Options {
 	return o
 }
 
-func (g *globals) openTraining(cmd *cobra.Command, o *replay.Options, files []string) error {
+func (g *globals) openTraining(cmd *cobra.Command, o *training.Options, files []string) error {
 	if len(files) == 0 && o.Reader.Room == "" {
 		return cli.Usagef("name a CSV file, or a room of this gateway with --room")
 	}
@@ -55,7 +55,7 @@ func trainCommand(g *globals) *cobra.Command {
 		if err := g.openTraining(cmd, o, files); err != nil {
 			return err
 		}
-		model, err := replay.Train(cmd.Context(), *o, *path)
+		model, err := training.Train(cmd.Context(), *o, *path)
 		if err != nil {
 			return asUsage(err)
 		}
@@ -80,7 +80,7 @@ func evaluateCommand(g *globals) *cobra.Command {
 		Long:    "By default it trains on the first 70 % of the days and scores the rest.\n" + aboutHeadCounts,
 		Example: "roomgate evaluate --ablate trends.csv\nroomgate evaluate --model lab.model later.csv",
 	}
-	var e replay.Evaluation
+	var e training.Evaluation
 	o, flags := trainingFlags(cmd), cmd.Flags()
 	modelPath := flags.String("model", "", "score this model `file` instead")
 	flags.BoolVar(&e.Untrained, "untrained", false, "score the mass balance instead, which needs --volume and no labels")
@@ -107,7 +107,7 @@ func evaluateCommand(g *globals) *cobra.Command {
 		if err := cmp.Or(modelErr, fromErr); err != nil {
 			return err
 		}
-		report, err := replay.Evaluate(cmd.Context(), *o, e)
+		report, err := training.Evaluate(cmd.Context(), *o, e)
 		if err != nil {
 			return asUsage(err)
 		}

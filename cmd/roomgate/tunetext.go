@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"roomgate/gateway/analysis/planning"
 	"roomgate/gateway/analysis/planning/chart"
-	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 )
 
-func tuningChart(t replay.Tuning) chart.Chart {
+func tuningChart(t planning.Tuning) chart.Chart {
 	whole, changed := chart.Line{Name: "whole at first"}, chart.Line{Name: "estimate changed"}
 	for _, p := range t.Curve {
 		whole.Points = append(whole.Points, chart.Point{X: p.Timeout, Y: p.Complete})
@@ -28,7 +28,7 @@ func tuningChart(t replay.Tuning) chart.Chart {
 	}
 }
 
-func writeTuning(w io.Writer, t replay.Tuning) error {
+func writeTuning(w io.Writer, t planning.Tuning) error {
 	const barWidth, shownSensors = 30, 8
 	curve := [][]string{{"TIMEOUT", "WHOLE", "", "MEAN WAIT", "P99 WAIT"}}
 	if t.Curve[0].Changed != nil {

@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
+// Trained is the JSON of `roomgate train`: fields may be added, never changed.
 type Trained struct {
 	File     string            `json:"file"`
 	Bytes    int               `json:"bytes"`
@@ -23,6 +24,8 @@ type Trained struct {
 	Report   *score.Report     `json:"report"`
 }
 
+// Train learns a model and writes it to a path, or if that is empty to
+// ROOM.model among the gateway's models.
 func Train(ctx context.Context, o Options, path string) (*Trained, error) {
 	if err := refuseToOverwrite(path, append([]string{o.Timetable}, o.Files...)); err != nil {
 		return nil, err
@@ -50,6 +53,7 @@ func (o Options) training(d *dataset) occupancy.Training {
 	return occupancy.Training{Room: d.room, Seed: o.Seed, Progress: o.Progress}
 }
 
+// interruptible returns when ctx ends, even though work goes on.
 func interruptible[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
 	type outcome struct {
 		result T

@@ -1,4 +1,4 @@
-package replay
+package planning
 
 import (
 	"cmp"
@@ -9,11 +9,13 @@ import (
 	"time"
 
 	"roomgate/gateway/analysis/planning/queueing"
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/ordering"
 )
 
+// arrivals is how long after each of a room's slots its readings came.
 type arrivals struct {
 	room    record.Room
 	sensors []awaited
@@ -21,6 +23,7 @@ type arrivals struct {
 	last    ordering.Stamp
 }
 
+// awaited is a sensor without hold.
 type awaited struct {
 	quantity ordering.Quantity
 	delays   []queueing.Seconds
@@ -36,7 +39,9 @@ type arrival struct {
 	afterGap bool
 }
 
-func ReadDelays(ctx context.Context, s Source, from time.Time) (*Recording, error) {
+// ReadDelays returns readings with their times of arrival: those of the files,
+// or without files those that the gateway has seen since a time.
+func ReadDelays(ctx context.Context, s replay.Source, from time.Time) (*replay.Recording, error) {
 	if len(s.Files) == 0 {
 		return s.ReadHistory(ctx, from)
 	}
@@ -47,7 +52,8 @@ func ReadDelays(ctx context.Context, s Source, from time.Time) (*Recording, erro
 	return r, err
 }
 
-func observe(ctx context.Context, r *Recording) ([]arrivals, error) {
+// observe joins the readings with a timeout that none of them exceeds.
+func observe(ctx context.Context, r *replay.Recording) ([]arrivals, error) {
 	final := map[ordering.RoomID]map[ordering.Stamp][]ordering.Value{}
 	for _, room := range r.Setup.Rooms {
 		final[ordering.RoomID(room.ID)] = map[ordering.Stamp][]ordering.Value{}
@@ -102,14 +108,16 @@ func (a *arrivals) add(slot ordering.Stamp, values []ordering.Value, silentAfter
 	a.slots = append(a.slots, arrival{came, afterGap})
 }
 
-func longestDelay(r *Recording) (longest time.Duration) {
+// longestDelay is a timeout within which every reading comes.
+func longestDelay(r *replay.Recording) (longest time.Duration) {
 	for reading := range r.Readings {
 		longest = max(longest, reading.Arrival.Sub(reading.Time))
 	}
 	return longest + slices.MaxFunc(r.Setup.Rooms, func(a, b record.Room) int { return cmp.Compare(a.Interval, b.Interval) }).Interval
 }
 
-func withTimeout(r *Recording, timeout time.Duration) *Recording {
+// withTimeout returns a copy in which every room has this timeout.
+func withTimeout(r *replay.Recording, timeout time.Duration) *replay.Recording {
 	changed := *r
 	changed.Setup.Rooms = slices.Clone(r.Setup.Rooms)
 	for i := range changed.Setup.Rooms {

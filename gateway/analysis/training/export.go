@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	"roomgate/gateway/core/history"
 )
 
+// Export writes the gateway's history and labels as a long CSV file, and
+// returns the number of transactions.
 func Export(ctx context.Context, cfg *config.Config, query history.Query, w io.Writer, log *slog.Logger) (rows int, err error) {
 	out := trend.NewWriter(w)
 	err = history.Rows(ctx, cfg.Gateway.StateDir, query, log, func(row history.Row) (err error) {

@@ -1,4 +1,4 @@
-package replay
+package planning
 
 import (
 	"context"
@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/model/record"
 )
 
+// Point is the outcome of one timeout.
 type Point struct {
 	Timeout float64 `json:"timeout_s"`
 	// Complete is the share that is whole at rev 0.
@@ -23,7 +25,8 @@ type Point struct {
 	eventually float64
 }
 
-func try(ctx context.Context, r *Recording, timeout time.Duration, withEstimates bool) (Point, error) {
+// try runs the readings through the ordering with one timeout.
+func try(ctx context.Context, r *replay.Recording, timeout time.Duration, withEstimates bool) (Point, error) {
 	type key struct {
 		room record.ID
 		slot time.Time
@@ -70,6 +73,7 @@ func try(ctx context.Context, r *Recording, timeout time.Duration, withEstimates
 	return p, nil
 }
 
+// roundTimeouts rise from zero to the first that is as long as asked.
 func roundTimeouts(longest time.Duration) []time.Duration {
 	timeouts := []time.Duration{0}
 	extend := func(unit time.Duration, steps ...int) {
@@ -86,7 +90,8 @@ func roundTimeouts(longest time.Duration) []time.Duration {
 	return timeouts
 }
 
-func completenessCurve(ctx context.Context, r *Recording, withEstimates bool, progress func(done, total int)) (curve []Point, err error) {
+// completenessCurve leaves out the timeouts at either end that change nothing.
+func completenessCurve(ctx context.Context, r *replay.Recording, withEstimates bool, progress func(done, total int)) (curve []Point, err error) {
 	defer progress(1, 1)
 	timeouts := roundTimeouts(longestDelay(r))
 	for i, timeout := range timeouts {
@@ -109,9 +114,13 @@ func completenessCurve(ctx context.Context, r *Recording, withEstimates bool, pr
 	return curve, nil
 }
 
+// minAdvisedTimeout allows for readings of one instant, which reach a real gateway
+// one after another.
 const minAdvisedTimeout = 10 * time.Millisecond
 
-func shortestFor(ctx context.Context, r *Recording, curve []Point, target float64, withEstimates bool) (*Point, error) {
+// shortestFor returns the shortest timeout of two digits that reaches the
+// target, or nil if none on the curve does.
+func shortestFor(ctx context.Context, r *replay.Recording, curve []Point, target float64, withEstimates bool) (*Point, error) {
 	i := slices.IndexFunc(curve, func(p Point) bool { return p.Complete >= target-1e-12 })
 	if i < 0 {
 		return nil, nil
@@ -141,6 +150,7 @@ func twoDigits(d time.Duration) time.Duration {
 	return d.Round(max(time.Duration(math.Pow(10, math.Floor(math.Log10(float64(d)))-1)), time.Millisecond))
 }
 
+// percentile returns the least of the sorted numbers that this share is at or below.
 func percentile[N ~float64](sorted []N, share float64) N {
 	if len(sorted) == 0 {
 		return 0

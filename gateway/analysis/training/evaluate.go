@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"roomgate/gateway/model/record"
 )
 
+// Evaluation says what to score. With neither Model nor Untrained, a model is
+// trained on the earlier days and scored on the later ones.
 type Evaluation struct {
 	Model *occupancy.Model
 	// Untrained scores the mass balance.
@@ -22,6 +24,7 @@ type Evaluation struct {
 	Ablate bool
 }
 
+// Evaluate scores an estimator against head counts, beside two baselines.
 func Evaluate(ctx context.Context, o Options, e Evaluation) (*score.Report, error) {
 	d, err := o.load(ctx)
 	if err != nil {

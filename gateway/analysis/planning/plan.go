@@ -1,4 +1,9 @@
-package replay
+// Package planning says how long it pays to wait for late readings, and whether
+// the servers behind a gateway keep up.
+//
+// It only advises. Timeouts are tried on recorded delays, which later ones need
+// not follow, and the servers are those of a model: see package queueing.
+package planning
 
 import (
 	"cmp"
@@ -10,6 +15,7 @@ import (
 
 	"roomgate/gateway/analysis/planning/chart"
 	"roomgate/gateway/analysis/planning/queueing"
+	"roomgate/gateway/analysis/replay"
 )
 
 // Plan is the JSON of `roomgate plan`: fields may be added, never changed.
@@ -93,7 +99,7 @@ func (p *Plan) Queues() []*Queue {
 }
 
 // AddJoinWait adds the wait in the gateway, as the recording's delays predict it.
-func (p *Plan) AddJoinWait(ctx context.Context, r *Recording) error {
+func (p *Plan) AddJoinWait(ctx context.Context, r *replay.Recording) error {
 	observed, err := observe(ctx, r)
 	var sum queueing.JoinWait
 	var slots queueing.Seconds

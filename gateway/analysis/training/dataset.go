@@ -1,4 +1,8 @@
-package replay
+// Package training trains and scores occupancy models on a room's recorded
+// readings, and keeps and exports the head counts that they learn from.
+//
+// A model is for one room. The same data and seed give the same file.
+package training
 
 import (
 	"cmp"
@@ -9,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
@@ -22,7 +27,7 @@ import (
 // Options is one room's readings and head counts, and how to learn from them.
 // Without files, both come from the gateway's history of Reader.Room.
 type Options struct {
-	Source
+	replay.Source
 	// Timetable, if set, is the path of a file of head counts.
 	Timetable string
 	// Inputs, if set, are the only quantities to use.
@@ -77,7 +82,7 @@ func (d *dataset) keepOnly(inputs []record.Quantity) error {
 	return nil
 }
 
-func (d *dataset) readFiles(ctx context.Context, s Source) error {
+func (d *dataset) readFiles(ctx context.Context, s replay.Source) error {
 	r, err := s.ReadFiles()
 	if err != nil {
 		return err
@@ -103,7 +108,7 @@ func (d *dataset) readFiles(ctx context.Context, s Source) error {
 	return nil
 }
 
-func (d *dataset) readHistory(ctx context.Context, s Source) error {
+func (d *dataset) readHistory(ctx context.Context, s replay.Source) error {
 	if _, err := findRoom(s.Config, s.Reader.Room); err != nil {
 		return err
 	}

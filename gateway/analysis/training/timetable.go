@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"fmt"
@@ -24,6 +24,8 @@ func (o Options) readTimetable() ([]trend.Booking, error) {
 	return bookings, report.WriteText(o.Notes)
 }
 
+// applyTimetable labels the rows. A timetable lists only when the room is in
+// use, so on the days that it spans, the rest of the time counts as empty.
 func (d *dataset) applyTimetable(bookings []trend.Booking, notes io.Writer) error {
 	// A file that names no room goes with a timetable of only one.
 	id := d.room.ID

@@ -1,4 +1,4 @@
-package replay
+package planning
 
 import (
 	"cmp"
@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"roomgate/gateway/analysis/planning/queueing"
+	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/model/record"
 )
 
+// TuneOptions are what Tune takes.
 type TuneOptions struct {
 	// Target, unless zero, is the share of transactions to make whole.
 	Target float64
@@ -22,6 +24,7 @@ type TuneOptions struct {
 	Progress  func(done, total int)
 }
 
+// Tuning is the JSON of `roomgate tune`: fields may be added, never changed.
 type Tuning struct {
 	Curve []Point `json:"curve"`
 	// Attainable is the share that is whole in the end.
@@ -31,11 +34,13 @@ type Tuning struct {
 	Target *Advice `json:"target,omitempty"`
 }
 
+// Advice is the shortest timeout that reaches the target, and its line for [ordering].
 type Advice struct {
 	Point
 	TOML string `json:"toml"`
 }
 
+// SensorWait is how much one sensor keeps its room waiting.
 type SensorWait struct {
 	Room     record.ID       `json:"room"`
 	Quantity record.Quantity `json:"quantity"`
@@ -48,7 +53,9 @@ type SensorWait struct {
 	P99Delay queueing.Seconds `json:"p99_delay_s"`
 }
 
-func Tune(ctx context.Context, r *Recording, o TuneOptions) (t Tuning, err error) {
+// Tune shows how many transactions each timeout makes whole, and at what wait.
+// It changes nothing.
+func Tune(ctx context.Context, r *replay.Recording, o TuneOptions) (t Tuning, err error) {
 	t.Curve, err = completenessCurve(ctx, r, o.Estimates, o.Progress)
 	if err != nil {
 		return t, err
@@ -80,13 +87,13 @@ func Tune(ctx context.Context, r *Recording, o TuneOptions) (t Tuning, err error
 	return t, err
 }
 
-func waitFor(r *Recording, a arrivals, sensor int) SensorWait {
+func waitFor(r *replay.Recording, a arrivals, sensor int) SensorWait {
 	s, slots := a.sensors[sensor], float64(max(len(a.slots), 1))
 	c := SensorWait{
 		Room: a.room.ID, Quantity: record.Quantity(s.quantity), Absent: float64(len(a.slots)-len(s.delays)) / slots,
 		P99Delay: percentile(slices.Sorted(slices.Values(s.delays)), 0.99),
 	}
-	c.Sensor = r.Series[slices.IndexFunc(r.Series, func(s Series) bool { return s.Room == c.Room && s.Quantity == c.Quantity })].Sensor
+	c.Sensor = r.Series[slices.IndexFunc(r.Series, func(s replay.Series) bool { return s.Room == c.Room && s.Quantity == c.Quantity })].Sensor
 	for _, slot := range a.slots {
 		own, sorted := slot.came[sensor], slices.Sorted(slices.Values(slot.came))
 		if n := len(sorted); n > 1 && own > sorted[n-2] {

@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"cmp"
@@ -14,8 +14,10 @@ import (
 	"roomgate/gateway/platform/cli"
 )
 
+// ErrOutsideHistory is for a label of a time that the gateway does not keep.
 var ErrOutsideHistory = errors.New("further off than the gateway's history")
 
+// HeadCount is how many people are in a room for a time.
 type HeadCount struct {
 	Room   record.ID
 	People int
@@ -24,6 +26,7 @@ type HeadCount struct {
 	For  *time.Duration
 }
 
+// Label gives the gateway a head count, whether it runs or not.
 func Label(ctx context.Context, cfg *config.Config, count HeadCount, log *slog.Logger) (label history.Label, err error) {
 	room, err := findRoom(cfg, count.Room)
 	if err != nil {

@@ -1,4 +1,4 @@
-package replay
+package planning
 
 import (
 	"maps"
@@ -13,6 +13,8 @@ import (
 	"roomgate/gateway/platform/cli"
 )
 
+// ForRooms compares the topologies of a configuration's rooms: at their own
+// intervals, or scaled to a rate unless that is zero.
 func ForRooms(cfg *config.Config, rate float64, service time.Duration) (*Plan, error) {
 	p := &Plan{Service: queueing.Seconds(service.Seconds())}
 	rooms := slices.DeleteFunc(slices.Clone(cfg.Rooms), func(room record.Room) bool { return len(room.Quantities) == 0 })

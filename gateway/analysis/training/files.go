@@ -1,4 +1,4 @@
-package replay
+package training
 
 import (
 	"errors"
@@ -18,6 +18,8 @@ func refuseToOverwrite(out string, inputs []string) error {
 	return nil
 }
 
+// writeAtomically never leaves half a file for the daemon to find. The file is
+// readable by all, as the daemon's user is seldom the one who trains.
 func writeAtomically(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o644) // Such as /dev/null, which must stay what it is.
