@@ -2,7 +2,9 @@ package site
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,5 +68,20 @@ func TestRemovedRoomKeepsItsInterval(t *testing.T) {
 	v.SetGateway("gw", Gateway{Listed: now})
 	if states, _ := v.Review(now); states[Key{"gw", "lab"}].StaleAfter != 2*time.Hour || v.Site(now).GoneRooms != 1 {
 		t.Errorf("states %+v, site %+v", states, v.Site(now))
+	}
+}
+
+// The state file has nanoseconds, where a descriptor has milliseconds.
+func TestTimingIsStoredAsInFormat1(t *testing.T) {
+	v := New(0)
+	entry := v.Apply(room("a", "1", "lab", 0, 0, 8), now)
+	v.SetGateway("gw", Gateway{Rooms: []record.Room{
+		{Building: "a", Floor: "1", ID: "lab", Interval: time.Minute, Timeout: time.Second},
+		{Building: "a", Floor: "1", ID: "lab", Interval: time.Second, Timeout: 2 * time.Second},
+	}})
+	v.Review(now)
+	stored, err := json.Marshal(entry)
+	if want := `"timing":{"Interval":60000000000,"Timeout":2000000000}`; err != nil || !strings.Contains(string(stored), want) {
+		t.Errorf("got %s, %v; want %s", stored, err, want)
 	}
 }

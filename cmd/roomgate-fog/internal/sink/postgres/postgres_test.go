@@ -18,10 +18,10 @@ import (
 func TestURLIsCheckedAndNeverQuoted(t *testing.T) {
 	schema := &tomlfile.Schema{Sections: []tomlfile.Section{{Name: "postgres", Form: tomlfile.Single}}}
 	for line, want := range map[string]string{
-		"url = 'postgres://me@db/x'":                  "<nil>",
-		"":                                            "url: is missing",
-		"url = 'mysql://me:hunter2@db/x'":             "is no PostgreSQL URL",
-		"url = 'postgres://me:hunter2@db/x'":          "holds a password",
+		"url = 'postgres://me@db/x'":         "<nil>",
+		"":                                   "url: is missing",
+		"url = 'mysql://me:hunter2@db/x'":    "is no PostgreSQL URL",
+		"url = 'postgres://me:hunter2@db/x'": "holds a password",
 		"url = 'postgres://db/x?sslpassword=hunter2'": "holds a password",
 		"url = 'postgres://hunter2@db/x?sslmode=no'":  "is not understood",
 	} {
