@@ -33,7 +33,8 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 // subscribe connects as a gateway, and passes on what comes on one of its topics.
 func subscribe(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
 	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
-		if receive(m); m.Ack != nil {
+		receive(m)
+		if m.Ack != nil {
 			m.Ack()
 		}
 	}})

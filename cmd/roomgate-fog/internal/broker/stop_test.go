@@ -29,7 +29,8 @@ func TestStopAmidCleanSessionsKeepsTheQueue(t *testing.T) {
 			}
 		}
 		r = r.restart()
-		if leaving.Wait(); stop%4 == 0 {
+		leaving.Wait()
+		if stop%4 == 0 {
 			r = r.restart() // Before anyone has logged in.
 		}
 		if queue, err := r.store.info(queueStream); err != nil || queue.State.Msgs != uint64((stop+1)*each) {

@@ -118,7 +118,8 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 // subscribe connects as a gateway, and passes on what comes on one of its topics.
 func subscribe(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
 	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
-		if receive(m); m.Ack != nil {
+		receive(m)
+		if m.Ack != nil {
 			m.Ack()
 		}
 	}})
@@ -181,7 +182,8 @@ func TestShardFindsAGatewayByItsRecords(t *testing.T) {
 		start(t, Flags{Broker: broker.Address().String(), StateDir: t.TempDir(), Shard: shard}, out)
 	}
 	for deadline, offer := time.Now().Add(mqtttest.Patience), time.Tick(100*time.Millisecond); len(out.All()) == 0; <-offer {
-		if broker.Publish(topic, payload("e", 1)); time.Now().After(deadline) {
+		broker.Publish(topic, payload("e", 1))
+		if time.Now().After(deadline) {
 			t.Fatal("no shard has found the gateway")
 		}
 	}

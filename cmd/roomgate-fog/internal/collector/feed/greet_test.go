@@ -31,7 +31,8 @@ func TestEveryGatewayThatComesOnlineIsGreeted(t *testing.T) {
 	for _, m := range receipts.Wait(6) {
 		got = append(got, m.Topic[len("roomgate/"):len(m.Topic)-len("/receipt")]+string(m.Payload))
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{"gw-0{}", "gw-1{}", "gw-2{}", "gw-2{}", "gw-5{}", "gw-replay{}"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{"gw-0{}", "gw-1{}", "gw-2{}", "gw-2{}", "gw-5{}", "gw-replay{}"}) {
 		t.Errorf("got %q", got)
 	}
 }

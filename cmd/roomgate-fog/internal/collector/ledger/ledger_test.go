@@ -81,7 +81,8 @@ func TestHolesAndGaps(t *testing.T) {
 func TestHoleIsReportedOnceItHasStayedOpen(t *testing.T) {
 	var b Ledger
 	for _, step := range [][2]string{{"a1 a5", ""}, {"a3 a7", "2, 4"}, {"a6", ""}, {"", ""}} {
-		if play(&b, step[0]); b.Overdue().String() != step[1] {
+		play(&b, step[0])
+		if b.Overdue().String() != step[1] {
 			t.Fatalf("after %q, want %q: %+v", step[0], step[1], b)
 		}
 	}
