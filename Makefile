@@ -44,6 +44,7 @@ bench:
 lint: $(LINTER)
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	go vet -tags system ./...
+	go vet -tags manual ./gateway/platform/cli
 	GOARCH=arm GOARM=6 go vet ./...
 	$(LINTER) run
 

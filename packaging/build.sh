@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds the Debian packages. One commit and one Go release give the same bytes
-# on any machine with the same dpkg. docs/install.md lists the settings.
+# on any machine with the same dpkg. The manual's install.md lists the settings.
 #
 # packaging/NAME/ has a package's control fields and maintainer scripts. Its
 # files are staged by add_common, add_examples, and add_service if systemd/ has its unit.
@@ -39,35 +39,33 @@ read_settings() {
 	done
 }
 
-# compile PROGRAM GOARCH prints the path of the binary.
-compile() {
-	local binary=$work/$2/$1
-	[[ -f $binary ]] || GOARCH=$2 go build -ldflags "-s -w -X main.version=$version" -o "$binary" "./cmd/$1"
-	echo "$binary"
-}
-
 generate() { "$work/generate" "$@"; }
 
-# describe PACKAGE makes what is the same on every architecture, from the help
-# of a build that runs here.
+# describe PACKAGE makes the man pages and completion, which are the same on
+# every architecture.
 describe() {
-	local program
-	program=$(compile "$1" "$host")
-	generate manual "$program" "$work/$1.share"
-	[[ $1 != roomgate ]] || generate docs docs "$work/$1.share"
+	GOARCH=$host go run -tags manual "./cmd/$1" "$work/$1.share"
+	[[ $1 != roomgate ]] || generate docs docs "$(date -u -d "@$SOURCE_DATE_EPOCH" +%F)" "$work/$1.share"
 	gzip -9n "$work/$1.share"/man/*/*
 }
 
+# add_manual FOLDER copies docs/ as a tree, with the files that it links to at its
+# top. A link into the rest of the source keeps only its text.
+add_manual() {
+	cp -r --no-preserve=mode docs/. README.md CHANGELOG.md gateway/model/protocol/record.{avsc,schema.json} "$1"
+	sed -i -E 's,\]\(docs/,](,g' "$1"/{README,CHANGELOG}.md
+	find "$1" -name '*.md' -exec sed -i -E \
+		-e 's,\]\(((\.\./)*)\.\./(gateway/model/protocol/)?(record\.(avsc|schema)|README\.md|CHANGELOG\.md),](\1\4,g' \
+		-e 's,\[([^]]*)\]\((\.\./)*(LICENSE|Makefile|\.golangci|(cmd|drivers|gateway|ordering|packaging|store|systemd|test)/)[^)]*\),\1,g' {} +
+}
+
 add_common() {
-	local goarch=${arch/armhf/arm} doc=$root/usr/share/doc/$package binary
-	binary=$(compile "$package" "$goarch")
-	install -D -t "$root/usr/bin" "$binary"
+	local goarch=${arch/armhf/arm} doc=$root/usr/share/doc/$package
+	GOARCH=$goarch go build -ldflags "-s -w -X main.version=$version" -o "$root/usr/bin/$package" "./cmd/$package"
 	cp -r "$work/$package.share" "$root/usr/share"
 
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
-	install -m 644 -t "$doc" docs/* gateway/model/protocol/record.{avsc,schema.json}
-	sed 's,(docs/,(,g' CHANGELOG.md >"$doc/CHANGELOG.md"
-	sed -i 's,(\.\./gateway/model/protocol/,(,' "$doc/messages.md"
+	add_manual "$doc"
 	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
 	GOARCH=$goarch generate licences "./cmd/$package" >"$doc/third-party"
 	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in CHANGELOG.md.\n\n -- %s  %s\n' \

@@ -61,6 +61,8 @@ func TestSystemPackages(t *testing.T) {
 			expectLicences(t, program, shell(t, root, `zcat "usr/share/doc/$1/third-party.gz"`, name))
 			finish(t, "", emulators[arch][0], append(slices.Clone(emulators[arch][1:]), program, "version")...).expect(0, version)
 			expectManual(t, root, name)
+			expectCompletion(t, root, name)
+			expectWorkingLinks(t, root, name)
 			if name == "roomgate" && !bytes.Equal(contentOf(t, filepath.Join(root, installedBrokerSetup)), contentOf(t, brokerSetup)) {
 				t.Errorf("%s is not %s", installedBrokerSetup, brokerSetup)
 			}
@@ -107,10 +109,11 @@ func expectLicences(t *testing.T, program, licences string) {
 func expectManual(t *testing.T, root, name string) {
 	completion := string(contentOf(t, filepath.Join(root, "usr/share/bash-completion/completions", name)))
 	calls := [][]string{nil}
-	_, commands, _ := strings.Cut(finish(t, "", name, "--help").stdout, "Commands:\n")
-	commands, _, _ = strings.Cut(commands, "\n\n")
-	for line := range strings.Lines(commands) {
-		calls = append(calls, strings.Fields(line)[:1])
+	for _, group := range strings.Split(finish(t, "", name, "--help").stdout, "Commands:\n")[1:] {
+		commands, _, _ := strings.Cut(group, "\n\n")
+		for line := range strings.Lines(commands) {
+			calls = append(calls, strings.Fields(line)[:1])
+		}
 	}
 	for _, call := range calls {
 		title := strings.Join(append([]string{name}, call...), "-")
@@ -122,6 +125,36 @@ func expectManual(t *testing.T, root, name string) {
 			}
 		}
 	}
+}
+
+// expectCompletion types at bash. Of the package bash-completion, the script
+// needs only the function that splits the line.
+func expectCompletion(t *testing.T, root, name string) {
+	const script = `_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${words[-1]} prev=${words[-2]}; }
+		source "usr/share/bash-completion/completions/$0"
+		COMP_WORDS=("$0" "$@") COMP_CWORD=$#
+		"__start_$0"; echo "${COMPREPLY[@]}"`
+	for typed, want := range map[string]string{"st": "status", "status --js": "--json"} {
+		if got := shell(t, root, `PATH=$1:$PATH; shift; bash -c "$@"`, append([]string{binDir, script, name}, strings.Fields(typed)...)...); got != want {
+			t.Errorf("%q completes to %q, want %q", typed, got, want)
+		}
+	}
+	shell(t, root, `test -s "usr/share/zsh/vendor-completions/_$1" -a -s "usr/share/fish/vendor_completions.d/$1.fish"`, name)
+}
+
+// expectWorkingLinks follows the links of the packaged manual, and those of the unit to it.
+func expectWorkingLinks(t *testing.T, root, name string) {
+	follow := func(file, base, pattern string) {
+		for _, link := range regexp.MustCompile(pattern).FindAllSubmatch(contentOf(t, filepath.Join(root, file)), -1) {
+			if _, err := os.Stat(filepath.Join(root, base, string(link[1]))); err != nil {
+				t.Errorf("%s links to %s, which is not in the package", file, link[1])
+			}
+		}
+	}
+	for page := range strings.FieldsSeq(shell(t, root, `find usr/share/doc -name '*.md'`)) {
+		follow(page, filepath.Dir(page), `\]\(([^):#]+)[)#]`)
+	}
+	follow("usr/lib/systemd/system/"+name+".service", "", `file:(\S+)`)
 }
 
 // gitAsTester lets a script commit whatever the machine's git is set to.

@@ -18,7 +18,8 @@ func rootCommand() *cobra.Command {
 		Use:   "roomgate",
 		Short: "Read building sensors, estimate occupancy, and forward both over MQTT",
 		Long: "The gateway joins the sensors' readings by room and time, and keeps its records\n" +
-			"until a broker has them. Each command has --help.",
+			"until a broker has them. Each command has --help. The man pages roomgate.toml(5)\n" +
+			"and roomgate.service(8) describe the configuration and the service.",
 		Example: "roomgate check --config roomgate.toml",
 	}
 	g := new(globals)

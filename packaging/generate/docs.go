@@ -2,65 +2,74 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 )
 
 // topic is a page of docs/ that is also a man page.
 type topic struct {
+	// file is relative to docs/.
 	file, name string
 	section    int
 	// summary defaults to the page's title.
 	summary string
 }
 
-func (t topic) reference() string { return reference(t.name, t.section) }
-
 var (
 	configurationPage = topic{"configuration.md", "roomgate.toml", 5, "configuration of the roomgate gateway"}
 	servicePage       = topic{"install.md", "roomgate.service", 8, "install, run and monitor the roomgate gateway"}
 
 	driverRow  = regexp.MustCompile("(?m)^\\| `driver` \\|.*")
-	linkedPage = regexp.MustCompile(`\]\(([\w-]+)\.md`)
+	linkedPage = regexp.MustCompile(`\]\(((?:[\w.-]+/)*([\w-]+)\.md)`)
 )
 
-func writeDocs(folder string, to share) error {
-	topics, err := findTopics(folder)
+func writeDocs(folder, date string, to share) error {
+	docs := os.DirFS(folder)
+	topics, err := findTopics(docs)
 	if err != nil {
 		return err
 	}
 	for _, t := range topics {
-		markdown, err := os.ReadFile(filepath.Join(folder, t.file))
+		markdown, err := fs.ReadFile(docs, t.file)
 		if err != nil {
-			return err
+			return fmt.Errorf("the man page %s: %w", t.name, err)
 		}
-		if err := to.writePage(pageOfMarkdown(t, string(markdown), topics)); err != nil {
+		if err := to.write(fmt.Sprintf("man/man%d/%s.%[1]d", t.section, t.name), manPage(t, string(markdown), date, topics)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// findTopics takes the drivers' pages from the links of the key "driver".
-func findTopics(folder string) ([]topic, error) {
-	configuration, err := os.ReadFile(filepath.Join(folder, configurationPage.file))
-	if err != nil {
-		return nil, err
+// findTopics finds two pages by their names, and the drivers' pages by the links
+// of the key "driver".
+func findTopics(docs fs.FS) ([]topic, error) {
+	topics := []topic{configurationPage, servicePage}
+	for i, t := range topics {
+		var found []string
+		err := fs.WalkDir(docs, ".", func(file string, _ fs.DirEntry, err error) error {
+			if path.Base(file) == t.file {
+				found = append(found, file)
+			}
+			return err
+		})
+		if err != nil || len(found) != 1 {
+			return nil, errors.Join(err, fmt.Errorf("the man page %s needs exactly one %s, but there are %q", t.name, t.file, found))
+		}
+		topics[i].file = found[0]
 	}
+	file := topics[0].file
+	configuration, err := fs.ReadFile(docs, file)
 	links := linkedPage.FindAllStringSubmatch(string(driverRow.Find(configuration)), -1)
 	if len(links) == 0 {
-		return nil, errors.New(configurationPage.file + " needs a table row for `driver` that links to each driver's page")
+		return nil, errors.Join(err, errors.New(file+" needs a table row for `driver` that links to each driver's page"))
 	}
-	topics := []topic{configurationPage, servicePage}
 	for _, link := range links {
-		file := link[1] + ".md"
-		if _, err := fs.Stat(os.DirFS(folder), file); err != nil {
-			return nil, errors.Join(errors.New(configurationPage.file+" links to a driver's page that is missing"), err)
-		}
-		topics = append(topics, topic{file: file, name: "roomgate-" + strings.ToLower(link[1]), section: 5})
+		topics = append(topics, topic{file: path.Join(path.Dir(file), link[1]), name: "roomgate-" + strings.ToLower(link[2]), section: 5})
 	}
 	return topics, nil
 }

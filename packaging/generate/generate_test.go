@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,28 +19,26 @@ func expectAll(t *testing.T, got string, wants ...string) {
 
 func TestMarkdownBecomesRoff(t *testing.T) {
 	for _, tc := range []struct{ name, markdown, want string }{
-		{"heading", "## The `[gateway]` table", `.SH THE \fB[gateway]\fR TABLE`},
-		{"wrapped paragraph", "one\ntwo", ".PP\n\\&one two\n"},
+		{"heading", "## The `[gateway]` table", `.SH The \fB[gateway]\fR table`},
 		{"text that looks like a request", ".so /etc/passwd", `\&.so /etc/passwd`},
-		{"code can be pasted", "```sh\n  a --b 'c' \\\n```", `\&  a \-\-b \(aqc\(aq \e`},
+		{"code can be pasted", "```sh\n  a --b 'c' \\\n```", `  a \-\-b \(aqc\(aq \\`},
 		{"no markup in code", "`*.toml` and `*x*`", `\fB*.toml\fR and \fB*x*\fR`},
-		{"units", "21 °C", `21 \[u00B0]C`},
-		{"list", "- a\n  b\n2. c", ".IP \\(bu 3\n\\&a b\n.IP 2. 3\n\\&c\n"},
-		{"table", "| Key | Default | Meaning |\n|---|---|---|\n| k | 1 | a \\| b |", ".TP\n\\&k\n\\&a | b\n.br\n\\&Default: 1\n"},
+		{"list", "Two:\n- a\n- b", ".IP \\(bu 2\na\n.IP \\(bu 2\nb\n"},
+		{"table", "| Key | Default | Meaning |\n|---|---|---|\n| k | 1 | a \\| `b\\|c` |\n| l | | d |", ".TP\n\\&k\n.br\nDefault: 1\n.br\na | \\fBb|c\\fR\n.TP\n\\&l\n.br\nd\n"},
 		{"link to a man page", "[keys](configuration.md#files)", `keys (\fBroomgate.toml\fR(5))`},
 		{"link to another page", "see [mqtt.md](mqtt.md)", "see /usr/share/doc/roomgate/mqtt.md\n"},
-		{"link within the page", "[`a`](#a).", "\\&\\fBa\\fR.\n"},
-		{"fence left open", "```\nx", "\\&x\n"},
+		{"link within the page", "[`a`](#a) b", "\\fBa\\fR b\n"},
+		{"link to the web", "[a](https://b/c)", `a (https:/\:/\:b/\:c)`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			expectAll(t, pageOfMarkdown(servicePage, "# Title\n"+tc.markdown, []topic{configurationPage}).String(), tc.want)
+			expectAll(t, manPage(servicePage, "# Title\n"+tc.markdown+"\n", "2026-03-02", []topic{configurationPage}), tc.want)
 		})
 	}
 }
 
 func TestEachDriverPageBecomesAManPage(t *testing.T) {
 	folder := t.TempDir()
-	if err := writeDocs("../../docs", share(folder)); err != nil {
+	if err := writeDocs("../../docs", "2026-03-02", share(folder)); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"roomgate.toml.5": "silent_after", "roomgate-i2c.5": "mux_channel", "roomgate-modbus.5": "stop_bits"} {
@@ -53,53 +50,28 @@ func TestEachDriverPageBecomesAManPage(t *testing.T) {
 	}
 }
 
-func exampleHelp(t *testing.T) help {
-	t.Helper()
-	top, err := parseHelp("tool", "tool does\nthings.\n\nUsage:\n  tool COMMAND\n\nCommands:\n  replay   Replay files\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-	replay, err := parseHelp("tool replay", "Replay files.\n\nUsage:\n  tool replay [flags] FILE...\n\nFlags:\n"+
-		"  --json         in JSON,\n                 for programs\n  --model FILE   a model\n  --room ID      a room\n")
-	if err != nil {
-		t.Fatal(err)
-	}
-	top.commands = []help{replay}
-	return top
-}
-
-func TestHelpBecomesRoff(t *testing.T) {
-	top := exampleHelp(t)
-	expectAll(t, pageOfHelp(top, "tool").String(), "tool \\- does things\n", `See \fBtool\-replay\fR(1)`)
-	expectAll(t, pageOfHelp(top.commands[0], "tool").String(), "tool\\-replay \\- replay files\n", `\fB\-\-model\fR \fIFILE\fR`, "in JSON, for programs")
-	if _, err := parseHelp("tool", "Only a summary.\n"); err == nil {
-		t.Error("help without a usage was taken")
-	}
-}
-
-func TestCompletion(t *testing.T) {
-	if _, err := exec.LookPath("bash"); err != nil {
-		t.Skip(err)
-	}
-	folder := share(t.TempDir())
-	if err := folder.write("lab trends.csv", ""); err != nil {
-		t.Fatal(err)
-	}
-	for typed, want := range map[string]string{
-		"re":                "replay",
-		"replay --":         "--json\n--model\n--room\n--help",
-		"replay l":          "lab trends.csv",
-		"replay --model ":   "lab trends.csv",
-		"replay --model =":  "lab trends.csv",
-		"replay --room ":    "",
-		"replay --room = l": "",
+func TestPagesAreFoundAnywhereInTheTree(t *testing.T) {
+	docs, to := share(t.TempDir()), t.TempDir()
+	for name, text := range map[string]string{
+		"guide/install.md":           "# Install\n\nSee [keys](../reference/configuration.md#files) and [the page](web.md).",
+		"reference/configuration.md": "# Keys\n\n| Key | Meaning |\n|---|---|\n| `driver` | See [I2C](../drivers/i2c.md#keys). |\n",
+		"drivers/i2c.md":             "# I2C sensors\n",
 	} {
-		script := completion(exampleHelp(t)) + `COMP_WORDS=("$0" "$@") COMP_CWORD=$#; _tool; printf '%s\n' "${COMPREPLY[@]}"`
-		cmd := exec.Command("bash", slices.Concat([]string{"-c", script, "tool"}, strings.Split(typed, " "))...)
-		cmd.Dir = string(folder)
-		if got, err := cmd.CombinedOutput(); err != nil || strings.TrimSpace(string(got)) != want {
-			t.Errorf("%q completes to %q (%v), want %q", typed, got, err, want)
+		if err := docs.write(name, text); err != nil {
+			t.Fatal(err)
 		}
+	}
+	if err := writeDocs(string(docs), "2026-03-02", share(to)); err != nil {
+		t.Fatal(err)
+	}
+	service, _ := os.ReadFile(filepath.Join(to, "man/man8/roomgate.service.8"))
+	expectAll(t, string(service), "ROOMGATE.SERVICE 8 2026-03-02", `keys (\fBroomgate.toml\fR(5))`, "(/usr/share/doc/roomgate/guide/web.md)", `\fBroomgate\-i2c\fR(5)`)
+
+	if err := docs.write("reference/install.md", "# Install\n"); err != nil {
+		t.Fatal(err)
+	}
+	if err := writeDocs(string(docs), "2026-03-02", share(to)); err == nil {
+		t.Error("one of two pages with one name was taken")
 	}
 }
 

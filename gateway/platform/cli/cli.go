@@ -13,9 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -37,14 +34,6 @@ func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // IsUsage reports whether the fault is in the command line or the configuration.
 func IsUsage(err error) bool {
 	return errors.As(err, new(usageError)) || errors.As(err, new(tomlfile.Problems))
-}
-
-// Main runs the process's command line, and exits. SIGINT and SIGTERM end the
-// command's context.
-func Main(root *cobra.Command) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal kills.
-	os.Exit(Run(ctx, root, os.Args[1:], os.Stdout, os.Stderr))
 }
 
 // Run runs one command line on a new root, and returns the exit status: 0, 1 for

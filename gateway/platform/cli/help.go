@@ -24,7 +24,7 @@ func AddGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 func writeHelp(w io.Writer, cmd *cobra.Command) {
 	fmt.Fprintf(w, "%s\n\nUsage:\n  %s\n", description(cmd), synopsis(cmd))
-	commands := slices.DeleteFunc(slices.Clone(cmd.Commands()), func(c *cobra.Command) bool { return !c.IsAvailableCommand() })
+	commands := visibleCommands(cmd)
 	for i, c := range commands {
 		if i == 0 || c.GroupID != commands[i-1].GroupID {
 			fmt.Fprintf(w, "\n%s\n", strings.TrimSpace(c.GroupID+" Commands:"))
@@ -33,8 +33,7 @@ func writeHelp(w io.Writer, cmd *cobra.Command) {
 	}
 	fmt.Fprint(w, "\nFlags:\n")
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	cmd.InitDefaultHelpFlag() // This also brings in the flags that it inherits.
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+	visitFlags(cmd, func(flag *pflag.Flag) {
 		value, usage := describeFlag(flag)
 		fmt.Fprintf(table, "  --%s\t%s\n", strings.TrimSpace(flag.Name+" "+value), usage)
 	})
@@ -42,6 +41,16 @@ func writeHelp(w io.Writer, cmd *cobra.Command) {
 	if cmd.Example != "" {
 		fmt.Fprintf(w, "\nExample:\n  %s\n", strings.ReplaceAll(cmd.Example, "\n", "\n  "))
 	}
+}
+
+func visibleCommands(cmd *cobra.Command) []*cobra.Command {
+	return slices.DeleteFunc(slices.Clone(cmd.Commands()), func(c *cobra.Command) bool { return !c.IsAvailableCommand() })
+}
+
+// visitFlags includes those that the command inherits.
+func visitFlags(cmd *cobra.Command, visit func(*pflag.Flag)) {
+	cmd.Flags().AddFlagSet(cmd.Root().PersistentFlags())
+	cmd.Flags().VisitAll(visit)
 }
 
 func description(cmd *cobra.Command) string {
