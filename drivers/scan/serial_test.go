@@ -62,7 +62,8 @@ func TestSerialFindsCO2SensorsAndChangesNothing(t *testing.T) {
 		onSerial(t, func(t *testing.T, buses *drivers.Buses, wire *serialtest.Wire) {
 			wire.Devices = append(wire.Devices, sensor)
 			wantDevices(t, buses, scan.SerialOptions{}, want)
-			if synctest.Wait(); wire.IsOpen() || winsen.Settings+senseair.Writes > 0 {
+			synctest.Wait()
+			if wire.IsOpen() || winsen.Settings+senseair.Writes > 0 {
 				t.Error("the scan kept the port open, or changed a setting")
 			}
 		})

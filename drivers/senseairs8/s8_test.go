@@ -69,7 +69,8 @@ func TestStartWritesOnlyADifference(t *testing.T) {
 			drivertest.Start(t, device)
 			wire.WantSent(t, tc.want...)
 			writes := sensor.Writes
-			if drivertest.Start(t, device); sensor.Writes != writes {
+			drivertest.Start(t, device)
+			if sensor.Writes != writes {
 				t.Error("a second start wrote again")
 			}
 			drivertest.WantValues(t, device, "co2=612")

@@ -121,7 +121,8 @@ func TestDefaultTimetableIsNeverStillForLong(t *testing.T) {
 	for s := range seed(50) {
 		table, still := defaultTimetable(s), 0
 		for minute := range 2 * minutesPerDay {
-			if still++; table[minute%minutesPerDay] != table[(minute+1)%minutesPerDay] {
+			still++
+			if table[minute%minutesPerDay] != table[(minute+1)%minutesPerDay] {
 				still = 0
 			}
 			if still > 180 {

@@ -67,7 +67,8 @@ func TestWithAndWithoutEcho(t *testing.T) {
 func TestARequestThatReadsAsItsOwnReply(t *testing.T) {
 	r, address := request{3, 0x0200, 1}, Unit(1)
 	for findReply(rtuFrame(address, r), address, r) == nil {
-		if r.address++; r.address == 0x0300 {
+		r.address++
+		if r.address == 0x0300 {
 			r.address, address = 0x0200, address+1
 		}
 	}

@@ -125,7 +125,8 @@ func TestAHungPortStallsNeitherItsCallerNorClose(t *testing.T) {
 			defer close(device)
 			buses := newBuses(t)
 			serialbus.UseOpener(buses, func(string, serialbus.Mode) (io.ReadWriteCloser, error) {
-				if opens <- struct{}{}; hangsOnOpen {
+				opens <- struct{}{}
+				if hangsOnOpen {
 					<-device
 				}
 				return device, nil

@@ -23,7 +23,8 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 				if !ok {
 					return
 				}
-				if peer.Grant(request, ""); frozen.Swap(true) {
+				peer.Grant(request, "")
+				if frozen.Swap(true) {
 					peer.Publish(1, "in/a", []byte("back"))
 					return
 				}
@@ -34,7 +35,8 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 			})
 			log, back := mqtttest.NewLines(t), mqtttest.NewInbox[bool](t)
 			in := New(config.Ingest{Broker: broker.Address(), Login: mqtt.Login{ClientID: "gw"}}, []string{"in/a"}, func(m Message) {
-				if m.Ack(); len(m.Payload) > 0 {
+				m.Ack()
+				if len(m.Payload) > 0 {
 					back.Add(true)
 				}
 			}, log.Logger())

@@ -94,7 +94,8 @@ func TestUnacknowledgedMessagesReturn(t *testing.T) {
 		got = append(got, string(m.Payload))
 	}
 	// This broker may redeliver after it has sent what is new.
-	if slices.Sort(got); !slices.Equal(slices.Compact(got), []string{"2", "3"}) {
+	slices.Sort(got)
+	if !slices.Equal(slices.Compact(got), []string{"2", "3"}) {
 		t.Errorf("after a restart: got %q, want 2 and 3", got)
 	}
 }

@@ -40,7 +40,8 @@ func (c *chip) set(change func()) {
 
 func (c *chip) Start(context.Context) (err error) {
 	c.set(func() {
-		if c.starts++; c.absent {
+		c.starts++
+		if c.absent {
 			err = errors.New("no answer")
 		}
 	})
@@ -229,7 +230,8 @@ func TestHungSensorHoldsUpNothing(t *testing.T) {
 			t.Error("the room waits for a hung sensor")
 		}
 		began := time.Now()
-		if b.set.Stop(); time.Since(began) > 0 {
+		b.set.Stop()
+		if time.Since(began) > 0 {
 			t.Errorf("stopping took %v", time.Since(began))
 		}
 	})
