@@ -55,7 +55,8 @@ const (
 	Received Direction = "received"
 )
 
-// Tracer is shown the raw bytes on a bus. It must not keep data.
+// Tracer is shown the raw bytes on a bus. It must not keep data, and may be
+// called from any goroutine, even after a call that hung has been given up.
 type Tracer func(direction Direction, data []byte)
 
 type tracerKey struct{}

@@ -32,8 +32,8 @@ func configure(setup drivers.Setup) drivers.Device {
 		}
 	}
 	d.blocks = plan(readFields(setup.Reads),
-		intIn(settings, "max_gap", 0, 0, modbuswire.MaxRegisters),
-		intIn(settings, "max_registers", modbuswire.MaxRegisters, 1, modbuswire.MaxRegisters))
+		within(settings, settings.Int, "max_gap", 0, 0, modbuswire.MaxRegisters),
+		within(settings, settings.Int, "max_registers", modbuswire.MaxRegisters, 1, modbuswire.MaxRegisters))
 	return d
 }
 
@@ -59,8 +59,8 @@ func newClient(setup drivers.Setup) (client modbuswire.Client) {
 	} else {
 		client = rtuClient(setup)
 	}
-	client.Timeout = durationIn(setup.Settings, "reply_timeout", client.Timeout, 10*time.Millisecond)
-	client.Pause = durationIn(setup.Settings, "pause", 0, 0)
+	client.Timeout = within(setup.Settings, setup.Settings.Duration, "reply_timeout", client.Timeout, 10*time.Millisecond, maxWait)
+	client.Pause = within(setup.Settings, setup.Settings.Duration, "pause", 0, 0, maxWait)
 	return client
 }
 
@@ -71,7 +71,7 @@ func rtuClient(setup drivers.Setup) modbuswire.Client {
 		settings.Reject("address", "is missing; give the device's Modbus address, from 1 to 247, which `roomgate scan` can find")
 	}
 	client := modbuswire.Client{
-		Unit:    modbuswire.Unit(intIn(settings, "address", 1, int(modbuswire.FirstUnit), int(modbuswire.LastUnit))),
+		Unit:    modbuswire.Unit(within(settings, settings.Int, "address", 1, int(modbuswire.FirstUnit), int(modbuswire.LastUnit))),
 		Timeout: rtuReplyTimeout,
 	}
 	if !settings.Has("port") {
@@ -98,7 +98,7 @@ func tcpClient(setup drivers.Setup) modbuswire.Client {
 	}
 	return modbuswire.Client{
 		Line:    modbuswire.TCP(setup.Buses, host),
-		Unit:    modbuswire.Unit(intIn(settings, "address", 1, 0, 255)),
+		Unit:    modbuswire.Unit(within(settings, settings.Int, "address", 1, 0, 255)),
 		Timeout: tcpReplyTimeout,
 	}
 }
@@ -114,19 +114,12 @@ func withDefaultPort(text string) (string, bool) {
 	return net.JoinHostPort(strings.ToLower(host), port), ok
 }
 
-func intIn(settings drivers.Settings, key string, fallback, least, most int) int {
-	value := settings.Int(key, fallback)
+// within reads a key with get, one of the settings' getters, and checks its range.
+func within[N int | time.Duration](settings drivers.Settings, get func(string, N) N, key string, fallback, least, most N) N {
+	value := get(key, fallback)
 	if value < least || value > most {
-		settings.Reject(key, "%d is out of range; use %d to %d", value, least, most)
+		settings.Reject(key, "%v is out of range; use %v to %v", value, least, most)
 		return fallback
-	}
-	return value
-}
-
-func durationIn(settings drivers.Settings, key string, fallback, least time.Duration) time.Duration {
-	value := settings.Duration(key, fallback)
-	if value < least || value > maxWait {
-		settings.Reject(key, "%v is out of range; use %v to %v", value, least, maxWait)
 	}
 	return value
 }

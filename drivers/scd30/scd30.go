@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
@@ -46,36 +47,26 @@ var (
 	reset       = sensirion.Command{Code: 0xD304, Wait: 2 * time.Second}
 )
 
-// stored is a non-volatile word. Its code sets it, or without a word reads it.
-type stored struct {
-	code uint16
-	want uint16
-}
-
 type device struct {
 	chip     i2cbus.Device
 	sampler  sensirion.Sampler
-	settings []stored
+	settings []sensirion.Setting
 	// firstSample is true until the first sample after Start has been seen.
 	firstSample bool
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	chip := i2cbus.Configure(setup, name, addresses...)
-	d := &device{
-		chip:     chip,
-		sampler:  sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},
-		settings: []stored{{0x4600, periodSeconds}},
+	return &device{
+		chip:    chip,
+		sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},
+		settings: slices.Concat(
+			[]sensirion.Setting{{Code: 0x4600, Word: periodSeconds}},
+			sensirion.ReadAltitude(setup.Settings).Setting(0x5102, 1),
+			sensirion.ReadTemperatureOffset(setup.Settings).Setting(0x5403, 100),
+			sensirion.ReadAutoCalibration(setup.Settings).Setting(0x5306, 1),
+		),
 	}
-	add := func(code uint16, value sensirion.Optional, perUnit float64) {
-		if value.Given {
-			d.settings = append(d.settings, stored{code, value.Word(perUnit)})
-		}
-	}
-	add(0x5102, sensirion.ReadAltitude(setup.Settings), 1)
-	add(0x5403, sensirion.ReadTemperatureOffset(setup.Settings), 100)
-	add(0x5306, sensirion.ReadAutoCalibration(setup.Settings), 1)
-	return d
 }
 
 func (d *device) Channels() []drivers.Channel { return sensirion.CO2Channels() }
@@ -100,19 +91,19 @@ func (d *device) Start(ctx context.Context) error {
 	return start.Send(ctx, d.chip, 0)
 }
 
-// store writes the settings that differ from the chip's.
+// store writes the settings that differ from the chip's. A code without a word reads one.
 func (d *device) store(ctx context.Context) (changed bool, err error) {
 	for _, setting := range d.settings {
-		command := sensirion.Command{Code: setting.code, Wait: pause, Words: 1}
+		command := sensirion.Command{Code: setting.Code, Wait: pause, Words: 1}
 		has, err := command.Ask(ctx, d.chip)
 		if err != nil {
 			return false, err
 		}
-		if has[0] == setting.want {
+		if has[0] == setting.Word {
 			continue
 		}
 		changed = true
-		if err := command.Send(ctx, d.chip, setting.want); err != nil {
+		if err := command.Send(ctx, d.chip, setting.Word); err != nil {
 			return false, err
 		}
 	}

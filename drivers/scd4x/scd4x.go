@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
@@ -39,17 +40,10 @@ var (
 	dataReady = sensirion.Command{Code: 0xE4B8, Wait: time.Millisecond, Words: 1}
 )
 
-// setting is a word in the chip's RAM.
-type setting struct {
-	code    uint16
-	value   sensirion.Optional
-	perUnit float64
-}
-
 type device struct {
 	chip     i2cbus.Device
 	sampler  sensirion.Sampler
-	settings []setting
+	settings []sensirion.Setting
 }
 
 func configure(setup drivers.Setup) drivers.Device {
@@ -57,12 +51,12 @@ func configure(setup drivers.Setup) drivers.Device {
 	return &device{
 		chip:    chip,
 		sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch},
-		settings: []setting{
-			{0x241D, sensirion.ReadTemperatureOffset(setup.Settings), math.MaxUint16 / 175.0},
-			{0x2427, sensirion.ReadAltitude(setup.Settings), 1},
-			{0xE000, sensirion.ReadPressure(setup.Settings), 1},
-			{0x2416, sensirion.ReadAutoCalibration(setup.Settings), 1},
-		},
+		settings: slices.Concat(
+			sensirion.ReadTemperatureOffset(setup.Settings).Setting(0x241D, math.MaxUint16/175.0),
+			sensirion.ReadAltitude(setup.Settings).Setting(0x2427, 1),
+			sensirion.ReadPressure(setup.Settings).Setting(0xE000, 1),
+			sensirion.ReadAutoCalibration(setup.Settings).Setting(0x2416, 1),
+		),
 	}
 }
 
@@ -81,11 +75,8 @@ func (d *device) Start(ctx context.Context) error {
 		return err
 	}
 	for _, s := range d.settings {
-		if !s.value.Given {
-			continue
-		}
-		set := sensirion.Command{Code: s.code, Wait: time.Millisecond}
-		if err := set.Send(ctx, d.chip, s.value.Word(s.perUnit)); err != nil {
+		set := sensirion.Command{Code: s.Code, Wait: time.Millisecond}
+		if err := set.Send(ctx, d.chip, s.Word); err != nil {
 			return err
 		}
 	}

@@ -89,9 +89,6 @@ func (b *Bus) run(ctx context.Context, x *exchange) error {
 	}()
 	select {
 	case err := <-done:
-		for _, line := range x.trace {
-			drivers.Trace(ctx, line.direction, line.data)
-		}
 		return err
 	case <-ctx.Done():
 		return b.stalled(ctx)

@@ -66,7 +66,7 @@ func (d Device) ReadRegister(ctx context.Context, register byte, length int) ([]
 }
 
 func (d Device) transfer(ctx context.Context, write []byte, length int) ([]byte, error) {
-	x := &exchange{to: d.at, write: slices.Clone(write), read: make([]byte, length)}
+	x := &exchange{ctx: ctx, to: d.at, write: slices.Clone(write), read: make([]byte, length)}
 	if err := d.bus.run(ctx, x); err != nil {
 		return nil, err
 	}
@@ -74,26 +74,21 @@ func (d Device) transfer(ctx context.Context, write []byte, length int) ([]byte,
 }
 
 // exchange is one transfer with a chip and the multiplexer transfers around
-// it. It owns its buffers and keeps its trace, since it may outlive its caller.
+// it. It owns its buffers, since it may outlive its caller.
 type exchange struct {
+	ctx         context.Context
 	to          Location
 	write, read []byte
-	trace       []traceLine
 }
 
-// traceLine's data is the chip's address, then the bytes.
-type traceLine struct {
-	direction drivers.Direction
-	data      []byte
-}
-
+// transfer traces the chip's address, then the bytes.
 func (x *exchange) transfer(port Port, to Address, write, read []byte) error {
 	err := port.Tx(uint16(to), write, read)
 	if len(write) > 0 || err != nil {
-		x.trace = append(x.trace, traceLine{drivers.Sent, append([]byte{byte(to)}, write...)})
+		drivers.Trace(x.ctx, drivers.Sent, append([]byte{byte(to)}, write...))
 	}
 	if len(read) > 0 && err == nil {
-		x.trace = append(x.trace, traceLine{drivers.Received, append([]byte{byte(to)}, read...)})
+		drivers.Trace(x.ctx, drivers.Received, append([]byte{byte(to)}, read...))
 	}
 	return err
 }

@@ -12,8 +12,16 @@ type Optional struct {
 	Given bool
 }
 
-// Word is the value in units of 1/perUnit.
-func (o Optional) Word(perUnit float64) uint16 { return uint16(math.Round(o.Value * perUnit)) }
+// Setting is a word in a chip, and the code of the command that sets it.
+type Setting struct{ Code, Word uint16 }
+
+// Setting returns the value in units of 1/perUnit, or nothing if it is not given.
+func (o Optional) Setting(code uint16, perUnit float64) []Setting {
+	if !o.Given {
+		return nil
+	}
+	return []Setting{{code, uint16(math.Round(o.Value * perUnit))}}
+}
 
 // ReadNumber reads an optional key that must lie between least and most.
 func ReadNumber(settings drivers.Settings, key string, least, most float64, unit string) Optional {
