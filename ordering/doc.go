@@ -7,7 +7,7 @@
 //
 // A caller [Machine.Add]s the readings of one instant, then calls
 // [Machine.Next] until it has nothing more, then sleeps for [Machine.Wake].
-// docs/ordering.md states the rules.
+// docs/reference/ordering.md states the rules.
 //
 // The memory buffer is a soft bound: each room's next due slot stays in memory
 // whatever its size, and so do up to 16 bytes of deadline for a shelved slot.

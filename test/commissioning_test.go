@@ -363,7 +363,7 @@ func TestCalibrateWaitsOutTheWarmUp(t *testing.T) {
 
 func TestExamplesOfWiredSensorsPassCheck(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"i2c.md", "serial.md", "modbus.md", "commissioning.md"} {
+	for _, name := range []string{"reference/i2c.md", "reference/serial.md", "reference/modbus.md", "guide/commissioning.md"} {
 		page, err := os.ReadFile("../docs/" + name)
 		examples := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(page, -1)
 		if len(examples) == 0 {

@@ -29,7 +29,7 @@ func TestSystemService(t *testing.T) {
 	for _, version := range []string{"1.0", "1.1"} {
 		makeDeb(t, "..", filepath.Join(share, version), "DEB_VERSION="+version, "DEB_PACKAGES=roomgate", "DEB_ARCHITECTURES="+runtime.GOARCH)
 	}
-	shell(t, "", `cp testdata/systemd/* ../docs/install.md "$1" && chmod -R a+rX "$1"`, share)
+	shell(t, "", `cp testdata/systemd/* ../docs/guide/install.md "$1" && chmod -R a+rX "$1"`, share)
 
 	for suite, systemd := range map[string]string{"bullseye": "247", "bookworm": "252", "trixie": "257"} {
 		t.Run(systemd, func(t *testing.T) {
@@ -165,7 +165,7 @@ func (m *machine) install() {
 	}
 }
 
-// followTheManual runs the commands with which docs/install.md gets a first transaction.
+// followTheManual runs the commands with which docs/guide/install.md gets a first transaction.
 func (m *machine) followTheManual() {
 	pid := m.property("MainPID")
 	commands := m.run(`sed -n '/^sudo tee/,/^mosquitto_sub/ { s/^sudo //; p }' /share/install.md`)

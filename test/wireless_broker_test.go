@@ -23,7 +23,7 @@ const (
 // wirelessBlock returns the block of wireless.md that begins with a text.
 func wirelessBlock(t *testing.T, begin string) string {
 	t.Helper()
-	block := regexp.MustCompile("(?s)```\\w*\n(" + begin + ".*?)```").FindSubmatch(contentOf(t, "../docs/wireless.md"))
+	block := regexp.MustCompile("(?s)```\\w*\n(" + begin + ".*?)```").FindSubmatch(contentOf(t, "../docs/reference/wireless.md"))
 	if block == nil {
 		t.Fatalf("wireless.md has no block that begins with %q", begin)
 	}

@@ -17,7 +17,7 @@ import (
 type keys = drivertest.Keys
 
 var (
-	// qpm2100 is the Siemens duct sensor's CO2 output, as docs/i2c.md has it.
+	// qpm2100 is the Siemens duct sensor's CO2 output, as docs/reference/i2c.md has it.
 	qpm2100 = keys{"signal": "0-10V", "divider": 4.0, "range": "0..2000"}
 	loop    = keys{"signal": "4-20 mA", "shunt_ohms": 120.0, "range": "-35..35"}
 	damper  = with(qpm2100, keys{"range": "0..100", "allow_zero": true, "allow_full_scale": true})

@@ -19,7 +19,7 @@ type codeBlock struct{ language, text string }
 
 func readPage(t *testing.T, name string) (page string, blocks []codeBlock) {
 	t.Helper()
-	content, err := os.ReadFile("../../docs/" + name)
+	content, err := os.ReadFile("../../docs/reference/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Command bench measures the built gateway as a whole process, beside a bare
-// relay and, if one is on the PATH, Telegraf. docs/performance.md describes the
+// relay and, if one is on the PATH, Telegraf. docs/development/performance.md describes the
 // jobs. A reading that does not arrive ends the run with an error.
 package main
 

@@ -91,7 +91,7 @@ func TestFlagsOverrideTheFile(t *testing.T) {
 }
 
 func TestDocumentedAndPackagedFilesLoad(t *testing.T) {
-	for _, name := range []string{"docs/fog.md", "docs/sinks.md", "packaging/roomgate-fog/roomgate-fog.toml"} {
+	for _, name := range []string{"docs/reference/fog.md", "docs/reference/sinks.md", "packaging/roomgate-fog/roomgate-fog.toml"} {
 		content, err := os.ReadFile(filepath.Join("../../../..", name))
 		if err != nil {
 			t.Fatal(err)
