@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds the Debian packages. One commit and one Go release give the same bytes
-# on any machine with the same dpkg. The manual's install.md lists the settings.
+# on any machine with the same dpkg. docs/development/packaging.md lists the settings.
 #
 # packaging/NAME/ has a package's control fields and maintainer scripts. Its
 # files are staged by add_common, add_examples, and add_service if systemd/ has its unit.

@@ -20,12 +20,12 @@ const (
 	sensorsLogin   = "-u sensors -P correct-horse"
 )
 
-// wirelessBlock returns the block of wireless.md that begins with a text.
+// wirelessBlock returns the block of wireless-sensors.md that begins with a text.
 func wirelessBlock(t *testing.T, begin string) string {
 	t.Helper()
-	block := regexp.MustCompile("(?s)```\\w*\n(" + begin + ".*?)```").FindSubmatch(contentOf(t, "../docs/reference/wireless.md"))
+	block := regexp.MustCompile("(?s)```\\w*\n(" + begin + ".*?)```").FindSubmatch(contentOf(t, "../docs/guide/wireless-sensors.md"))
 	if block == nil {
-		t.Fatalf("wireless.md has no block that begins with %q", begin)
+		t.Fatalf("wireless-sensors.md has no block that begins with %q", begin)
 	}
 	return string(block[1])
 }

@@ -11,7 +11,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// TestFigures guards the figures in docs/reference/occupancy.md, and prints them with -v.
+// TestFigures guards the figures in docs/development/estimators.md, and prints them with -v.
 func TestFigures(t *testing.T) {
 	means := map[string]score.Scores{}
 	for _, r := range realRooms {

@@ -15,7 +15,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// The layout of a model file is in docs/reference/occupancy.md.
+// The layout of a model file is in docs/development/estimators.md.
 const (
 	magic         = "roomgate model\n"
 	formatVersion = 1

@@ -13,7 +13,7 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// realRooms are the labelled rooms that docs/reference/occupancy.md credits.
+// realRooms are the labelled rooms that docs/development/estimators.md credits.
 var realRooms = []struct {
 	name   string
 	volume record.Volume
