@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 // When clocks go back, an hour of local stamps comes twice. Only the order of

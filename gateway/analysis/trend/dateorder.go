@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/table/cell"
 )
 
 // dates is a file's date order, and the date that was read last.

@@ -9,9 +9,9 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // feed is one source's values for one room.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // Most columns can be ignored without harm. The checks here are for those

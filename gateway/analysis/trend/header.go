@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/table/cell"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 // layout is where a file of readings has what. A long file has a name column

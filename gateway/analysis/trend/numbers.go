@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/table/cell"
 )
 
 // content is what a cell that should hold a number holds.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // DefaultRoom is the room of a file that names none.

@@ -8,8 +8,8 @@ import (
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 const (

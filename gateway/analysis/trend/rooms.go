@@ -9,8 +9,8 @@ import (
 	"unicode"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // nameIn returns the name in a cell, without the guard that Writer may add.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 // screen tells data from footers, totals, repeated headers and rows of the

@@ -10,7 +10,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 const noColumn = -1

@@ -8,9 +8,9 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // source is a wide file's column, or a name in a long file.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/table/cell"
 )
 
 // stampColumn is a column of stamps, or one of dates with one of times of day.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 // maxVerdicts bounds the status texts whose meaning is remembered.

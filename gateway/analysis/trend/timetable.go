@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/analysis/trend/internal/table"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table"
 )
 
 // MaxBookings is the most rows that are taken from a timetable.

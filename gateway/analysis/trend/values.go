@@ -5,7 +5,7 @@ import (
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
-	"roomgate/gateway/analysis/trend/internal/table"
+	"roomgate/gateway/platform/table"
 )
 
 // readValue returns a row's value for a feed, in the published unit.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table/cell"
 )
 
 // textGuard before a name keeps a spreadsheet from taking it for a number, a

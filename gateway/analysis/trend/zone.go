@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"roomgate/gateway/analysis/trend/internal/cell"
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/table/cell"
 )
 
 const day = int64(24 * time.Hour)
