@@ -55,7 +55,7 @@ func (o *planningOptions) readDelays(ctx context.Context) (*replay.Recording, er
 		return nil, err
 	}
 	r, err := planning.ReadDelays(ctx, o.Source, from)
-	return r, asUsage(err)
+	return r, err
 }
 
 // present writes a report as text or JSON, and its chart where --svg asks for it.

@@ -41,7 +41,7 @@ func replayCommand(g *globals) *cobra.Command {
 		}
 		r, err := source.ReadFiles()
 		if err != nil {
-			return asUsage(err)
+			return err
 		}
 		r.Setup.Ordering.Buffer = cmp.Or(buffer, r.Setup.Ordering.Buffer)
 		r.UseModel(model)

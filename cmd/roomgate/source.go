@@ -2,28 +2,23 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"flag"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"roomgate/drivers/all"
 	"roomgate/gateway/analysis/replay"
-	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/clock"
 )
 
 // sourceFlags gives a command the flags that say how to read and join files.
 func sourceFlags(cmd *cobra.Command, s *replay.Source) {
-	flags, readerFlags := cmd.Flags(), new(flag.FlagSet)
-	s.Reader.Flags(readerFlags)
-	flags.AddGoFlagSet(readerFlags)
+	flags := cmd.Flags()
+	fileFlags(flags, &s.Reader)
 	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
 		s.Interval, err = clock.ParseDuration(text)
 		return cmp.Or(err, config.CheckInterval(s.Interval))
@@ -65,12 +60,4 @@ func loadModel(path string, s *replay.Source) (*occupancy.Model, error) {
 		s.Interval = cmp.Or(s.Interval, model.Info().Interval)
 	}
 	return model, err
-}
-
-// asUsage gives exit status 2 to an error in a file that a flag would fix.
-func asUsage(err error) error {
-	if errors.As(err, new(*trend.UsageError)) {
-		return cli.Usagef("%w", err)
-	}
-	return err
 }

@@ -57,7 +57,7 @@ func trainCommand(g *globals) *cobra.Command {
 		}
 		model, err := training.Train(cmd.Context(), *o, *path)
 		if err != nil {
-			return asUsage(err)
+			return err
 		}
 		w := cmd.OutOrStdout()
 		if g.json {
@@ -109,7 +109,7 @@ func evaluateCommand(g *globals) *cobra.Command {
 		}
 		report, err := training.Evaluate(cmd.Context(), *o, e)
 		if err != nil {
-			return asUsage(err)
+			return err
 		}
 		if g.json {
 			return cli.WriteJSON(cmd.OutOrStdout(), report)

@@ -30,13 +30,14 @@ type repeatedRow struct {
 	// place counts the rows that have a stamp.
 	place  int
 	at     int64
-	series string
+	series groupKey
 }
 
 // resolve picks the instant that a row of a repeated hour means.
 func (r *reader) resolve(c *stampColumn, row table.Row, at instants) (instant int64, ok bool, err error) {
 	if r.passes[c] == nil {
-		if r.passes[c], err = r.findPasses(c); err != nil {
+		r.passes[c], err = r.findPasses(c)
+		if err != nil {
 			return 0, false, err
 		}
 	}
@@ -48,7 +49,7 @@ func (r *reader) resolve(c *stampColumn, row table.Row, at instants) (instant in
 	case passOnly:
 		r.report.note("the hour that repeats as the clocks go back is there only once; it is taken as summer time")
 	case passUnknown:
-		r.bad(row, "%s comes twice in %s, and the rows are in no order that tells which is meant", c.text(row), c.zone.name)
+		r.bad(row, "%s comes twice in %s, and the rows are in no order that tells which is meant", c.text(row), c.zone.location)
 		return 0, false, nil
 	}
 	return at.earlier, true, nil
@@ -61,7 +62,7 @@ func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
 	var place, count, rising int
 	for row := range r.lookAhead() {
 		stamp, ok := c.parse(row)
-		if !ok || stamp.HasOffset || stamp.Zone != nil {
+		if !ok || stamp.HasOffset || stamp.Zone != "" {
 			continue
 		}
 		wall, ok, err := r.wallClock(stamp)
@@ -70,17 +71,19 @@ func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
 		} else if !ok {
 			continue
 		}
-		if place++; place > 1 && wall > previous {
+		place++
+		if place > 1 && wall > previous {
 			rising++
 		} else if wall < previous {
 			rising--
 		}
 		previous = wall
 		if at, ok := c.zone.instants(wall); ok && at.earlier != at.later {
-			if count++; count > maxRepeatedRows {
+			count++
+			if count > maxRepeatedRows {
 				return nil, fmt.Errorf("has more than the limit of %d rows in an hour that repeats; export it in UTC", maxRepeatedRows)
 			}
-			byNight[wall/day] = append(byNight[wall/day], repeatedRow{row.Line, place, wall, string(r.groupKey(row))})
+			byNight[wall/day] = append(byNight[wall/day], repeatedRow{row.Line, place, wall, r.groupOf(row).clone()})
 		}
 	}
 	passes := map[int]pass{}
@@ -101,7 +104,7 @@ func assignNight(rows []repeatedRow, passes map[int]pass) {
 		assignPasses(rows, passes)
 		return
 	}
-	bySeries := map[string][]repeatedRow{}
+	bySeries := map[groupKey][]repeatedRow{}
 	for _, row := range rows {
 		bySeries[row.series] = append(bySeries[row.series], row)
 	}

@@ -3,10 +3,12 @@ package trend
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
+	"roomgate/gateway/platform/cli"
 )
 
 // collector gathers the readings of all files.
@@ -18,43 +20,31 @@ type collector struct {
 	feeds       []*feed
 	usedMaps    map[Mapping]bool
 
-	// Series are numbered as they come; sorted and ranks follow on demand.
+	// numbers counts the series as they come.
 	numbers map[Series]int
-	sorted  []Series
-	ranks   []int
 }
 
 func newCollector() *collector {
-	c := &collector{maxReadings: MaxReadings, rooms: newRooms(), usedMaps: map[Mapping]bool{}, numbers: map[Series]int{}}
-	c.readings.Ranks = c.rank
-	return c
+	return &collector{maxReadings: MaxReadings, rooms: newRooms(), usedMaps: map[Mapping]bool{}, numbers: map[Series]int{}}
 }
 
 func (c *collector) addFeeds(feeds []*feed) error {
-	if c.feeds = append(c.feeds, feeds...); len(c.feeds) > MaxSeries {
-		return usagef("takes the input past the limit of %d series (one quantity of one room in one file); read one room with --room", MaxSeries)
+	c.feeds = append(c.feeds, feeds...)
+	if len(c.feeds) > MaxSeries {
+		return cli.Usagef("takes the input past the limit of %d series (one quantity of one room in one file); read one room with --room", MaxSeries)
 	}
 	return nil
 }
 
 func (c *collector) numberOf(s Series) int {
 	if _, ok := c.numbers[s]; !ok {
-		c.numbers[s] = len(c.sorted)
-		c.sorted = append(c.sorted, s)
+		c.numbers[s] = len(c.numbers)
 	}
 	return c.numbers[s]
 }
 
-// rank sorts the series, and returns each one's place by its number.
-func (c *collector) rank() []int {
-	if len(c.ranks) < len(c.sorted) {
-		slices.SortFunc(c.sorted, Series.Compare)
-		c.ranks = make([]int, len(c.sorted))
-		for rank, s := range c.sorted {
-			c.ranks[c.numbers[s]] = rank
-		}
-	}
-	return c.ranks
+func (c *collector) sortedSeries() []Series {
+	return slices.SortedFunc(maps.Keys(c.numbers), Series.Compare)
 }
 
 // check asks what can only be asked once all files are read.
@@ -76,7 +66,7 @@ func (c *collector) check(o Options, report Report) error {
 			bySeries[f.series] = append(bySeries[f.series], f)
 		}
 	}
-	for _, s := range c.sorted {
+	for _, s := range c.sortedSeries() {
 		if err := checkOverlap(bySeries[s]); err != nil {
 			return err
 		}
@@ -93,7 +83,7 @@ func checkOverlap(feeds []*feed) error {
 		if f.first < latest.last && f.report != latest.report {
 			alike := label.Key(f.name) == label.Key(latest.name) || f.obvious && latest.obvious
 			if !alike && (!f.mapped || !latest.mapped) {
-				return usagef("%s in %s and %s in %s could both be %s of room %q at the same time; read the files apart, or merge them with %s %s",
+				return cli.Usagef("%s in %s and %s in %s could both be %s of room %q at the same time; read the files apart, or merge them with %s %s",
 					quote(latest.name), latest.report.Path, quote(f.name), f.report.Path, f.quantity, f.series.Room,
 					Mapping{f.quantity, latest.handle, latest.mapUnit}.flag(), Mapping{f.quantity, f.handle, f.mapUnit}.flag())
 			}

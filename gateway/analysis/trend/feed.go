@@ -11,6 +11,7 @@ import (
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -52,17 +53,13 @@ var suspects = map[record.Quantity][]suspect{
 	record.Pressure:          {{"Pa", quantity.Range{Min: 30_000, Max: 120_000}}, {"kPa", quantity.Range{Min: 60, Max: 120}}},
 }
 
-// useUnit prepares for a value whose cell ends in suffix, in a row whose unit
-// column holds unitCell.
-func (f *feed) useUnit(suffix string, unitCell []byte) error {
-	if suffix != "" {
-		unitCell = []byte(suffix)
-	}
-	if f.ready && f.unitText == string(unitCell) {
+// useUnit prepares for a value whose cell, or else its row, spells its unit so.
+func (f *feed) useUnit(unitText string) error {
+	if f.ready && f.unitText == unitText {
 		return nil
 	}
 	stated := f.unit
-	if text := strings.TrimPrefix(table.Text(unitCell), textGuard); !label.IsGap(text) {
+	if text := table.Unescape(unitText); !label.IsGap(text) {
 		stated = cmp.Or(label.Unit(text), drivers.Unit(clip(text)))
 	}
 	if f.mapUnit != "" && stated != "" && stated != label.Unit(string(f.mapUnit)) {
@@ -77,7 +74,7 @@ func (f *feed) useUnit(suffix string, unitCell []byte) error {
 		f.suspects = suspects[f.quantity]
 		f.lookalikes = make([]int, len(f.suspects))
 	}
-	f.conversion, f.unitText, f.hasUnit, f.ready = conversion, string(unitCell), unit != "", true
+	f.conversion, f.unitText, f.hasUnit, f.ready = conversion, strings.Clone(unitText), unit != "", true
 	if !slices.Contains(f.unitsSeen, unit) && len(f.unitsSeen) < shown {
 		f.unitsSeen = append(f.unitsSeen, unit)
 	}
@@ -120,7 +117,7 @@ func (f *feed) questionUnit() error {
 			continue
 		}
 		asPublished := drivers.Unit(strings.TrimPrefix(string(published), "°"))
-		return usagef("%s: %s has no unit, and its values look like %s, not %s; add %s (or %s if they are %s)",
+		return cli.Usagef("%s: %s has no unit, and its values look like %s, not %s; add %s (or %s if they are %s)",
 			f.report.Path, quote(f.name), other, published,
 			Mapping{f.quantity, f.handle, s.unit}.flag(), Mapping{f.quantity, f.handle, asPublished}.flag(), published)
 	}
@@ -133,7 +130,8 @@ func (src *source) taken() Taken {
 	published := quantity.Published(src.quantity)
 	for _, unit := range src.unitsSeen {
 		t.UnitAssumed = t.UnitAssumed || unit == "" && published != ""
-		if unit = cmp.Or(unit, published); unit != "" && !slices.Contains(t.Units, unit) {
+		unit = cmp.Or(unit, published)
+		if unit != "" && !slices.Contains(t.Units, unit) {
 			t.Units = append(t.Units, unit)
 		}
 	}

@@ -29,7 +29,6 @@ func TestEveryFormReadsLikeTheCleanFile(t *testing.T) {
 		"no last line end":      strings.TrimSpace(clean),
 		"UTF-16 LE":             utf16(cleanWith(",", "\t"), unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16 BE":             utf16(clean, unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 without BOM":    utf16(clean, unicode.LittleEndian, unicode.IgnoreBOM),
 		"Windows-1252":          cleanWith("°", "\xb0"),
 		"UTF-8 saved twice":     cleanWith("°", "Â°"),
 		"semicolons and commas": cleanWith(",", ";", ".", ","),
@@ -75,7 +74,10 @@ func TestEveryFormReadsLikeTheCleanFile(t *testing.T) {
 	} {
 		cases = append(cases, readCase{name: name, file: file, want: cleanWant})
 	}
-	testReads(t, cases)
+	testReads(t, append(cases,
+		readCase{name: "UTF-16 without BOM", file: utf16(clean, unicode.LittleEndian, unicode.IgnoreBOM), flags: "--encoding utf-16le", want: cleanWant},
+		readCase{name: "a DOS code page", file: cleanWith("°", "\xf8"), flags: "--encoding cp850", want: cleanWant, says: `"Temp (°C)"`},
+	))
 }
 
 const (
@@ -152,6 +154,7 @@ func TestFilesThatAreRefused(t *testing.T) {
 		{name: "xlsx", file: "PK\x03\x04\x14\x00", says: "save the sheet as CSV"},
 		{name: "gzip", file: "\x1f\x8b\x08", says: "zcat"},
 		{name: "binary", file: "\x7fELF\x02\x01\x01" + strings.Repeat("\x00", 100), says: "is binary"},
+		{name: "UTF-16 without BOM", file: utf16(clean, unicode.LittleEndian, unicode.IgnoreBOM), says: "add --encoding utf-16le"},
 		{name: "all bad", file: "time,co2\n0,612\n300,612\n", says: `in.csv:2: "0" is not a date and time`},
 		{name: "one of two all bad", file: clean + nextFile + "time,rh\n0,61\n", says: "none has a reading"},
 		{name: "no values", file: "time,co2\n2024-03-13 13:00,No Data\n", says: "has no reading in its 1 row"},

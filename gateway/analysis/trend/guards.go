@@ -3,9 +3,11 @@ package trend
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -19,9 +21,9 @@ func (r *reader) checkOneTime() error {
 		other := r.columns[i]
 		alike := main.role.Rank(other.name) == main.role.Rank(main.name) && r.statesZone(i) == r.statesZone(main.index)
 		if alike && max(i-main.index, main.index-i) > 1 && slices.ContainsFunc(r.sample, func(row table.Row) bool {
-			return isStamp(row.Cell(i)) && !slices.Equal(row.Cell(i), row.Cell(main.index))
+			return isStamp(row.Cell(i)) && row.Cell(i) != row.Cell(main.index)
 		}) {
-			return usagef("columns %d and %d hold different times; put each with its values in a file of its own, or take one for all with %s",
+			return cli.Usagef("columns %d and %d hold different times; put each with its values in a file of its own, or take one for all with %s",
 				main.index+1, i+1, Mapping{Quantity: "time", Column: main.number()}.flag())
 		}
 	}
@@ -34,14 +36,14 @@ func (r *reader) checkStampsAreWhole() error {
 		switch key := label.Key(c.name); {
 		case c.role != "":
 		case r.mostly(func(row table.Row) bool {
-			return slices.Contains([]string{"AM", "PM", "am", "pm"}, string(row.Cell(c.index)))
+			return slices.Contains([]string{"AM", "PM", "am", "pm"}, row.Cell(c.index))
 		}):
 			return fmt.Errorf("has AM and PM in a column of their own, %s; join it to the time of day", quote(c.title()))
 		case (key == "hour" || key == "stunde") && r.time.clock == noColumn && !r.hasFullStamps(r.time.date):
 			return fmt.Errorf("has its hours as numbers in column %s; write them as times of day, such as 13:00", quote(c.name))
 		case (key == "tz" || label.IsAboutZone(c.name)) && r.time.zone.from == FromDefault && !r.statesZone(r.time.date):
-			if zone := table.Text(r.sample[0].Cell(c.index)); label.ZoneIn(zone).Name != "UTC" {
-				return usagef("has its time zone, %s, in column %s, which is not read; name it with --timezone", quote(zone), quote(c.name))
+			if zone := r.sample[0].Cell(c.index); label.ZoneIn(zone).Name != "UTC" {
+				return cli.Usagef("has its time zone, %s, in column %s, which is not read; name it with --timezone", quote(zone), quote(c.name))
 			}
 		}
 	}
@@ -62,16 +64,16 @@ func (r *reader) findOrigins() {
 func (r *reader) watchOrigins(f *feed, row table.Row) {
 	if f.origins == nil {
 		for _, column := range r.origins {
-			f.origins = append(f.origins, string(row.Cell(column)))
+			f.origins = append(f.origins, strings.Clone(row.Cell(column)))
 		}
 	}
 	for i, column := range r.origins {
-		if column == noColumn || f.origins[i] == string(row.Cell(column)) {
+		if column == noColumn || f.origins[i] == row.Cell(column) {
 			continue
 		}
 		name := r.columns[column].name
 		r.report.note(fmt.Sprintf("rows with %s and %s in column %s are all read as room %q; if they are not one room, split the file or add %s",
-			quote(table.Text([]byte(f.origins[i]))), quote(table.Text(row.Cell(column))), quote(name), f.series.Room,
+			quote(f.origins[i]), quote(row.Cell(column)), quote(name), f.series.Room,
 			Mapping{Quantity: record.Quantity(label.Room), Column: name}.flag()))
 		r.origins[i] = noColumn // Once is enough.
 	}

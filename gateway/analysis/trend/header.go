@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 	"roomgate/gateway/platform/table/cell"
 )
@@ -22,7 +23,7 @@ const (
 
 // header is what the top of a file says about the rest.
 type header struct {
-	separator byte
+	separator rune
 	// line is the header's, and lastLine that of its row of units, if any.
 	line, lastLine int
 	texts          []string
@@ -52,14 +53,15 @@ func findHeader(file *table.File, isTimeName func(string) bool) (header, error) 
 	var bestEvidence evidence
 	var scanErr error
 	var firstRow table.Row
-	for _, separator := range []byte(",;\t|") {
+	for _, separator := range ",;\t|" {
 		rows, err := readTop(file, separator)
-		if scanErr = cmp.Or(scanErr, err); separator == ',' && len(rows) > 0 {
+		scanErr = cmp.Or(scanErr, err)
+		if separator == ',' && len(rows) > 0 {
 			firstRow = rows[0]
 		}
 		h := header{separator: separator, isTimeName: isTimeName}
 		at, e := h.locate(rows)
-		if e == noEvidence || e < bestEvidence || e == bestEvidence && rows[at].Filled() <= len(best.texts) {
+		if e == noEvidence || e < bestEvidence || e == bestEvidence && len(rows[at].Filled()) <= len(best.texts) {
 			continue
 		}
 		h.describe(rows, at)
@@ -77,20 +79,26 @@ func findHeader(file *table.File, isTimeName func(string) bool) (header, error) 
 	case slices.ContainsFunc(firstRow.Cells, isDated):
 		return best, errors.New(`has no header; add a first line that names the columns, such as "time,co2,temperature"`)
 	}
-	return best, usagef(`has no header with a time column (it begins %s); columns are separated by "," ";" "|" or tabs, `+
-		"and --map time=COLUMN names the time", quote(strings.Join(firstRow.Texts(), ",")))
+	return best, cli.Usagef(`has no header with a time column (it begins %s); columns are separated by "," ";" "|" or tabs, `+
+		"and --map time=COLUMN names the time", quote(strings.Join(firstRow.Cells, ",")))
 }
 
 // readTop returns the rows in which the header and its sample must lie.
-func readTop(file *table.File, separator byte) (rows []table.Row, err error) {
-	scanner := file.Scan(separator)
-	for size := 0; len(rows) < topRows && size < topBytes && scanner.Next(); {
-		rows = append(rows, scanner.Row.Clone())
-		for _, c := range scanner.Row.Cells {
+func readTop(file *table.File, separator rune) (rows []table.Row, err error) {
+	size := 0
+	for row, err := range file.Rows(separator) {
+		if err != nil {
+			return rows, err
+		}
+		rows = append(rows, row)
+		for _, c := range row.Cells {
 			size += len(c) + 8 // Empty cells take memory too.
 		}
+		if len(rows) == topRows || size >= topBytes {
+			break
+		}
 	}
-	return rows, scanner.Err()
+	return rows, nil
 }
 
 // locate returns the index of the header among rows.
@@ -106,7 +114,7 @@ func (h *header) locate(rows []table.Row) (int, evidence) {
 		switch {
 		case len(row.Cells) < 2:
 		case slices.ContainsFunc(row.Cells, isDated):
-			if unnamed < 0 && text >= 0 && row.Filled() <= len(rows[text].Cells) && slices.ContainsFunc(row.Cells, isNumber) {
+			if unnamed < 0 && text >= 0 && len(row.Filled()) <= len(rows[text].Cells) && slices.ContainsFunc(row.Cells, isNumber) {
 				unnamed = text
 			}
 		case text >= 0 && text == i-1 && named == text && isUnitRow(row):
@@ -127,28 +135,30 @@ func (h *header) locate(rows []table.Row) (int, evidence) {
 
 func (h *header) timeColumns(row table.Row) (found []int) {
 	for i, c := range row.Cells {
-		if len(c) > 0 && !isDigit(c[0]) && h.isTimeName(table.Text(c)) {
+		if c != "" && !startsWithDigit(c) && h.isTimeName(c) {
 			found = append(found, i)
 		}
 	}
 	return found
 }
 
-func (h *header) isHeader(row table.Row) bool { return row.Filled() > 1 && len(h.timeColumns(row)) > 0 }
+func (h *header) isHeader(row table.Row) bool {
+	return len(row.Filled()) > 1 && len(h.timeColumns(row)) > 0
+}
 
 // describe fills h in from the header at rows[at] and what is around it.
 func (h *header) describe(rows []table.Row, at int) {
 	row, below := rows[at], rows[at+1:]
-	h.line, h.lastLine, h.titles, h.texts = row.Line, row.Line, rows[:at], row.Texts()[:row.Filled()]
-	for i, name := range row.Texts() {
+	h.line, h.lastLine, h.titles, h.texts = row.Line, row.Line, rows[:at], row.Filled()
+	for i, name := range row.Cells {
 		h.columns = append(h.columns, column{index: i, name: name})
 	}
 	if at > 0 && rows[at-1].Line == row.Line-1 && len(rows[at-1].Cells) == len(row.Cells) {
-		h.addGroupNames(rows[at-1].Texts())
+		h.addGroupNames(rows[at-1].Cells)
 	}
 	if len(below) > 0 && isUnitRow(below[0]) {
 		for i := range h.columns {
-			h.columns[i].unit = label.Unit(table.Text(below[0].Cell(i)))
+			h.columns[i].unit = label.Unit(below[0].Cell(i))
 		}
 		h.lastLine, below = below[0].Line, below[1:]
 	}
@@ -161,7 +171,7 @@ func (h *header) describe(rows []table.Row, at int) {
 	}
 	h.addLegend()
 	last := len(h.columns) - 1
-	h.endsEmpty = h.mostly(func(row table.Row) bool { return len(row.Cells) <= last+1 && len(row.Cell(last)) == 0 })
+	h.endsEmpty = h.mostly(func(row table.Row) bool { return len(row.Cells) <= last+1 && row.Cell(last) == "" })
 }
 
 // addGroupNames takes from the row above what a column's own name lacks:
@@ -192,8 +202,8 @@ func (h *header) hasRowNames(timeColumn int) bool {
 func (h *header) addLegend() {
 	legend := map[string]string{}
 	for _, row := range h.titles {
-		if name := table.Text(row.Cell(1)); strings.HasSuffix(string(row.Cells[0]), ":") && name != "" {
-			legend[label.Key(table.Text(row.Cells[0]))] = name
+		if name := row.Cell(1); strings.HasSuffix(row.Cells[0], ":") && name != "" {
+			legend[label.Key(row.Cells[0])] = name
 		}
 	}
 	for i, c := range h.columns {
@@ -215,25 +225,24 @@ func (h *header) mostly(test func(table.Row) bool) bool {
 }
 
 func isUnitRow(row table.Row) bool {
-	texts := row.Texts()
-	return !slices.ContainsFunc(texts, startsWithDigit) && !slices.ContainsFunc(row.Cells, isNumber) && !slices.ContainsFunc(row.Cells, isStamp) &&
-		slices.ContainsFunc(texts, func(text string) bool {
+	return !slices.ContainsFunc(row.Cells, startsWithDigit) && !slices.ContainsFunc(row.Cells, isNumber) && !slices.ContainsFunc(row.Cells, isStamp) &&
+		slices.ContainsFunc(row.Cells, func(text string) bool {
 			return text == "-" || label.Unit(text) != "" && label.Of(text).Kind != label.Known
 		})
 }
 
-func isStamp(text []byte) bool {
-	stamp, ok := parseStamp(text)
+func isStamp(text string) bool {
+	stamp, ok := cell.ParseStamp(text)
 	return ok && stamp.HasDate
 }
 
 // isDated is isStamp without serial dates, which any number may resemble.
-func isDated(text []byte) bool {
-	stamp, ok := parseStamp(text)
+func isDated(text string) bool {
+	stamp, ok := cell.ParseStamp(text)
 	return ok && stamp.HasDate && !stamp.Serial
 }
 
-func isNumber(text []byte) bool {
-	n, ok := cell.ParseNumber(table.Text(text))
+func isNumber(text string) bool {
+	n, ok := cell.ParseNumber(text)
 	return ok && (n.Suffix == "" || label.Unit(n.Suffix) != "")
 }

@@ -2,15 +2,17 @@ package trend
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 	_ "time/tzdata"
+
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/table/cell"
+	"roomgate/gateway/platform/text"
 )
 
 func mustZone(t testing.TB, name string) *time.Location {
@@ -31,24 +33,32 @@ func writeFile(t testing.TB, content string) string {
 	return path
 }
 
-func parseFlags(args ...string) (Options, error) {
-	var o Options
-	fs := flag.NewFlagSet("test", flag.ContinueOnError)
-	fs.SetOutput(io.Discard)
-	o.Flags(fs)
-	return o, fs.Parse(args)
-}
-
-// options takes flags as "--room a --map x=y z"; a value runs to the next flag.
-func options(t testing.TB, flags string) Options {
+// options takes the command's flags as "--room a --map x=y z"; a value runs to the next flag.
+func options(t testing.TB, flags string) (o Options) {
 	t.Helper()
-	var args []string
 	for _, flag := range strings.Split(" "+flags, " --")[1:] {
-		args = append(args, "--"+strings.Replace(flag, " ", "=", 1))
-	}
-	o, err := parseFlags(args...)
-	if err != nil {
-		t.Fatal(err)
+		var err error
+		switch name, value, _ := strings.Cut(flag, " "); name {
+		case "timezone":
+			o.Timezone = mustZone(t, value)
+		case "room":
+			o.Room = RoomID(value)
+		case "map":
+			var m Mapping
+			m, err = ParseMapping(value)
+			o.Maps = append(o.Maps, m)
+		case "date-order":
+			o.DateOrder = cell.Order(value)
+		case "decimal":
+			o.Decimal = map[string]cell.Mark{"point": cell.Point, "comma": cell.Comma}[value]
+		case "encoding":
+			o.Encoding, err = text.ParseEncoding(value)
+		default:
+			err = errors.New("no such flag")
+		}
+		if err != nil {
+			t.Fatalf("--%s: %v", flag, err)
+		}
 	}
 	return o
 }
@@ -127,7 +137,7 @@ func testRefusals(t *testing.T, wantUsage bool, cases []refusal) {
 			if err == nil {
 				t.Fatalf("was read as %.200s", spell(d))
 			}
-			if _, usage := errors.AsType[*UsageError](err); usage != wantUsage || !strings.Contains(err.Error(), tc.says) {
+			if usage := cli.IsUsage(err); usage != wantUsage || !strings.Contains(err.Error(), tc.says) {
 				t.Errorf("got %q (usage error: %v), want %q (%v)", err, usage, tc.says, wantUsage)
 			}
 		})

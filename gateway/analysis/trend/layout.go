@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/cli"
 )
 
 // layout is where a file of readings has what. A long file has a name column
@@ -64,7 +64,7 @@ func (r *reader) applyMaps() error {
 		case !m.isForQuantity():
 			r.byRole[label.Role(m.Quantity)] = append(r.byRole[label.Role(m.Quantity)], index)
 		case taken && other != m:
-			return usagef("%s and %s name the same column; leave one out", other.flag(), m.flag())
+			return cli.Usagef("%s and %s name the same column; leave one out", other.flag(), m.flag())
 		default:
 			r.mapped[index] = m
 		}
@@ -91,7 +91,8 @@ func (r *reader) candidates(role label.Role) []int {
 
 func (r *reader) findTimes() (err error) {
 	arrival := r.take(first(r.candidates(label.Arrival)), label.Arrival)
-	if r.time, err = r.findTime(r.candidates(label.Time), r.candidates(label.Date)); err != nil {
+	r.time, err = r.findTime(r.candidates(label.Time), r.candidates(label.Date))
+	if err != nil {
 		return err
 	}
 	if arrival != noColumn {
@@ -121,7 +122,7 @@ func (r *reader) nameLoneValue() {
 		return
 	}
 	for _, row := range r.titles {
-		title := table.Text(row.Cells[row.Filled()-1])
+		title := row.Cells[len(row.Filled())-1]
 		if strings.HasPrefix(title, "history:") || label.Of(title).Kind == label.Known ||
 			slices.ContainsFunc(r.options.Maps, func(m Mapping) bool { return m.names(title) }) {
 			r.columns[value].legend = title

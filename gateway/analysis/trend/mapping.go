@@ -11,6 +11,7 @@ import (
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
 // Mapping takes a column, point or entity for a quantity.
@@ -40,7 +41,8 @@ func ParseMapping(text string) (Mapping, error) {
 		m.Quantity = lower
 	}
 	if i := strings.LastIndexByte(m.Column, ':'); i >= 0 {
-		if m.Unit = label.Unit(m.Column[i+1:]); m.Unit != "" {
+		m.Unit = label.Unit(m.Column[i+1:])
+		if m.Unit != "" {
 			m.Column = m.Column[:i]
 		}
 	}
@@ -100,7 +102,7 @@ func (s *sheet) mappedColumn(m Mapping) (int, error) {
 		return exact[0], nil
 	}
 	byNumber := Mapping{m.Quantity, s.columns[exact[0]].number(), m.Unit}
-	return noColumn, usagef("%s fits columns %d and %d; name one by its number, as in %s", m.flag(), exact[0]+1, exact[1]+1, byNumber.flag())
+	return noColumn, cli.Usagef("%s fits columns %d and %d; name one by its number, as in %s", m.flag(), exact[0]+1, exact[1]+1, byNumber.flag())
 }
 
 func (c column) number() string { return "#" + strconv.Itoa(c.index+1) }
@@ -113,5 +115,5 @@ func unusedMapping(m Mapping, names []string) error {
 			hint = fmt.Sprintf(" (and %v)", err)
 		}
 	}
-	return usagef("%s: nothing is called %q%s; there are %s", m.flag(), m.Column, hint, quoteAll(names))
+	return cli.Usagef("%s: nothing is called %q%s; there are %s", m.flag(), m.Column, hint, quoteAll(names))
 }

@@ -53,9 +53,9 @@ func TestRooms(t *testing.T) {
 	})
 	seen := map[string]string{}
 	for _, name := range []string{"教室 1", "会議室 1", "Зал", "???", "!", strings.Repeat("a", 70), strings.Repeat("a", 71)} {
-		id := roomID(name)
+		id := RoomID(name)
 		if other, ok := seen[string(id)]; ok || !id.Valid() {
-			t.Errorf("roomID(%q) = %q, which is invalid or that of %q", name, id, other)
+			t.Errorf("RoomID(%q) = %q, which is invalid or that of %q", name, id, other)
 		}
 		seen[string(id)] = name
 	}
@@ -84,15 +84,4 @@ func TestQuestionsNameTheFlag(t *testing.T) {
 		{name: "1,234", file: "time;light\n2024-03-13 13:00;1,234\n", says: `"1,234" on line 2 is 1.234 or 1234; name the decimal mark with --decimal`},
 		{name: "prose", file: "Dear all,\nthe export is attached.\n", says: "--map time=COLUMN"},
 	})
-}
-
-func TestBadFlags(t *testing.T) {
-	for arg, says := range map[string]string{
-		"--timezone=Mars/Olympus": "Europe/Berlin", "--date-order=us": "dmy, mdy or ymd", "--decimal=.": "point or comma",
-		"--map=co2": "QUANTITY=COLUMN", "--map=a b=c": "QUANTITY=COLUMN", "--map=co2=x:F": "not a unit of co2", "--room=": "name",
-	} {
-		if _, err := parseFlags(arg); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%s: got %v, want %q", arg, err, says)
-		}
-	}
 }

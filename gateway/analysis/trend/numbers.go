@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 	"roomgate/gateway/platform/table/cell"
 )
@@ -20,11 +21,8 @@ const (
 )
 
 // readNumber leaves the cell's own unit, as in "612 ppm", in the number's Suffix.
-func readNumber(raw []byte) (cell.Number, content) {
-	if n, ok := cell.PlainNumber(raw); ok {
-		return n, aNumber
-	}
-	text, status, _ := strings.Cut(table.Text(raw), "{") // Niagara writes "612.0 ppm {ok}".
+func readNumber(raw string) (cell.Number, content) {
+	text, status, _ := strings.Cut(raw, "{") // Niagara writes "612.0 ppm {ok}".
 	text = strings.TrimSpace(text)
 	if status != "" && label.Judge("", status) == label.Faulty {
 		return cell.Number{}, aFault
@@ -44,18 +42,19 @@ func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(
 	if !n.Ambiguous || s.decimalMark != 0 {
 		return n.With(s.decimalMark), nil
 	}
-	text, small, large := quote(table.Text(row.Cell(column))), n.Value, n.With(0)
-	switch s.decimalMark = s.findDecimalMark(n.Mark); {
+	text, small, large := quote(row.Cell(column)), n.Value, n.With(0)
+	s.decimalMark = s.findDecimalMark(n.Mark)
+	switch {
 	case s.decimalMark == n.Mark:
 		return small, nil
 	case s.decimalMark != 0:
 	case possible(small) == possible(large):
-		return 0, usagef("cannot tell whether %s on line %d is %g or %g; name the decimal mark with --decimal point or --decimal comma",
+		return 0, cli.Usagef("cannot tell whether %s on line %d is %g or %g; name the decimal mark with --decimal point or --decimal comma",
 			text, row.Line, small, large)
 	case possible(small):
 		s.decimalMark = n.Mark
 	default:
-		s.decimalMark = '.' + ',' - n.Mark
+		s.decimalMark = n.Mark.Other()
 	}
 	s.report.note(fmt.Sprintf("%s on line %d is read as %g, and others like it; --decimal names another decimal mark", text, row.Line, n.With(s.decimalMark)))
 	return n.With(s.decimalMark), nil
@@ -63,32 +62,29 @@ func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(
 
 // findDecimalMark goes by the numbers that can be read only one way. It
 // returns 0 if they do not settle what the given mark is.
-func (s *sheet) findDecimalMark(inQuestion byte) byte {
-	switch s.options.Decimal {
-	case DecimalPoint:
-		return '.'
-	case DecimalComma:
-		return ','
+func (s *sheet) findDecimalMark(inQuestion cell.Mark) cell.Mark {
+	if s.options.Decimal != 0 {
+		return s.options.Decimal
 	}
-	marks := map[byte]int{}
+	marks := map[cell.Mark]int{}
 	for row := range s.lookAhead() {
 		for _, column := range s.numberColumns {
 			if n, holds := readNumber(row.Cell(column)); holds == aNumber && !n.Ambiguous && n.Mark != 0 {
 				marks[n.Mark]++
 			}
 		}
-		if marks['.']+marks[','] >= enoughRows {
+		if marks[cell.Point]+marks[cell.Comma] >= enoughRows {
 			break
 		}
 	}
-	switch points, commas := marks['.'], marks[',']; {
+	switch points, commas := marks[cell.Point], marks[cell.Comma]; {
 	case points > 9*commas:
-		return '.'
+		return cell.Point
 	case commas > 9*points:
-		return ','
-	case commas == 0 && s.separator == ',' && inQuestion == '.':
+		return cell.Comma
+	case commas == 0 && s.separator == ',' && inQuestion == cell.Point:
 		// Where the comma is the decimal mark, it does not separate columns.
-		return '.'
+		return cell.Point
 	}
 	return 0
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
@@ -24,11 +25,8 @@ type reader struct {
 	layout
 	into *collector
 
-	sources []*source
-	groups  map[string]*group
-	// latest is the group of the row before.
-	latest   *group
-	key      []byte
+	sources  []*source
+	groups   map[groupKey][]*feed
 	verdicts map[status]label.Verdict
 	passes   map[*stampColumn]map[int]pass
 	owners   map[Series]*source
@@ -39,14 +37,11 @@ type reader struct {
 	mappedSeries  map[Series]bool
 }
 
-// group is the feeds of the rows that share a groupKey.
-type group struct {
-	key   string
-	feeds []*feed
-	// next is the group that followed last time. Files mostly repeat their
-	// order, and trying it first saves a look-up that slows as rooms are added.
-	next *group
-}
+// groupKey is equal for the rows of one room and, in a long file, one name.
+type groupKey struct{ room, name string }
+
+// clone lets go of the line that the cells are part of.
+func (k groupKey) clone() groupKey { return groupKey{strings.Clone(k.room), strings.Clone(k.name)} }
 
 func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	s, err := openSheet(path, o, label.Time, label.Date)
@@ -57,7 +52,7 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	s.usedMaps = into.usedMaps
 	r := &reader{
 		sheet: s, into: into,
-		groups: map[string]*group{}, latest: &group{}, verdicts: map[status]label.Verdict{}, passes: map[*stampColumn]map[int]pass{},
+		groups: map[groupKey][]*feed{}, verdicts: map[status]label.Verdict{}, passes: map[*stampColumn]map[int]pass{},
 		owners: map[Series]*source{}, byName: map[string]*source{},
 	}
 	if err := r.findLayout(); err != nil {
@@ -75,7 +70,7 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	return r.report, nil
 }
 
-func (r *reader) readRow(row table.Row, progress func() float64) error {
+func (r *reader) readRow(row table.Row) error {
 	stamp, arrival, ok, err := r.times(row)
 	if !ok {
 		return err
@@ -90,7 +85,7 @@ func (r *reader) readRow(row table.Row, progress func() float64) error {
 	for _, f := range feeds {
 		value, ok, err := r.readValue(f, row)
 		if ok {
-			err = r.add(f, packed.Reading{Time: stamp, Arrival: arrival, Value: value}, progress)
+			err = r.add(f, packed.Reading{Time: stamp, Arrival: arrival, Value: value}, row.Progress)
 		}
 		if err != nil {
 			return err
@@ -104,7 +99,7 @@ func (r *reader) times(row table.Row) (stamp, arrival int64, ok bool, err error)
 	if !ok {
 		return 0, 0, false, err
 	}
-	if r.arrival == nil || len(row.Cell(r.arrival.date)) == 0 {
+	if r.arrival == nil || row.Cell(r.arrival.date) == "" {
 		stamp, ok, err = r.choose(r.time, row, at)
 		return stamp, stamp, ok, err
 	}
@@ -126,54 +121,38 @@ func (r *reader) choose(c *stampColumn, row table.Row, at instants) (instant int
 	return r.resolve(c, row, at)
 }
 
-// groupKey is equal for rows of one room and, in a long file, one name. It is
-// valid until the next call.
-func (r *reader) groupKey(row table.Row) []byte {
-	r.key = append(append(append(r.key[:0], row.Cell(r.room)...), 0), row.Cell(r.name)...)
-	return r.key
-}
+func (r *reader) groupOf(row table.Row) groupKey { return groupKey{row.Cell(r.room), row.Cell(r.name)} }
 
-// feedsOf returns the feeds that a row has values for.
+// feedsOf returns the feeds that a row has values for, and none for a bad row.
 func (r *reader) feedsOf(row table.Row) ([]*feed, error) {
-	key, g := r.groupKey(row), r.latest.next
-	if g == nil || g.key != string(key) {
-		g = r.groups[string(key)]
+	if feeds, ok := r.groups[r.groupOf(row)]; ok {
+		return feeds, nil
 	}
-	if g == nil {
-		var err error
-		if g, err = r.addGroup(string(key), row); g == nil || err != nil {
-			return nil, err
-		}
-	}
-	r.latest.next, r.latest = g, g
-	return g.feeds, nil
-}
-
-// addGroup returns nil for a bad row.
-func (r *reader) addGroup(key string, row table.Row) (*group, error) {
 	if r.room != noColumn && !r.hasName(row, r.room) || r.isLong() && !r.hasName(row, r.name) {
 		return nil, nil
 	}
 	if len(r.groups) == maxGroups {
 		return nil, fmt.Errorf("has more than the limit of %d pairs of room and name; export fewer points to a file", maxGroups)
 	}
-	feeds, err := r.newFeeds(row)
-	r.groups[key] = &group{key: key, feeds: feeds}
-	return r.groups[key], err
+	key := r.groupOf(row).clone()
+	feeds, err := r.newFeeds(key)
+	r.groups[key] = feeds
+	return feeds, err
 }
 
-func (r *reader) newFeeds(row table.Row) (feeds []*feed, err error) {
+func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
 	sources := r.sources
 	if r.isLong() {
-		src, err := r.sourceNamed(table.Text(row.Cell(r.name)))
+		src, err := r.sourceNamed(key.name)
 		if err != nil {
 			return nil, err
 		}
 		sources = []*source{src}
 	}
-	room := r.roomOf(row)
+	room := r.roomOf(key)
 	if r.room != noColumn {
-		if selected, err := r.into.rooms.admit(nameIn(row.Cell(r.room)), r.options.Room, r.report); !selected {
+		selected, err := r.into.rooms.admit(table.Unescape(key.room), r.options.Room, r.report)
+		if !selected {
 			return nil, err
 		}
 	}
@@ -190,11 +169,11 @@ func (r *reader) newFeeds(row table.Row) (feeds []*feed, err error) {
 	return feeds, r.into.addFeeds(feeds)
 }
 
-func (r *reader) roomOf(row table.Row) record.ID {
+func (r *reader) roomOf(key groupKey) record.ID {
 	if r.room == noColumn {
 		return cmp.Or(r.options.Room, DefaultRoom)
 	}
-	return roomID(nameIn(row.Cell(r.room)))
+	return RoomID(table.Unescape(key.room))
 }
 
 // summarise completes the report.
@@ -210,8 +189,8 @@ func (r *reader) summarise() {
 			r.report.Ignored = append(r.report.Ignored, Ignored{src.name, cmp.Or(src.ignored, "has no values")})
 		}
 	}
-	for _, g := range r.groups {
-		for _, f := range g.feeds {
+	for _, feeds := range r.groups {
+		for _, f := range feeds {
 			if f.count > 0 {
 				r.report.cover(time.Unix(0, f.first).UTC(), time.Unix(0, f.last).UTC())
 			}

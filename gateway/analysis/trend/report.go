@@ -9,6 +9,8 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table/cell"
+	"roomgate/gateway/platform/text"
 )
 
 const (
@@ -39,7 +41,7 @@ type FileReport struct {
 	Timezone     string `json:"timezone,omitempty"`
 	TimezoneFrom Origin `json:"timezone_from,omitempty"`
 	// DateOrder is that of dates like 01/02/2024, if there are any.
-	DateOrder DateOrder `json:"date_order,omitempty"`
+	DateOrder cell.Order `json:"date_order,omitempty"`
 
 	Taken   []Taken   `json:"taken"`
 	Ignored []Ignored `json:"ignored,omitempty"`
@@ -100,7 +102,8 @@ type Line struct {
 }
 
 func (l *Lines) add(number int, text func() string) {
-	if l.Count++; len(l.First) < shown {
+	l.Count++
+	if len(l.First) < shown {
 		l.First = append(l.First, Line{number, text()})
 	}
 }
@@ -153,16 +156,9 @@ func (f *FileReport) cover(from, to time.Time) {
 func (f *FileReport) nothingRead(what string) error {
 	if f.Bad.Count > 0 {
 		first := f.Bad.First[0]
-		return fmt.Errorf("%s:%d: %s; %d of %s are bad, and none has a %s", f.Path, first.Number, first.Text, f.Bad.Count, count(f.Rows, "row"), what)
+		return fmt.Errorf("%s:%d: %s; %d of %s are bad, and none has a %s", f.Path, first.Number, first.Text, f.Bad.Count, text.Count(f.Rows, "row"), what)
 	}
-	return fmt.Errorf("%s: has no %s in its %s; export a period that has data", f.Path, what, count(f.Rows, "row"))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
+	return fmt.Errorf("%s: has no %s in its %s; export a period that has data", f.Path, what, text.Count(f.Rows, "row"))
 }
 
 func clip(text string) string {

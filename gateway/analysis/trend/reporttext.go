@@ -8,24 +8,25 @@ import (
 
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/text"
 )
 
 // WriteText writes the report for a person.
 func (r Report) WriteText(w io.Writer) error {
-	var text strings.Builder
+	var out strings.Builder
 	for _, file := range r.Files {
-		file.writeText(&text)
+		file.writeText(&out)
 	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 func (f *FileReport) writeText(w *strings.Builder) {
-	read := count(f.Readings, "reading")
+	read := text.Count(f.Readings, "reading")
 	if f.Bookings > 0 {
-		read = count(f.Bookings, "booking")
+		read = text.Count(f.Bookings, "booking")
 	}
-	fmt.Fprintf(w, "%s: %s from %s", f.Path, read, count(f.Rows, "row"))
+	fmt.Fprintf(w, "%s: %s from %s", f.Path, read, text.Count(f.Rows, "row"))
 	if !f.From.IsZero() {
 		fmt.Fprintf(w, ", %s to %s", f.From.Format(time.RFC3339), f.To.Format(time.RFC3339))
 	}
@@ -44,9 +45,9 @@ func (f *FileReport) writeText(w *strings.Builder) {
 		fmt.Fprintf(w, "%s:%d: %s\n", f.Path, line.Number, line.Text)
 	}
 	if rest := f.Bad.Count - len(f.Bad.First); rest > 0 {
-		fmt.Fprintf(w, "%s: %s, of which the first %d are shown\n", f.Path, count(f.Bad.Count, "bad row"), len(f.Bad.First))
+		fmt.Fprintf(w, "%s: %s, of which the first %d are shown\n", f.Path, text.Count(f.Bad.Count, "bad row"), len(f.Bad.First))
 	} else if f.Bad.Count > 0 {
-		fmt.Fprintf(w, "%s: %s\n", f.Path, count(f.Bad.Count, "bad row"))
+		fmt.Fprintf(w, "%s: %s\n", f.Path, text.Count(f.Bad.Count, "bad row"))
 	}
 }
 
@@ -60,7 +61,7 @@ func writeList[T any](w *strings.Builder, heading string, items []T, text func(T
 }
 
 func (t Taken) text() string {
-	text := quote(t.Name) + " for " + t.As
+	line := quote(t.Name) + " for " + t.As
 	published := quantity.Published(record.Quantity(t.As))
 	var units []string
 	converted := false
@@ -69,24 +70,24 @@ func (t Taken) text() string {
 		converted = converted || published != "" && unit != published
 	}
 	if len(units) > 0 {
-		text += " in " + strings.Join(units, " and ")
+		line += " in " + strings.Join(units, " and ")
 	}
 	if t.UnitAssumed && t.As != string(record.People) {
-		text += " (assumed)"
+		line += " (assumed)"
 	}
 	if converted {
-		text += ", converted to " + string(published)
+		line += ", converted to " + string(published)
 	}
 	if t.Readings+t.Flagged > 0 {
-		text += ": " + count(t.Readings, "reading")
+		line += ": " + text.Count(t.Readings, "reading")
 	}
 	if t.Gaps > 0 {
-		text += ", " + count(t.Gaps, "gap")
+		line += ", " + text.Count(t.Gaps, "gap")
 	}
 	if t.Flagged > 0 {
-		text += fmt.Sprintf(", %d flagged as faulty", t.Flagged)
+		line += fmt.Sprintf(", %d flagged as faulty", t.Flagged)
 	}
-	return text
+	return line
 }
 
 func (f *FileReport) ignoredByReason() (lines []string) {

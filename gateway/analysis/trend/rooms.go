@@ -10,15 +10,14 @@ import (
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
-// nameIn returns the name in a cell, without the guard that Writer may add.
-func nameIn(cell []byte) string { return strings.TrimPrefix(table.Text(cell), textGuard) }
-
-// roomID makes "Room-210" of "Room 210". Where letters would be lost, as in
+// RoomID makes "Room-210" of "Room 210". Where letters would be lost, as in
 // another script, a checksum of the name keeps rooms apart.
-func roomID(name string) record.ID {
+func RoomID(name string) record.ID {
+	name = table.Clean(name)
 	if record.ID(name).Valid() {
 		return record.ID(name)
 	}
@@ -51,7 +50,7 @@ func newRooms() *rooms {
 // admit reports whether the named room is to be read. Only is the one that
 // --room selects, if any.
 func (rs *rooms) admit(name string, only record.ID, report *FileReport) (bool, error) {
-	id := roomID(name)
+	id := RoomID(name)
 	if only != "" && id != only {
 		if len(rs.others) < MaxRooms {
 			rs.others[id] = true
@@ -67,7 +66,7 @@ func (rs *rooms) admit(name string, only record.ID, report *FileReport) (bool, e
 		return true, nil
 	}
 	if len(rs.names) == MaxRooms {
-		return false, usagef("takes the input past the limit of %d rooms; read one with --room", MaxRooms)
+		return false, cli.Usagef("takes the input past the limit of %d rooms; read one with --room", MaxRooms)
 	}
 	if string(id) != name {
 		report.Renamed = append(report.Renamed, Renamed{name, id})
@@ -85,5 +84,5 @@ func (rs *rooms) checkSelected(only record.ID) error {
 	if len(rs.others) == 0 || len(rs.names) > 0 {
 		return nil
 	}
-	return usagef("--room %s: there is no such room; there are %s", only, quoteAll(slices.Sorted(maps.Keys(rs.others))))
+	return cli.Usagef("--room %s: there is no such room; there are %s", only, quoteAll(slices.Sorted(maps.Keys(rs.others))))
 }

@@ -12,8 +12,9 @@ import (
 // screen tells data from footers, totals, repeated headers and rows of the
 // wrong length, and accounts for those.
 func (s *sheet) screen(row table.Row) (isData bool, err error) {
-	if stamp := row.Cell(s.stampColumns[0].date); len(stamp) == 0 || !isDigit(stamp[0]) {
-		if isText, err := s.screenText(row); isText {
+	if !startsWithDigit(row.Cell(s.stampColumns[0].date)) {
+		isText, err := s.screenText(row)
+		if isText {
 			return false, err
 		}
 	}
@@ -27,7 +28,7 @@ func (s *sheet) screen(row table.Row) (isData bool, err error) {
 	}
 	s.report.Rows++
 	switch width := len(s.columns); {
-	case row.Filled() > width, s.endsEmpty && row.Filled() == width && len(row.Cells) > width:
+	case len(row.Filled()) > width, s.endsEmpty && len(row.Filled()) == width && len(row.Cells) > width:
 		s.bad(row, "has %d cells where the header has %d; is there a %q inside a value?", len(row.Cells), width, string(s.separator))
 	case len(row.Cells) <= s.lastNeeded:
 		s.bad(row, "has only %d of the header's %d cells", len(row.Cells), width)
@@ -42,7 +43,7 @@ func (s *sheet) screenText(row table.Row) (isText bool, err error) {
 	if _, ok := s.stampColumns[0].parse(row); ok {
 		return false, nil
 	}
-	texts := row.Texts()[:row.Filled()]
+	texts := row.Filled()
 	spelled := func() string { return quote(strings.Join(texts, string(s.separator))) }
 	switch {
 	case s.repeatsHeader(texts) && (s.footer.Count == 0 || !s.hasLegend()):
@@ -52,7 +53,7 @@ func (s *sheet) screenText(row table.Row) (isText bool, err error) {
 	case s.repeatsHeader(texts) || len(texts) > 1 && s.isHeader(row) && !slices.ContainsFunc(texts, startsWithDigit):
 		// Read under the first header, its values would get the wrong names.
 		return true, fmt.Errorf("line %d begins a second table; put each table in a file of its own, and pass them all", row.Line)
-	case isComment(row) || label.IsSummary(texts[0]) || label.IsSummary(table.Text(row.Cell(s.stampColumns[0].date))):
+	case isComment(row) || label.IsSummary(texts[0]) || label.IsSummary(row.Cell(s.stampColumns[0].date)):
 		s.report.Skipped.add(row.Line, spelled)
 	case s.hasNumber(row) || len(texts) > max(2, s.lastNeeded):
 		return false, nil
@@ -75,8 +76,6 @@ func (s *sheet) hasNumber(row table.Row) bool {
 }
 
 // isComment takes "# remark", but not a spreadsheet's "#####" or "#REF!".
-func isComment(row table.Row) bool { return strings.HasPrefix(string(row.Cells[0]), "# ") }
+func isComment(row table.Row) bool { return strings.HasPrefix(row.Cells[0], "# ") }
 
-func startsWithDigit(text string) bool { return text != "" && isDigit(text[0]) }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+func startsWithDigit(text string) bool { return text != "" && '0' <= text[0] && text[0] <= '9' }

@@ -11,6 +11,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/table/cell"
 )
 
 const noColumn = -1
@@ -28,7 +29,7 @@ type sheet struct {
 	dates        dates
 	// numberColumns show the decimal mark, which is 0 until it is needed.
 	numberColumns []int
-	decimalMark   byte
+	decimalMark   cell.Mark
 	// lastNeeded is the rightmost column that a row must reach.
 	lastNeeded int
 
@@ -80,11 +81,11 @@ func openSheet(path string, o Options, timeRoles ...label.Role) (*sheet, error) 
 func openFile(path string, o Options) (*table.File, error) {
 	switch {
 	case path != "-":
-		return table.Open(path)
+		return table.Open(path, o.Encoding)
 	case o.Stdin != nil:
-		return table.Copy(o.Stdin)
+		return table.Copy(o.Stdin, o.Encoding)
 	}
-	return table.Copy(os.Stdin)
+	return table.Copy(os.Stdin, o.Encoding)
 }
 
 func displayName(path string) string {
@@ -127,8 +128,8 @@ func first(columns []int) int {
 // leaves open. An error only ends it: the main pass will meet that too.
 func (s *sheet) lookAhead() iter.Seq[table.Row] {
 	return func(yield func(table.Row) bool) {
-		for scanner := s.file.Scan(s.separator); scanner.Next(); {
-			if scanner.Row.Line > s.lastLine && !yield(scanner.Row) {
+		for row, err := range s.file.Rows(s.separator) {
+			if err != nil || row.Line > s.lastLine && !yield(row) {
 				return
 			}
 		}
@@ -136,17 +137,17 @@ func (s *sheet) lookAhead() iter.Seq[table.Row] {
 }
 
 // readRows is the main pass. It calls read for each row of data.
-func (s *sheet) readRows(read func(row table.Row, progress func() float64) error) error {
-	scanner := s.file.Scan(s.separator)
-	progress := scanner.Progress
-	for scanner.Next() {
-		row := scanner.Row
+func (s *sheet) readRows(read func(table.Row) error) error {
+	for row, err := range s.file.Rows(s.separator) {
+		if err != nil {
+			return err
+		}
 		if row.Line <= s.lastLine {
 			continue
 		}
 		isData, err := s.screen(row)
 		if isData {
-			err = read(row, progress)
+			err = read(row)
 		}
 		if err != nil {
 			return err
@@ -155,7 +156,7 @@ func (s *sheet) readRows(read func(row table.Row, progress func() float64) error
 	s.report.Skipped.merge(s.footer)
 	slices.SortFunc(s.report.Bad.First, func(a, b Line) int { return a.Number - b.Number })
 	slices.SortFunc(s.report.Skipped.First, func(a, b Line) int { return a.Number - b.Number })
-	return scanner.Err()
+	return nil
 }
 
 // bad counts a row once, however many of its cells are wrong.
@@ -169,7 +170,7 @@ func (s *sheet) bad(row table.Row, format string, args ...any) {
 
 // hasName counts the row as bad unless the column holds a name.
 func (s *sheet) hasName(row table.Row, column int) bool {
-	if name := row.Cell(column); len(name) > maxNameBytes || nameIn(name) == "" {
+	if name := row.Cell(column); len(name) > maxNameBytes || table.Unescape(name) == "" {
 		s.bad(row, "column %s needs a name of 1 to %d bytes", quote(s.columns[column].title()), maxNameBytes)
 		return false
 	}

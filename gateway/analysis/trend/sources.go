@@ -10,6 +10,7 @@ import (
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -68,11 +69,11 @@ func newSource(name string, c column) *source {
 
 func (src *source) applyMap(m Mapping) error {
 	if label.Of(src.name).Kind == label.Presence && m.Quantity != record.People {
-		return usagef("%s would let a model see the answer; %s can only be taken for people", m.flag(), quote(src.name))
+		return cli.Usagef("%s would let a model see the answer; %s can only be taken for people", m.flag(), quote(src.name))
 	}
 	src.quantity, src.mapUnit, src.mapped, src.ignored = m.Quantity, m.Unit, true, ""
 	if _, err := quantity.From(m.Quantity, cmp.Or(m.Unit, src.unit)); err != nil {
-		return usagef("%s: %v", m.flag(), err)
+		return cli.Usagef("%s: %v", m.flag(), err)
 	}
 	return nil
 }
@@ -100,7 +101,8 @@ func (r *reader) planWide() error {
 		} else {
 			r.vet(src, c)
 		}
-		if r.sources = append(r.sources, src); src.ignored == "" {
+		r.sources = append(r.sources, src)
+		if src.ignored == "" {
 			src.statuses = r.statusesOf(c.index)
 			r.numberColumns = append(r.numberColumns, c.index)
 			if !src.onTrial {
@@ -147,12 +149,12 @@ func (r *reader) vet(src *source, c column) {
 }
 
 func (r *reader) varies(column int) bool {
-	return slices.ContainsFunc(r.sample, func(row table.Row) bool { return !slices.Equal(row.Cell(column), r.sample[0].Cell(column)) })
+	return slices.ContainsFunc(r.sample, func(row table.Row) bool { return row.Cell(column) != r.sample[0].Cell(column) })
 }
 
 func (r *reader) planLong() error {
 	for _, m := range r.mapped {
-		return usagef("%s names a column, but here column %s says what each row holds; map one of its names", m.flag(), quote(r.columns[r.name].name))
+		return cli.Usagef("%s names a column, but here column %s says what each row holds; map one of its names", m.flag(), quote(r.columns[r.name].name))
 	}
 	r.numberColumns = []int{r.value}
 	r.valueStatuses = r.statusesOf(r.value)
@@ -177,11 +179,11 @@ func (r *reader) sourceNamed(name string) (*source, error) {
 	if len(r.sources) == MaxNames {
 		return nil, fmt.Errorf("has more than the limit of %d names in column %s; export fewer points to a file", MaxNames, quote(r.columns[r.name].name))
 	}
-	bare, guarded := strings.CutPrefix(name, textGuard)
+	bare, escaped := strings.CutPrefix(name, table.TextPrefix)
 	src := newSource(bare, r.columns[r.value])
 	src.statuses = r.valueStatuses
 	isOwnFormat := label.Quantity.Rank(r.columns[r.name].name) == 0
-	if record.ID(bare).Valid() && (guarded || isOwnFormat && isTakenAsWritten(bare)) {
+	if record.ID(bare).Valid() && (escaped || isOwnFormat && isTakenAsWritten(bare)) {
 		src.quantity, src.unit, src.ignored, src.obvious = record.Quantity(bare), "", "", true
 	}
 	if m, ok := r.mappingFor(bare); ok {
@@ -218,13 +220,16 @@ func (r *reader) isDisplaced(series Series) bool {
 	}
 	if r.mappedSeries == nil {
 		r.mappedSeries = map[Series]bool{}
-		seen := map[string]bool{}
+		seen := map[groupKey]bool{}
 		for row := range r.lookAhead() {
-			if key := r.groupKey(row); !seen[string(key)] && len(seen) < maxGroups && len(key) <= 2*maxNameBytes+1 {
-				seen[string(key)] = true
-				if m, ok := r.mappingFor(strings.TrimPrefix(table.Text(row.Cell(r.name)), textGuard)); ok {
-					r.mappedSeries[Series{r.roomOf(row), m.Quantity}] = true
-				}
+			key := r.groupOf(row)
+			if seen[key] || len(seen) == maxGroups || max(len(key.room), len(key.name)) > maxNameBytes {
+				continue
+			}
+			key = key.clone()
+			seen[key] = true
+			if m, ok := r.mappingFor(table.Unescape(key.name)); ok {
+				r.mappedSeries[Series{r.roomOf(key), m.Quantity}] = true
 			}
 		}
 	}
@@ -237,8 +242,8 @@ func (r *reader) nothingRecognised() error {
 		names = append(names, src.name)
 	}
 	if len(names) == 0 || r.value == noColumn && len(r.named(label.Quantity)) > 0 && len(names) <= 2 {
-		return usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))
+		return cli.Usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))
 	}
-	return usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s",
+	return cli.Usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s",
 		quoteAll(names), Mapping{Quantity: record.CO2, Column: r.sources[len(names)-1].handle}.flag())
 }

@@ -1,12 +1,12 @@
 package trend
 
 import (
-	"bytes"
 	"errors"
 	"slices"
-	"time"
+	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 	"roomgate/gateway/platform/table/cell"
 )
@@ -19,34 +19,27 @@ type stampColumn struct {
 	serial bool
 	zone   *zone
 
+	dates, clocks cell.Column
 	// Rows of one time mostly follow each other, so the last stamp is kept.
-	lastDate, lastClock []byte
+	lastDate, lastClock string
 	last                instants
 }
 
-func parseStamp(text []byte) (cell.Stamp, bool) {
-	stamp, ok := cell.ParseStamp(text)
-	if !ok && slices.ContainsFunc(text, func(c byte) bool { return c > '~' }) {
-		return cell.ParseStamp([]byte(table.Text(text)))
-	}
-	return stamp, ok
-}
-
 func (c *stampColumn) parse(row table.Row) (cell.Stamp, bool) {
-	stamp, ok := parseStamp(row.Cell(c.date))
+	stamp, ok := c.dates.ParseStamp(row.Cell(c.date))
 	if !ok || !stamp.HasDate || stamp.Serial && !c.serial {
 		return stamp, false
 	}
 	if c.clock == noColumn {
 		return stamp, true
 	}
-	clock, ok := parseStamp(row.Cell(c.clock))
+	clock, ok := c.clocks.ParseStamp(row.Cell(c.clock))
 	clock.Date, clock.HasDate = stamp.Date, true
 	return clock, ok && clock.HasClock
 }
 
 func (c *stampColumn) text(row table.Row) string {
-	return quote(table.Text(slices.Concat(row.Cell(c.date), []byte(" "), row.Cell(c.clock))))
+	return quote(strings.TrimSpace(row.Cell(c.date) + " " + row.Cell(c.clock)))
 }
 
 // addStampColumn takes one or two columns for the stamps of a role.
@@ -72,7 +65,7 @@ func (s *sheet) addStampColumn(date, clock int, role label.Role) (*stampColumn, 
 // mostStamps reports whether test holds for most of a column's cells in the sample.
 func (s *sheet) mostStamps(column int, test func(cell.Stamp) bool) bool {
 	return s.mostly(func(row table.Row) bool {
-		stamp, ok := parseStamp(row.Cell(column))
+		stamp, ok := cell.ParseStamp(row.Cell(column))
 		return ok && test(stamp)
 	})
 }
@@ -119,11 +112,12 @@ func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
 	case date == noColumn && clock != noColumn:
 		return nil, errors.New("has times of day but no dates; export it with a date column")
 	case date == noColumn && len(times)+len(dates) == 0:
-		return nil, usagef("has no column of time stamps; name it with --map time=COLUMN")
+		return nil, cli.Usagef("has no column of time stamps; name it with --map time=COLUMN")
 	case date == noColumn:
 		date = slices.Concat(times, dates)[0] // Its rows will say what is wrong.
 	case clock == noColumn && !s.hasFullStamps(date):
-		if clock = first(slices.Concat(keep(free, s.hasOnlyClocks), keep(times, func(c int) bool { return c != date }))); clock == noColumn {
+		clock = first(slices.Concat(keep(free, s.hasOnlyClocks), keep(times, func(c int) bool { return c != date })))
+		if clock == noColumn {
 			s.report.note("the stamps have no time of day, so each is taken as midnight")
 		}
 	}
@@ -138,11 +132,12 @@ type instants struct{ earlier, later int64 }
 // or err says why the file cannot be read.
 func (s *sheet) instants(c *stampColumn, row table.Row) (at instants, ok bool, err error) {
 	date, clock := row.Cell(c.date), row.Cell(c.clock)
-	if len(date) > 0 && bytes.Equal(date, c.lastDate) && bytes.Equal(clock, c.lastClock) {
+	if date != "" && date == c.lastDate && clock == c.lastClock {
 		return c.last, true, nil
 	}
-	if at, ok, err = s.parseInstants(c, row); ok {
-		c.lastDate, c.lastClock, c.last = append(c.lastDate[:0], date...), append(c.lastClock[:0], clock...), at
+	at, ok, err = s.parseInstants(c, row)
+	if ok {
+		c.lastDate, c.lastClock, c.last = date, clock, at
 	}
 	return at, ok, err
 }
@@ -162,13 +157,14 @@ func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, ok bo
 	case stamp.HasOffset:
 		wall -= int64(stamp.Offset)
 		return instants{wall, wall}, true, nil
-	case stamp.Zone != nil:
-		wall, err = s.inNamedZone(wall, string(stamp.Zone), c.zone)
+	case stamp.Zone != "":
+		wall, err = s.inNamedZone(wall, stamp.Zone, c.zone)
 		return instants{wall, wall}, err == nil, err
 	}
-	s.report.Timezone, s.report.TimezoneFrom = c.zone.name, c.zone.from
-	if at, ok = c.zone.instants(wall); !ok {
-		s.bad(row, "%s does not exist in %s, where the clocks skip that hour; is the zone right?", c.text(row), c.zone.name)
+	s.report.Timezone, s.report.TimezoneFrom = c.zone.location.String(), c.zone.from
+	at, ok = c.zone.instants(wall)
+	if !ok {
+		s.bad(row, "%s does not exist in %s, where the clocks skip that hour; is the zone right?", c.text(row), c.zone.location.String())
 	}
 	return at, ok, nil
 }
@@ -177,13 +173,14 @@ func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, ok bo
 func (s *sheet) wallClock(stamp cell.Stamp) (nanoseconds int64, ok bool, err error) {
 	d := &s.dates
 	if stamp.Date != d.last {
-		if stamp.Date.Order == cell.Open && d.order == cell.Open {
-			if d.order, err = s.findDateOrder(); err != nil {
+		if stamp.Date.Order == "" && d.order == "" {
+			d.order, err = s.findDateOrder()
+			if err != nil {
 				return 0, false, err
 			}
 		}
 		d.last = stamp.Date
 		d.midnight, d.exists = stamp.Date.Midnight(d.order)
 	}
-	return d.midnight*int64(time.Second) + int64(stamp.Clock), d.exists, nil
+	return d.midnight.Add(stamp.Clock).UnixNano(), d.exists, nil
 }

@@ -3,6 +3,7 @@ package trend
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/table"
@@ -37,7 +38,8 @@ func (r *reader) findStatuses() {
 		switch mapped := slices.Contains(r.byRole[label.Status], i); {
 		case !mapped && (!named || c.role != "" || r.isMapped(i)):
 		case !mapped && subject != "":
-			if flagged = called[subject]; flagged == nil && label.Of(subject).Obvious {
+			flagged = called[subject]
+			if flagged == nil && label.Of(subject).Obvious {
 				flagged = called[string(label.Of(subject).Quantity)]
 			}
 		case uses[c.name] > 1 && i > 0:
@@ -62,14 +64,15 @@ func (r *reader) statusesOf(value int) []int {
 
 func (r *reader) isFlagged(src *source, row table.Row) bool {
 	for _, column := range src.statuses {
-		verdict, known := r.verdicts[status{column, string(row.Cell(column))}]
+		verdict, known := r.verdicts[status{column, row.Cell(column)}]
 		if !known {
-			name, text := r.columns[column].title(), table.Text(row.Cell(column))
-			if verdict = label.Judge(name, text); verdict == label.Unclear {
+			name, text := r.columns[column].title(), row.Cell(column)
+			verdict = label.Judge(name, text)
+			if verdict == label.Unclear {
 				r.report.note(fmt.Sprintf("%s in column %s is no known fault flag; its values are kept", quote(text), quote(name)))
 			}
 			if len(r.verdicts) < maxVerdicts && len(text) <= maxNameBytes {
-				r.verdicts[status{column, string(row.Cell(column))}] = verdict
+				r.verdicts[status{column, strings.Clone(text)}] = verdict
 			}
 		}
 		if verdict == label.Faulty {

@@ -10,6 +10,7 @@ import (
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -52,9 +53,6 @@ func ReadTimetable(path string, o Options) ([]Booking, Report, error) {
 }
 
 func readTimetable(path string, o Options) (*timetable, error) {
-	if o.Room != "" {
-		o.Room = roomID(string(o.Room))
-	}
 	s, err := openSheet(path, o, label.Start, label.End, label.Date)
 	if err != nil {
 		return nil, err
@@ -74,18 +72,21 @@ func readTimetable(path string, o Options) (*timetable, error) {
 func (t *timetable) findColumns() (err error) {
 	found := map[label.Role][]int{}
 	for _, role := range []label.Role{label.Start, label.End, label.People, label.Date, label.Room} {
-		if found[role], err = t.candidates(role); err != nil {
+		found[role], err = t.candidates(role)
+		if err != nil {
 			return err
 		}
 		if len(found[role]) == 0 && role != label.Date && role != label.Room {
-			return usagef("has no column %q among %s; a timetable has start,end,room,people, and --map %s%s=COLUMN names another",
+			return cli.Usagef("has no column %q among %s; a timetable has start,end,room,people, and --map %s%s=COLUMN names another",
 				role, quoteAll(t.texts), timetablePrefix, role)
 		}
 	}
-	if t.start, err = t.findStamps(label.Start, found[label.Start], first(found[label.Date])); err != nil {
+	t.start, err = t.findStamps(label.Start, found[label.Start], first(found[label.Date]))
+	if err != nil {
 		return err
 	}
-	if t.end, err = t.findStamps(label.End, found[label.End], t.start.date); err != nil {
+	t.end, err = t.findStamps(label.End, found[label.End], t.start.date)
+	if err != nil {
 		return err
 	}
 	t.room, t.people = t.take(first(found[label.Room]), label.Room), t.take(found[label.People][0], label.People)
@@ -120,13 +121,14 @@ func (t *timetable) findStamps(role label.Role, columns []int, date int) (*stamp
 	if clock == noColumn {
 		return t.addStampColumn(first(append(keep(columns, t.hasFullStamps), columns...)), noColumn, role)
 	}
-	if date = first(append(keep(columns, t.hasDates), date)); date == noColumn {
-		return nil, usagef("has times of day but no dates; add a date column, or name it with --map %sdate=COLUMN", timetablePrefix)
+	date = first(append(keep(columns, t.hasDates), date))
+	if date == noColumn {
+		return nil, cli.Usagef("has times of day but no dates; add a date column, or name it with --map %sdate=COLUMN", timetablePrefix)
 	}
 	return t.addStampColumn(date, clock, role)
 }
 
-func (t *timetable) readRow(row table.Row, _ func() float64) error {
+func (t *timetable) readRow(row table.Row) error {
 	start, end, ok, err := t.period(row)
 	if !ok {
 		return err
@@ -141,7 +143,7 @@ func (t *timetable) readRow(row table.Row, _ func() float64) error {
 	case err != nil:
 		return err
 	case holds != aNumber || !isHeadCount(people):
-		t.bad(row, "%s is not a number of people", quote(table.Text(row.Cell(t.people))))
+		t.bad(row, "%s is not a number of people", quote(row.Cell(t.people)))
 	case len(t.bookings) == MaxBookings:
 		return fmt.Errorf("has more than the limit of %d bookings; export a shorter period, or read one room with --room", MaxBookings)
 	default:
@@ -185,7 +187,7 @@ func (t *timetable) roomOf(row table.Row) (room record.ID, ok bool, err error) {
 	if !t.hasName(row, t.room) {
 		return "", false, nil
 	}
-	name := nameIn(row.Cell(t.room))
+	name := table.Unescape(row.Cell(t.room))
 	ok, err = t.rooms.admit(name, t.options.Room, t.report)
-	return roomID(name), ok, err
+	return RoomID(name), ok, err
 }

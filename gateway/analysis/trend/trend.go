@@ -4,7 +4,7 @@
 // file's encoding, separator, titles and way to write dates, the readings are
 // those of a clean file. Nothing is misread in silence: the report says what
 // was taken for what and which rows were bad, and where a file could mean two
-// things, a UsageError names the flag that decides.
+// things, a usage error (see cli.IsUsage) names the flag that decides.
 //
 // It does not judge values. Repeated and implausible readings are kept for
 // the pipeline to count. All readings are held in memory, up to MaxReadings.
@@ -16,11 +16,11 @@ import (
 	"fmt"
 	"iter"
 	"math/bits"
-	"slices"
 	"time"
 
 	"roomgate/gateway/analysis/trend/internal/packed"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
 // The limits on all files of one Read together. Those on a file's size, rows
@@ -63,6 +63,8 @@ type Data struct {
 	Report     Report
 
 	readings packed.List
+	// ranks has each series' index in Series, by its number in readings.
+	ranks []int
 }
 
 // Len returns the number of readings, which is at least 1.
@@ -72,7 +74,7 @@ func (d *Data) Len() int { return d.readings.Len() }
 // used many times, and by several goroutines at once.
 func (d *Data) All() iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		for r := range d.readings.All() {
+		for r := range d.readings.All(d.ranks) {
 			if !yield(Reading{r.Series, time.Unix(0, r.Time).UTC(), time.Unix(0, r.Arrival).UTC(), r.Value}) {
 				return
 			}
@@ -88,10 +90,7 @@ func Read(paths []string, o Options) (*Data, error) {
 
 func read(paths []string, o Options, c *collector) (*Data, error) {
 	if len(paths) == 0 {
-		return nil, usagef(`name a file to read, or "-" for standard input`)
-	}
-	if o.Room != "" {
-		o.Room = roomID(string(o.Room))
+		return nil, cli.Usagef(`name a file to read, or "-" for standard input`)
 	}
 	var report Report
 	for _, path := range paths {
@@ -115,8 +114,9 @@ func read(paths []string, o Options, c *collector) (*Data, error) {
 		}
 		return nil, errors.Join(problems...)
 	}
-	ranks := c.rank()
-	d := &Data{Series: slices.Clone(c.sorted), HasArrival: c.hasArrival, Report: report, readings: c.readings}
-	d.readings.Ranks = func() []int { return ranks } // lets go of the collector
+	d := &Data{Series: c.sortedSeries(), HasArrival: c.hasArrival, Report: report, readings: c.readings, ranks: make([]int, len(c.numbers))}
+	for rank, s := range d.Series {
+		d.ranks[c.numbers[s]] = rank
+	}
 	return d, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/table/cell"
 )
 
 func readStdin(content string, o Options) (*Data, error) {
@@ -146,7 +147,7 @@ func FuzzRead(f *testing.F) {
 			o.Maps = []Mapping{m}
 		}
 		if local {
-			o.Timezone, o.DateOrder = berlin, DayFirst
+			o.Timezone, o.DateOrder = berlin, cell.DayFirst
 		}
 		if d, err := readStdin(content, o); err == nil {
 			checkPromises(t, d)

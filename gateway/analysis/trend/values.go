@@ -1,17 +1,19 @@
 package trend
 
 import (
+	"cmp"
 	"fmt"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
 // readValue returns a row's value for a feed, in the published unit.
 func (r *reader) readValue(f *feed, row table.Row) (value float64, ok bool, err error) {
 	raw := row.Cell(f.column)
-	if len(raw) == 0 || f.ignored != "" {
+	if raw == "" || f.ignored != "" {
 		f.gaps++
 		return 0, false, nil
 	}
@@ -24,21 +26,22 @@ func (r *reader) readValue(f *feed, row table.Row) (value float64, ok bool, err 
 	case holds == garbage && f.onTrial && f.readings == 0:
 		f.ignored = holdsText
 	case holds == garbage:
-		r.bad(row, "%s for %s is not a number", quote(table.Text(raw)), quote(f.name))
+		r.bad(row, "%s for %s is not a number", quote(raw), quote(f.name))
 	default:
-		if err := f.useUnit(n.Suffix, row.Cell(r.unit)); err != nil {
+		if err := f.useUnit(cmp.Or(n.Suffix, row.Cell(r.unit))); err != nil {
 			r.bad(row, "%v", err)
 			return 0, false, nil
 		}
 		value, err = r.valueOf(n, row, f.column, f.isPossible)
-		if value, ok = f.convert(value); !ok {
-			r.bad(row, "%s for %s is too large", quote(table.Text(raw)), quote(f.name))
+		value, ok = f.convert(value)
+		if !ok {
+			r.bad(row, "%s for %s is too large", quote(raw), quote(f.name))
 		}
 	}
 	return value, ok && err == nil, err
 }
 
-func (r *reader) add(f *feed, reading packed.Reading, progress func() float64) error {
+func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
 	if f.count == 0 {
 		// Not before now, so that an empty column is no rival to a full one.
 		if err := r.claim(f); err != nil {
@@ -63,7 +66,7 @@ func (r *reader) claim(f *feed) error {
 		r.owners[f.series] = f.source
 	case owner == f.source, owner.mapped && f.mapped, r.isLong() && label.Key(owner.name) == label.Key(f.name):
 	default:
-		return usagef("both %s and %s could be %s; choose with %s or %s", quote(owner.name), quote(f.name), f.quantity,
+		return cli.Usagef("both %s and %s could be %s; choose with %s or %s", quote(owner.name), quote(f.name), f.quantity,
 			Mapping{Quantity: f.quantity, Column: owner.handle}.flag(), Mapping{Quantity: f.quantity, Column: f.handle}.flag())
 	}
 	f.number = r.into.numberOf(f.series)
@@ -72,11 +75,11 @@ func (r *reader) claim(f *feed) error {
 
 // checkSize refuses early where the start of a file shows that the whole is
 // far past the limit.
-func (r *reader) checkSize(progress func() float64) error {
+func (r *reader) checkSize(progress float64) error {
 	const every = 1 << 20
 	expected := float64(r.into.readings.Len())
 	if r.report.Readings%every == 0 && (r.room == noColumn || r.options.Room == "") {
-		expected = max(expected, float64(r.report.Readings)/progress()/1.5)
+		expected = max(expected, float64(r.report.Readings)/progress/1.5)
 	}
 	if expected > float64(r.into.maxReadings) {
 		return fmt.Errorf("takes the input past the limit of %d readings; export a shorter period, or read one room with --room", r.into.maxReadings)

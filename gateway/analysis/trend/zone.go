@@ -2,11 +2,11 @@ package trend
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table/cell"
 )
 
@@ -15,14 +15,7 @@ const day = int64(24 * time.Hour)
 // zone turns local clock times into instants, all in Unix nanoseconds.
 type zone struct {
 	location *time.Location
-	name     string
 	from     Origin
-	// offset holds for all clock times from start to end.
-	start, end, offset int64
-}
-
-func newZone(location *time.Location, from Origin) *zone {
-	return &zone{location: location, name: location.String(), from: from}
 }
 
 // Abbreviations that mean one thing the world over, with their offsets in
@@ -38,7 +31,7 @@ var abbreviations = map[string]int{
 func (s *sheet) zoneFor(name string) (*zone, error) {
 	stated := label.ZoneIn(name)
 	for _, row := range s.titles {
-		if text := strings.Join(row.Texts(), " "); stated == (label.Zone{}) && label.IsAboutZone(text) {
+		if text := strings.Join(row.Cells, " "); stated == (label.Zone{}) && label.IsAboutZone(text) {
 			stated = label.ZoneIn(text)
 		}
 	}
@@ -47,26 +40,26 @@ func (s *sheet) zoneFor(name string) (*zone, error) {
 	hours, isAbbreviation := abbreviations[stated.Abbreviation]
 	switch {
 	case isOffset:
-		return newZone(time.FixedZone("UTC"+stated.Offset, int(offset.Seconds())), FromHeader), nil
+		return &zone{time.FixedZone("UTC"+stated.Offset, int(offset.Seconds())), FromHeader}, nil
 	case stated.Name != "":
 		if location, err := time.LoadLocation(stated.Name); err == nil {
-			return newZone(location, FromHeader), nil
+			return &zone{location, FromHeader}, nil
 		}
 	}
 	switch {
 	case given != nil:
-		return newZone(given, FromOptions), nil
+		return &zone{given, FromOptions}, nil
 	case isAbbreviation:
 		s.report.note(fmt.Sprintf("%s is taken as UTC%+d all year; if the clock follows summer time, name its zone with --timezone", stated.Abbreviation, hours))
-		return newZone(time.FixedZone(stated.Abbreviation, hours*3600), FromHeader), nil
+		return &zone{time.FixedZone(stated.Abbreviation, hours*3600), FromHeader}, nil
 	case stated != label.Zone{}:
 		return nil, unknownZone(stated.Name + stated.Offset + stated.Abbreviation)
 	}
-	return newZone(time.UTC, FromDefault), nil
+	return &zone{time.UTC, FromDefault}, nil
 }
 
 func unknownZone(name string) error {
-	return usagef("cannot tell which time zone %q is; name it with --timezone, as in --timezone America/Chicago", name)
+	return cli.Usagef("cannot tell which time zone %q is; name it with --timezone, as in --timezone America/Chicago", name)
 }
 
 // inNamedZone resolves a stamp that ends in an abbreviation.
@@ -86,12 +79,9 @@ func (s *sheet) inNamedZone(wall int64, name string, z *zone) (int64, error) {
 
 // instants is not ok for a clock time that spring skips.
 func (z *zone) instants(wall int64) (at instants, ok bool) {
-	if z.start <= wall && wall < z.end {
-		return instants{wall - z.offset, wall - z.offset}, true
-	}
 	before, after := z.offsetAt(wall-day), z.offsetAt(wall+day)
 	if before == after {
-		z.remember(wall, before)
+		return instants{wall - before, wall - before}, true
 	}
 	fitsBefore, fitsAfter := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
 	if !fitsBefore {
@@ -100,18 +90,6 @@ func (z *zone) instants(wall int64) (at instants, ok bool) {
 		after = before
 	}
 	return instants{wall - before, wall - after}, fitsBefore || fitsAfter
-}
-
-// remember notes how long the offset lasts, staying a day clear of any change.
-func (z *zone) remember(wall, offset int64) {
-	z.start, z.end, z.offset = math.MinInt64, math.MaxInt64, offset
-	start, end := time.Unix(0, wall).In(z.location).ZoneBounds()
-	if !start.IsZero() {
-		z.start = start.UnixNano() + day
-	}
-	if !end.IsZero() {
-		z.end = end.UnixNano() - day
-	}
 }
 
 func (z *zone) offsetAt(instant int64) int64 {

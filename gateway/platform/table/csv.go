@@ -1,208 +1,151 @@
 package table
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"strings"
+
+	"roomgate/gateway/platform/text"
 )
 
-// maxCellLines bounds what a quote that is never closed can swallow.
-const maxCellLines = 20
+// maxRowLines bounds what a quote that is never closed can swallow.
+const maxRowLines = 20
 
-// Row is the cells of one record, without their quotes and outer spaces.
-type Row struct {
-	Line  int
-	Cells [][]byte
-}
-
-// Cell returns the cell in a column, or nil if the row has no such column.
-func (r Row) Cell(column int) []byte {
-	if column < 0 || column >= len(r.Cells) {
-		return nil
-	}
-	return r.Cells[column]
-}
-
-// Filled returns the number of cells up to the last that is not empty.
-func (r Row) Filled() int {
-	n := len(r.Cells)
-	for n > 0 && len(r.Cells[n-1]) == 0 {
-		n--
-	}
-	return n
-}
-
-// Clone returns a row that outlives the next call of Next.
-func (r Row) Clone() Row {
-	cells := make([][]byte, len(r.Cells))
-	for i, c := range r.Cells {
-		cells[i] = bytes.Clone(c)
-	}
-	return Row{r.Line, cells}
-}
-
-// Scanner yields a file's rows, but for the empty ones.
-//
-// Unlike encoding/csv it allocates nothing per row, takes a lone CR as a line
-// end, and loses only one row to a quote that is never closed.
-type Scanner struct {
-	// Row is valid until the next call of Next.
-	Row Row
-
-	raw       *io.SectionReader
-	text      io.Reader // nil once it has ended
-	separator byte
-	special   [256]bool
-	buffer    []byte
-	unread    []byte
-	line      int
-	err       error
-}
-
-// Scan starts at the top of the file.
-func (f *File) Scan(separator byte) *Scanner {
-	raw := io.NewSectionReader(f.content, 0, f.size)
-	s := &Scanner{raw: raw, text: f.decode(raw), separator: separator, line: 1}
-	s.special[separator], s.special['\r'], s.special['\n'], s.special['"'] = true, true, true, true
-	// Decoding UTF-16 makes a text at most half as long again.
-	s.buffer = make([]byte, min(4*MaxRowBytes, 2*f.size+4))
-	return s
-}
-
-// Err returns what ended the scan, if not the end of the file.
-func (s *Scanner) Err() error { return s.err }
-
-// Progress returns the share of the file that was read, from 0 to 1.
-func (s *Scanner) Progress() float64 {
-	offset, _ := s.raw.Seek(0, io.SeekCurrent) // Asking cannot fail.
-	return float64(offset) / float64(s.raw.Size())
-}
-
-// Next moves to the next row and reports whether there is one.
-func (s *Scanner) Next() bool {
-	for s.fill(); s.err == nil && len(s.unread) > 0; s.fill() {
-		if s.err = s.split(); s.err == nil && s.Row.Filled() > 0 {
-			return true
+// Rows yields the rows that are not empty, from the top, and then any error.
+func (f *File) Rows(separator rune) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		raw := io.NewSectionReader(f.content, 0, f.size)
+		r := rowReader{parser: newParser(separator), lines: f.encoding.NewScanner(raw, MaxRowBytes), line: 1}
+		for r.readAhead(1) {
+			row, err := r.read()
+			if err != nil {
+				yield(Row{}, err)
+				return
+			}
+			offset, _ := raw.Seek(0, io.SeekCurrent) // Asking cannot fail.
+			row.Progress = float64(offset) / float64(f.size)
+			if len(row.Filled()) > 0 && !yield(row, nil) {
+				return
+			}
+		}
+		if err := r.lines.Err(); errors.Is(err, text.ErrLongLine) {
+			yield(Row{}, rowTooLong(r.line))
+		} else if err != nil {
+			yield(Row{}, err)
 		}
 	}
-	return false
 }
 
-// fill sees to it that any row within the limit lies whole in unread.
-func (s *Scanner) fill() {
-	if s.text == nil || len(s.unread) > MaxRowBytes+len("\ufeff\r\n") {
-		return
-	}
-	kept := copy(s.buffer, s.unread)
-	n, err := io.ReadFull(s.text, s.buffer[kept:])
-	s.unread = s.buffer[:kept+n]
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		s.text = nil
-	} else if err != nil {
-		s.text, s.err = nil, err
-	}
+// rowReader hands encoding/csv one row at a time. Given the whole file, that
+// would lose all rows after a quote that is never closed, and know no limit.
+type rowReader struct {
+	*parser
+	lines *bufio.Scanner
+	// ahead is the lines that are not yet in a row, and line the first one's number.
+	ahead []string
+	line  int
 }
 
-func (s *Scanner) split() error {
-	// Files that were joined with cat have a byte-order mark further down too.
-	text := cutPrefix(s.unread, "\ufeff")
-	line, cells, at := s.line, s.Row.Cells[:0], 0
-	for len(cells) <= MaxColumns {
-		start := at
-		for at < len(text) && !s.special[text[at]] {
-			at++
-		}
-		cell := text[start:at]
-		if at < len(text) && text[at] == '"' {
-			var length int
-			cell, length = s.cellWithQuote(text[start:])
-			at = start + length
-		}
-		if cells = append(cells, trim(cell)); at == len(text) || text[at] != s.separator {
-			break
-		}
-		at++
+// readAhead reports whether there are n more lines.
+func (r *rowReader) readAhead(n int) bool {
+	for len(r.ahead) < n && r.lines.Err() == nil && r.lines.Scan() {
+		r.ahead = append(r.ahead, r.lines.Text())
+	}
+	return len(r.ahead) >= n
+}
+
+func (r *rowReader) read() (Row, error) {
+	record, lines := r.ahead[0], 1
+	cells, err := r.split(record)
+	for errors.Is(err, errOpenQuote) && lines < maxRowLines && len(record) <= MaxRowBytes && r.readAhead(lines+1) {
+		record, lines = record+"\n"+r.ahead[lines], lines+1
+		cells, err = r.split(record)
+	}
+	if err != nil && lines > 1 {
+		record, lines = r.ahead[0], 1
+		cells, _ = r.split(record) // The quote stays in its cell, for the caller to refuse.
 	}
 	switch {
-	case at > MaxRowBytes:
-		return rowTooLong(line)
+	case len(record) > MaxRowBytes:
+		return Row{}, rowTooLong(r.line)
 	case len(cells) > MaxColumns:
-		return fmt.Errorf("line %d has more than the limit of %d columns; export fewer points to a file", line, MaxColumns)
+		return Row{}, fmt.Errorf("line %d has more than the limit of %d columns; export fewer points to a file", r.line, MaxColumns)
 	}
-	s.Row, s.unread = Row{line, cells}, cutPrefix(cutPrefix(text[at:], "\r"), "\n")
-	s.line++
-	return nil
+	for i, c := range cells {
+		cells[i] = Clean(c)
+	}
+	row := Row{Line: r.line, Cells: cells}
+	r.ahead, r.line = append(r.ahead[:0], r.ahead[lines:]...), r.line+lines
+	return row, nil
 }
 
 func rowTooLong(line int) error {
 	return fmt.Errorf("line %d is longer than the limit of %d KiB; is this a CSV file?", line, MaxRowBytes>>10)
 }
 
-func cutPrefix(text []byte, prefix string) []byte {
-	if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
-		return text[len(prefix):]
-	}
-	return text
+// Split returns the cells of one line, without their quotes but not cleaned.
+func Split(line string, separator rune) []string {
+	cells, _ := newParser(separator).split(line) // A stray quote stays in its cell.
+	return cells
 }
 
-func (s *Scanner) endsCell(c byte) bool { return s.special[c] && c != '"' }
-
-// cellWithQuote returns the first cell of text, and how many bytes it takes up.
-func (s *Scanner) cellWithQuote(text []byte) (cell []byte, length int) {
-	start := skipSpaces(text, 0)
-	if start < len(text) && text[start] == '"' {
-		if cell, length, ok := s.quoted(text[start+1:]); ok {
-			return cell, start + 1 + length
-		}
-	}
-	for i, c := range text {
-		if s.endsCell(c) {
-			return text[:i], i
-		}
-	}
-	return text, len(text)
+// parser is a csv.Reader that takes its records as strings.
+type parser struct {
+	source    strings.Reader
+	buffer    *bufio.Reader
+	csv       *csv.Reader
+	separator string
 }
 
-// quoted reads on from an opening quote, unless that is not closed properly.
-func (s *Scanner) quoted(text []byte) (cell []byte, length int, ok bool) {
-	lines, doubled := 0, false
-	for i := 0; i < min(len(text), MaxRowBytes) && lines < maxCellLines; i++ {
-		switch c := text[i]; {
-		case c == '\n' || c == '\r' && !bytes.HasPrefix(text[i:], []byte("\r\n")):
-			lines++
-		case c != '"':
-		case i+1 < len(text) && text[i+1] == '"':
-			doubled = true
-			i++
-		default:
-			if length = skipSpaces(text, i+1); length < len(text) && !s.endsCell(text[length]) {
-				return nil, 0, false
+func newParser(separator rune) *parser {
+	p := &parser{separator: string(separator)}
+	p.buffer = bufio.NewReader(&p.source)
+	p.csv = csv.NewReader(p.buffer)
+	p.csv.Comma, p.csv.FieldsPerRecord = separator, -1
+	return p
+}
+
+var errOpenQuote = errors.New("a quote is not closed")
+
+// split returns a record's cells, even beside an error. Where encoding/csv
+// refuses the whole, as for 5" duct or a space beside a quote, it gets each
+// quoted cell alone; one that it still refuses is kept as it was written.
+func (p *parser) split(record string) (cells []string, err error) {
+	if !strings.Contains(record, `"`) { // The cells are the same, and a replay takes an eighth less time.
+		return strings.Split(record, p.separator), nil
+	}
+	if cells, err := p.parse(record); err == nil {
+		return cells, nil
+	}
+	for pieces := strings.Split(record, p.separator); len(pieces) > 0; {
+		cell, used := pieces[0], 1
+		if strings.HasPrefix(strings.TrimLeft(cell, " "), `"`) {
+			quotes, n := strings.Count(cell, `"`), 1
+			for ; quotes%2 == 1 && n < len(pieces); n++ {
+				quotes += strings.Count(pieces[n], `"`)
 			}
-			s.line += lines
-			if doubled {
-				return bytes.ReplaceAll(text[:i], []byte(`""`), []byte(`"`)), length, true
+			parsed, parseErr := p.parse(strings.Trim(strings.Join(pieces[:n], p.separator), " "))
+			switch {
+			case quotes%2 == 1:
+				err = errOpenQuote
+			case parseErr != nil:
+				err = cmp.Or(err, parseErr)
+			default:
+				cell, used = parsed[0], n
 			}
-			return text[:i], length, true
 		}
+		cells, pieces = append(cells, cell), pieces[used:]
 	}
-	return nil, 0, false
+	return cells, err
 }
 
-func skipSpaces(text []byte, i int) int {
-	for i < len(text) && text[i] == ' ' {
-		i++
-	}
-	return i
-}
-
-// trim drops spaces and control characters.
-func trim(cell []byte) []byte {
-	for len(cell) > 0 && cell[0] <= ' ' {
-		cell = cell[1:]
-	}
-	for len(cell) > 0 && cell[len(cell)-1] <= ' ' {
-		cell = cell[:len(cell)-1]
-	}
-	return cell
+func (p *parser) parse(record string) ([]string, error) {
+	p.source.Reset(record)
+	p.buffer.Reset(&p.source)
+	return p.csv.Read()
 }

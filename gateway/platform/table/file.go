@@ -1,7 +1,8 @@
-// Package table turns a text file into rows of cells.
+// Package table turns a CSV file into rows of cells.
 //
-// It takes UTF-8, UTF-16 and Windows-1252 with any line ends, and holds only
-// a megabyte of a file at a time. It does not know what a cell means.
+// It holds only a few rows of a file at a time, and a quote that is never
+// closed spoils only its own row. It does not know what a cell means, nor
+// which separator a file has.
 package table
 
 import (
@@ -13,7 +14,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"roomgate/gateway/platform/text"
 )
 
 // The limits on input.
@@ -29,24 +30,23 @@ const (
 	pipeBytesInMemory = 4 << 20 // more than this goes to a temporary file
 )
 
-// File is a text that can be scanned any number of times.
+// File is a text that can be read any number of times.
 type File struct {
-	content io.ReaderAt
-	size    int64
-	open    *os.File // nil for a text in memory
-	utf16   bool
-	order   unicode.Endianness
+	content  io.ReaderAt
+	size     int64
+	open     *os.File // nil for a text in memory
+	encoding text.Encoding
 }
 
 // Open opens the file at path, which may be a pipe.
-func Open(path string) (*File, error) {
+func Open(path string, encoding text.Encoding) (*File, error) {
 	open, err := os.Open(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, pathErr.Err // The caller names the path.
 	}
 	info, err := open.Stat()
 	if err == nil && info.Mode().IsRegular() {
-		return inspect(&File{content: open, size: info.Size(), open: open})
+		return inspect(&File{content: open, size: info.Size(), open: open, encoding: encoding})
 	}
 	defer open.Close()
 	if err != nil {
@@ -55,16 +55,16 @@ func Open(path string) (*File, error) {
 	if info.IsDir() {
 		return nil, errors.New("is a folder; name the files in it")
 	}
-	return Copy(open)
+	return Copy(open, encoding)
 }
 
-// Copy keeps all that pipe delivers, so that it can be scanned again.
-func Copy(pipe io.Reader) (*File, error) {
+// Copy keeps all that pipe delivers, so that it can be read again.
+func Copy(pipe io.Reader, encoding text.Encoding) (*File, error) {
 	start, err := io.ReadAll(io.LimitReader(pipe, pipeBytesInMemory))
 	if err != nil {
 		return nil, err
 	}
-	f, err := inspect(&File{content: bytes.NewReader(start), size: int64(len(start))})
+	f, err := inspect(&File{content: bytes.NewReader(start), size: int64(len(start)), encoding: encoding})
 	if err != nil || len(start) < pipeBytesInMemory {
 		return f, err
 	}
@@ -79,7 +79,8 @@ func Copy(pipe io.Reader) (*File, error) {
 }
 
 func (f *File) spool(pipe io.Reader) (err error) {
-	if f.open, err = os.CreateTemp("", "roomgate-"); err == nil {
+	f.open, err = os.CreateTemp("", "roomgate-")
+	if err == nil {
 		_ = os.Remove(f.open.Name()) // It lives until closed, and a crash leaves nothing.
 		f.content = f.open
 		f.size, err = io.Copy(f.open, io.LimitReader(pipe, MaxPipeBytes+1))
@@ -104,7 +105,7 @@ func inspect(f *File) (*File, error) {
 	head := make([]byte, min(f.size, headBytes))
 	_, err := io.ReadFull(io.NewSectionReader(f.content, 0, f.size), head)
 	if err == nil {
-		err = f.recognise(head)
+		err = f.checkFormat(head)
 	}
 	if err != nil {
 		f.Close()
@@ -126,60 +127,33 @@ var otherFormats = []struct{ magic, problem string }{
 	{`[{`, "is JSON; export the trend as CSV"},
 }
 
-// recognise finds the encoding, or says what the file is if it is no table.
-func (f *File) recognise(head []byte) error {
+// checkFormat says what the file is if it is no table.
+func (f *File) checkFormat(head []byte) error {
 	if f.size > MaxFileBytes {
 		return fmt.Errorf("is larger than the limit of %d GiB; export a shorter period", MaxFileBytes>>30)
 	}
-	text := string(head)
 	for _, format := range otherFormats {
-		if strings.HasPrefix(text, format.magic) {
+		if bytes.HasPrefix(head, []byte(format.magic)) {
 			return errors.New(format.problem)
 		}
 	}
-	if f.utf16, f.order = detectUTF16(head); f.utf16 {
-		decoded, _ := io.ReadAll(f.decode(bytes.NewReader(head))) // Bad pairs are replaced, not refused.
-		text = string(decoded)
+	start := f.encoding.Decode(head)
+	if isBinary(start) {
+		return errors.New("is binary, not text; export the trend as CSV, or if it is UTF-16 without a byte-order mark, add --encoding utf-16le or utf-16be")
 	}
-	if isBinary(text) {
-		return errors.New("is binary, not text; export the trend as CSV")
-	}
-	if f.size <= headBytes && strings.Trim(text, " \t\r\n\ufeff") == "" {
+	if f.size <= headBytes && strings.Trim(start, " \t\r\n\ufeff") == "" {
 		return errors.New("is empty; export it again")
 	}
 	return nil
 }
 
-// detectUTF16 goes by the byte-order mark, or else by the zero half that
-// digits and Latin letters have.
-func detectUTF16(head []byte) (bool, unicode.Endianness) {
-	var zeros [2]int
-	for i, c := range head {
-		if c == 0 {
-			zeros[i%2]++
-		}
-	}
-	mostly := func(half int) bool { return zeros[half] > len(head)/3 && zeros[1-half] <= len(head)/20 }
-	if bytes.HasPrefix(head, []byte("\xfe\xff")) || mostly(0) {
-		return true, unicode.BigEndian
-	}
-	return bytes.HasPrefix(head, []byte("\xff\xfe")) || mostly(1), unicode.LittleEndian
-}
-
 // isBinary allows a few control characters: some tools pad names with them.
-func isBinary(text string) bool {
+func isBinary(start string) bool {
 	controls := 0
-	for _, c := range []byte(text) {
+	for _, c := range []byte(start) {
 		if c < ' ' && c != '\t' && c != '\r' && c != '\n' {
 			controls++
 		}
 	}
-	return controls > 2+len(text)/20
-}
-
-func (f *File) decode(raw io.Reader) io.Reader {
-	if !f.utf16 {
-		return raw
-	}
-	return unicode.UTF16(f.order, unicode.UseBOM).NewDecoder().Reader(raw)
+	return controls > 2+len(start)/20
 }

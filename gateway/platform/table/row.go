@@ -3,20 +3,52 @@ package table
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
-// Text returns a cell as a person sees it: single plain spaces, plain digits
-// and nothing invisible. What is not UTF-8 is taken as Windows-1252, cell by
-// cell, since the first accent may come anywhere in a file.
-func Text(cell []byte) string {
-	text := string(cell)
-	if !utf8.Valid(cell) {
-		text, _ = charmap.Windows1252.NewDecoder().String(text) // Every byte decodes.
+// Row is one record of a table.
+type Row struct {
+	// Line is where it begins, counted from 1.
+	Line int
+	// Cells have no quotes, and have been through Clean.
+	Cells []string
+	// Progress is about how much of the file has been read, from 0 to 1.
+	Progress float64
+}
+
+// Cell returns the cell in a column, or "" if the row has no such column.
+func (r Row) Cell(column int) string {
+	if column < 0 || column >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[column]
+}
+
+// Filled returns the cells up to the last that is not empty.
+func (r Row) Filled() []string {
+	n := len(r.Cells)
+	for n > 0 && r.Cells[n-1] == "" {
+		n--
+	}
+	return r.Cells[:n]
+}
+
+// Clean returns text as a person sees it: single plain spaces, plain digits
+// and nothing invisible.
+func Clean(text string) string {
+	if isClean(text) {
+		return text
 	}
 	return strings.Join(strings.Fields(strings.Map(plain, text)), " ")
+}
+
+// isClean spares nearly every cell the cleaning, which costs more than reading it.
+func isClean(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == ' ' && (i == 0 || i == len(text)-1 || text[i-1] == ' ') {
+			return false
+		}
+	}
+	return true
 }
 
 func plain(r rune) rune {
@@ -35,13 +67,4 @@ func plain(r rune) rune {
 		return -1
 	}
 	return r
-}
-
-// Texts returns the Text of each cell.
-func (r Row) Texts() []string {
-	texts := make([]string, len(r.Cells))
-	for i, c := range r.Cells {
-		texts[i] = Text(c)
-	}
-	return texts
 }

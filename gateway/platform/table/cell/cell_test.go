@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
-	"time"
 )
 
 func TestNumbers(t *testing.T) {
@@ -35,21 +34,21 @@ func TestNumbers(t *testing.T) {
 	}
 }
 
-func TestPlainNumberAgreesWithStrconv(t *testing.T) {
+func TestParseNumberAgreesWithStrconv(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20_000 {
 		text := strconv.FormatFloat(random.NormFloat64()*1000, 'f', random.IntN(11), 64)
 		want, _ := strconv.ParseFloat(text, 64)
-		if got, ok := PlainNumber([]byte(text)); !ok || got.Value != want {
-			t.Fatalf("PlainNumber(%q) = %v, %v", text, got.Value, ok)
+		if got, ok := ParseNumber(text); !ok || got.Value != want {
+			t.Fatalf("ParseNumber(%q) = %v, %v", text, got.Value, ok)
 		}
 	}
 }
 
 func instant(text string) (string, bool) {
-	s, ok := ParseStamp([]byte(text))
+	s, ok := ParseStamp(text)
 	midnight, exists := s.Date.Midnight(DayFirst)
-	return time.Unix(midnight, 0).Add(s.Clock - s.Offset).UTC().Format("2006-01-02 15:04:05.999999999"), ok && s.HasDate && exists
+	return midnight.Add(s.Clock - s.Offset).UTC().Format("2006-01-02 15:04:05.999999999"), ok && s.HasDate && exists
 }
 
 func TestStamps(t *testing.T) {
@@ -61,8 +60,9 @@ func TestStamps(t *testing.T) {
 			"March 13, 2024 1:05 p.m.", "13/03/24, 1:05pm", "2024-03-13 01:05:00 PM", "1710335100", "1710335100000", "1710335100000000000", "45364,5451388889",
 		},
 		"2024-03-13 13:05:00.25": {"2024-03-13T13:05:00.250Z", "2024-03-13 13:05:00,25", "1710335100.25", "1710335100250"},
-		"2024-03-13 00:00:00":    {"2024-03-13", "20240313", "13/03/2024 12:00 AM", "2024-03-12 24:00:00", "45364"},
+		"2024-03-13 00:00:00":    {"2024-03-13", "20240313", "13/03/2024 12:00 AM", "2024-03-12 24:00:00", "2024-03-12 23:59:60", "20240312T235960", "45364"},
 		"2024-03-13 12:30:00":    {"13/03/2024 12:30 PM"},
+		"2069-03-13 00:00:00":    {"13/03/69"},
 	} {
 		for _, text := range texts {
 			if got, ok := instant(text); !ok || got != want {
@@ -76,6 +76,16 @@ func TestStamps(t *testing.T) {
 	} {
 		if got, ok := instant(text); ok {
 			t.Errorf("%q is %s, want a refusal", text, got)
+		}
+	}
+}
+
+func TestAColumnIsNotMisledByTheStampBefore(t *testing.T) {
+	var column Column
+	for _, text := range []string{"2024-3-1 9:00 PM", "2024-3-13 9:00 PM", "2024-3-13 9:00 AM", "2024-3-13", "9:00", "2024-3-13 9:00 x", "2024-3-13 9:00 x"} {
+		want, wantOK := ParseStamp(text)
+		if got, ok := column.ParseStamp(text); got != want || ok != wantOK {
+			t.Errorf("%q is %+v, %v, want %+v, %v", text, got, ok, want, wantOK)
 		}
 	}
 }

@@ -1,114 +1,97 @@
 package cell
 
 import (
+	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
-// Order is the order of a date's three numbers.
-type Order int
+// Order is the order of a date's three numbers. It is empty for a date that
+// does not show its own.
+type Order string
 
-// The orders. Open means that the date does not show its own.
+// The orders.
 const (
-	Open Order = iota
-	DayFirst
-	MonthFirst
-	YearFirst
+	DayFirst   Order = "dmy"
+	MonthFirst Order = "mdy"
+	YearFirst  Order = "ymd"
 )
 
-// The years that a stamp may have.
-const (
-	firstYear = 1970
-	lastYear  = 2199
-)
+var dateLayouts = map[Order][]string{
+	DayFirst:   {"2 1 2006", "2 1 06"},
+	MonthFirst: {"1 2 2006", "1 2 06"},
+	YearFirst:  {"2006 1 2", "06 1 2"},
+}
 
 // Date is three numbers as they were written.
 type Date struct {
-	Parts [3]int
+	Parts [3]string
 	Order Order
-	// Separator stands between the numbers of a date whose order is Open.
-	Separator byte
+	// Dotted is set for a date like 01.02.2024.
+	Dotted bool
 }
 
-// Midnight returns the Unix time in seconds at which the date begins in UTC.
-// The order counts only where the date's own is Open.
-func (d Date) Midnight(order Order) (seconds int64, ok bool) {
-	if d.Order != Open {
+// Midnight returns when the date begins in UTC, if it exists and lies from
+// 1970 to 2199. The order counts only where the date has none of its own.
+func (d Date) Midnight(order Order) (time.Time, bool) {
+	if d.Order != "" {
 		order = d.Order
 	}
-	year, month, day := d.Parts[0], d.Parts[1], d.Parts[2]
-	switch order {
-	case DayFirst:
-		year, day = day, year
-	case MonthFirst:
-		year, month, day = day, year, month
-	}
-	if year < 70 {
-		year += 2000
-	} else if year < 100 {
-		year += 1900
-	}
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	_, gotMonth, gotDay := t.Date()
-	return t.Unix(), firstYear <= year && year <= lastYear && int(gotMonth) == month && gotDay == day
-}
-
-func (c *cursor) date() (Date, bool) {
-	if word := c.word(); len(word) > 0 {
-		if month := Month(string(word)); month > 0 {
-			return c.afterMonth(month)
-		}
-		if !isWeekday(string(word)) {
-			return Date{}, false
-		}
-		c.skipAll("., ")
-		if month := Month(string(c.word())); month > 0 {
-			return c.afterMonth(month)
+	for _, layout := range dateLayouts[order] {
+		if t, err := time.Parse(layout, strings.Join(d.Parts[:], " ")); err == nil {
+			if t.Year() == 1969 { // what time.Parse makes of "69"
+				t = t.AddDate(100, 0, 0)
+			}
+			return t, 1970 <= t.Year() && t.Year() <= 2199
 		}
 	}
-	first, length := c.digits(8)
-	if length == 8 {
-		return Date{Parts: [3]int{first / 10000, first / 100 % 100, first % 100}, Order: YearFirst}, isPackedDate(first)
-	}
-	if length == 0 || length == 3 || length > 4 || len(*c) == 0 {
-		return Date{}, false
-	}
-	return c.afterNumber(first, length == 4)
+	return time.Time{}, false
 }
 
-// isPackedDate tells 20240313 from the start of a Unix time.
-func isPackedDate(digits int) bool {
-	year, month := digits/10000, digits/100%100
-	return 1990 <= year && year < 2100 && 1 <= month && month <= 12
+// dateForms are the ways to write a date. Each has its three parts as groups.
+// They compile on first use, as the daemon seldom reads a file.
+var dateForms = sync.OnceValue(func() (forms []dateForm) {
+	const year4, year, number, name = `(19[7-9]\d|[2-9]\d{3})`, `(19[7-9]\d|[2-9]\d{3}|\d\d)`, `(\d\d?)`, `(\pL+)`
+	add := func(order Order, pattern string) {
+		forms = append(forms, dateForm{order, regexp.MustCompile("^" + pattern)})
+	}
+	for _, mark := range []string{`-[-/., ]*`, `/[-/., ]*`, `\.[-/., ]*`} {
+		add(YearFirst, year4+mark+number+mark+number)
+		add("", number+mark+number+mark+year)
+	}
+	add(YearFirst, `(199\d|20\d\d)(0[1-9]|1[0-2])(\d\d)`)
+	add(YearFirst, year4+`[-/. ]*`+name+`[-/., ]*`+number)
+	add(DayFirst, number+`[-/. ]*`+name+`[-/., ]*`+year)
+	add(MonthFirst, name+`[-/. ]*`+number+`[-/, ]*`+year)
+	return forms
+})
+
+type dateForm struct {
+	order   Order
+	pattern *regexp.Regexp
 }
 
-// afterMonth reads the rest of "Mar 13, 2024".
-func (c *cursor) afterMonth(month int) (Date, bool) {
-	c.skipAll("-/. ")
-	day, _ := c.digits(2)
-	c.skipAll("-/, ")
-	year, length := c.digits(4)
-	return Date{Parts: [3]int{month, day, year}, Order: MonthFirst}, length == 2 || year >= firstYear
-}
-
-// afterNumber reads the rest of 2024-03-13, 13.03.24 or 13-Mar-24.
-func (c *cursor) afterNumber(first int, isYear bool) (Date, bool) {
-	d := Date{Separator: (*c)[0]}
-	c.skipAll("-/. ")
-	second, length := c.digits(2)
-	if length == 0 {
-		second, d.Order = Month(string(c.word())), DayFirst
-	} else if d.Separator == ' ' || !c.skip(d.Separator) {
-		return d, false
+// cutDate returns the date that text begins with, and what follows it.
+func cutDate(text string) (d Date, rest string, ok bool) {
+	text = trimWeekday(text)
+	for _, form := range dateForms() {
+		match := form.pattern.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		d = Date{Parts: [3]string(match[1:]), Order: form.order, Dotted: strings.HasPrefix(text, match[1]+".")}
+		for i, part := range d.Parts {
+			if month := Month(part); month > 0 {
+				d.Parts[i] = strconv.Itoa(month)
+			} else if !isDigit(part[0]) {
+				return Date{}, "", false
+			}
+		}
+		return d, text[len(match[0]):], true
 	}
-	c.skipAll("-/., ")
-	third, length := c.digits(4)
-	d.Parts = [3]int{first, second, third}
-	if isYear {
-		d.Order = YearFirst
-		return d, first >= firstYear && second > 0 && (length == 1 || length == 2)
-	}
-	return d, second > 0 && (length == 2 || third >= firstYear)
+	return Date{}, "", false
 }
 
 var months = func() map[string]int {
@@ -127,8 +110,13 @@ var months = func() map[string]int {
 // Month returns the number of a month's English or German name, or 0.
 func Month(name string) int { return months[strings.ToLower(name)] }
 
-func isWeekday(name string) bool {
+// trimWeekday drops a weekday's English or German name, or two or more letters of it.
+func trimWeekday(text string) string {
 	const days = " monday tuesday wednesday thursday friday saturday sunday" +
 		" montag dienstag mittwoch donnerstag freitag samstag sonntag"
-	return len(name) >= 2 && strings.Contains(days, " "+strings.ToLower(name))
+	end := strings.IndexAny(text, "., 0123456789")
+	if end < 2 || !strings.Contains(days, " "+strings.ToLower(text[:end])) {
+		return text
+	}
+	return strings.TrimLeft(text[end:], "., ")
 }

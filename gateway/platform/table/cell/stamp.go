@@ -1,8 +1,11 @@
 package cell
 
 import (
-	"math"
-	"slices"
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
 	"time"
 )
 
@@ -13,7 +16,7 @@ type Stamp struct {
 	// Offset from UTC holds if HasOffset is set.
 	Offset time.Duration
 	// Zone is an abbreviation such as CET, on a stamp without an offset.
-	Zone []byte
+	Zone string
 
 	HasDate, HasClock, HasOffset bool
 	// Serial marks a spreadsheet's count of days, which any number resembles.
@@ -21,130 +24,111 @@ type Stamp struct {
 }
 
 // ParseStamp reads a date, a time of day or both; Unix time in seconds or any
-// finer unit; or a spreadsheet's serial date. Zone points into text.
-func ParseStamp(text []byte) (s Stamp, ok bool) {
-	if s.readISO(text) {
+// finer unit; or a spreadsheet's serial date.
+func ParseStamp(text string) (Stamp, bool) { return new(Column).ParseStamp(text) }
+
+// Column reads the stamps of one column. It remembers the last date and what
+// followed the last time of day, as finding those takes most of the time.
+type Column struct {
+	dateText   string
+	date       Date
+	suffixText string
+	suffix     []string
+}
+
+// ParseStamp gives the same result as the function of that name.
+func (c *Column) ParseStamp(text string) (Stamp, bool) {
+	if s, ok := countedStamp(text); ok {
 		return s, true
 	}
-	s = Stamp{}
-	c := cursor(text)
-	if s.Date, s.HasDate = c.date(); s.HasDate {
-		if len(c) == 0 {
-			return s, true
+	rest, ok := strings.CutPrefix(text, c.dateText)
+	if !ok || c.dateText == "" || rest != "" && isDigit(rest[0]) {
+		date, after, ok := cutDate(text)
+		if !ok && strings.Contains(text[:min(len(text), len("13:"))], ":") { // Without a date, 13.05 is a number.
+			return c.parseClock(text)
+		} else if !ok {
+			return Stamp{}, false
 		}
-		c.skipAll("T ,_-")
-		if c.clock(&s, true) {
-			return s, true
+		c.date, c.dateText, rest = date, text[:len(text)-len(after)], after
+	}
+	if rest == "" {
+		return Stamp{Date: c.date, HasDate: true}, true
+	}
+	s, ok := c.parseClock(strings.TrimLeft(rest, "T ,_-"))
+	s.Date, s.HasDate = c.date, true
+	return s, ok
+}
+
+// Those with seconds also take a fraction.
+var clockLayouts = []string{"15:04:05", "15:04", "15.04.05", "15.04", "150405", "1504", "15.04:05", "1504:05", "1504.05"}
+
+// clockSuffix has AM or PM, and then a zone's name or an offset. A name after
+// the offset, as in "+0100 CET" or "+01:00[Europe/Berlin]", adds nothing.
+var clockSuffix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^ *(?i:([ap])(?:m|\.m\.)|uhr)? *(?:(Z|z|UTC|utc|GMT)?(?: *([+-][\d:]+) *\pL*(?:[\[(].*)?)?|([A-Z]{3,5}))$`)
+})
+
+// parseClock reads a time of day and its zone, to the end of the text.
+func (c *Column) parseClock(text string) (s Stamp, ok bool) {
+	suffix := strings.TrimLeft(text, "0123456789:.,")
+	s.Clock, s.HasClock = sinceMidnight(strings.TrimSuffix(text, suffix))
+	if !s.HasClock || suffix == "" {
+		return s, s.HasClock
+	}
+	if suffix != c.suffixText {
+		c.suffixText, c.suffix = suffix, clockSuffix().FindStringSubmatch(suffix)
+	}
+	if c.suffix == nil {
+		return s, false
+	}
+	const noon = 12 * time.Hour
+	half, utc, offset, zone := c.suffix[1], c.suffix[2], c.suffix[3], c.suffix[4]
+	ok = true
+	switch half {
+	case "a", "A":
+		s.Clock, ok = s.Clock%noon, s.Clock < noon+time.Hour
+	case "p", "P":
+		s.Clock, ok = s.Clock%noon+noon, time.Hour <= s.Clock && s.Clock < 2*noon
+	}
+	s.Zone, s.HasOffset = zone, utc != "" || offset != ""
+	if ok && offset != "" {
+		s.Offset, ok = ParseOffset(offset)
+	}
+	return s, ok
+}
+
+func sinceMidnight(clock string) (time.Duration, bool) {
+	if since, ok := parseDuration(clockLayouts, clock); ok {
+		return since, true
+	}
+	// time.Parse knows neither the end of a day nor a leap second.
+	if rest, ok := strings.CutPrefix(clock, "24"); ok {
+		since, ok := parseDuration(clockLayouts, "00"+rest)
+		return 24 * time.Hour, ok && since == 0
+	}
+	seconds := min(len("0:00"), len(clock))
+	since, ok := parseDuration(clockLayouts, clock[:seconds]+strings.Replace(clock[seconds:], "60", "59", 1))
+	return since + time.Second, ok
+}
+
+// yearZero is the date that time.Parse gives a bare time of day.
+var yearZero = time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
+
+// parseDuration reads hours, minutes and seconds by the first layout that fits.
+func parseDuration(layouts []string, text string) (time.Duration, bool) {
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return time.Duration(t.Unix()-yearZero)*time.Second + time.Duration(t.Nanosecond()), true
 		}
 	}
-	if s, ok = countedStamp(text); ok {
-		return s, true
-	}
-	s, c = Stamp{}, text
-	return s, c.clock(&s, false)
+	return 0, false
 }
 
-// readISO is the fast way for what begins like "2024-03-13T13:00:00".
-func (s *Stamp) readISO(text []byte) bool {
-	if len(text) < 19 || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
-		return false
-	}
-	ok := true
-	two := func(at int) int {
-		tens, ones := text[at]-'0', text[at+1]-'0'
-		ok = ok && tens <= 9 && ones <= 9
-		return int(tens)*10 + int(ones)
-	}
-	s.Date = Date{Parts: [3]int{two(0)*100 + two(2), two(5), two(8)}, Order: YearFirst, Separator: '-'}
-	hour, minute, second := two(11), two(14), two(17)
-	rest := cursor(text[19:])
-	s.Clock = time.Duration(hour*3600+minute*60+second)*time.Second + rest.fraction()
-	s.HasDate, s.HasClock, s.HasOffset = true, true, rest.skip('Z')
-	return ok && s.Date.Parts[0] >= firstYear && hour < 24 && minute < 60 && second < 60 && (len(rest) == 0 || !s.HasOffset && rest.zone(s))
-}
-
-// clock reads a time of day and its zone, to the end of the text. Only after
-// a date can it do without a colon.
-func (c *cursor) clock(s *Stamp, afterDate bool) bool {
-	hour, length := c.digits(2)
-	if length == 0 {
-		return false
-	}
-	colon := c.skip(':')
-	packed := !colon && !c.skip('.')
-	minute, length := c.digits(2)
-	if length != 2 || !colon && !afterDate {
-		return false
-	}
-	second, fraction := 0, time.Duration(0)
-	if c.skip(':') || !colon && c.skip('.') || packed && len(*c) > 0 && isDigit((*c)[0]) {
-		if second, length = c.digits(2); length != 2 {
-			return false
-		}
-		fraction = c.fraction()
-	}
-	hour, ok := c.halfOfDay(hour)
-	s.HasClock = true
-	s.Clock = time.Duration(hour*3600+minute*60+second)*time.Second + fraction
-	return ok && minute < 60 && second <= 60 && s.Clock <= 24*time.Hour && c.zone(s)
-}
-
-// halfOfDay reads AM or PM, if there, and returns the hour out of 24.
-func (c *cursor) halfOfDay(hour int) (int, bool) {
-	c.skipAll(" ")
-	switch {
-	case len(*c) < 2:
-	case c.skipWord("am") || c.skipWord("a.m."):
-		return hour % 12, hour <= 12
-	case c.skipWord("pm") || c.skipWord("p.m."):
-		return hour%12 + 12, hour > 0 && hour < 24
-	default:
-		c.skipWord("uhr")
-	}
-	return hour, true
-}
-
-func (c *cursor) zone(s *Stamp) bool {
-	if c.skipAll(" "); len(*c) == 0 {
-		return true
-	}
-	name := c.word()
-	switch string(name) {
-	case "Z", "z", "UTC", "utc", "GMT", "":
-	default:
-		s.Zone = name
-		return len(*c) == 0 && len(name) >= 3 && len(name) <= 5 && !slices.ContainsFunc(name, func(c byte) bool { return c > 'Z' })
-	}
-	s.HasOffset = true
-	if len(*c) == 0 {
-		return true
-	}
-	var ok bool
-	s.Offset, ok = c.offset()
-	// A name after the offset, as in "+0100 CET" or "+01:00[Europe/Berlin]", adds nothing.
-	c.skipAll(" ")
-	c.word()
-	return ok && (len(*c) == 0 || (*c)[0] == '[' || (*c)[0] == '(')
-}
-
-func (c *cursor) offset() (time.Duration, bool) {
-	c.skipAll(" ")
-	sign := time.Minute
-	if c.skip('-') {
-		sign = -sign
-	} else if !c.skip('+') {
-		return 0, false
-	}
-	hours, length := c.digits(2)
-	c.skip(':')
-	minutes, minuteLength := c.digits(2)
-	return time.Duration(hours*60+minutes) * sign, length > 0 && minuteLength != 1 && hours <= 14 && minutes < 60
-}
-
-// ParseOffset reads the "+05:30" or "-5" that text begins with.
+// ParseOffset reads "+05:30", "+0530" or "-5", below 15 hours.
 func ParseOffset(text string) (time.Duration, bool) {
-	c := cursor(text)
-	return c.offset()
+	sign, digits := cutSign(strings.TrimSuffix(text, ":"))
+	offset, ok := parseDuration([]string{"15:04", "1504", "15", "15:04:05"}, digits)
+	return time.Duration(sign) * offset, ok && offset < 15*time.Hour
 }
 
 // A bare number is a stamp only from 1990 to 2100, where the units are far
@@ -155,27 +139,26 @@ const (
 	serialOfUnixEpoch       = 25_569
 )
 
-func countedStamp(text []byte) (Stamp, bool) {
-	c := cursor(text)
-	var whole int64
-	for len(c) > 0 && isDigit(c[0]) && whole < math.MaxInt64/10 {
-		digit, _ := c.digits(1)
-		whole = whole*10 + int64(digit)
+func countedStamp(text string) (Stamp, bool) {
+	if strings.Trim(text, "0123456789.,") != "" {
+		return Stamp{}, false
 	}
-	fraction := int64(c.fraction())
-	if len(c) > 0 {
+	digits, decimals, _ := strings.Cut(strings.Replace(text, ",", ".", 1), ".")
+	whole, err := strconv.ParseInt(digits, 10, 64)
+	fraction, fractionErr := time.ParseDuration("0." + decimals + "s")
+	if cmp.Or(err, fractionErr) != nil {
 		return Stamp{}, false
 	}
 	if firstSerial <= whole && whole < lastSerial {
 		// A serial date has too few digits to hit the second exactly.
-		clock := time.Duration(fraction * 86400).Round(time.Millisecond)
-		s := stampAt(time.Unix((whole-serialOfUnixEpoch)*86400, int64(clock)))
+		clock := (fraction * 86400).Round(time.Millisecond)
+		s := stampAt(time.Unix((whole-serialOfUnixEpoch)*86400, 0).Add(clock))
 		s.Serial = true
 		return s, true
 	}
 	for perSecond := int64(1); perSecond <= 1e9; perSecond *= 1000 {
 		if seconds := whole / perSecond; firstUnix <= seconds && seconds < lastUnix {
-			s := stampAt(time.Unix(0, whole*(1e9/perSecond)+fraction/perSecond))
+			s := stampAt(time.Unix(0, whole*(1e9/perSecond)+int64(fraction)/perSecond))
 			s.HasOffset = true
 			return s, true
 		}
@@ -185,6 +168,6 @@ func countedStamp(text []byte) (Stamp, bool) {
 
 func stampAt(t time.Time) Stamp {
 	year, month, day := t.UTC().Date()
-	date := Date{Parts: [3]int{year, int(month), day}, Order: YearFirst}
+	date := Date{Parts: [3]string{strconv.Itoa(year), strconv.Itoa(int(month)), strconv.Itoa(day)}, Order: YearFirst}
 	return Stamp{Date: date, Clock: time.Duration(t.UnixNano()) % (24 * time.Hour), HasDate: true, HasClock: true}
 }

@@ -1,6 +1,10 @@
 package label
 
-import "strings"
+import (
+	"strings"
+
+	"roomgate/gateway/platform/table/cell"
+)
 
 var (
 	zoneName     = pattern(`\b(Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada)(/[A-Za-z][\w+-]*)+`)
@@ -39,16 +43,16 @@ func IsAboutZone(text string) bool {
 	return strings.Contains(key, "time zone") || strings.Contains(key, "timezone") || strings.Contains(key, "zeitzone")
 }
 
-// DateOrderIn returns "dmy" for a text such as "Time(dd/mm/yyyy)", "mdy",
-// "ymd", or "" if it shows no format.
-func DateOrderIn(text string) string {
+// DateOrderIn returns the order in a text such as "Time(dd/mm/yyyy)", or "" if
+// it shows no format.
+func DateOrderIn(text string) cell.Order {
 	switch match := dateFormat().FindStringSubmatch(text); {
 	case match == nil:
 		return ""
 	case match[1] != "":
-		return "dmy"
+		return cell.DayFirst
 	case match[2] != "":
-		return "mdy"
+		return cell.MonthFirst
 	}
-	return "ymd"
+	return cell.YearFirst
 }

@@ -1,33 +1,45 @@
 package packed
 
 import (
+	"cmp"
+	"container/heap"
 	"encoding/binary"
 	"iter"
 	"math"
 	"slices"
 )
 
-// All yields the readings by arrival, then time, series and value, with each
-// series' rank in place of its number.
-func (l *List) All() iter.Seq[Reading] {
+// All yields the readings by arrival, then time, series and value. Series n
+// is renumbered as ranks[n].
+func (l *List) All(ranks []int) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		ranks := l.Ranks()
 		var runs cursors
 		for _, run := range l.runs {
 			c := &cursor{run: run}
 			c.advance(ranks)
-			runs = append(runs, c)
+			heap.Push(&runs, c)
 		}
-		slices.SortFunc(runs, func(a, b *cursor) int { return compare(a.current, b.current) })
-		for len(runs) > 0 && yield(runs[0].current) {
-			if top := runs[0]; top.at < len(top.run) {
-				top.advance(ranks)
-			} else {
-				runs[0], runs = runs[len(runs)-1], runs[:len(runs)-1]
+		var instant []Reading // those of one arrival and time
+		for len(runs) > 0 {
+			instant = append(instant[:0], runs.next(ranks))
+			for len(runs) > 0 && compareTimes(runs[0].current, instant[0]) == 0 {
+				instant = append(instant, runs.next(ranks))
 			}
-			runs.sinkTop()
+			slices.SortFunc(instant, compareSeries)
+			for _, r := range instant {
+				if !yield(r) {
+					return
+				}
+			}
 		}
 	}
+}
+
+func compareSeries(a, b Reading) int {
+	if a.Series != b.Series {
+		return a.Series - b.Series
+	}
+	return cmp.Compare(a.Value, b.Value)
 }
 
 // cursor is a place in a run.
@@ -67,15 +79,26 @@ func (c *cursor) number() int64 {
 // cursors is a heap with the earliest reading on top.
 type cursors []*cursor
 
-// sinkTop mends the heap after its top has changed.
-func (h cursors) sinkTop() {
-	for parent, child := 0, 1; child < len(h); parent, child = child, 2*child+1 {
-		if child+1 < len(h) && compare(h[child+1].current, h[child].current) < 0 {
-			child++
-		}
-		if compare(h[parent].current, h[child].current) <= 0 {
-			return
-		}
-		h[parent], h[child] = h[child], h[parent]
+// next takes the earliest reading.
+func (h *cursors) next(ranks []int) Reading {
+	top := (*h)[0]
+	r := top.current
+	if top.at == len(top.run) {
+		heap.Pop(h)
+	} else {
+		top.advance(ranks)
+		heap.Fix(h, 0)
 	}
+	return r
+}
+
+func (h cursors) Len() int           { return len(h) }
+func (h cursors) Less(i, j int) bool { return compareTimes(h[i].current, h[j].current) < 0 }
+func (h cursors) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *cursors) Push(c any)        { *h = append(*h, c.(*cursor)) }
+
+func (h *cursors) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
 }

@@ -1,16 +1,15 @@
 // Package packed holds millions of readings in memory and hands them back in
-// order.
+// order. Every time and value comes back as it went in.
 //
-// Readings are sorted in runs and stored as differences, which takes about a
-// quarter of the room of a slice and never copies the whole. Nothing is lost:
-// every time and value comes back as it went in.
+// It is written by hand for the memory: readings are sorted in runs and stored
+// as differences, at 7 bytes each where a slice takes 32 and twice that while
+// it grows (trend's BenchmarkLong). Ten years of a building then fit on a Pi.
 package packed
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"iter"
 	"math"
 	"slices"
 )
@@ -30,29 +29,17 @@ type Reading struct {
 	Series        int
 }
 
-func compare(a, b Reading) int {
-	switch {
-	case a.Arrival != b.Arrival:
+func compareTimes(a, b Reading) int {
+	if a.Arrival != b.Arrival {
 		return cmp.Compare(a.Arrival, b.Arrival)
-	case a.Time != b.Time:
-		return cmp.Compare(a.Time, b.Time)
-	case a.Series != b.Series:
-		return a.Series - b.Series
 	}
-	return cmp.Compare(a.Value, b.Value)
+	return cmp.Compare(a.Time, b.Time)
 }
 
 // List is readings of numbered series.
 type List struct {
-	// Ranks returns each series' place in the order of series. Series may be
-	// added between calls, but those already there must keep their order.
-	Ranks func() []int
-
-	open    []Reading
-	runs    [][]byte
-	scratch []byte
-	// order is that of the last batch that was sorted.
-	order  []int
+	open   []Reading
+	runs   [][]byte
 	length int
 }
 
@@ -61,8 +48,7 @@ func (l *List) Len() int { return l.length }
 
 // Add adds a reading.
 func (l *List) Add(r Reading) {
-	// A run ends with an instant if it can, so that the next one's order fits.
-	if n := len(l.open); n >= 2*runLength || n >= runLength && r.Arrival != l.open[n-1].Arrival {
+	if len(l.open) == runLength {
 		l.pack()
 	}
 	l.open = append(l.open, r)
@@ -74,70 +60,20 @@ func (l *List) Close() {
 	if len(l.open) > 0 {
 		l.pack()
 	}
-	l.open, l.scratch, l.order = nil, nil, nil
+	l.open = nil
 }
 
 func (l *List) pack() {
-	ranks := l.Ranks()
-	byRank := make([]int, len(ranks))
-	for series, rank := range ranks {
-		byRank[rank] = series
-	}
-	for i := range l.open {
-		l.open[i].Series = ranks[l.open[i].Series]
-	}
-
-	run, previous := l.scratch[:0], int64(0)
-	for r := range l.sorted() {
+	slices.SortFunc(l.open, compareTimes)
+	run, previous := make([]byte, 0, 8*len(l.open)), int64(0)
+	for _, r := range l.open {
 		run = appendDuration(run, r.Arrival-previous)
 		run = appendDuration(run, r.Arrival-r.Time)
-		run = binary.AppendVarint(run, int64(byRank[r.Series]))
+		run = binary.AppendVarint(run, int64(r.Series))
 		run = appendValue(run, r.Value)
 		previous = r.Arrival
 	}
-	l.runs = append(l.runs, bytes.Clone(run))
-	l.open, l.scratch = l.open[:0], run
-}
-
-// sorted is quickest for a file that is in the order of arrival already, and
-// lists its series alike at each instant: one instant's order then fits the next.
-func (l *List) sorted() iter.Seq[Reading] {
-	return func(yield func(Reading) bool) {
-		for batch := range batches(l.open) {
-			if len(l.order) != len(batch) {
-				l.order = l.order[:0]
-				for i := range batch {
-					l.order = append(l.order, i)
-				}
-			}
-			slices.SortFunc(l.order, func(i, j int) int { return compare(batch[i], batch[j]) })
-			for _, i := range l.order {
-				if !yield(batch[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// batches yields parts that can be sorted each by itself: one for each arrival
-// if those are in order, or else the whole.
-func batches(readings []Reading) iter.Seq[[]Reading] {
-	inOrder := true
-	for i := 1; i < len(readings) && inOrder; i++ {
-		inOrder = readings[i-1].Arrival <= readings[i].Arrival
-	}
-	return func(yield func([]Reading) bool) {
-		start := 0
-		for end := 1; end <= len(readings); end++ {
-			if end == len(readings) || inOrder && readings[end].Arrival != readings[start].Arrival {
-				if !yield(readings[start:end]) {
-					return
-				}
-				start = end
-			}
-		}
-	}
+	l.runs, l.open = append(l.runs, bytes.Clone(run)), l.open[:0]
 }
 
 // appendDuration stores the seconds, doubled; one more says that a fraction follows.

@@ -1,6 +1,7 @@
 package packed
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -8,14 +9,8 @@ import (
 
 func TestAllIsWhatWasAddedInOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	// Each new series sorts before all that are there, so ranks keep changing.
+	var list List
 	series := 0
-	list := List{Ranks: func() (ranks []int) {
-		for number := range series {
-			ranks = append(ranks, series-1-number)
-		}
-		return ranks
-	}}
 	var want []Reading
 	for i := range 4*runLength + 100 {
 		series = 1 + i/10_000
@@ -30,8 +25,14 @@ func TestAllIsWhatWasAddedInOrder(t *testing.T) {
 	for i := range want {
 		want[i].Series = series - 1 - want[i].Series
 	}
-	slices.SortFunc(want, compare)
-	if got := slices.Collect(list.All()); list.Len() != len(want) || !slices.Equal(got, want) {
+	var ranks []int
+	for number := range series {
+		ranks = append(ranks, series-1-number)
+	}
+	slices.SortFunc(want, func(a, b Reading) int {
+		return cmp.Or(compareTimes(a, b), a.Series-b.Series, cmp.Compare(a.Value, b.Value))
+	})
+	if got := slices.Collect(list.All(ranks)); list.Len() != len(want) || !slices.Equal(got, want) {
 		t.Errorf("%d readings came back changed or out of order, of %d", len(got), len(want))
 	}
 }
