@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+"roomgate/gateway/platform/table"
 )
 
 // failedFloats are how boards print a float that is no number, each before
@@ -94,13 +96,13 @@ func IsName(text string) bool {
 
 // Cells cuts a line of CSV at tabs, or else semicolons, or else commas.
 func Cells(line string) []string {
-	separator := ","
+	separator := ','
 	if strings.Contains(line, "\t") {
-		separator = "\t"
+		separator = '\t'
 	} else if strings.Contains(line, ";") {
-		separator = ";"
+		separator = ';'
 	}
-	cells := strings.Split(line, separator)
+	cells := table.Split(line, separator)
 	for i, cell := range cells {
 		cells[i] = strings.Trim(cell, ` "`)
 	}
