@@ -134,7 +134,7 @@ func expectCompletion(t *testing.T, root, name string) {
 		source "usr/share/bash-completion/completions/$0"
 		COMP_WORDS=("$0" "$@") COMP_CWORD=$#
 		"__start_$0"; echo "${COMPREPLY[@]}"`
-	for typed, want := range map[string]string{"st": "status", "status --js": "--json"} {
+	for typed, want := range map[string]string{"st": "status", "status --js": "--json", "check --conf": "--config"} {
 		if got := shell(t, root, `PATH=$1:$PATH; shift; bash -c "$@"`, append([]string{binDir, script, name}, strings.Fields(typed)...)...); got != want {
 			t.Errorf("%q completes to %q, want %q", typed, got, want)
 		}

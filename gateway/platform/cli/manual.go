@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -24,8 +25,10 @@ func Main(root *cobra.Command) {
 		cobra.CheckErr(os.MkdirAll(filepath.Join(os.Args[1], folder), 0o755))
 		return filepath.Join(os.Args[1], folder, file)
 	}
+	var bash bytes.Buffer
+	cobra.CheckErr(root.GenBashCompletion(&bash))
 	cobra.CheckErr(errors.Join(
-		root.GenBashCompletionFile(path("bash-completion/completions", root.Name())),
+		os.WriteFile(path("bash-completion/completions", root.Name()), flagWithEquals.ReplaceAll(bash.Bytes(), nil), 0o644),
 		root.GenZshCompletionFile(path("zsh/vendor-completions", "_"+root.Name())),
 		root.GenFishCompletionFile(path("fish/vendor_completions.d", root.Name()+".fish"), true),
 	))
@@ -35,7 +38,11 @@ func Main(root *cobra.Command) {
 	}
 }
 
-var indentedLines = regexp.MustCompile(`(?m)(^  .*\n)+`)
+var (
+	// flagWithEquals would have bash offer each flag twice, as --room and --room=.
+	flagWithEquals = regexp.MustCompile(`(?m)^ +flags\+=\(".*="\)\n`)
+	indentedLines  = regexp.MustCompile(`(?m)(^  .*\n)+`)
+)
 
 // manPage has cobra print what the help says, which it takes as Markdown.
 func manPage(cmd *cobra.Command) string {
