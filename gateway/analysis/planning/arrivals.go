@@ -15,26 +15,26 @@ import (
 	"roomgate/ordering"
 )
 
-// arrivals is how long after each of a room's slots its readings came.
-type arrivals struct {
+// roomDelays is how long after each of a room's slots its readings came.
+type roomDelays struct {
 	room    record.Room
-	sensors []awaited
-	slots   []arrival
+	sensors []sensorDelays
+	slots   []slotDelays
 	last    ordering.Stamp
 }
 
-// awaited is a sensor without hold.
-type awaited struct {
+// sensorDelays is a sensor that slots wait for, as its value is not held.
+type sensorDelays struct {
 	quantity ordering.Quantity
 	delays   []queueing.Seconds
 	// missed is how many slots in a row have lacked it.
 	missed int
 }
 
-type arrival struct {
-	// came is indexed like the sensors. It is infinite for a reading that never
-	// came, but that of the first for a sensor that is silent by then.
-	came []queueing.Seconds
+type slotDelays struct {
+	// delays is indexed like the sensors. It is infinite for a reading that never
+	// came. A sensor that is silent by then is not waited for, so it gets the least.
+	delays []queueing.Seconds
 	// afterGap is set if an empty slot blocks this one until the timeout.
 	afterGap bool
 }
@@ -53,7 +53,7 @@ func ReadDelays(ctx context.Context, s replay.Source, from time.Time) (*replay.R
 }
 
 // observe joins the readings with a timeout that none of them exceeds.
-func observe(ctx context.Context, r *replay.Recording) ([]arrivals, error) {
+func observe(ctx context.Context, r *replay.Recording) ([]roomDelays, error) {
 	final := map[ordering.RoomID]map[ordering.Stamp][]ordering.Value{}
 	for _, room := range r.Setup.Rooms {
 		final[ordering.RoomID(room.ID)] = map[ordering.Stamp][]ordering.Value{}
@@ -63,12 +63,12 @@ func observe(ctx context.Context, r *replay.Recording) ([]arrivals, error) {
 	if _, err := trial.Run(ctx); err != nil {
 		return nil, err
 	}
-	var observed []arrivals
+	var observed []roomDelays
 	for _, room := range r.Setup.Rooms {
-		a := arrivals{room: room}
+		a := roomDelays{room: room}
 		for _, q := range room.Quantities {
 			if room.Holds[q] == 0 {
-				a.sensors = append(a.sensors, awaited{quantity: ordering.Quantity(q)})
+				a.sensors = append(a.sensors, sensorDelays{quantity: ordering.Quantity(q)})
 			}
 		}
 		slots := final[ordering.RoomID(room.ID)]
@@ -80,14 +80,14 @@ func observe(ctx context.Context, r *replay.Recording) ([]arrivals, error) {
 	return observed, nil
 }
 
-func (a *arrivals) add(slot ordering.Stamp, values []ordering.Value, silentAfter int) {
+func (a *roomDelays) add(slot ordering.Stamp, values []ordering.Value, silentAfter int) {
 	never := queueing.Seconds(math.Inf(1))
-	came, afterGap := slices.Repeat([]queueing.Seconds{never}, len(a.sensors)), a.last != 0 && time.Duration(slot-a.last) > a.room.Interval
+	delays, afterGap := slices.Repeat([]queueing.Seconds{never}, len(a.sensors)), a.last != 0 && time.Duration(slot-a.last) > a.room.Interval
 	first := never
 	for _, v := range values {
-		if i := slices.IndexFunc(a.sensors, func(s awaited) bool { return s.quantity == v.Quantity }); i >= 0 {
-			came[i] = queueing.Seconds(max(time.Duration(v.Stamp-slot)+v.Delay, 0).Seconds())
-			first = min(first, came[i])
+		if i := slices.IndexFunc(a.sensors, func(s sensorDelays) bool { return s.quantity == v.Quantity }); i >= 0 {
+			delays[i] = queueing.Seconds(max(time.Duration(v.Stamp-slot)+v.Delay, 0).Seconds())
+			first = min(first, delays[i])
 		}
 	}
 	a.last = slot
@@ -96,16 +96,16 @@ func (a *arrivals) add(slot ordering.Stamp, values []ordering.Value, silentAfter
 	}
 	for i := range a.sensors {
 		s := &a.sensors[i]
-		if came[i] != never {
-			s.delays, s.missed = append(s.delays, came[i]), 0
+		if delays[i] != never {
+			s.delays, s.missed = append(s.delays, delays[i]), 0
 			continue
 		}
 		s.missed++
 		if s.missed > silentAfter {
-			came[i] = first
+			delays[i] = first
 		}
 	}
-	a.slots = append(a.slots, arrival{came, afterGap})
+	a.slots = append(a.slots, slotDelays{delays, afterGap})
 }
 
 // longestDelay is a timeout within which every reading comes.

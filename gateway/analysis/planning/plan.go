@@ -106,7 +106,7 @@ func (p *Plan) AddJoinWait(ctx context.Context, r *replay.Recording) error {
 	for _, a := range observed {
 		var spans []queueing.Arrivals
 		for _, slot := range a.slots {
-			span := queueing.Arrivals{First: slices.Min(slot.came), Last: slices.Max(slot.came)}
+			span := queueing.Arrivals{First: slices.Min(slot.delays), Last: slices.Max(slot.delays)}
 			if slot.afterGap {
 				span.Last = queueing.Seconds(math.Inf(1))
 			}

@@ -21,7 +21,8 @@ type TuneOptions struct {
 	Timeout *time.Duration
 	// Estimates also counts the head counts that a revision changes.
 	Estimates bool
-	Progress  func(done, total int)
+	// Progress is called as timeouts are tried, and must be set.
+	Progress func(done, total int)
 }
 
 // Tuning is the JSON of `roomgate tune`: fields may be added, never changed.
@@ -87,7 +88,7 @@ func Tune(ctx context.Context, r *replay.Recording, o TuneOptions) (t Tuning, er
 	return t, err
 }
 
-func waitFor(r *replay.Recording, a arrivals, sensor int) SensorWait {
+func waitFor(r *replay.Recording, a roomDelays, sensor int) SensorWait {
 	s, slots := a.sensors[sensor], float64(max(len(a.slots), 1))
 	c := SensorWait{
 		Room: a.room.ID, Quantity: record.Quantity(s.quantity), Absent: float64(len(a.slots)-len(s.delays)) / slots,
@@ -95,7 +96,7 @@ func waitFor(r *replay.Recording, a arrivals, sensor int) SensorWait {
 	}
 	c.Sensor = r.Series[slices.IndexFunc(r.Series, func(s replay.Series) bool { return s.Room == c.Room && s.Quantity == c.Quantity })].Sensor
 	for _, slot := range a.slots {
-		own, sorted := slot.came[sensor], slices.Sorted(slices.Values(slot.came))
+		own, sorted := slot.delays[sensor], slices.Sorted(slices.Values(slot.delays))
 		if n := len(sorted); n > 1 && own > sorted[n-2] {
 			deadline := sorted[0] + queueing.Seconds(a.room.Timeout.Seconds())
 			c.Added += (min(own, deadline) - min(sorted[n-2], deadline)) / queueing.Seconds(slots)

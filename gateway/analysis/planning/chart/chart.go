@@ -1,5 +1,7 @@
 // Package chart draws a few lines over a logarithmic axis, for a terminal or
 // as an SVG file.
+//
+// It has four colours, and on a terminal only a line's first letter tells it apart.
 package chart
 
 import (

@@ -37,7 +37,7 @@ func PredictJoin(observed []Arrivals, interval, timeout Seconds) (wait JoinWait)
 // blockedTime returns the function that gives how much of the time from a slot
 // until some moment an earlier slot is expected to be still waiting.
 func blockedTime(ready []Seconds, interval Seconds) func(until Seconds) Seconds {
-	const steps, mostSlots = 2000, 1000
+	const steps, maxSlots = 2000, 1000
 	latest := ready[len(ready)-1]
 	step := max(latest-interval, 0) / steps
 	if step == 0 {
@@ -46,7 +46,7 @@ func blockedTime(ready []Seconds, interval Seconds) func(until Seconds) Seconds 
 	var sum [steps + 1]Seconds
 	for i := range steps {
 		moment, allGone := (Seconds(i)+0.5)*step, 1.0
-		for back := Seconds(1); back <= mostSlots && moment+back*interval < latest; back++ {
+		for back := Seconds(1); back <= maxSlots && moment+back*interval < latest; back++ {
 			gone := sort.Search(len(ready), func(k int) bool { return ready[k] > moment+back*interval })
 			allGone *= float64(gone) / float64(len(ready))
 		}
