@@ -133,7 +133,7 @@ func expectCompletion(t *testing.T, root, name string) {
 	const script = `_get_comp_words_by_ref() { words=("${COMP_WORDS[@]}") cword=$COMP_CWORD cur=${words[-1]} prev=${words[-2]}; }
 		source "usr/share/bash-completion/completions/$0"
 		COMP_WORDS=("$0" "$@") COMP_CWORD=$#
-		"__start_$0"; echo "${COMPREPLY[@]}"`
+		"__start_$0"; printf '%s\n' "${COMPREPLY[@]}" | sort -u # as readline does`
 	for typed, want := range map[string]string{"st": "status", "status --js": "--json", "check --conf": "--config"} {
 		if got := shell(t, root, `PATH=$1:$PATH; shift; bash -c "$@"`, append([]string{binDir, script, name}, strings.Fields(typed)...)...); got != want {
 			t.Errorf("%q completes to %q, want %q", typed, got, want)
