@@ -89,11 +89,11 @@ func beginCell(w io.Writer, cell *blackfriday.Node) {
 }
 
 func plainText(node *blackfriday.Node) string {
-	text := string(node.Literal)
+	text := slices.Clone(node.Literal)
 	for child := node.FirstChild; child != nil; child = child.Next {
-		text += plainText(child)
+		text = append(text, plainText(child)...)
 	}
-	return text
+	return string(text)
 }
 
 // target names a link's man page where there is one, and else the installed page.
