@@ -1,15 +1,16 @@
 package mqtt
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
+	"strings"
 	"sync"
-
-	"github.com/tidwall/gjson"
 )
 
 const (
-	// maxDepth keeps the validator's recursion shallow.
+	// maxDepth keeps the decoder's recursion shallow.
 	maxDepth = 32
 	// maxRepair keeps the slow search for bareNonFinite to small payloads.
 	maxRepair = 8 << 10
@@ -20,20 +21,63 @@ var bareNonFinite = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(":\s*)(-?(?:nan|inf|infinity))\b`)
 })
 
-func parseJSON(text string) (gjson.Result, error) {
+// node is a value in a JSON document.
+type node struct {
+	// value is a map, a slice, a string, a json.Number, a bool or nil.
+	value any
+	// raw is the document as it was sent, in its root.
+	raw string
+}
+
+func parseJSON(text string) (node, error) {
 	if nestedTooDeep(text) {
-		return gjson.Result{}, fmt.Errorf("expected JSON at most %d levels deep, got %s", maxDepth, excerpt(text))
+		return node{}, fmt.Errorf("expected JSON at most %d levels deep, got %s", maxDepth, excerpt(text))
 	}
-	if gjson.Valid(text) {
-		return gjson.Parse(text), nil
-	}
-	if len(text) <= maxRepair {
+	root, ok := unmarshal(text)
+	if !ok && len(text) <= maxRepair {
 		// In quotes, such a field is refused alone and the others are kept.
-		if quoted := bareNonFinite().ReplaceAllString(text, `$1"$2"`); gjson.Valid(quoted) {
-			return gjson.Parse(quoted), nil
+		root, ok = unmarshal(bareNonFinite().ReplaceAllString(text, `$1"$2"`))
+	}
+	if !ok {
+		return node{}, fmt.Errorf("expected valid JSON, got %s", excerpt(text))
+	}
+	return root, nil
+}
+
+func unmarshal(text string) (node, bool) {
+	root, decoder := node{raw: text}, json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber() // or else 1e999 would cost the whole message
+	err := decoder.Decode(&root.value)
+	return root, err == nil && decoder.InputOffset() == int64(len(text))
+}
+
+// text returns a string's content, and any other value as JSON.
+func (n node) text() string {
+	switch value := n.value.(type) {
+	case string:
+		return strings.TrimSpace(value)
+	case json.Number:
+		return string(value)
+	}
+	if n.raw != "" {
+		return n.raw
+	}
+	encoded, _ := json.Marshal(n.value) // What was decoded can be encoded.
+	return string(encoded)
+}
+
+// child returns an object's member, or a list's item by its index.
+func (n node) child(key string) (node, bool) {
+	switch parent := n.value.(type) {
+	case map[string]any:
+		value, ok := parent[key]
+		return node{value: value}, ok
+	case []any:
+		if i, err := strconv.ParseUint(key, 10, 31); err == nil && int(i) < len(parent) {
+			return node{value: parent[i]}, true
 		}
 	}
-	return gjson.Result{}, fmt.Errorf("expected valid JSON, got %s", excerpt(text))
+	return node{}, false
 }
 
 func nestedTooDeep(text string) bool {

@@ -1,17 +1,13 @@
 package mqtt
 
 import (
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"roomgate/drivers"
 )
 
 // path is keys and list indexes joined by dots. No character is special: a
-// dot may as well be part of a key, as in "pm2.5". That is why paths are
-// walked here and never handed to gjson's query language.
+// dot may as well be part of a key, as in "pm2.5".
 type path string
 
 func checkPath(settings drivers.Settings, key, text string) path {
@@ -24,26 +20,19 @@ func checkPath(settings drivers.Settings, key, text string) path {
 	return path(text)
 }
 
-// in returns the first value that p leads to, which may not exist.
-func (p path) in(parent gjson.Result) (found gjson.Result) {
-	if parent.Type != gjson.JSON {
-		return found
+// in returns the value that p leads to.
+func (p path) in(parent node) (node, bool) {
+	for i := range len(p) {
+		if p[i] != '.' {
+			continue
+		}
+		if child, ok := parent.child(string(p[:i])); ok {
+			if found, ok := p[i+1:].in(child); ok {
+				return found, true
+			}
+		}
 	}
-	isList, index := parent.IsArray(), 0
-	parent.ForEach(func(key, value gjson.Result) bool {
-		name := key.Str
-		if isList {
-			name = strconv.Itoa(index)
-			index++
-		}
-		if rest, ok := strings.CutPrefix(string(p), name); ok && rest == "" {
-			found = value
-		} else if ok && rest[0] == '.' {
-			found = path(rest[1:]).in(value)
-		}
-		return !found.Exists()
-	})
-	return found
+	return parent.child(string(p))
 }
 
 func (p path) lastKey() string { return string(p[strings.LastIndexByte(string(p), '.')+1:]) }

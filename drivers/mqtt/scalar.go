@@ -6,17 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
-
-// textOf returns a string's content, and any other value as it was written.
-func textOf(value gjson.Result) string {
-	if value.Type == gjson.String {
-		return strings.TrimSpace(value.Str)
-	}
-	return value.Raw
-}
 
 func parseNumber(text string) (float64, error) {
 	switch {
@@ -27,9 +17,13 @@ func parseNumber(text string) (float64, error) {
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
-		return 0, fmt.Errorf("expected a finite number, true/false or ON/OFF, got %s", excerpt(text))
+		return 0, notANumber(text)
 	}
 	return number, nil
+}
+
+func notANumber(text string) error {
+	return fmt.Errorf("expected a finite number, true/false or ON/OFF, got %s", excerpt(text))
 }
 
 const (

@@ -3,8 +3,6 @@ package mqtt
 import (
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"roomgate/drivers"
 )
 
@@ -12,23 +10,23 @@ import (
 type units struct{ temperature, pressure drivers.Unit }
 
 // unitsIn returns the units that object names, and otherwise those of outer.
-func unitsIn(object gjson.Result, outer units) units {
-	switch path("TempUnit").in(object).Str {
+func unitsIn(object node, outer units) units {
+	switch unit, _ := object.child("TempUnit"); unit.value {
 	case "C":
 		outer.temperature = drivers.Celsius
 	case "F":
 		outer.temperature = drivers.Fahrenheit
 	}
 	// One that the gateway cannot convert is passed on, to be refused by name.
-	switch name := path("PressureUnit").in(object).Str; name {
+	switch unit, _ := object.child("PressureUnit"); unit.value {
 	case "hPa", "mmHg", "inHg":
-		outer.pressure = drivers.Unit(name)
+		outer.pressure = drivers.Unit(unit.text())
 	}
 	return outer
 }
 
 // of returns the unit of a field of object, or "".
-func (u units) of(field path, object gjson.Result) drivers.Unit {
+func (u units) of(field path, object node) drivers.Unit {
 	switch key := field.lastKey(); {
 	case strings.HasPrefix(key, "Temperature"), key == "DewPoint":
 		return unitsIn(object, u).temperature
@@ -40,7 +38,7 @@ func (u units) of(field path, object gjson.Result) drivers.Unit {
 
 // isShellyUpdate recognises the messages in which a Shelly reports only what
 // changed, which is often nothing that the sensor reads.
-func isShellyUpdate(root gjson.Result) bool {
-	method := path("method").in(root).Str
-	return method == "NotifyStatus" || method == "NotifyEvent"
+func isShellyUpdate(root node) bool {
+	method, _ := root.child("method")
+	return method.value == "NotifyStatus" || method.value == "NotifyEvent"
 }
