@@ -22,7 +22,7 @@ var Driver = drivers.Driver{Name: name, Configure: configure, Probe: scan.Serial
 
 const (
 	name = "lines"
-	// bootTime is how long a board may print lines without values unremarked.
+	// bootTime is how long a board may print lines without values before that is reported.
 	bootTime = 5 * time.Second
 	// mostListed is how many columns a message names.
 	mostListed = 16
@@ -84,26 +84,26 @@ func (d *device) Stream(ctx context.Context, _ drivers.Clock, emit func(drivers.
 	turn.Discard(ctx) // It would be stamped with the time of now.
 
 	var splitter textline.Splitter
-	l := listener{decoder: decoder{wanted: d.wanted, columns: d.columns}, emit: emit}
+	l := lineHandler{decoder: decoder{wanted: d.wanted, columns: d.columns}, emit: emit}
 	for {
 		data, err := turn.Receive(ctx, time.Time{})
 		if err != nil {
 			return fmt.Errorf("reading lines: %w", err)
 		}
 		for _, line := range splitter.Split(data) {
-			l.hear(line)
+			l.handle(line)
 		}
 	}
 }
 
-// listener tells boot messages from a board that never prints what is wanted.
-type listener struct {
-	decoder      decoder
-	emit         func(drivers.Sample, error)
-	chatterSince time.Time // zero after a line with values
+// lineHandler tells boot messages from a board that never prints what is wanted.
+type lineHandler struct {
+	decoder       decoder
+	emit          func(drivers.Sample, error)
+	noValuesSince time.Time // zero after a line with values
 }
 
-func (l *listener) hear(line textline.Line) {
+func (l *lineHandler) handle(line textline.Line) {
 	if line.Err != nil {
 		l.emit(drivers.Sample{}, line.Err)
 		return
@@ -111,12 +111,12 @@ func (l *listener) hear(line textline.Line) {
 	values, err := l.decoder.decode(line)
 	switch {
 	case len(values) > 0:
-		l.chatterSince = time.Time{}
+		l.noValuesSince = time.Time{}
 		l.emit(drivers.Sample{Values: values}, nil)
 	case err == nil:
-	case l.chatterSince.IsZero():
-		l.chatterSince = time.Now()
-	case time.Since(l.chatterSince) > bootTime:
+	case l.noValuesSince.IsZero():
+		l.noValuesSince = time.Now()
+	case time.Since(l.noValuesSince) > bootTime:
 		l.emit(drivers.Sample{}, err)
 	}
 }

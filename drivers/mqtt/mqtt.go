@@ -30,8 +30,8 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{topic: settings.String("topic", ""), timezone: setup.Timezone}
-	if fault := filterFault(d.topic); fault != "" {
-		settings.Reject("topic", "%s", fault)
+	if problem := filterProblem(d.topic); problem != "" {
+		settings.Reject("topic", "%s", problem)
 	}
 	if settings.Has("time") {
 		d.stamp = checkPath(settings, "time", settings.String("time", ""))
@@ -59,16 +59,16 @@ func (d *device) Channels() []drivers.Channel {
 	channels := make([]drivers.Channel, len(d.fields))
 	for i, field := range d.fields {
 		channels[i].Name = drivers.ChannelName(field)
-		if field.lastKey() == "tF" { // Shelly's twin of tC
+		if field.lastKey() == "tF" { // Shelly's tC in Fahrenheit
 			channels[i].Unit = drivers.Fahrenheit
 		}
 	}
 	return channels
 }
 
-// filterFault says why a broker would refuse the filter, which it often does
+// filterProblem says why a broker would refuse the filter, which it often does
 // by closing the connection that all sensors share.
-func filterFault(filter string) string {
+func filterProblem(filter string) string {
 	const maxLength = 1024
 	switch {
 	case filter == "":

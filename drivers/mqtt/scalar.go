@@ -59,18 +59,18 @@ func parseStamp(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("expected a time like 2026-03-02T09:15:04Z, or Unix seconds or milliseconds, from 1970 to 2199, got %s", excerpt(text))
 }
 
-// latestPast settles a local time in the hour that autumn repeats: it is the
+// latestPast resolves a local time in the hour that autumn repeats: it is the
 // second of the two once that has come.
 func latestPast(stamp time.Time) time.Time {
-	const leeway = 5 * time.Minute
-	var twins []time.Time
+	const tolerance = 5 * time.Minute
+	var candidates []time.Time
 	for _, shift := range []time.Duration{-time.Hour, -time.Hour / 2, 0, time.Hour / 2, time.Hour} {
-		if twin := stamp.Add(shift); twin.Hour() == stamp.Hour() && twin.Minute() == stamp.Minute() {
-			twins = append(twins, twin)
+		if candidate := stamp.Add(shift); candidate.Hour() == stamp.Hour() && candidate.Minute() == stamp.Minute() {
+			candidates = append(candidates, candidate)
 		}
 	}
-	if last := twins[len(twins)-1]; time.Until(last) < leeway {
+	if last := candidates[len(candidates)-1]; time.Until(last) < tolerance {
 		return last
 	}
-	return twins[0]
+	return candidates[0]
 }

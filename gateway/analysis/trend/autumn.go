@@ -68,7 +68,8 @@ func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
 		wall, ok, err := r.wallClock(stamp)
 		if err != nil {
 			return nil, err
-		} else if !ok {
+		}
+		if !ok {
 			continue
 		}
 		place++
@@ -97,7 +98,7 @@ func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
 }
 
 // assignNight goes by all rows together where they are sorted by time, which
-// also places a sensor that speaks only once. Otherwise it goes by each series.
+// also places a sensor with only one row. Otherwise it goes by each series.
 func assignNight(rows []repeatedRow, passes map[int]pass) {
 	span := rows[len(rows)-1].place - rows[0].place
 	if adjacent := max(span, -span) == len(rows)-1; adjacent && len(stepsBack(rows)) == 1 {

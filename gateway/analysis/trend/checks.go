@@ -60,8 +60,8 @@ func (r *reader) findOrigins() {
 	}
 }
 
-// watchOrigins notes it when f's rows come from more than one origin.
-func (r *reader) watchOrigins(f *feed, row table.Row) {
+// checkOrigins notes it when f's rows come from more than one origin.
+func (r *reader) checkOrigins(f *feed, row table.Row) {
 	if f.origins == nil {
 		for _, column := range r.origins {
 			f.origins = append(f.origins, strings.Clone(row.Cell(column)))

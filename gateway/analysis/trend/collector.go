@@ -47,7 +47,7 @@ func (c *collector) sortedSeries() []Series {
 	return slices.SortedFunc(maps.Keys(c.numbers), Series.Compare)
 }
 
-// check asks what can only be asked once all files are read.
+// check tests what can only be tested once all files are read.
 func (c *collector) check(o Options, report Report) error {
 	for _, m := range o.Maps {
 		if !c.usedMaps[m] && !m.isForTimetable() {
@@ -59,7 +59,7 @@ func (c *collector) check(o Options, report Report) error {
 	}
 	bySeries := map[Series][]*feed{}
 	for _, f := range c.feeds {
-		if err := f.questionUnit(); err != nil {
+		if err := f.checkUnit(); err != nil {
 			return err
 		}
 		if f.count > 0 {
@@ -85,7 +85,7 @@ func checkOverlap(feeds []*feed) error {
 			if !alike && (!f.mapped || !latest.mapped) {
 				return cli.Usagef("%s in %s and %s in %s could both be %s of room %q at the same time; read the files apart, or merge them with %s %s",
 					quote(latest.name), latest.report.Path, quote(f.name), f.report.Path, f.quantity, f.series.Room,
-					Mapping{f.quantity, latest.handle, latest.mapUnit}.flag(), Mapping{f.quantity, f.handle, f.mapUnit}.flag())
+					Mapping{f.quantity, latest.mapName, latest.mapUnit}.flag(), Mapping{f.quantity, f.mapName, f.mapUnit}.flag())
 			}
 			f.report.note(fmt.Sprintf("overlaps %s in time, with the same room and quantity; the readings of both are kept", latest.report.Path))
 		}

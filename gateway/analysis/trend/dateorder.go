@@ -4,20 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table/cell"
 )
-
-// dates is a file's date order, and the date that was read last.
-type dates struct {
-	order    cell.Order // empty until it is needed
-	last     cell.Date
-	midnight time.Time
-	exists   bool
-}
 
 // enoughRows that show the date order or the decimal mark end the search for more.
 const enoughRows = 1000
@@ -28,12 +19,9 @@ type dateSurvey struct {
 	// month first, and the reverse.
 	only     map[cell.Order]int
 	examples map[cell.Order]string // the first of each, and under "" of all
-	dotted   bool
 	// mayBeYearFirst is set if the last number counts up like a day.
 	mayBeYearFirst bool
-	// previous is the last date, and previousOnly the only order that it can have, or "".
-	previous     cell.Date
-	previousOnly cell.Order
+	previous       cell.Date
 }
 
 func (s *sheet) surveyDates() dateSurvey {
@@ -41,12 +29,9 @@ func (s *sheet) surveyDates() dateSurvey {
 	for row := range s.lookAhead() {
 		for _, c := range s.stampColumns {
 			if stamp, ok := c.parse(row); ok && stamp.Date.Order == "" {
-				if stamp.Date != v.previous {
-					v.moveTo(stamp.Date)
-				}
-				v.only[v.previousOnly]++
-				if v.examples[v.previousOnly] == "" {
-					v.examples[v.previousOnly] = fmt.Sprintf("%s on line %d", c.text(row), row.Line)
+				order := v.add(stamp.Date)
+				if v.examples[order] == "" {
+					v.examples[order] = fmt.Sprintf("%s on line %d", c.text(row), row.Line)
 				}
 			}
 		}
@@ -58,22 +43,23 @@ func (s *sheet) surveyDates() dateSurvey {
 	return v
 }
 
-func (v *dateSurvey) moveTo(d cell.Date) {
+// add returns the only order that the date can have, or "".
+func (v *dateSurvey) add(d cell.Date) (only cell.Order) {
 	now, before := d.Parts, v.previous.Parts
 	if len(now[2]) == 2 && now[2] <= "31" && now[0] == before[0] && now[1] == before[1] && now[2] != before[2] {
 		v.mayBeYearFirst = true
 	}
-	v.previous, v.dotted = d, d.Dotted
+	v.previous = d
 	_, dayFirst := d.Midnight(cell.DayFirst)
 	_, monthFirst := d.Midnight(cell.MonthFirst)
 	switch {
 	case dayFirst && !monthFirst:
-		v.previousOnly = cell.DayFirst
+		only = cell.DayFirst
 	case monthFirst && !dayFirst:
-		v.previousOnly = cell.MonthFirst
-	default:
-		v.previousOnly = ""
+		only = cell.MonthFirst
 	}
+	v.only[only]++
+	return only
 }
 
 // shown returns the order that the dates prove. A few typing errors do not
@@ -108,12 +94,11 @@ func (s *sheet) findDateOrder() (cell.Order, error) {
 	case mixed:
 		return "", cli.Usagef("has the day first in %s but the month first in %s; export it again, or choose with --date-order dmy or mdy",
 			v.examples[cell.DayFirst], v.examples[cell.MonthFirst])
-	case v.dotted:
+	case v.previous.Dotted:
 		order, reason = cell.DayFirst, "as is the custom with dots"
 	default:
 		return "", cli.Usagef("cannot tell day from month in %s; add --date-order dmy (day first) or --date-order mdy (month first)", v.examples[""])
 	}
-	s.report.DateOrder = order
 	s.report.note(fmt.Sprintf("dates are %s, %s", order, reason))
 	return order, nil
 }

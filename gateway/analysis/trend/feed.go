@@ -33,20 +33,20 @@ type feed struct {
 	hasUnit    bool
 	ready      bool
 
-	// Of the values without a unit, lookalikes counts those in each of suspects.
+	// Of the values without a unit, hintCounts counts those in each of unitHints.
 	unitless   int
-	suspects   []suspect
-	lookalikes []int
+	unitHints  []unitHint
+	hintCounts []int
 }
 
-// suspect is a range of values that are usual in another unit than the
+// unitHint is a range of values that are usual in another unit than the
 // published one, and unheard of in that.
-type suspect struct {
+type unitHint struct {
 	unit   drivers.Unit
 	values quantity.Range
 }
 
-var suspects = map[record.Quantity][]suspect{
+var unitHints = map[record.Quantity][]unitHint{
 	record.Temperature: {{"F", quantity.Range{Min: 45, Max: 125}}, {"K", quantity.Range{Min: 250, Max: 330}}},
 	// Heated supply air can be 45 °C.
 	record.SupplyTemperature: {{"F", quantity.Range{Min: 48, Max: 160}}, {"K", quantity.Range{Min: 250, Max: 350}}},
@@ -60,7 +60,7 @@ func (f *feed) useUnit(unitText string) error {
 	}
 	stated := f.unit
 	if text := table.Unescape(unitText); !label.IsGap(text) {
-		stated = cmp.Or(label.Unit(text), drivers.Unit(clip(text)))
+		stated = cmp.Or(label.Unit(text), drivers.Unit(truncate(text)))
 	}
 	if f.mapUnit != "" && stated != "" && stated != label.Unit(string(f.mapUnit)) {
 		f.report.note(fmt.Sprintf("%s says %s, but is read as %s because --map says so", quote(f.name), stated, f.mapUnit))
@@ -71,11 +71,11 @@ func (f *feed) useUnit(unitText string) error {
 		return err
 	}
 	if !f.ready {
-		f.suspects = suspects[f.quantity]
-		f.lookalikes = make([]int, len(f.suspects))
+		f.unitHints = unitHints[f.quantity]
+		f.hintCounts = make([]int, len(f.unitHints))
 	}
 	f.conversion, f.unitText, f.hasUnit, f.ready = conversion, strings.Clone(unitText), unit != "", true
-	if !slices.Contains(f.unitsSeen, unit) && len(f.unitsSeen) < shown {
+	if !slices.Contains(f.unitsSeen, unit) && len(f.unitsSeen) < maxShown {
 		f.unitsSeen = append(f.unitsSeen, unit)
 	}
 	return nil
@@ -85,7 +85,7 @@ func (f *feed) useUnit(unitText string) error {
 // it has or might have.
 func (f *feed) isPossible(number float64) bool {
 	return quantity.Plausible(f.quantity).Contains(f.conversion.Apply(number)) ||
-		!f.hasUnit && slices.ContainsFunc(f.suspects, func(s suspect) bool { return s.values.Contains(number) })
+		!f.hasUnit && slices.ContainsFunc(f.unitHints, func(s unitHint) bool { return s.values.Contains(number) })
 }
 
 // convert is not ok for a value that converts to infinity.
@@ -93,9 +93,9 @@ func (f *feed) convert(value float64) (float64, bool) {
 	// Many controllers log 0 for a sensor that is off, in any unit.
 	if !f.hasUnit && value != 0 {
 		f.unitless++
-		for i, s := range f.suspects {
+		for i, s := range f.unitHints {
 			if s.values.Contains(value) {
-				f.lookalikes[i]++
+				f.hintCounts[i]++
 			}
 		}
 	}
@@ -103,23 +103,23 @@ func (f *feed) convert(value float64) (float64, bool) {
 	return value, !math.IsInf(value, 0)
 }
 
-// questionUnit asks about values without a unit that mostly look like another
+// checkUnit refuses values without a unit that mostly look like another
 // than the published one. A few such are glitches, and only noted.
-func (f *feed) questionUnit() error {
-	for i, s := range f.suspects {
-		if f.lookalikes[i] == 0 {
+func (f *feed) checkUnit() error {
+	for i, s := range f.unitHints {
+		if f.hintCounts[i] == 0 {
 			continue
 		}
 		other, published := label.Unit(string(s.unit)), quantity.Published(f.quantity)
-		if 2*f.lookalikes[i] < f.unitless {
+		if 2*f.hintCounts[i] < f.unitless {
 			f.report.note(fmt.Sprintf("%s is read as %s, though %d of its values in room %s look like %s",
-				quote(f.name), published, f.lookalikes[i], f.series.Room, other))
+				quote(f.name), published, f.hintCounts[i], f.series.Room, other))
 			continue
 		}
 		asPublished := drivers.Unit(strings.TrimPrefix(string(published), "°"))
 		return cli.Usagef("%s: %s has no unit, and its values look like %s, not %s; add %s (or %s if they are %s)",
 			f.report.Path, quote(f.name), other, published,
-			Mapping{f.quantity, f.handle, s.unit}.flag(), Mapping{f.quantity, f.handle, asPublished}.flag(), published)
+			Mapping{f.quantity, f.mapName, s.unit}.flag(), Mapping{f.quantity, f.mapName, asPublished}.flag(), published)
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ func (r *reader) candidates(role label.Role) []int {
 	if len(r.byRole[role]) > 0 {
 		return r.byRole[role]
 	}
-	return keep(r.named(role), func(c int) bool { return !r.isMapped(c) })
+	return filter(r.named(role), func(c int) bool { return !r.isMapped(c) })
 }
 
 func (r *reader) findTimes() (err error) {

@@ -14,26 +14,26 @@ import (
 type content int
 
 const (
-	aNumber content = iota
-	aGap            // nothing, or a word for nothing
-	aFault          // a number that is flagged
-	garbage
+	numberCell content = iota
+	gapCell            // nothing, or a word for nothing
+	faultCell          // a number that is flagged
+	textCell
 )
 
 // readNumber leaves the cell's own unit, as in "612 ppm", in the number's Suffix.
 func readNumber(raw string) (cell.Number, content) {
 	text, status, _ := strings.Cut(raw, "{") // Niagara writes "612.0 ppm {ok}".
 	text = strings.TrimSpace(text)
-	if status != "" && label.Judge("", status) == label.Faulty {
-		return cell.Number{}, aFault
+	if status != "" && label.ValidityOf("", status) == label.Faulty {
+		return cell.Number{}, faultCell
 	}
 	if n, ok := cell.ParseNumber(text); ok && (n.Suffix == "" || label.Unit(n.Suffix) != "") {
-		return n, aNumber
+		return n, numberCell
 	}
 	if label.IsGap(text) {
-		return cell.Number{}, aGap
+		return cell.Number{}, gapCell
 	}
-	return cell.Number{}, garbage
+	return cell.Number{}, textCell
 }
 
 // valueOf returns n by the file's decimal mark. Where no number shows that
@@ -69,7 +69,7 @@ func (s *sheet) findDecimalMark(inQuestion cell.Mark) cell.Mark {
 	marks := map[cell.Mark]int{}
 	for row := range s.lookAhead() {
 		for _, column := range s.numberColumns {
-			if n, holds := readNumber(row.Cell(column)); holds == aNumber && !n.Ambiguous && n.Mark != 0 {
+			if n, holds := readNumber(row.Cell(column)); holds == numberCell && !n.Ambiguous && n.Mark != 0 {
 				marks[n.Mark]++
 			}
 		}

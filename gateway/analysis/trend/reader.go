@@ -25,11 +25,11 @@ type reader struct {
 	layout
 	into *collector
 
-	sources  []*source
-	groups   map[groupKey][]*feed
-	verdicts map[status]label.Verdict
-	passes   map[*stampColumn]map[int]pass
-	owners   map[Series]*source
+	sources    []*source
+	groups     map[groupKey][]*feed
+	validities map[status]label.Validity
+	passes     map[*stampColumn]map[int]pass
+	owners     map[Series]*source
 
 	// These are for long files.
 	byName        map[string]*source
@@ -52,7 +52,7 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	s.usedMaps = into.usedMaps
 	r := &reader{
 		sheet: s, into: into,
-		groups: map[groupKey][]*feed{}, verdicts: map[status]label.Verdict{}, passes: map[*stampColumn]map[int]pass{},
+		groups: map[groupKey][]*feed{}, validities: map[status]label.Validity{}, passes: map[*stampColumn]map[int]pass{},
 		owners: map[Series]*source{}, byName: map[string]*source{},
 	}
 	if err := r.findLayout(); err != nil {
@@ -80,7 +80,7 @@ func (r *reader) readRow(row table.Row) error {
 		return err
 	}
 	if len(r.origins) > 0 && len(feeds) > 0 {
-		r.watchOrigins(feeds[0], row)
+		r.checkOrigins(feeds[0], row)
 	}
 	for _, f := range feeds {
 		value, ok, err := r.readValue(f, row)
@@ -151,7 +151,7 @@ func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
 	}
 	room := r.roomOf(key)
 	if r.room != noColumn {
-		selected, err := r.into.rooms.admit(table.Unescape(key.room), r.options.Room, r.report)
+		selected, err := r.into.rooms.include(table.Unescape(key.room), r.options.Room, r.report)
 		if !selected {
 			return nil, err
 		}

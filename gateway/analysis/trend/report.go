@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// shown is how many bad rows of a file, or notes on it, are spelled out.
-	shown = 10
-	// listed is how many names a message or a list in the text report has.
-	listed = 40
+	// maxShown is how many bad rows of a file, or notes on it, are spelled out.
+	maxShown = 10
+	// maxListed is how many names a message or a list in the text report has.
+	maxListed = 40
 )
 
 // Report says how the files were read.
@@ -103,14 +103,14 @@ type Line struct {
 
 func (l *Lines) add(number int, text func() string) {
 	l.Count++
-	if len(l.First) < shown {
+	if len(l.First) < maxShown {
 		l.First = append(l.First, Line{number, text()})
 	}
 }
 
 func (l *Lines) merge(other Lines) {
 	l.Count += other.Count
-	l.First = append(l.First, other.First[:min(len(other.First), shown-len(l.First))]...)
+	l.First = append(l.First, other.First[:min(len(other.First), maxShown-len(l.First))]...)
 }
 
 func (r *Report) add(file *FileReport) {
@@ -135,8 +135,8 @@ func (r Report) names() (names []string) {
 func (f *FileReport) note(text string) {
 	const more = "there is more to note than is shown"
 	switch {
-	case len(f.Notes) > 2*shown || slices.Contains(f.Notes, text):
-	case len(f.Notes) == 2*shown:
+	case len(f.Notes) > 2*maxShown || slices.Contains(f.Notes, text):
+	case len(f.Notes) == 2*maxShown:
 		f.Notes = append(f.Notes, more)
 	default:
 		f.Notes = append(f.Notes, text)
@@ -161,7 +161,7 @@ func (f *FileReport) nothingRead(what string) error {
 	return fmt.Errorf("%s: has no %s in its %s; export a period that has data", f.Path, what, text.Count(f.Rows, "row"))
 }
 
-func clip(text string) string {
+func truncate(text string) string {
 	const longest = 80
 	if len(text) <= longest {
 		return text
@@ -170,15 +170,15 @@ func clip(text string) string {
 }
 
 // quote makes a file's text safe and short enough for a terminal.
-func quote(text string) string { return strconv.Quote(clip(text)) }
+func quote(text string) string { return strconv.Quote(truncate(text)) }
 
 func quoteAll[S ~string](names []S) string {
 	var quoted []string
-	for _, name := range names[:min(len(names), listed)] {
+	for _, name := range names[:min(len(names), maxListed)] {
 		quoted = append(quoted, quote(string(name)))
 	}
-	if len(names) > listed {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-listed))
+	if len(names) > maxListed {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-maxListed))
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -52,11 +52,11 @@ func (f *FileReport) writeText(w *strings.Builder) {
 }
 
 func writeList[T any](w *strings.Builder, heading string, items []T, text func(T) string) {
-	for _, item := range items[:min(len(items), listed)] {
+	for _, item := range items[:min(len(items), maxListed)] {
 		fmt.Fprintf(w, "  %-8s %s\n", heading, text(item))
 	}
-	if len(items) > listed {
-		fmt.Fprintf(w, "  %-8s %d more\n", heading, len(items)-listed)
+	if len(items) > maxListed {
+		fmt.Fprintf(w, "  %-8s %d more\n", heading, len(items)-maxListed)
 	}
 }
 

@@ -47,9 +47,9 @@ func newRooms() *rooms {
 	return &rooms{map[record.ID]string{}, map[string]record.ID{}, map[record.ID]bool{}}
 }
 
-// admit reports whether the named room is to be read. Only is the one that
+// include reports whether the named room is to be read. Only is the one that
 // --room selects, if any.
-func (rs *rooms) admit(name string, only record.ID, report *FileReport) (bool, error) {
+func (rs *rooms) include(name string, only record.ID, report *FileReport) (bool, error) {
 	id := RoomID(name)
 	if only != "" && id != only {
 		if len(rs.others) < MaxRooms {

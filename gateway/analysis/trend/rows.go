@@ -9,11 +9,11 @@ import (
 	"roomgate/gateway/platform/table"
 )
 
-// screen tells data from footers, totals, repeated headers and rows of the
+// classify tells data from footers, totals, repeated headers and rows of the
 // wrong length, and accounts for those.
-func (s *sheet) screen(row table.Row) (isData bool, err error) {
+func (s *sheet) classify(row table.Row) (isData bool, err error) {
 	if !startsWithDigit(row.Cell(s.stampColumns[0].date)) {
-		isText, err := s.screenText(row)
+		isText, err := s.classifyText(row)
 		if isText {
 			return false, err
 		}
@@ -38,27 +38,27 @@ func (s *sheet) screen(row table.Row) (isData bool, err error) {
 	return false, nil
 }
 
-// screenText looks at a row whose stamp does not begin with a digit.
-func (s *sheet) screenText(row table.Row) (isText bool, err error) {
+// classifyText looks at a row whose stamp does not begin with a digit.
+func (s *sheet) classifyText(row table.Row) (isText bool, err error) {
 	if _, ok := s.stampColumns[0].parse(row); ok {
 		return false, nil
 	}
 	texts := row.Filled()
-	spelled := func() string { return quote(strings.Join(texts, string(s.separator))) }
+	quoted := func() string { return quote(strings.Join(texts, string(s.separator))) }
 	switch {
 	case s.repeatsHeader(texts) && (s.footer.Count == 0 || !s.hasLegend()):
 		s.report.Skipped.merge(s.footer)
 		s.footer = Lines{}
-		s.report.Skipped.add(row.Line, spelled)
+		s.report.Skipped.add(row.Line, quoted)
 	case s.repeatsHeader(texts) || len(texts) > 1 && s.isHeader(row) && !slices.ContainsFunc(texts, startsWithDigit):
 		// Read under the first header, its values would get the wrong names.
 		return true, fmt.Errorf("line %d begins a second table; put each table in a file of its own, and pass them all", row.Line)
 	case isComment(row) || label.IsSummary(texts[0]) || label.IsSummary(row.Cell(s.stampColumns[0].date)):
-		s.report.Skipped.add(row.Line, spelled)
+		s.report.Skipped.add(row.Line, quoted)
 	case s.hasNumber(row) || len(texts) > max(2, s.lastNeeded):
 		return false, nil
 	default:
-		s.footer.add(row.Line, spelled)
+		s.footer.add(row.Line, quoted)
 	}
 	return true, nil
 }

@@ -26,7 +26,6 @@ type sheet struct {
 	usedMaps map[Mapping]bool
 
 	stampColumns []*stampColumn
-	dates        dates
 	// numberColumns show the decimal mark, which is 0 until it is needed.
 	numberColumns []int
 	decimalMark   cell.Mark
@@ -145,7 +144,7 @@ func (s *sheet) readRows(read func(table.Row) error) error {
 		if row.Line <= s.lastLine {
 			continue
 		}
-		isData, err := s.screen(row)
+		isData, err := s.classify(row)
 		if isData {
 			err = read(row)
 		}

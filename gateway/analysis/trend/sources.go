@@ -17,8 +17,8 @@ import (
 // source is a wide file's column, or a name in a long file.
 type source struct {
 	name string
-	// handle is how --map can name it.
-	handle   string
+	// mapName is how --map can name it.
+	mapName  string
 	column   int
 	statuses []int
 
@@ -28,8 +28,8 @@ type source struct {
 	mapped        bool
 	// obvious is set if the name is the quantity's and names no place.
 	obvious bool
-	// onTrial is a column that is taken only if it turns out to hold numbers.
-	onTrial bool
+	// tentative marks a column that is taken only if it turns out to hold numbers.
+	tentative bool
 	// ignored is the reason, if it is not read.
 	ignored string
 	// displaced is set if --map takes another name for it in some room.
@@ -55,7 +55,7 @@ func newSource(name string, c column) *source {
 	m := label.Of(name)
 	_, headerUnit := label.CutUnit(c.name)
 	src := &source{
-		name: name, handle: name, column: c.index,
+		name: name, mapName: name, column: c.index,
 		quantity: m.Quantity, unit: cmp.Or(m.Unit, headerUnit, c.unit), obvious: m.Obvious, ignored: reasons[m.Kind],
 	}
 	if m.Kind == label.Presence {
@@ -92,20 +92,20 @@ func (r *reader) planWide() error {
 		}
 		src := newSource(c.title(), c)
 		if uses[c.title()] > 1 {
-			src.handle = c.number()
+			src.mapName = c.number()
 		}
 		if m, ok := r.mapped[c.index]; ok {
 			if err := src.applyMap(m); err != nil {
 				return err
 			}
 		} else {
-			r.vet(src, c)
+			r.checkColumn(src, c)
 		}
 		r.sources = append(r.sources, src)
 		if src.ignored == "" {
 			src.statuses = r.statusesOf(c.index)
 			r.numberColumns = append(r.numberColumns, c.index)
-			if !src.onTrial {
+			if !src.tentative {
 				r.lastNeeded = max(r.lastNeeded, c.index)
 			}
 		}
@@ -117,14 +117,14 @@ func (r *reader) planWide() error {
 	return nil
 }
 
-// vet checks a column that --map does not name against its neighbours and its cells.
-func (r *reader) vet(src *source, c column) {
+// checkColumn checks a column that --map does not name against its neighbours and its cells.
+func (r *reader) checkColumn(src *source, c column) {
 	numbers, texts := 0, 0
 	for _, row := range r.sample {
 		switch _, holds := readNumber(row.Cell(c.index)); holds {
-		case aNumber:
+		case numberCell:
 			numbers++
-		case garbage:
+		case textCell:
 			texts++
 		}
 	}
@@ -139,7 +139,7 @@ func (r *reader) vet(src *source, c column) {
 	case passesThrough && texts > numbers:
 		src.ignored = holdsText
 	case passesThrough:
-		src.onTrial = numbers == 0
+		src.tentative = numbers == 0
 	}
 	for _, m := range r.mapped {
 		if m.Quantity == src.quantity {
@@ -245,5 +245,5 @@ func (r *reader) nothingRecognised() error {
 		return cli.Usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))
 	}
 	return cli.Usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s",
-		quoteAll(names), Mapping{Quantity: record.CO2, Column: r.sources[len(names)-1].handle}.flag())
+		quoteAll(names), Mapping{Quantity: record.CO2, Column: r.sources[len(names)-1].mapName}.flag())
 }

@@ -87,7 +87,7 @@ func (s *sheet) statesZone(column int) bool {
 		s.mostStamps(column, func(stamp cell.Stamp) bool { return stamp.HasOffset })
 }
 
-func keep(columns []int, test func(int) bool) []int {
+func filter(columns []int, test func(int) bool) []int {
 	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !test(c) })
 }
 
@@ -100,14 +100,14 @@ func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
 			free = append(free, i)
 		}
 	}
-	if full := keep(times, s.hasFullStamps); len(full) > 0 {
-		return s.addStampColumn(first(append(keep(full, s.statesZone), full...)), noColumn, label.Time)
+	if full := filter(times, s.hasFullStamps); len(full) > 0 {
+		return s.addStampColumn(first(append(filter(full, s.statesZone), full...)), noColumn, label.Time)
 	}
-	date := first(keep(slices.Concat(dates, times), s.hasDates))
+	date := first(filter(slices.Concat(dates, times), s.hasDates))
 	if date == noColumn {
-		date = first(keep(free, func(c int) bool { return s.mostly(func(row table.Row) bool { return isDated(row.Cell(c)) }) }))
+		date = first(filter(free, func(c int) bool { return s.mostly(func(row table.Row) bool { return isDated(row.Cell(c)) }) }))
 	}
-	clock := first(keep(times, s.hasOnlyClocks))
+	clock := first(filter(times, s.hasOnlyClocks))
 	switch {
 	case date == noColumn && clock != noColumn:
 		return nil, errors.New("has times of day but no dates; export it with a date column")
@@ -116,7 +116,7 @@ func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
 	case date == noColumn:
 		date = slices.Concat(times, dates)[0] // Its rows will say what is wrong.
 	case clock == noColumn && !s.hasFullStamps(date):
-		clock = first(slices.Concat(keep(free, s.hasOnlyClocks), keep(times, func(c int) bool { return c != date })))
+		clock = first(slices.Concat(filter(free, s.hasOnlyClocks), filter(times, func(c int) bool { return c != date })))
 		if clock == noColumn {
 			s.report.note("the stamps have no time of day, so each is taken as midnight")
 		}
@@ -171,16 +171,9 @@ func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, ok bo
 
 // wallClock returns the stamp as if it were UTC.
 func (s *sheet) wallClock(stamp cell.Stamp) (nanoseconds int64, ok bool, err error) {
-	d := &s.dates
-	if stamp.Date != d.last {
-		if stamp.Date.Order == "" && d.order == "" {
-			d.order, err = s.findDateOrder()
-			if err != nil {
-				return 0, false, err
-			}
-		}
-		d.last = stamp.Date
-		d.midnight, d.exists = stamp.Date.Midnight(d.order)
+	if stamp.Date.Order == "" && s.report.DateOrder == "" {
+		s.report.DateOrder, err = s.findDateOrder()
 	}
-	return d.midnight.Add(stamp.Clock).UnixNano(), d.exists, nil
+	midnight, exists := stamp.Date.Midnight(s.report.DateOrder)
+	return midnight.UnixNano() + int64(stamp.Clock), exists, err
 }

@@ -9,8 +9,8 @@ import (
 	"roomgate/gateway/platform/table"
 )
 
-// maxVerdicts bounds the status texts whose meaning is remembered.
-const maxVerdicts = 10 * table.MaxColumns
+// maxStatusTexts bounds the status texts whose meaning is remembered.
+const maxStatusTexts = 10 * table.MaxColumns
 
 // status is a text in a status column.
 type status struct {
@@ -64,18 +64,18 @@ func (r *reader) statusesOf(value int) []int {
 
 func (r *reader) isFlagged(src *source, row table.Row) bool {
 	for _, column := range src.statuses {
-		verdict, known := r.verdicts[status{column, row.Cell(column)}]
+		validity, known := r.validities[status{column, row.Cell(column)}]
 		if !known {
 			name, text := r.columns[column].title(), row.Cell(column)
-			verdict = label.Judge(name, text)
-			if verdict == label.Unclear {
+			validity = label.ValidityOf(name, text)
+			if validity == label.Unclear {
 				r.report.note(fmt.Sprintf("%s in column %s is no known fault flag; its values are kept", quote(text), quote(name)))
 			}
-			if len(r.verdicts) < maxVerdicts && len(text) <= maxNameBytes {
-				r.verdicts[status{column, strings.Clone(text)}] = verdict
+			if len(r.validities) < maxStatusTexts && len(text) <= maxNameBytes {
+				r.validities[status{column, strings.Clone(text)}] = validity
 			}
 		}
-		if verdict == label.Faulty {
+		if validity == label.Faulty {
 			return true
 		}
 	}

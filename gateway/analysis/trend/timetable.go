@@ -117,11 +117,11 @@ func (t *timetable) candidates(role label.Role) ([]int, error) {
 // findStamps joins a column of times of day with its own column of dates, or
 // else with the given one.
 func (t *timetable) findStamps(role label.Role, columns []int, date int) (*stampColumn, error) {
-	clock := first(keep(columns, t.hasOnlyClocks))
+	clock := first(filter(columns, t.hasOnlyClocks))
 	if clock == noColumn {
-		return t.addStampColumn(first(append(keep(columns, t.hasFullStamps), columns...)), noColumn, role)
+		return t.addStampColumn(first(append(filter(columns, t.hasFullStamps), columns...)), noColumn, role)
 	}
-	date = first(append(keep(columns, t.hasDates), date))
+	date = first(append(filter(columns, t.hasDates), date))
 	if date == noColumn {
 		return nil, cli.Usagef("has times of day but no dates; add a date column, or name it with --map %sdate=COLUMN", timetablePrefix)
 	}
@@ -142,7 +142,7 @@ func (t *timetable) readRow(row table.Row) error {
 	switch {
 	case err != nil:
 		return err
-	case holds != aNumber || !isHeadCount(people):
+	case holds != numberCell || !isHeadCount(people):
 		t.bad(row, "%s is not a number of people", quote(row.Cell(t.people)))
 	case len(t.bookings) == MaxBookings:
 		return fmt.Errorf("has more than the limit of %d bookings; export a shorter period, or read one room with --room", MaxBookings)
@@ -188,6 +188,6 @@ func (t *timetable) roomOf(row table.Row) (room record.ID, ok bool, err error) {
 		return "", false, nil
 	}
 	name := table.Unescape(row.Cell(t.room))
-	ok, err = t.rooms.admit(name, t.options.Room, t.report)
+	ok, err = t.rooms.include(name, t.options.Room, t.report)
 	return RoomID(name), ok, err
 }

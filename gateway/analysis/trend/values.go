@@ -19,13 +19,13 @@ func (r *reader) readValue(f *feed, row table.Row) (value float64, ok bool, err 
 	}
 	n, holds := readNumber(raw)
 	switch {
-	case holds == aFault || r.isFlagged(f.source, row):
+	case holds == faultCell || r.isFlagged(f.source, row):
 		f.flagged++
-	case holds == aGap:
+	case holds == gapCell:
 		f.gaps++
-	case holds == garbage && f.onTrial && f.readings == 0:
+	case holds == textCell && f.tentative && f.readings == 0:
 		f.ignored = holdsText
-	case holds == garbage:
+	case holds == textCell:
 		r.bad(row, "%s for %s is not a number", quote(raw), quote(f.name))
 	default:
 		if err := f.useUnit(cmp.Or(n.Suffix, row.Cell(r.unit))); err != nil {
@@ -43,8 +43,8 @@ func (r *reader) readValue(f *feed, row table.Row) (value float64, ok bool, err 
 
 func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
 	if f.count == 0 {
-		// Not before now, so that an empty column is no rival to a full one.
-		if err := r.claim(f); err != nil {
+		// Not before now, so that an empty column does not clash with a full one.
+		if err := r.assignSeries(f); err != nil {
 			return err
 		}
 		f.first, f.last = reading.Time, reading.Time
@@ -58,8 +58,8 @@ func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
 	return r.checkSize(progress)
 }
 
-// claim makes f its series' source in this file.
-func (r *reader) claim(f *feed) error {
+// assignSeries makes f its series' source in this file.
+func (r *reader) assignSeries(f *feed) error {
 	owner := r.owners[f.series]
 	switch {
 	case owner == nil:
@@ -67,7 +67,7 @@ func (r *reader) claim(f *feed) error {
 	case owner == f.source, owner.mapped && f.mapped, r.isLong() && label.Key(owner.name) == label.Key(f.name):
 	default:
 		return cli.Usagef("both %s and %s could be %s; choose with %s or %s", quote(owner.name), quote(f.name), f.quantity,
-			Mapping{Quantity: f.quantity, Column: owner.handle}.flag(), Mapping{Quantity: f.quantity, Column: f.handle}.flag())
+			Mapping{Quantity: f.quantity, Column: owner.mapName}.flag(), Mapping{Quantity: f.quantity, Column: f.mapName}.flag())
 	}
 	f.number = r.into.numberOf(f.series)
 	return nil

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,35 +20,40 @@ const (
 	YearFirst  Order = "ymd"
 )
 
-var dateLayouts = map[Order][]string{
-	DayFirst:   {"2 1 2006", "2 1 06"},
-	MonthFirst: {"1 2 2006", "1 2 06"},
-	YearFirst:  {"2006 1 2", "06 1 2"},
-}
-
 // Date is three numbers as they were written.
 type Date struct {
 	Parts [3]string
 	Order Order
 	// Dotted is set for a date like 01.02.2024.
 	Dotted bool
+
+	// These are when it begins in each order, or zero where it does not exist.
+	dayFirst, monthFirst, yearFirst time.Time
 }
 
 // Midnight returns when the date begins in UTC, if it exists and lies from
 // 1970 to 2199. The order counts only where the date has none of its own.
 func (d Date) Midnight(order Order) (time.Time, bool) {
-	if d.Order != "" {
-		order = d.Order
+	t := d.yearFirst
+	switch cmp.Or(d.Order, order) {
+	case DayFirst:
+		t = d.dayFirst
+	case MonthFirst:
+		t = d.monthFirst
 	}
-	for _, layout := range dateLayouts[order] {
-		if t, err := time.Parse(layout, strings.Join(d.Parts[:], " ")); err == nil {
-			if t.Year() == 1969 { // what time.Parse makes of "69"
-				t = t.AddDate(100, 0, 0)
-			}
-			return t, 1970 <= t.Year() && t.Year() <= 2199
+	return t, 1970 <= t.Year() && t.Year() <= 2199
+}
+
+// parse returns the date by the first layout that fits.
+func (d Date) parse(layouts ...string) time.Time {
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, strings.Join(d.Parts[:], " ")); err == nil && t.Year() == 1969 {
+			return t.AddDate(100, 0, 0) // "69" is 2069.
+		} else if err == nil {
+			return t
 		}
 	}
-	return time.Time{}, false
+	return time.Time{}
 }
 
 // dateForms are the ways to write a date. Each has its three parts as groups.
@@ -89,6 +95,7 @@ func cutDate(text string) (d Date, rest string, ok bool) {
 				return Date{}, "", false
 			}
 		}
+		d.dayFirst, d.monthFirst, d.yearFirst = d.parse("2 1 2006", "2 1 06"), d.parse("1 2 2006", "1 2 06"), d.parse("2006 1 2", "06 1 2")
 		return d, text[len(match[0]):], true
 	}
 	return Date{}, "", false

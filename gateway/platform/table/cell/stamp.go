@@ -167,7 +167,6 @@ func countedStamp(text string) (Stamp, bool) {
 }
 
 func stampAt(t time.Time) Stamp {
-	year, month, day := t.UTC().Date()
-	date := Date{Parts: [3]string{strconv.Itoa(year), strconv.Itoa(int(month)), strconv.Itoa(day)}, Order: YearFirst}
-	return Stamp{Date: date, Clock: time.Duration(t.UnixNano()) % (24 * time.Hour), HasDate: true, HasClock: true}
+	midnight := t.UTC().Truncate(24 * time.Hour)
+	return Stamp{Date: Date{Order: YearFirst, yearFirst: midnight}, Clock: t.Sub(midnight), HasDate: true, HasClock: true}
 }

@@ -56,13 +56,13 @@ var (
 		"position pos feedback actual current measured reading present atmospheric barometric volume raum innen gehalt konzentration of")
 	supply = setOf("supply discharge sa da zuluft")
 	// With one of these, a keyword is about something else than the room's air.
-	elsewhere = setOf("return exhaust extract mixed ra ma ea abluft coil offcoil water chw hw chilled boiler filter duct static " +
+	notRoomAir = setOf("return exhaust extract mixed ra ma ea abluft coil offcoil water chw hw chilled boiler filter duct static " +
 		"differential diff delta sound dew dewpoint wetbulb radiant globe surface wall slab soil cpu chip board battery device " +
 		"fridge freezer color colour ratio absolute abs specific vapor vapour equivalent min max minimum maximum std " +
 		"alarm limit offset command cmd feels apparent status flag fault error quality")
 
-	heads    = setOf("people persons person occupants headcount personen personenzahl attendees attendance")
-	presence = setOf("occupant occupancy occupied unoccupied occ presence vacant vacancy belegung belegt anwesenheit prasenz " +
+	peopleWords = setOf("people persons person occupants headcount personen personenzahl attendees attendance")
+	presence    = setOf("occupant occupancy occupied unoccupied occ presence vacant vacancy belegung belegt anwesenheit prasenz " +
 		"label class truth")
 	counting = setOf("count number num no n total anzahl observed")
 
@@ -83,16 +83,16 @@ var (
 func Of(text string) Meaning {
 	name, unit := CutUnit(text)
 	words := split(name)
-	telling := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return filler[w] || isNumber(w) })
+	significant := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return filler[w] || isNumber(w) })
 	m := Meaning{Unit: unit}
 	isPlain := plainName().MatchString(text)
 
-	switch q, obvious := knownQuantity(telling, isPlain); {
+	switch q, obvious := knownQuantity(significant, isPlain); {
 	case setpoint.hasAny(words):
 		m.Kind = Setpoint
-	case isHeadCount(telling):
-		m.Kind, m.Quantity, m.Obvious = Known, record.People, len(telling) <= 2
-	case heads.hasAny(words) || presence.hasAny(words) && q == "" || slices.Equal(telling, []string{"count"}):
+	case isHeadCount(significant):
+		m.Kind, m.Quantity, m.Obvious = Known, record.People, len(significant) <= 2
+	case peopleWords.hasAny(words) || presence.hasAny(words) && q == "" || slices.Equal(significant, []string{"count"}):
 		m.Kind = Presence
 	case weather.hasAny(words):
 		m.Kind = Weather
@@ -118,10 +118,11 @@ func Of(text string) Meaning {
 func knownQuantity(words []string, onlyLast bool) (q record.Quantity, obvious bool) {
 	supplied := supply.hasAny(words)
 	words = slices.DeleteFunc(slices.Clone(words), func(w string) bool { return supply[w] })
-	if len(words) == 0 || elsewhere.hasAny(words) {
+	if len(words) == 0 || notRoomAir.hasAny(words) {
 		return "", false
 	}
-	if q = keywords[words[len(words)-1]]; q == "" && !onlyLast {
+	q = keywords[words[len(words)-1]]
+	if q == "" && !onlyLast {
 		q = keywords[words[0]]
 	}
 	switch {
@@ -138,11 +139,11 @@ func knownQuantity(words []string, onlyLast bool) (q record.Quantity, obvious bo
 func isHeadCount(words []string) bool {
 	counted := counting.hasAny(words)
 	words = slices.DeleteFunc(slices.Clone(words), func(w string) bool { return counting[w] })
-	if len(words) == 0 || elsewhere.hasAny(words) {
+	if len(words) == 0 || notRoomAir.hasAny(words) {
 		return false
 	}
 	last := words[len(words)-1]
-	return heads[last] && (last != "person" || counted) || counted && (last == "occupant" || last == "occupancy")
+	return peopleWords[last] && (last != "person" || counted) || counted && (last == "occupant" || last == "occupancy")
 }
 
 func isBookkeeping(words []string) bool {

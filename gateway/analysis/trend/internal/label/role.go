@@ -81,12 +81,12 @@ func StatusOf(name string) (subject string, ok bool) {
 	return strings.Join(rest, " "), len(words) > 0 && statusWords[words[len(words)-1]]
 }
 
-// Verdict is what a status says about a value.
-type Verdict int
+// Validity is what a status says about a value.
+type Validity int
 
-// The verdicts.
+// What a status can say.
 const (
-	Sound Verdict = iota
+	Valid Validity = iota
 	Faulty
 	Unclear
 )
@@ -95,23 +95,23 @@ var (
 	faultWords = setOf("fault faulty down stale disabled null bad error err invalid fail failed failure offline unreliable uncertain " +
 		"overridden override hidden service not nok missing loss fehler storung ungultig")
 	// An alarm is about the room, not the sensor: that value is the one that counts.
-	soundWords = setOf("ok okay good normal valid online none alarm unacked in start reliable gut")
+	validWords = setOf("ok okay good normal valid online none alarm unacked in start reliable gut")
 )
 
-// Judge reads a cell such as "{ok}" or "{down,stale}" in the named column.
-func Judge(column, status string) Verdict {
+// ValidityOf reads a cell such as "{ok}" or "{down,stale}" in the named column.
+func ValidityOf(column, status string) Validity {
 	words := split(status)
 	text := strings.Join(words, " ")
 	isSwitch := faultWords.hasAny(split(column)) // "fault" holds yes or no
 	switch {
 	case text == "no fault detected", text == "no error", text == "no fault", text == "":
-		return Sound
+		return Valid
 	case isSwitch && (text == "false" || text == "no" || text == "ok" || strings.Trim(text, "0 ") == ""):
-		return Sound
+		return Valid
 	case isSwitch || faultWords.hasAny(words) || text == "no data" || text == "no sensor":
 		return Faulty
-	case soundWords.hasAny(words):
-		return Sound
+	case validWords.hasAny(words):
+		return Valid
 	}
 	return Unclear
 }

@@ -24,7 +24,7 @@ var units = func() map[string]drivers.Unit {
 	}
 	for unit := range strings.FieldsSeq("ppb lux lx dB dBA dBm V mV mA W kW Wh kWh Hz rpm m/s km/h mph mm psi bar inHg mmHg " +
 		"inH2O inwc gpm L/min L/h m³/min g/kg g/m³ mg/m³ µg/m³ ug/m³ W/m² Bq/m³") {
-		bySpelling[squeezeUnit(unit)] = drivers.Unit(unit)
+		bySpelling[unitKey(unit)] = drivers.Unit(unit)
 	}
 	return bySpelling
 }()
@@ -32,10 +32,10 @@ var units = func() map[string]drivers.Unit {
 // "Â" is what is left of UTF-8 that was once opened as Windows-1252.
 var unitFiller = strings.NewReplacer(" ", "", "_", "", ".", "", "^", "", "â", "", "³", "3", "²", "2", "º", "°", "˚", "°", "\ufffd", "°")
 
-func squeezeUnit(text string) string { return unitFiller.Replace(strings.ToLower(text)) }
+func unitKey(text string) string { return unitFiller.Replace(strings.ToLower(text)) }
 
 // Unit returns the unit that text spells, with or without brackets, or "".
-func Unit(text string) drivers.Unit { return units[squeezeUnit(strings.Trim(text, "()[]"))] }
+func Unit(text string) drivers.Unit { return units[unitKey(strings.Trim(text, "()[]"))] }
 
 var brackets = pattern(`\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}`)
 
@@ -59,7 +59,8 @@ func CutUnit(text string) (name string, unit drivers.Unit) {
 	for i, r := range name {
 		boundary := strings.ContainsRune(" ,_-./:", previous) || strings.ContainsRune("°º%℃℉", r) ||
 			unicode.IsLower(previous) && unicode.IsUpper(r)
-		if previous = r; i == 0 || !boundary || len(name)-i > longestUnit {
+		previous = r
+		if i == 0 || !boundary || len(name)-i > longestUnit {
 			continue
 		}
 		// "count" and "people" end many a name of which they are no unit.
