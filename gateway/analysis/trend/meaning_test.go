@@ -82,6 +82,7 @@ func TestQuestionsNameTheFlag(t *testing.T) {
 		{name: "presence as an input", file: oneRow("co2,occupied", "612,1"), flags: "--map pir=occupied", says: "can only be taken for people"},
 		{name: "no such room", file: longFile("a,co2,500,"), flags: "--room b", says: `--room b: there is no such room; there are "a"`},
 		{name: "1,234", file: "time;light\n2024-03-13 13:00;1,234\n", says: `"1,234" on line 2 is 1.234 or 1234; name the decimal mark with --decimal`},
+		{name: "a wrong encoding", file: clean, flags: "--encoding utf-16le", says: "check --encoding"},
 		{name: "prose", file: "Dear all,\nthe export is attached.\n", says: "--map time=COLUMN"},
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/table"
 	"roomgate/gateway/platform/table/cell"
+	"roomgate/gateway/platform/text"
 )
 
 const noColumn = -1
@@ -71,6 +72,9 @@ func openSheet(path string, o Options, timeRoles ...label.Role) (*sheet, error) 
 	})
 	if err != nil {
 		file.Close()
+		if o.Encoding != (text.Encoding{}) {
+			err = fmt.Errorf("%w; check --encoding too", err)
+		}
 		return nil, err
 	}
 	report := &FileReport{Path: displayName(path), HeaderLine: h.line}

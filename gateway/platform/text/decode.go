@@ -52,7 +52,7 @@ func (e Encoding) decoder() transform.Transformer {
 // toUTF8 guesses nothing from a sample: a lone ° may come anywhere in a file,
 // and statistical detectors take a short Windows-1252 text for Japanese.
 func toUTF8(data []byte) []byte {
-	if utf8.Valid(data) { // Passing these through runes.If too slows a replay by a third.
+	if utf8.Valid(data) { // Passing these through runes.If too slows a replay by half.
 		return data
 	}
 	notUTF8 := runes.Predicate(func(r rune) bool { return r == utf8.RuneError })

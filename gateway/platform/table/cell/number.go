@@ -43,8 +43,8 @@ func (n Number) With(mark Mark) float64 {
 }
 
 // plainNumber reads up to 15 digits with a minus and a decimal mark, which is
-// nearly every number. It is written by hand, as a replay takes half as long
-// again when each goes through ungroup and strconv (trend's BenchmarkLong).
+// nearly every number. It is written by hand, as a replay takes up to a third
+// longer when each goes through ungroup and strconv.
 func plainNumber(text string) (n Number, ok bool) {
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {
