@@ -63,7 +63,8 @@ func TestALongPipeKeepsEveryRow(t *testing.T) {
 	}
 	seen := 0
 	err := scan(t, content.String(), func(r Row) {
-		if seen++; r.Line != seen || r.Cell(0) != filler || r.Cell(1) != fmt.Sprint(seen) {
+		seen++
+		if r.Line != seen || r.Cell(0) != filler || r.Cell(1) != fmt.Sprint(seen) {
 			t.Fatalf("row %d came as line %d, ending in %q", seen, r.Line, r.Cell(1))
 		}
 	})
