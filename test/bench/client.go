@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net"
 	"time"
 
@@ -19,34 +18,27 @@ type client struct {
 	lastID uint16
 }
 
-func (r *rig) connect(b *broker) (*client, error) {
-	conn, err := net.Dial("tcp", b.address)
-	if err != nil {
-		return nil, err
-	}
+func (r *rig) connect(b *broker) *client {
+	conn := get(net.Dial("tcp", b.address))
 	r.atClose(func() { conn.Close() })
 	c := &client{in: bufio.NewReaderSize(conn, 64<<10), out: bufio.NewWriterSize(conn, 64<<10)}
 	hello := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)
 	hello.ProtocolName, hello.ProtocolVersion, hello.CleanSession, hello.ClientIdentifier = "MQTT", 4, true, rand.Text()[:20]
 	hello.Keepalive = 3600
-	return c, c.ask(hello)
+	c.ask(hello)
+	return c
 }
 
-func (c *client) ask(request packets.ControlPacket) error {
-	if err := errors.Join(request.Write(c.out), c.out.Flush()); err != nil {
-		return err
-	}
-	_, err := packets.ReadPacket(c.in)
-	return err
+func (c *client) ask(request packets.ControlPacket) {
+	must(errors.Join(request.Write(c.out), c.out.Flush()))
+	get(packets.ReadPacket(c.in))
 }
 
 // publisher returns a client for publish.
-func (r *rig) publisher(b *broker) (*client, error) {
-	c, err := r.connect(b)
-	if err == nil {
-		go func() { _, _ = c.in.Discard(1<<31 - 1) }() // The tally finds out what the acknowledgements would tell.
-	}
-	return c, err
+func (r *rig) publisher(b *broker) *client {
+	c := r.connect(b)
+	go func() { _, _ = c.in.Discard(1<<31 - 1) }() // The tally finds out what the acknowledgements would tell.
+	return c
 }
 
 // publish queues a message at QoS 1, until flush.
@@ -60,16 +52,11 @@ func (c *client) publish(topic string, payload []byte) {
 func (c *client) flush() error { return c.out.Flush() }
 
 // subscribe calls receive for each message, until the rig is closed.
-func (r *rig) subscribe(b *broker, filter string, receive func(payload []byte, at time.Time)) error {
-	c, err := r.connect(b)
-	if err != nil {
-		return err
-	}
+func (r *rig) subscribe(b *broker, filter string, receive func(payload []byte, at time.Time)) {
+	c := r.connect(b)
 	request := packets.NewControlPacket(packets.Subscribe).(*packets.SubscribePacket)
 	request.MessageID, request.Topics, request.Qoss = 1, []string{filter}, []byte{1}
-	if err := c.ask(request); err != nil {
-		return fmt.Errorf("subscribe to %s: %w", filter, err)
-	}
+	c.ask(request)
 	go func() {
 		for packet, err := packets.ReadPacket(c.in); err == nil; packet, err = packets.ReadPacket(c.in) {
 			if message, ok := packet.(*packets.PublishPacket); ok {
@@ -83,5 +70,4 @@ func (r *rig) subscribe(b *broker, filter string, receive func(payload []byte, a
 			}
 		}
 	}()
-	return nil
 }

@@ -26,64 +26,44 @@ func (o outcome) p50() float64       { return milliseconds(o.latencies[len(o.lat
 func (o outcome) p99() float64       { return milliseconds(o.latencies[len(o.latencies)*99/100]) }
 
 // run has send publish a job, and ends when all of it has arrived.
-func (s stage) run(j job, send func(*tally) error) (o outcome, err error) {
-	t, err := s.tally(j)
-	if err != nil {
-		return o, err
-	}
-	o.readings = j.readings()
-	o.usage, err = s.process.measure(func() error {
+func (s stage) run(j job, send func(*tally)) outcome {
+	t, o := s.tally(j), outcome{readings: j.readings()}
+	o.usage = s.process.measure(func() {
 		began := time.Now()
-		if err := send(t); err != nil {
-			return err
-		}
-		ended, err := t.awaitAll(s.rig)
-		o.took = ended.Sub(began)
-		return err
+		send(t)
+		o.took = t.awaitAll().Sub(began)
 	})
 	o.latencies = t.latencies()
-	return o, err
+	return o
 }
 
 // backlog sends a job of the past at once.
-func (r *rig) backlog(s subject, j job, window int) (outcome, error) {
-	st, err := r.stage(s, j, window)
-	if err != nil {
-		return outcome{}, err
-	}
+func (r *rig) backlog(s subject, j job, window int) outcome {
+	st := r.stage(s, j, window)
 	j = j.past()
-	return st.run(j, func(*tally) error { return j.publishAll(st.sensors) })
+	return st.run(j, func(*tally) { j.publishAll(st.sensors) })
 }
 
 // steady spreads each slot's readings evenly over its interval, stamped with
 // its time. The sensors take their turns in the given order.
-func (r *rig) steady(s subject, j job, order []int) (outcome, error) {
-	st, err := r.stage(s, j, wideWindow)
-	if err != nil {
-		return outcome{}, err
-	}
+func (r *rig) steady(s subject, j job, order []int) outcome {
+	st := r.stage(s, j, wideWindow)
 	j = j.coming()
-	return st.run(j, func(t *tally) error {
+	return st.run(j, func(t *tally) {
 		for slot := range j.slots {
 			for turn, sensor := range order {
-				next := j.reading(slot*j.sensors() + sensor)
 				due := j.time(slot).Add(j.interval * time.Duration(turn) / time.Duration(len(order)))
-				if err := st.sendAt(due, next, j.time(slot), t); err != nil {
-					return err
-				}
+				st.sendAt(due, j.reading(slot*j.sensors()+sensor), j.time(slot), t)
 			}
 		}
-		return nil
 	})
 }
 
-func (s stage) sendAt(due time.Time, r reading, stamp time.Time, t *tally) error {
-	if err := s.sleepUntil(due); err != nil {
-		return err
-	}
+func (s stage) sendAt(due time.Time, r reading, stamp time.Time, t *tally) {
+	sleepUntil(due)
 	s.sensors.publish(r.topic(), r.payload(stamp))
 	t.send(r, time.Now())
-	return s.sensors.flush()
+	must(s.sensors.flush())
 }
 
 // figure is what to compare, with its target as a ratio to Telegraf.
@@ -93,12 +73,9 @@ type figure struct {
 	wanted target
 }
 
-func compare(r *rig, title string, run func(*rig, subject) (outcome, error), figures ...figure) error {
+func compare(r *rig, title string, run func(*rig, subject) outcome, figures ...figure) {
 	all := subjects()
-	outcomes, err := inTurns(r, r.runs, all, run)
-	if err != nil {
-		return err
-	}
+	outcomes := inTurns(r, runs, all, run)
 	t, heads := newTable(title), []string{""}
 	for _, s := range all {
 		heads = append(heads, s.name)
@@ -119,16 +96,16 @@ func compare(r *rig, title string, run func(*rig, subject) (outcome, error), fig
 		}
 		t.line(append(cells, "")...)
 	}
-	return t.Flush()
+	must(t.Flush())
 }
 
-func compareBacklog(r *rig) error {
-	return compare(r, "Backlog: 60,000 readings of 250 rooms at once",
-		func(r *rig, s subject) (outcome, error) { return r.backlog(s, building, wideWindow) },
+func compareBacklog(r *rig) {
+	compare(r, "Backlog: 60,000 readings of 250 rooms at once",
+		func(r *rig, s subject) outcome { return r.backlog(s, building, wideWindow) },
 		figure{"readings a second", outcome.rate, target{least: 2}})
 }
 
-func compareSteady(r *rig) error {
+func compareSteady(r *rig) {
 	j := building
 	j.slots = 30
 	scattered := rand.New(rand.NewPCG(1, 1)).Perm(j.sensors())
@@ -136,15 +113,11 @@ func compareSteady(r *rig) error {
 		name  string
 		order []int
 	}{{"room by room", slices.Sorted(slices.Values(scattered))}, {"in a scattered order", scattered}} {
-		err := compare(r, "Steady: 1,000 readings a second for 30 s, "+turns.name,
-			func(r *rig, s subject) (outcome, error) { return r.steady(s, j, turns.order) },
+		compare(r, "Steady: 1,000 readings a second for 30 s, "+turns.name,
+			func(r *rig, s subject) outcome { return r.steady(s, j, turns.order) },
 			figure{"CPU-s per 100,000", outcome.cpuShare, target{most: 0.75}},
 			figure{"peak RSS, MiB", outcome.memory, target{most: 0.8}},
 			figure{"bytes written a reading", outcome.bytesEach, target{most: 0.6}},
 			figure{"p99 to the subscriber, ms", outcome.p99, target{most: 0.04}})
-		if err != nil {
-			return err
-		}
 	}
-	return nil
 }

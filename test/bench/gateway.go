@@ -55,12 +55,8 @@ func (g gateway) config() string {
 }
 
 // start returns once the daemon has subscribed.
-func (g gateway) start(r *rig) (*process, error) {
-	config, err := r.write(configFile, g.config())
-	if err != nil {
-		return nil, err
-	}
-	command := append(g.under, r.roomgate(), "run", "--config", config)
+func (g gateway) start(r *rig) *process {
+	command := append(g.under, built("roomgate"), "run", "--config", r.write(configFile, g.config()))
 	if g.in == nil {
 		return r.start(g.env, command[0], command[1:]...)
 	}
@@ -69,11 +65,22 @@ func (g gateway) start(r *rig) (*process, error) {
 
 // status asks the rig's daemon. It holds nothing if that does not answer.
 func (r *rig) status() gjson.Result {
-	text, _ := exec.CommandContext(r.ctx, r.roomgate(), "status", "--json", "--config", r.path(configFile)).Output()
+	text, _ := exec.Command(built("roomgate"), "status", "--json", "--config", r.path(configFile)).Output()
 	return gjson.ParseBytes(text)
 }
 
-// awaitUsed waits until the rig's daemon has put so many readings into records.
-func (r *rig) awaitUsed(readings int) error {
-	return r.await("the gateway to take all readings", time.Second, func() bool { return r.status().Get("counters.used").Int() >= int64(readings) })
+// fill starts the gateway with a broker for its sensors, and returns once it has taken its job.
+func (g *gateway) fill(r *rig) *process {
+	g.in = r.startBroker(defaultWindow)
+	daemon := g.start(r)
+	g.job.publishBatches(r.publisher(g.in))
+	await("the gateway to take all readings", time.Second, func() bool { return r.status().Get("counters.used").Int() >= int64(g.job.readings()) })
+	return daemon
+}
+
+// cutOff returns a gateway whose uplink's broker hangs.
+func (r *rig) cutOff(j job) gateway {
+	hung := listen()
+	r.atClose(func() { hung.Close() })
+	return gateway{job: j, out: &broker{address: hung.Addr().String()}}
 }

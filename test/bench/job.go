@@ -66,16 +66,16 @@ func (r reading) payload(stamp time.Time) []byte {
 }
 
 // publishAll sends the whole job at once, a message for each reading.
-func (j job) publishAll(sensors *client) error {
+func (j job) publishAll(sensors *client) {
 	for i := range j.readings() {
 		r := j.reading(i)
 		sensors.publish(r.topic(), r.payload(j.time(r.slot)))
 	}
-	return sensors.flush()
+	must(sensors.flush())
 }
 
 // publishBatches is a quick way to fill a store.
-func (j job) publishBatches(sensors *client) error {
+func (j job) publishBatches(sensors *client) {
 	const batch = 100
 	for from := 0; from < j.slots; from += batch {
 		for sensor := range j.sensors() {
@@ -87,5 +87,5 @@ func (j job) publishBatches(sensors *client) error {
 			sensors.publish(r.topic(), []byte("["+strings.Join(items, ",")+"]"))
 		}
 	}
-	return sensors.flush()
+	must(sensors.flush())
 }

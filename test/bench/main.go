@@ -4,7 +4,6 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -16,7 +15,7 @@ import (
 
 type benchmark struct {
 	name string
-	run  func(*rig) error
+	run  func(*rig)
 }
 
 var benchmarks = []benchmark{
@@ -37,35 +36,27 @@ func main() {
 		names = append(names, b.name)
 	}
 	only := flag.String("only", strings.Join(names, ","), "the benchmarks to run")
-	runs := flag.Int("runs", 3, "the runs that each median is taken from")
+	flag.IntVar(&runs, "runs", 3, "the runs that each median is taken from")
 	dir := flag.String("dir", "/var/tmp", "a `folder` on the disk to measure; a tmpfs would not sync")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")
-	if *runs < 1 || flag.NArg() > 0 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }) {
+	if runs < 1 || flag.NArg() > 0 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }) {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := runAll(chosen, *runs, *dir); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
-}
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	go func() { must(fmt.Errorf("%v", <-interrupts)) }()
 
-func runAll(chosen []string, runs int, dir string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	defer stop()
-	r, err := newRig(ctx, dir, runs)
-	if err != nil {
-		return err
-	}
-	defer r.close()
-	fmt.Println(r.describeMachine())
+	root.dir = *dir
+	defer root.close()
+	r := root.inner()
+	bin = r.dir
+	build(bin, nil, "roomgate/cmd/roomgate", "roomgate/test/bench/relay")
+	fmt.Println(describeMachine())
 	for _, b := range benchmarks {
 		if slices.Contains(chosen, b.name) {
-			if err := b.run(r); err != nil {
-				return fmt.Errorf("%s: %w", b.name, err)
-			}
+			b.run(r)
 		}
 	}
-	return nil
 }

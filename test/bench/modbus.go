@@ -11,23 +11,9 @@ import (
 // answerTime is about that of a device behind a Modbus gateway on a fast trunk.
 const answerTime = 5 * time.Millisecond
 
-// serveModbus stands in for a job's sensors on Modbus TCP. Each has an address
+// answerModbus stands in for a job's sensors on Modbus TCP. Each has an address
 // of its own, with the value of the present slot in tenths.
-func (r *rig) serveModbus(j job) (address string, err error) {
-	listener, err := listen()
-	if err != nil {
-		return "", err
-	}
-	r.atClose(func() { listener.Close() })
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go answerModbus(conn, j)
-		}
-	}()
-	return listener.Addr().String(), nil
-}
-
-func answerModbus(conn net.Conn, j job) {
+func (j job) answerModbus(conn net.Conn) {
 	defer conn.Close()
 	// A transaction id, the protocol, a length, the address, the function, the register and a count.
 	var request [12]byte

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,21 +18,21 @@ type process struct {
 	ended chan struct{}
 }
 
-func (r *rig) start(env []string, program string, args ...string) (*process, error) {
-	log, err := os.CreateTemp(r.dir, "*.log")
-	if err != nil {
-		return nil, err
-	}
+func (r *rig) start(env []string, program string, args ...string) *process {
+	log := get(os.CreateTemp(r.dir, "*.log"))
 	defer log.Close()
 	p := &process{exec.Command(program, args...), log.Name(), make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = log, log, append(os.Environ(), env...)
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // So that a signal reaches a traced program too.
-	if err := p.cmd.Start(); err != nil {
-		return nil, err
-	}
+	must(p.cmd.Start())
 	go func() { _ = p.cmd.Wait(); close(p.ended) }()
-	r.atClose(func() { p.end(syscall.SIGKILL) })
-	return p, nil
+	r.atClose(func() {
+		if said := p.said(); failed.Load() {
+			fmt.Fprintf(os.Stderr, "%s said:\n%s\n", program, said[max(len(said)-2000, 0):])
+		}
+		p.end(syscall.SIGKILL)
+	})
+	return p
 }
 
 func (p *process) hasEnded() bool {
@@ -57,15 +56,6 @@ func (p *process) said() string {
 	return string(text)
 }
 
-// blame adds the end of the process's log to an error.
-func (p *process) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	said := p.said()
-	return fmt.Errorf("%w; %s said:\n%s", err, filepath.Base(p.cmd.Path), said[max(len(said)-2000, 0):])
-}
-
 // usage is what the kernel has counted for a process.
 type usage struct {
 	cpu time.Duration
@@ -76,17 +66,10 @@ type usage struct {
 	peakRSS int64
 }
 
-func (u usage) since(before usage) usage {
-	return usage{u.cpu - before.cpu, u.written - before.written, u.wakeups - before.wakeups, u.peakRSS}
-}
-
-func (p *process) usage() (u usage, err error) {
+func (p *process) usage() (u usage) {
 	number := func(path, label string) int64 {
-		text, readErr := os.ReadFile(path)
-		_, rest, _ := strings.Cut(string(text), label)
-		n, parseErr := strconv.ParseInt(append(strings.Fields(rest), "")[0], 10, 64)
-		err = errors.Join(err, readErr, parseErr)
-		return n
+		_, rest, _ := strings.Cut(string(get(os.ReadFile(path))), label)
+		return get(strconv.ParseInt(append(strings.Fields(rest), "")[0], 10, 64))
 	}
 	dir := fmt.Sprint("/proc/", p.cmd.Process.Pid)
 	u.written, u.peakRSS = number(dir+"/io", "\nwrite_bytes:"), number(dir+"/status", "VmHWM:")<<10
@@ -95,23 +78,18 @@ func (p *process) usage() (u usage, err error) {
 		u.cpu += time.Duration(number(thread+"/schedstat", ""))
 		u.wakeups += number(thread+"/status", "\nvoluntary_ctxt_switches:")
 	}
-	return u, p.blame(err)
+	return u
 }
 
 // forgetPeak has the peak RSS start over from the present.
-func (p *process) forgetPeak() error {
-	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0o200)
+func (p *process) forgetPeak() {
+	must(os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0o200))
 }
 
 // measure returns what a process uses while f runs.
-func (p *process) measure(f func() error) (usage, error) {
-	before, err := p.usage()
-	if err != nil {
-		return usage{}, err
-	}
-	if err := f(); err != nil {
-		return usage{}, p.blame(err)
-	}
-	after, err := p.usage()
-	return after.since(before), err
+func (p *process) measure(f func()) usage {
+	before := p.usage()
+	f()
+	u := p.usage()
+	return usage{u.cpu - before.cpu, u.written - before.written, u.wakeups - before.wakeups, u.peakRSS}
 }

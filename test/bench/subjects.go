@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"time"
 )
 
@@ -14,11 +13,11 @@ type subject struct {
 	output string
 	layout layout
 	// start returns once the program has subscribed.
-	start func(r *rig, j job, in, out *broker) (*process, error)
+	start func(r *rig, j job, in, out *broker) *process
 }
 
 var (
-	roomgate = subject{"roomgate", "roomgate/+/tx/#", layout{"room", "time", "values"}, func(r *rig, j job, in, out *broker) (*process, error) {
+	roomgate = subject{"roomgate", "roomgate/+/tx/#", layout{"room", "time", "values"}, func(r *rig, j job, in, out *broker) *process {
 		return gateway{job: j, in: in, out: out}.start(r)
 	}}
 	relay    = subject{"bare relay", "out/#", layout{"room", "ts", "values"}, startRelay}
@@ -33,25 +32,22 @@ func subjects() []subject {
 }
 
 // startSubscriber starts a program, and waits until it has so many subscriptions.
-func (r *rig) startSubscriber(in *broker, subscriptions int, env []string, program string, args ...string) (*process, error) {
+func (r *rig) startSubscriber(in *broker, subscriptions int, env []string, program string, args ...string) *process {
 	subscriptions += in.subscriptions()
-	p, err := r.start(env, program, args...)
-	if err != nil {
-		return nil, err
+	p := r.start(env, program, args...)
+	await(program+" to subscribe", 20*time.Millisecond, func() bool { return p.hasEnded() || in.subscriptions() >= subscriptions })
+	if p.hasEnded() {
+		must(errors.New(program + " has ended"))
 	}
-	err = r.await("its subscriptions", 20*time.Millisecond, func() bool { return p.hasEnded() || in.subscriptions() >= subscriptions })
-	if err == nil && p.hasEnded() {
-		err = errors.New("it has ended")
-	}
-	return p, p.blame(err)
+	return p
 }
 
-func startRelay(r *rig, _ job, in, out *broker) (*process, error) {
-	return r.startSubscriber(in, 1, nil, filepath.Join(r.bin, "relay"), in.address, out.address, r.path("relay.db"))
+func startRelay(r *rig, _ job, in, out *broker) *process {
+	return r.startSubscriber(in, 1, nil, built("relay"), in.address, out.address, r.path("relay.db"))
 }
 
-func startTelegraf(r *rig, _ job, in, out *broker) (*process, error) {
-	config, err := r.write("telegraf.conf", fmt.Sprintf(`[agent]
+func startTelegraf(r *rig, _ job, in, out *broker) *process {
+	config := r.write("telegraf.conf", fmt.Sprintf(`[agent]
 flush_interval = "1s"
 omit_hostname = true
 skip_processors_after_aggregators = true
@@ -85,9 +81,6 @@ qos = 1
 data_format = "json"
 json_timestamp_units = "1ms"
 `, r.dir, in.url(), out.url()))
-	if err != nil {
-		return nil, err
-	}
 	return r.startSubscriber(in, 1, nil, "telegraf", "--config", config)
 }
 
@@ -103,25 +96,15 @@ type stage struct {
 // settling lets a subject finish what it does at its start, such as describing its sensors.
 const settling = 2 * time.Second
 
-func (r *rig) stage(s subject, j job, window int) (st stage, err error) {
-	st = stage{rig: r, subject: s}
-	in, err := r.startBroker(window)
-	if err != nil {
-		return st, err
-	}
-	if st.out, err = r.startBroker(wideWindow); err != nil {
-		return st, err
-	}
-	if st.sensors, err = r.publisher(in); err != nil {
-		return st, err
-	}
-	if st.process, err = s.start(r, j, in, st.out); err != nil {
-		return st, err
-	}
-	return st, r.sleepUntil(time.Now().Add(settling))
+func (r *rig) stage(s subject, j job, window int) stage {
+	in, out := r.startBroker(window), r.startBroker(wideWindow)
+	st := stage{rig: r, subject: s, out: out, sensors: r.publisher(in), process: s.start(r, j, in, out)}
+	time.Sleep(settling)
+	return st
 }
 
-func (s stage) tally(j job) (*tally, error) {
+func (s stage) tally(j job) *tally {
 	t := newTally(j, s.subject.layout)
-	return t, s.subscribe(s.out, s.subject.output, t.receive)
+	s.subscribe(s.out, s.subject.output, t.receive)
+	return t
 }

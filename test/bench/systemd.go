@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
 	"io"
 	"net"
-	"os"
 	"strings"
 	"time"
 )
@@ -12,10 +10,10 @@ import (
 // notifySocket takes what a daemon tells systemd.
 type notifySocket struct{ *net.UnixConn }
 
-func (r *rig) standInForSystemd() (notifySocket, error) {
-	_ = os.Remove(r.path("notify")) // That of an earlier start.
-	conn, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: r.path("notify"), Net: "unixgram"})
-	return notifySocket{conn}, err
+func (r *rig) standInForSystemd() notifySocket {
+	conn := get(net.ListenUnixgram("unixgram", &net.UnixAddr{Name: r.path("notify"), Net: "unixgram"}))
+	r.atClose(func() { conn.Close() })
+	return notifySocket{conn}
 }
 
 // env is what the packaged unit gives the daemon.
@@ -23,12 +21,11 @@ func (s notifySocket) env() []string {
 	return []string{"NOTIFY_SOCKET=" + s.LocalAddr().String(), "WATCHDOG_USEC=60000000"}
 }
 
-func (s notifySocket) awaitReady() error {
-	err := s.SetReadDeadline(time.Now().Add(20 * time.Second))
-	for message, n := make([]byte, 4096), 0; err == nil && !strings.Contains(string(message[:n]), "READY=1"); {
-		n, err = s.Read(message)
+func (s notifySocket) awaitReady() {
+	must(s.SetReadDeadline(time.Now().Add(20 * time.Second)))
+	for message, n := make([]byte, 4096), 0; !strings.Contains(string(message[:n]), "READY=1"); {
+		n = get(s.Read(message))
 	}
-	return errors.Join(err, s.SetReadDeadline(time.Time{}))
 }
 
 // drain keeps the daemon from blocking, until the socket is closed.

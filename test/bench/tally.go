@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,12 +67,13 @@ func (t *tally) missing() (int, time.Time) {
 }
 
 // awaitAll returns when the last reading arrived.
-func (t *tally) awaitAll(r *rig) (last time.Time, err error) {
-	missing := 0
-	if err := r.await("the readings", 10*time.Millisecond, func() bool { missing, last = t.missing(); return missing == 0 }); err != nil {
-		return last, fmt.Errorf("%d of %d are missing: %w", missing, t.job.readings(), err)
-	}
-	return last, nil
+func (t *tally) awaitAll() (last time.Time) {
+	await("the last readings", 10*time.Millisecond, func() bool {
+		var missing int
+		missing, last = t.missing()
+		return missing == 0
+	})
+	return last
 }
 
 // latencies returns, rising, how long each room's slot took from its last
