@@ -1,12 +1,17 @@
+// Package gateway is the daemon. It only wires together the parts in the
+// folders below it, and replaces them at a reload without losing a reading.
 package gateway
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
@@ -209,4 +214,26 @@ func (d *daemon) logStart(cfg *config.Config) {
 
 func size(cfg *config.Config) string {
 	return text.Count(len(cfg.Rooms), "room") + " and " + text.Count(len(cfg.Sensors), "sensor")
+}
+
+// Options are what Run and Demo take.
+type Options struct {
+	// Config is the configuration's path; empty is the default.
+	Config string
+	// Version is that of the program.
+	Version string
+	// Logs go to Stderr.
+	Stderr io.Writer
+}
+
+// tuneRuntime sets what suits a small daemon, unless the environment says otherwise.
+func tuneRuntime() {
+	// A message passes several goroutines, and waking a thread for each costs
+	// more than their work.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 }

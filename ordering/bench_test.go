@@ -12,7 +12,7 @@ import (
 func BenchmarkReading(b *testing.B) {
 	for _, size := range []struct{ rooms, lag int }{{10, 0}, {100, 0}, {1000, 0}, {10, 10}, {10, 100}, {10, 1000}} {
 		b.Run(fmt.Sprintf("rooms=%d/waiting=%d", size.rooms, size.rooms*size.lag*3), func(b *testing.B) {
-			m := New(Config{Buffer: math.MaxInt, SilentAfter: 3}, newMapShelf())
+			m := New(Config{Buffer: math.MaxInt, SilentAfter: 3}, newMapStore())
 			now := Now{Wall: origin, Trusted: true}
 			var readings []Reading
 			for i := range size.rooms {
@@ -28,7 +28,8 @@ func BenchmarkReading(b *testing.B) {
 					now.Wall, now.Uptime = now.Wall.add(10*time.Second), now.Uptime+10*time.Second
 				}
 				reading := readings[i%len(readings)]
-				if reading.Stamp = now.Wall; reading.Quantity == "d" {
+				reading.Stamp = now.Wall
+				if reading.Quantity == "d" {
 					if i/len(readings) < size.lag {
 						continue
 					}

@@ -78,7 +78,7 @@ func (b *buffer) open(r *room, at Stamp, since time.Duration) *slot {
 	return s
 }
 
-// fetch swaps back the room's first shelved slot between from and to, unless
+// fetch swaps back the room's first stored slot between from and to, unless
 // that one is in memory anyway.
 func (b *buffer) fetch(r *room, from, to Stamp) *slot {
 	if r.evicted == 0 {

@@ -10,5 +10,5 @@
 // docs/reference/ordering.md states the rules.
 //
 // The memory buffer is a soft bound: each room's next due slot stays in memory
-// whatever its size, and so do up to 16 bytes of deadline for a shelved slot.
+// whatever its size, and so do up to 16 bytes of deadline for a slot on disk.
 package ordering

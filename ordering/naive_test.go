@@ -93,7 +93,8 @@ func (n *naiveRoom) add(now time.Duration, v Value) {
 			case w.successor == nil:
 				n.waiting[i].successor = &loser
 			default:
-				if n.repeat(*w.successor, loser); loser.Stamp > w.successor.Stamp {
+				n.repeat(*w.successor, loser)
+				if loser.Stamp > w.successor.Stamp {
 					n.waiting[i].successor = &loser
 				}
 			}

@@ -113,7 +113,7 @@ func (s *scenario) runMachine(t *testing.T, buffer int) *rig {
 	}
 	r.runTo(scenarioEnd * time.Second)
 	if inMemory, onDisk := r.Waiting(); inMemory+onDisk+len(r.tempStore.waiting) > 0 {
-		t.Fatalf("left over: %d in memory, %d on the shelf, which holds %v", inMemory, onDisk, r.tempStore.waiting)
+		t.Fatalf("left over: %d in memory, %d on disk, which holds %v", inMemory, onDisk, r.tempStore.waiting)
 	}
 	return r
 }

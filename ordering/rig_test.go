@@ -14,7 +14,7 @@ type mapStore struct {
 	sent    map[slotKey]Transaction
 }
 
-func newMapShelf() *mapStore {
+func newMapStore() *mapStore {
 	return &mapStore{map[slotKey]Waiting{}, map[slotKey]Transaction{}}
 }
 
@@ -66,7 +66,7 @@ type released struct {
 }
 
 func newRig(config Config, rooms ...Room) *rig {
-	r := &rig{tempStore: newMapShelf(), config: config, layout: rooms, saved: map[RoomID]RoomState{}}
+	r := &rig{tempStore: newMapStore(), config: config, layout: rooms, saved: map[RoomID]RoomState{}}
 	r.now = Now{Wall: origin, Trusted: true}
 	r.start()
 	return r

@@ -280,7 +280,8 @@ func TestStateFromALeapIsPutRight(t *testing.T) {
 	}}
 	r.now.Trusted = false
 	r.start()
-	if r.drain(); r.State("lab").Last > origin {
+	r.drain()
+	if r.State("lab").Last > origin {
 		t.Error("the room's last slot is still in the future")
 	}
 	play(t, r, "a0@1 a10@10")
@@ -299,11 +300,13 @@ func TestVotesLapse(t *testing.T) {
 	const day = 24 * time.Hour
 	say("a", day)
 	say("b", day)
-	if r.runTo(day); say("c", 0) != day {
+	r.runTo(day)
+	if say("c", 0) != day {
 		t.Error("the time went back over a silence of all")
 	}
 	for say("c", 0) != 0 {
-		if r.runTo(r.now.Uptime + time.Minute); r.now.Uptime > day+voteLife {
+		r.runTo(r.now.Uptime + time.Minute)
+		if r.now.Uptime > day+voteLife {
 			t.Fatal("two that are no longer heard still outvote one that is")
 		}
 	}
@@ -360,7 +363,8 @@ func TestFloodsAreBounded(t *testing.T) {
 			t.Errorf("late reading %d: verdict %d, want %d", i, got, want)
 		}
 	}
-	if r.runTo(5 * time.Second); add("lab", "b", -290) != Accepted || add("lab", "b", -289) != TooLate {
+	r.runTo(5 * time.Second)
+	if add("lab", "b", -290) != Accepted || add("lab", "b", -289) != TooLate {
 		t.Error("half an interval earns one late reading")
 	}
 }
@@ -385,12 +389,12 @@ func TestChangedRoomKeepsWhatWaits(t *testing.T) {
 	}
 }
 
-func TestFullBufferShelvesWhatHasMostTimeLeft(t *testing.T) {
+func TestFullBufferEvictsWhatHasMostTimeLeft(t *testing.T) {
 	config := storyConfig
 	config.Buffer = 2
 	r := newRig(config, storyRoom("ab"))
 	r.runTo(40 * time.Second)
-	add := func(q Quantity, second int, wantShelved ...time.Duration) {
+	add := func(q Quantity, second int, wantStored ...time.Duration) {
 		t.Helper()
 		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: q, Stamp: origin.add(time.Duration(second) * time.Second)}})
 		r.runTo(r.now.Uptime + time.Second)
@@ -400,8 +404,9 @@ func TestFullBufferShelvesWhatHasMostTimeLeft(t *testing.T) {
 				stored = append(stored, key.slot.sub(origin)/time.Second)
 			}
 		}
-		if slices.Sort(stored); !slices.Equal(stored, wantShelved) {
-			t.Fatalf("after %s%d the shelf has %d, want %d", q, second, stored, wantShelved)
+		slices.Sort(stored)
+		if !slices.Equal(stored, wantStored) {
+			t.Fatalf("after %s%d the temp store has %d, want %d", q, second, stored, wantStored)
 		}
 	}
 	add("a", 30)

@@ -62,9 +62,9 @@ func (m *Machine) restoreWaiting(r *room) {
 	m.buffer.promote(r, 0)
 }
 
-// Succeed takes over what a machine with another configuration has learned but
+// TakeOver takes over what a machine with another configuration has learned but
 // does not save: the time that the sensors agree on, and their excuses.
-func (m *Machine) Succeed(old *Machine) {
+func (m *Machine) TakeOver(old *Machine) {
 	old.consensus.tolerance, old.consensus.unheard = m.consensus.tolerance, m.consensus.unheard
 	m.consensus = old.consensus
 	for _, r := range old.listed {
@@ -79,7 +79,7 @@ func (m *Machine) Succeed(old *Machine) {
 	}
 }
 
-// Save shelves every waiting reading, and hands keep the state of each room
+// Save stores every waiting reading, and hands keep the state of each room
 // that has changed since the last call. Call it only after Next has handed
 // out all revisions, which it does first.
 func (m *Machine) Save(keep func(RoomID, RoomState)) {

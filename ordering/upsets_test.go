@@ -29,7 +29,7 @@ func (r *rig) upset(random *rand.Rand, sensorsAhead *time.Duration) (again uint6
 		old := r.Machine
 		r.layout[random.IntN(len(r.layout))].Interval = time.Second << random.IntN(9)
 		r.restart(0)
-		r.Succeed(old)
+		r.TakeOver(old)
 	case 6:
 		r.now.Wall = r.now.Wall.add(step)
 		for _, room := range r.listed {
@@ -55,13 +55,15 @@ func TestInvariantsHoldThroughUpsets(t *testing.T) {
 			var sensorsAhead time.Duration
 			for second := range scenarioEnd {
 				r.runTo(time.Duration(second) * time.Second)
-				if r.drain(); random.IntN(20) == 0 {
+				r.drain()
+				if random.IntN(20) == 0 {
 					added += r.upset(random, &sensorsAhead)
 					r.drain()
 				}
 				for _, reading := range s.readings[second] {
 					reading.Waited, reading.Resent = random.IntN(4) == 0, random.IntN(8) == 0
-					if reading.Unstamped = reading.Quantity == "d"; reading.Unstamped {
+					reading.Unstamped = reading.Quantity == "d"
+					if reading.Unstamped {
 						reading.Stamp, reading.Unsynced = r.Time(r.now), !r.now.Trusted
 					} else {
 						delay := origin.add(r.now.Uptime).sub(reading.Stamp)
@@ -82,7 +84,7 @@ func TestInvariantsHoldThroughUpsets(t *testing.T) {
 			r.runTo(24 * time.Hour)
 			r.checkInvariants(t, added)
 			if inMemory, onDisk := r.Waiting(); inMemory+onDisk > 0 {
-				t.Errorf("left over: %d in memory, %d on the shelf", inMemory, onDisk)
+				t.Errorf("left over: %d in memory, %d on disk", inMemory, onDisk)
 			}
 			first := map[slotKey]bool{}
 			for _, tx := range r.out {

@@ -117,7 +117,8 @@ func TestScatteredChangesShareTheirPages(t *testing.T) {
 	const rooms, slots, perCommit = 250, 20, 10
 	for slot := range Slot(slots) {
 		for i, room := range dice.Perm(rooms) {
-			if release(w, Room(fmt.Sprint("room-", room)), slot); (i+1)%perCommit == 0 {
+			release(w, Room(fmt.Sprint("room-", room)), slot)
+			if (i+1)%perCommit == 0 {
 				f.commit()
 			}
 		}
@@ -133,7 +134,8 @@ func TestSteadyLoadKeepsTheLogAndTheFileInBounds(t *testing.T) {
 		w := f.Writer()
 		w.SetQuota(quota)
 		for step := range 5000 {
-			if release(w, Room(fmt.Sprint("room-", step%250)), Slot(step/250)); step%20 > 0 {
+			release(w, Room(fmt.Sprint("room-", step%250)), Slot(step/250))
+			if step%20 > 0 {
 				continue
 			}
 			f.commit()
@@ -155,7 +157,8 @@ func TestSameStateIsNoChange(t *testing.T) {
 		if got := f.Writer().Changes(); got != 0 && round > 0 {
 			t.Errorf("round %d: %d changes", round, got)
 		}
-		if f.commit(); round == 1 {
+		f.commit()
+		if round == 1 {
 			f.reopen()
 		}
 	}
@@ -168,7 +171,8 @@ func TestApplyingTheLogStaysWithinTheQuota(t *testing.T) {
 	w.SetQuota(quota)
 	for slot := range Slot(5) {
 		for room := range 4000 {
-			if release(w, Room(fmt.Sprint(room*7919%4000)), slot); w.IsFull() || room%20 == 0 {
+			release(w, Room(fmt.Sprint(room*7919%4000)), slot)
+			if w.IsFull() || room%20 == 0 {
 				f.commit()
 			}
 			if w.Space().Used > w.Space().Limit {
@@ -200,7 +204,8 @@ func TestLogIsAppliedInStepsWhenSpaceIsShort(t *testing.T) {
 	if err := f.file.Truncate(int64(w.space.reached)); err != nil {
 		t.Fatal(err)
 	}
-	if w.applyLog(); w.Commit() == nil {
+	w.applyLog()
+	if w.Commit() == nil {
 		t.Fatal("the whole log fits at once")
 	}
 	*w = Writer{store: f.Store}
@@ -235,7 +240,8 @@ func TestSalvageOfTheLog(t *testing.T) {
 			w.SetRoom("lab", state)
 			w.DeletePending("lab", Slot(slot))
 			w.SetPending("lab", Slot(slot+1), []byte("waiting"))
-			if w.Remember(Past{"lab", Slot(slot), []byte(word)}, false); slot == 2 {
+			w.Remember(Past{"lab", Slot(slot), []byte(word)}, false)
+			if slot == 2 {
 				w.applyLog()
 			}
 			f.commit()
@@ -269,7 +275,8 @@ func TestSalvageTakesTheLogOfItsOwnCommit(t *testing.T) {
 		f := newFixture(t)
 		w := f.Writer()
 		for slot := range Slot(100) {
-			if release(w, "lab", slot); slot == 1 {
+			release(w, "lab", slot)
+			if slot == 1 {
 				w.applyLog()
 			}
 			f.commit()

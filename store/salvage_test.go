@@ -123,13 +123,15 @@ func TestSalvage(t *testing.T) {
 
 func TestFileWithOneCommitIsSound(t *testing.T) {
 	f := newFixture(t)
-	if f.reopen(); f.Salvaged() != nil {
+	f.reopen()
+	if f.Salvaged() != nil {
 		t.Errorf("a new file: %v", f.Salvaged().Damage)
 	}
 	if err := f.Writer().Shrink(); err != nil {
 		t.Fatal(err)
 	}
-	if f.reopen(); f.Salvaged() != nil {
+	f.reopen()
+	if f.Salvaged() != nil {
 		t.Errorf("a shrunk file: %v", f.Salvaged().Damage)
 	}
 }
@@ -178,7 +180,8 @@ func TestCutWhileOpen(t *testing.T) {
 	if err := Guard(func() error { f.Writer().Enqueue(2, recordOf(2)); return f.Writer().Commit() }); !errors.Is(err, ErrFailed) {
 		t.Errorf("writing gave %v", err)
 	}
-	if f.reopen(); f.Salvaged() == nil {
+	f.reopen()
+	if f.Salvaged() == nil {
 		t.Error("the file was not salvaged")
 	}
 }

@@ -153,7 +153,8 @@ func startNATSCluster(t *testing.T) (broker outsideBroker) {
 		nodes, broker.urls = append(nodes, node), append(broker.urls, "tcp://"+address)
 	}
 	for deadline := time.Now().Add(patience); !slices.ContainsFunc(nodes, func(n *nats.Server) bool { return len(n.JetStreamClusterPeers()) == len(nodes) }); {
-		if time.Sleep(50 * time.Millisecond); time.Now().After(deadline) {
+		time.Sleep(50 * time.Millisecond)
+		if time.Now().After(deadline) {
 			t.Fatal("the cluster did not form")
 		}
 	}

@@ -71,7 +71,8 @@ func (w *winsenSensor) run(far *os.File) {
 			return
 		}
 		w.bytes.Add(1)
-		switch heard = append(heard, next...); {
+		heard = append(heard, next...)
+		switch {
 		case bytes.HasSuffix(heard, []byte("\xFF\x01\x86\x00\x00\x00\x00\x00\x79")):
 			_, _ = far.WriteString("\xFF\x86\x02\x20\x00\x00\x00\x00\x58")
 		case bytes.HasSuffix(heard, []byte("\xFF\x01\x87\x00\x00\x00\x00\x00\x78")):
@@ -109,7 +110,8 @@ func trunkOf(units ...byte) func(*os.File) {
 			if _, err := far.Read(next); err != nil {
 				return
 			}
-			if heard = append(heard[1:], next...); slices.Contains(units, heard[0]) && bytes.Equal(withCRC(heard[:6]), heard) {
+			heard = append(heard[1:], next...)
+			if slices.Contains(units, heard[0]) && bytes.Equal(withCRC(heard[:6]), heard) {
 				_, _ = far.Write(withCRC(registerReply(heard)))
 			}
 		}
@@ -258,7 +260,8 @@ func TestReadAWirelessSensor(t *testing.T) {
 		watch := g.background("read", "--watch", "--trace", "--wait", "100ms")
 		watch.stdout.await("nothing came")
 		for giveUp, tick := time.Now().Add(patience), time.Tick(50*time.Millisecond); time.Now().Before(giveUp); <-tick {
-			if sensor.reading("in/co2", time.Now(), 742); strings.Contains(watch.stdout.String(), "co2 742 ppm") {
+			sensor.reading("in/co2", time.Now(), 742)
+			if strings.Contains(watch.stdout.String(), "co2 742 ppm") {
 				break
 			}
 		}

@@ -160,7 +160,8 @@ func BenchmarkFogRoundTrip(b *testing.B) {
 		slot = slot.Add(100 * time.Millisecond)
 		time.Sleep(time.Until(slot))
 		began := time.Now()
-		if client.Publish("in/co2", 1, false, fmt.Sprintf(reading, 500+i%500)); !records.Scan() {
+		client.Publish("in/co2", 1, false, fmt.Sprintf(reading, 500+i%500))
+		if !records.Scan() {
 			b.Fatal("no record came: ", records.Err())
 		}
 		outward += time.Since(began)

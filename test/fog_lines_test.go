@@ -40,7 +40,8 @@ func TestSystemFogLinesOutlastLogrotate(t *testing.T) {
 			files := map[bool]int{true: 3, false: 10}[name == "as shipped"]
 			rotator := start(t, "sh", "-c", `until [ "$(ls "$0" | grep -c gz)" -ge "$1" ]; do logrotate -f -s "$2.state" "$2"; sleep 0.05; done; echo done`, dir, fmt.Sprint(files), rules)
 			for len(rotator.stdout.all()) == 0 {
-				if seq++; seq > 100_000 {
+				seq++
+				if seq > 100_000 {
 					t.Fatal("logrotate does not rotate")
 				}
 				gateway.publish(recordJSON("e", seq, "cp/1/lab", 0, 0, `"values":{"co2":700}`))

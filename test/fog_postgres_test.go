@@ -54,7 +54,8 @@ func linkTo(t *testing.T, db *database) *databaseLink {
 		_, _ = io.Copy(writerFunc(func(data []byte) (int, error) {
 			l.held.Lock()
 			defer l.held.Unlock()
-			if sent += int64(len(data)); l.budget.Load() > 0 && sent > l.budget.Load() {
+			sent += int64(len(data))
+			if l.budget.Load() > 0 && sent > l.budget.Load() {
 				return 0, io.ErrClosedPipe
 			}
 			if answered.Swap(false) {

@@ -44,7 +44,8 @@ func serveProgram(tb testing.TB, stdout *os.File, as *syscall.Credential, progra
 	s := &server{tb, log.Name(), cmd.Process.Pid, make(chan struct{})}
 	go func() { _ = cmd.Wait(); close(s.ended) }()
 	tb.Cleanup(func() {
-		if <-s.ended; tb.Failed() || strings.Contains(s.said(), "DATA RACE") {
+		<-s.ended
+		if tb.Failed() || strings.Contains(s.said(), "DATA RACE") {
 			said := s.said()
 			tb.Errorf("%s said:\n%s", program, said[max(len(said)-3000, 0):])
 		}

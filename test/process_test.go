@@ -131,7 +131,8 @@ func start(t *testing.T, program string, args ...string) *process {
 	}
 	go func() { _ = p.cmd.Wait(); close(p.ended) }()
 	t.Cleanup(func() {
-		if <-p.ended; t.Failed() || strings.Contains(p.stderr.String(), "DATA RACE") {
+		<-p.ended
+		if t.Failed() || strings.Contains(p.stderr.String(), "DATA RACE") {
 			t.Errorf("%s said:\n%s", program, p.stderr)
 		}
 	})

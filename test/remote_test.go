@@ -134,7 +134,8 @@ func TestRemoteResend(t *testing.T) {
 	r.send("resend", arguments{"from": pastSlot(1), "to": pastSlot(3), "room": "lab"}).done(`"records":2`)
 	for i, again := range r.records.records(6)[4:] {
 		want := first[1+i]
-		if want.Seq = uint64(5 + i); want.Occupancy == nil || !reflect.DeepEqual(again, want) {
+		want.Seq = uint64(5 + i)
+		if want.Occupancy == nil || !reflect.DeepEqual(again, want) {
 			t.Errorf("resent %+v, want %+v", again, want)
 		}
 	}

@@ -60,7 +60,8 @@ func answering(request, reply string) func(*os.File) {
 			if err != nil {
 				return
 			}
-			if heard = append(heard, chunk[:n]...); bytes.HasSuffix(heard, decode(request)) {
+			heard = append(heard, chunk[:n]...)
+			if bytes.HasSuffix(heard, decode(request)) {
 				heard = nil
 				_, _ = far.Write(decode(reply))
 			}

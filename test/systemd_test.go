@@ -40,7 +40,8 @@ func TestSystemService(t *testing.T) {
 				m.install, m.followTheManual, m.logInWithACredential, m.findEntriesByField, m.refuseAReload,
 				m.useTheBuses, m.recoverFromHangAndCrashes, m.stayDownOnABadStart, m.upgradeWithABacklog, m.removeAndPurge,
 			} {
-				if step(); t.Failed() {
+				step()
+				if t.Failed() {
 					return
 				}
 			}

@@ -89,7 +89,8 @@ func TestTrainFromFiles(t *testing.T) {
 		if _, imputed := rec.Imputed.Get("temperature"); !imputed || rec.Occupancy.Model != record.Forest || whole[i].Imputed != nil {
 			t.Fatalf("record %d is %+v, and with all inputs %+v", i, rec, whole[i])
 		}
-		if fall += whole[i].Occupancy.Confidence - rec.Occupancy.Confidence; rec.Occupancy.Class == record.ClassOf(int(room.people[i])) {
+		fall += whole[i].Occupancy.Confidence - rec.Occupancy.Confidence
+		if rec.Occupancy.Class == record.ClassOf(int(room.people[i])) {
 			right++
 		}
 	}

@@ -108,7 +108,8 @@ func TestSystemBacklogOfALostConnection(t *testing.T) {
 	relay := serveSockets(t, func(client net.Conn) {
 		outage.RLock()
 		server, err := net.Dial("tcp", broker.address)
-		if outage.RUnlock(); err == nil {
+		outage.RUnlock()
+		if err == nil {
 			go func() { _, _ = io.Copy(server, client); server.Close() }()
 			_, _ = io.Copy(client, server)
 		}

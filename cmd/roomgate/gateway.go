@@ -37,7 +37,7 @@ func checkCommand(g *globals) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := status.Check(cmd.Context(), g.config, connect)
 			for _, warning := range report.Warnings {
-				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning.Text)
+				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 			}
 			if g.json {
 				return errors.Join(err, cli.WriteJSON(cmd.OutOrStdout(), report))

@@ -27,7 +27,8 @@ type leapingClock struct {
 func (c *leapingClock) Now() time.Time { return c.now }
 
 func (c *leapingClock) Sleep(_ context.Context, d time.Duration) error {
-	if c.now, c.step = c.now.Add(d+c.step), 0; !c.now.Before(c.end) {
+	c.now, c.step = c.now.Add(d+c.step), 0
+	if !c.now.Before(c.end) {
 		return context.Canceled
 	}
 	return nil
@@ -150,7 +151,8 @@ func TestSharesOfDelayedAndLost(t *testing.T) {
 	arrivals := run(t, setupOf(t, keys{"delayed": 0.3, "lost": 0.1, "max_delay": 20 * time.Minute}), hours(0, 240))
 	delayed, longest := 0.0, time.Duration(0)
 	for _, a := range arrivals {
-		if longest = max(longest, a.delay); a.delay > 0 {
+		longest = max(longest, a.delay)
+		if a.delay > 0 {
 			delayed++
 		}
 	}

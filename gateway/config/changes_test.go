@@ -59,7 +59,8 @@ func TestDeployingAgainReplacesAndRemovingEndsThePause(t *testing.T) {
 	c := mustParse(t, labWithAir)
 	must := func(next *Config, err error) {
 		t.Helper()
-		if c = next; err != nil {
+		c = next
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -71,7 +72,8 @@ func TestDeployingAgainReplacesAndRemovingEndsThePause(t *testing.T) {
 	if len(c.Sensors) != 2 || c.Sensors[1].Reads[0].Quantity != "damper" || !c.Sensors[1].Paused || c.Sensors[0].Paused {
 		t.Errorf("the sensors are %+v", c.Sensors)
 	}
-	if must(c.WithoutSensor("new")); len(c.Sensors) != 1 || string(c.Changes.Encode()) != "{}\n" {
+	must(c.WithoutSensor("new"))
+	if len(c.Sensors) != 1 || string(c.Changes.Encode()) != "{}\n" {
 		t.Errorf("%s is left", c.Changes.Encode())
 	}
 	_, err := c.With(Changes{Sensors: make([]Deployed, maxDeployed+1)})

@@ -161,7 +161,8 @@ func TestNoKeyOrValueIsQuotedBeyondALine(t *testing.T) {
 	for _, file := range files {
 		for _, long := range []string{strings.Repeat("k", 8000), "/" + strings.Repeat("k ", 4000)} {
 			c, err := Parse("a.toml", lines(strings.ReplaceAll(file, "§", long)), all.Drivers())
-			if expectBrief(t, problemsOf(t, err)); c != nil {
+			expectBrief(t, problemsOf(t, err))
+			if c != nil {
 				expectBrief(t, c.Warnings)
 			}
 		}
@@ -189,7 +190,8 @@ func TestFilesAreReadOnceHoweverManyDeployedSensorsAreLeftOut(t *testing.T) {
 		changes.Sensors = append(changes.Sensors, Deployed{record.ID(id), deployedTable(id, "humidity")})
 	}
 	configured = 0
-	if c, err = c.With(changes); err != nil || len(c.leftOut) != maxDeployed || configured != 1 {
+	c, err = c.With(changes)
+	if err != nil || len(c.leftOut) != maxDeployed || configured != 1 {
 		t.Errorf("%v; the file's sensor was read %d times", err, configured)
 	}
 }

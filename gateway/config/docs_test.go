@@ -77,7 +77,8 @@ func TestWirelessExamples(t *testing.T) {
 		case "json":
 			got = yieldOf(t, sensor, block.text)
 		case "text":
-			if checked++; got != block.text {
+			checked++
+			if got != block.text {
 				t.Errorf("%s yields\n%sand the page says\n%s", sensor.ID, got, block.text)
 			}
 		}

@@ -6,9 +6,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/tomlfile"
@@ -17,19 +21,20 @@ import (
 const (
 	minInterval = 10 * time.Millisecond
 	maxInterval = clock.Day
+	leastQuota  = 4 << 20
 	maxBuffer   = 10_000_000
 )
 
 func (l *loader) readGateway(t *tomlfile.Table) {
 	l.config.Gateway = Gateway{
-		ID:         tomlfile.Name(t, "id", defaultGatewayID()),
-		StateDir:   readStateDir(t),
-		Timezone:   readTimezone(t),
-		TrustClock: t.Bool("trust_clock", false),
-		History:    t.Duration("history", 60*clock.Day),
-		Quota:      readQuota(t),
+		ID:            tomlfile.Name(t, "id", defaultGatewayID()),
+		StateDir:      readStateDir(t),
+		Timezone:      readTimezone(t),
+		TrustClock:    t.Bool("trust_clock", false),
+		History:       t.Duration("history", 60*clock.Day),
+		Quota:         tomlfile.Measure(t, "quota", `it as "256 MiB"`, 256<<20, parseQuota),
+		AllowCommands: readAllowed(t),
 	}
-	l.config.Gateway.AllowCommands = readAllowed(t)
 	l.config.HistoryAt = t.Place("history")
 	if t.Has("trust_clock") {
 		l.trustClockAt = t.Place("trust_clock")
@@ -111,4 +116,30 @@ func CheckInterval(interval time.Duration) error {
 		return fmt.Errorf(`%v is out of range; write whole milliseconds from "%v" to "1d"`, interval, minInterval)
 	}
 	return nil
+}
+
+// readAllowed accepts describe, which is always allowed; listing it has no effect.
+func readAllowed(t *tomlfile.Table) (allowed []protocol.Verb) {
+	for _, name := range t.Strings("allow_commands", nil) {
+		if !slices.Contains(protocol.Verbs, protocol.Verb(name)) {
+			t.Reject("allow_commands", "there is no command %.70q; %s", name, tomlfile.Suggest(name, protocol.Verbs, ""))
+		}
+		allowed = append(allowed, protocol.Verb(name))
+	}
+	return allowed
+}
+
+var (
+	sizeForm  = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([mg]i?b)$`)
+	sizeUnits = map[string]float64{"mb": 1e6, "gb": 1e9, "mib": 1 << 20, "gib": 1 << 30}
+)
+
+func parseQuota(text string) (int64, error) {
+	if parts := sizeForm.FindStringSubmatch(strings.ToLower(text)); parts != nil {
+		number, _ := strconv.ParseFloat(parts[1], 64)
+		if size := number * sizeUnits[parts[2]]; leastQuota <= size && size <= float64(record.MaxQuota) {
+			return int64(size), nil
+		}
+	}
+	return 0, fmt.Errorf(`%.40q is not a size from %d to %d MiB; write it as "256 MiB"`, text, leastQuota>>20, record.MaxQuota>>20)
 }

@@ -49,7 +49,8 @@ func TestLogin(t *testing.T) {
 	}
 
 	t.Setenv("CREDENTIALS_DIRECTORY", folderOf(t, "password", "from systemd"))
-	if c, err = parse(all); err != nil || c.Uplinks[0].Login.Password != "from systemd" {
+	c, err = parse(all)
+	if err != nil || c.Uplinks[0].Login.Password != "from systemd" {
 		t.Errorf("systemd's credential was not preferred: %v", err)
 	}
 

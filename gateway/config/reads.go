@@ -140,9 +140,9 @@ func (p *pendingRead) adoptUnit(unit drivers.Unit) {
 }
 
 func (p *pendingRead) rejectChannel(channels []drivers.Channel) {
-	known := make([]string, len(channels))
-	for i, channel := range channels {
-		known[i] = string(channel.Name)
+	var known []drivers.ChannelName
+	for _, channel := range channels {
+		known = append(known, channel.Name)
 	}
 	fix := tomlfile.Suggest(string(p.Channel), known, "see the driver's page in the manual")
 	if p.table.Has("from") {

@@ -20,24 +20,13 @@ import (
 
 // Report is the JSON of `roomgate check`: fields may be added, never changed.
 type Report struct {
-	OK       bool          `json:"ok"`
-	Gateway  record.ID     `json:"gateway,omitempty"`
-	Rooms    int           `json:"rooms"`
-	Sensors  int           `json:"sensors"`
-	Errors   []Finding     `json:"errors"`
-	Warnings []Finding     `json:"warnings"`
-	Brokers  []BrokerCheck `json:"brokers,omitempty"`
-}
-
-// Finding is an error or a warning.
-type Finding struct {
-	File    string `json:"file"`
-	Line    int    `json:"line,omitempty"`
-	Table   string `json:"table,omitempty"`
-	Key     string `json:"key,omitempty"`
-	Message string `json:"message"`
-	// Text is all that in one line.
-	Text string `json:"-"`
+	OK       bool               `json:"ok"`
+	Gateway  record.ID          `json:"gateway,omitempty"`
+	Rooms    int                `json:"rooms"`
+	Sensors  int                `json:"sensors"`
+	Errors   []tomlfile.Problem `json:"errors"`
+	Warnings []tomlfile.Problem `json:"warnings"`
+	Brokers  []BrokerCheck      `json:"brokers,omitempty"`
 }
 
 // BrokerCheck is the outcome of trying one broker.
@@ -57,7 +46,7 @@ type BrokerCheck struct {
 // Check validates the configuration at path and its models, without touching a
 // bus. With connect it also tries each broker. The report holds the error too.
 func Check(ctx context.Context, path string, connect bool) (Report, error) {
-	report := Report{Warnings: []Finding{}}
+	report := Report{Errors: []tomlfile.Problem{}, Warnings: []tomlfile.Problem{}}
 	cfg, err := config.Load(path, all.Drivers())
 	problems, _ := errors.AsType[tomlfile.Problems](err)
 	if cfg != nil {
@@ -66,9 +55,9 @@ func Check(ctx context.Context, path string, connect bool) (Report, error) {
 			problems = append(problems, cfg.ModelAt[bad.Room].Problem("%v", bad.Err))
 		}
 		report.Gateway, report.Rooms, report.Sensors = cfg.Gateway.ID, len(cfg.Rooms), len(cfg.Sensors)
-		report.Warnings = findings(Warnings(cfg, setup))
+		report.Warnings = append(report.Warnings, Warnings(cfg, setup)...)
 	}
-	report.Errors = findings(problems)
+	report.Errors = append(report.Errors, problems...)
 	if len(problems) > 0 {
 		err = problems
 	} else if connect {
@@ -86,14 +75,6 @@ func Warnings(cfg *config.Config, setup pipeline.Config) []tomlfile.Problem {
 		return append(slices.Clip(cfg.Warnings), cfg.HistoryAt.Problem("%v", err))
 	}
 	return cfg.Warnings
-}
-
-func findings(problems []tomlfile.Problem) []Finding {
-	list := []Finding{}
-	for _, p := range problems {
-		list = append(list, Finding{p.File, p.Line, p.Table, p.Key, p.Message, p.String()})
-	}
-	return list
 }
 
 func brokersOf(cfg *config.Config) (checks []BrokerCheck) {

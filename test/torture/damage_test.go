@@ -146,7 +146,8 @@ func (g *gateway) expectSetAsideNamed(before []string) (isNew bool) {
 		if slices.Contains(before, path) {
 			continue
 		}
-		if isNew = true; !strings.Contains(g.log(), filepath.Base(path)) {
+		isNew = true
+		if !strings.Contains(g.log(), filepath.Base(path)) {
 			g.t.Errorf("the log does not name %s:\n%s", path, g.log())
 		}
 	}

@@ -116,7 +116,8 @@ func (d *disk) watch(trap trap) {
 			pending = new(<-d.stalls)
 		}
 		if pending != nil && (!pending.rewrite || len(d.files) > atStart) {
-			if pending.after--; pending.after < 0 {
+			pending.after--
+			if pending.after < 0 {
 				close(pending.began)
 				<-d.off
 				return

@@ -124,7 +124,8 @@ func (g *gateway) awaitReady() {
 // crash kills the daemon, which must not have ended by itself.
 func (g *gateway) crash() {
 	g.t.Helper()
-	if g.kill(); g.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+	g.kill()
+	if g.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
 		g.t.Fatalf("the daemon ended by itself: %v", g.cmd.ProcessState)
 	}
 }
@@ -203,7 +204,8 @@ func (g *gateway) statusUntil(what string, done func(status) bool) (s status) {
 	g.t.Helper()
 	g.until(what, func() bool {
 		var err error
-		if s, err = g.askStatus(); err == nil && done(s) {
+		s, err = g.askStatus()
+		if err == nil && done(s) {
 			return true
 		}
 		time.Sleep(20 * time.Millisecond)

@@ -66,7 +66,8 @@ func (p *program) fail(d dice, f *figures) (mend func()) {
 	f.add("faults of "+p.name, 1)
 	f.add(p.name+": "+p.end(d, f), 1)
 	return func() {
-		if p.process = p.start(); d.oneIn(4) {
+		p.process = p.start()
+		if d.oneIn(4) {
 			d.pause(100 * time.Millisecond)
 			f.add(p.name+": once more within 0.1 s of its start", 1)
 			p.end(d, f)
@@ -93,7 +94,8 @@ func (p *program) end(d dice, f *figures) (how string) {
 		}
 		return "stops"
 	}
-	if p.kill(); p.afterKill != nil {
+	p.kill()
+	if p.afterKill != nil {
 		p.afterKill(d, f)
 	}
 	return "kills"

@@ -45,7 +45,8 @@ func startAs(t *testing.T, user *syscall.Credential, prepare func() error, progr
 		if err == nil {
 			err = p.cmd.Start()
 		}
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			_ = p.cmd.Wait() // Callers look at ProcessState.
 		}
 	}()

@@ -66,7 +66,8 @@ func (p *proxy) serve(daemon *net.TCPConn) {
 	c := &connection{daemon: daemon, broker: broker.(*net.TCPConn)}
 	p.open.Store(c, true)
 	defer p.open.Delete(c)
-	if p.newest.Store(c); p.down.Load() {
+	p.newest.Store(c)
+	if p.down.Load() {
 		c.reset()
 	}
 	var both sync.WaitGroup

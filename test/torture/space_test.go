@@ -85,7 +85,8 @@ func mountSmallDisk(t *testing.T, size int) string {
 	const script = `mount -t tmpfs -o size="$1" tmpfs "$2" && cd "$2" && echo mounted && exec sleep 3600`
 	holder := startProcess(t, nil, "unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", fmt.Sprint(size), t.TempDir())
 	for !strings.HasSuffix(holder.log(), "mounted\n") {
-		if time.Sleep(time.Millisecond); holder.hasEnded() {
+		time.Sleep(time.Millisecond)
+		if holder.hasEnded() {
 			t.Skipf("this machine allows no private tmpfs: %s", holder.log())
 		}
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -33,12 +32,8 @@ func (c HeadCounts) Apply(room record.ID, slot time.Time, values record.Values) 
 
 // WithPeople sets the head count among values that are sorted by quantity.
 func WithPeople(values record.Values, people int) record.Values {
-	at, found := slices.BinarySearchFunc(values, record.People, func(v record.Value, q record.Quantity) int {
-		return cmp.Compare(v.Quantity, q)
-	})
-	if !found {
-		values = slices.Insert(values, at, record.Value{Quantity: record.People})
-	}
-	values[at].Number = float64(people)
+	values = slices.DeleteFunc(values, func(v record.Value) bool { return v.Quantity == record.People })
+	values = append(values, record.Value{Quantity: record.People, Number: float64(people)})
+	values.Sort()
 	return values
 }

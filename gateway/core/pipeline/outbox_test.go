@@ -85,7 +85,8 @@ func TestWhatGivesWayBeforeTheHistory(t *testing.T) {
 			for s.Counts.DroppedRecords < 1000 && s.Records < 20_000 {
 				g.slot(time.Now())
 				sleep(interval)
-				if s = g.snapshot(); awaits {
+				s = g.snapshot()
+				if awaits {
 					outbox.Advance(store.Place{Sent: store.Seq(s.Records), Awaits: true}, false)
 				} else {
 					deliver(outbox, s.Records)
@@ -107,7 +108,8 @@ func TestFullHistoryDoesNotCostAnAbsentCollectorItsRecords(t *testing.T) {
 			g.slot(time.Now())
 			sleep(interval)
 			s = g.snapshot()
-			if place.Sent, place.Awaits = store.Seq(s.Records), true; s.Counts.DroppedHistory == 0 {
+			place.Sent, place.Awaits = store.Seq(s.Records), true
+			if s.Counts.DroppedHistory == 0 {
 				place.Through = place.Sent
 			} else {
 				away++

@@ -176,7 +176,8 @@ func TestRecordStaysUntilEveryUplinkHasIt(t *testing.T) {
 		}
 		deliver(fast, 1)
 		sleep(idleDelay)
-		if g.expect("1 cp/lab 00:00 rev 0 [{co2 700} {temperature 21}] 0 ms"); fast.Backlog() != 0 || slow.Backlog() != 1 {
+		g.expect("1 cp/lab 00:00 rev 0 [{co2 700} {temperature 21}] 0 ms")
+		if fast.Backlog() != 0 || slow.Backlog() != 1 {
 			t.Errorf("backlogs %d and %d, want 0 and 1", fast.Backlog(), slow.Backlog())
 		}
 		deliver(slow, 1)

@@ -25,7 +25,8 @@ func TestAlertSurvivesRestartsAndRevisions(t *testing.T) {
 		g := newGateway(t, config)
 		for i, co2 := range []float64{1300, 1300, 1300, 1180, 1100} {
 			g.measure("lab", "co2", co2)
-			if sleep(2 * time.Minute); i == 2 {
+			sleep(2 * time.Minute)
+			if i == 2 {
 				g.measure("lab", "temperature", 21)
 			}
 			g.stop()

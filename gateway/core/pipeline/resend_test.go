@@ -46,7 +46,8 @@ func TestResendKeepsAllButTheSeq(t *testing.T) {
 		}
 		records := g.records()
 		want := records[1]
-		if want.Seq = 4; want.Rev != 1 || want.Occupancy == nil || !reflect.DeepEqual(records[3], want) {
+		want.Seq = 4
+		if want.Rev != 1 || want.Occupancy == nil || !reflect.DeepEqual(records[3], want) {
 			t.Errorf("resent %+v, want %+v", records[3], want)
 		}
 	})
@@ -66,7 +67,8 @@ func TestResendGoesAtTheUplinksPace(t *testing.T) {
 		}()
 		expectBacklog := func(want uint64) {
 			t.Helper()
-			if sleep(time.Minute); outbox.Backlog() != want {
+			sleep(time.Minute)
+			if outbox.Backlog() != want {
 				t.Errorf("the backlog is %d, want %d", outbox.Backlog(), want)
 			}
 		}

@@ -28,7 +28,8 @@ func withRooms(t *testing.T, count int, test func(g *gateway, rooms []record.ID)
 
 func (g *gateway) expectCommits(want uint64, when string) {
 	g.t.Helper()
-	if synctest.Wait(); g.Commits() != want {
+	synctest.Wait()
+	if g.Commits() != want {
 		g.t.Fatalf("%s: %d commits, want %d", when, g.Commits(), want)
 	}
 }
@@ -88,7 +89,8 @@ func TestRecordsAreGroupedOnlyUnderLoad(t *testing.T) {
 				sleep(gap)
 			}
 			g.expectCommits(want, fmt.Sprint("a record every ", gap))
-			if sleep(groupDelay); len(g.records()) != len(rooms) {
+			sleep(groupDelay)
+			if len(g.records()) != len(rooms) {
 				t.Errorf("%d records are on disk", len(g.records()))
 			}
 		})

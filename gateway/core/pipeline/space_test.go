@@ -60,7 +60,8 @@ func TestQuota(t *testing.T) {
 			sleep(interval)
 			delivered += len(drain(live))
 			before := s
-			if s, _ = g.Snapshot(t.Context()); fileSize() > store.Bytes(config.Quota) {
+			s, _ = g.Snapshot(t.Context())
+			if fileSize() > store.Bytes(config.Quota) {
 				t.Fatalf("the file has %v", fileSize())
 			}
 			if s.Counts.DroppedHistory > 0 && before.SpaceProblem == "" || s.Counts.DroppedRecords > 0 && !strings.Contains(before.SpaceProblem, "records") {
@@ -79,7 +80,8 @@ func TestQuota(t *testing.T) {
 			t.Errorf("of %d records, %d were dropped and %d delivered from %d on", delivered, dropped, len(seqs), seqs[0])
 		}
 		sleep(idleDelay)
-		if s, _ = g.Snapshot(t.Context()); s.SpaceProblem != "" || fileSize() > full/2 {
+		s, _ = g.Snapshot(t.Context())
+		if s.SpaceProblem != "" || fileSize() > full/2 {
 			t.Errorf("after the drain the file has %v of %v, and the problem is %q", fileSize(), full, s.SpaceProblem)
 		}
 		if lines := strings.Count(journal.String(), "\n"); lines > 20 || !strings.Contains(journal.String(), "has room again") {
@@ -188,7 +190,8 @@ func outage(tb testing.TB, rooms int) (heap uint64) {
 			n++
 		}
 	}
-	if stop(); <-ended != nil {
+	stop()
+	if <-ended != nil {
 		tb.Error("the pipeline failed")
 	}
 	return heap
@@ -227,7 +230,8 @@ func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
 		var read []outbox.Queued
 		go func() { read, _ = g.pipeline.Outbox("fog").Read(t.Context(), 0, 10) }()
 		synctest.Wait()
-		if g.poll(1, &co2); len(read) != 1 || read[0].Seq != 2*outbox.SendWindow+1 {
+		g.poll(1, &co2)
+		if len(read) != 1 || read[0].Seq != 2*outbox.SendWindow+1 {
 			t.Errorf("read %v", read)
 		}
 	})

@@ -30,7 +30,8 @@ func (g *gateway) history(room record.ID) (co2 map[time.Time]float64, flagged in
 	sleep(time.Second)
 	co2 = map[time.Time]float64{}
 	err := history.Records(g.store, room, time.Time{}, time.Time{}, func(rec *record.Transaction) error {
-		if co2[rec.Time], _ = rec.Values.Get("co2"); rec.Clock != "" {
+		co2[rec.Time], _ = rec.Values.Get("co2")
+		if rec.Clock != "" {
 			flagged++
 		}
 		return nil
@@ -110,10 +111,12 @@ func TestWeeksWithoutPowerEndInRightRecords(t *testing.T) {
 			}
 		}
 		run(60)
-		if wireless, _ = g.history("wireless"); len(wireless) < 24 || len(wireless) > 27 {
+		wireless, _ = g.history("wireless")
+		if len(wireless) < 24 || len(wireless) > 27 {
 			t.Errorf("two hours of history are %d slots", len(wireless))
 		}
-		if g.stop(); strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "504h0m0s ahead") {
+		g.stop()
+		if strings.Count(log.String(), "\n") != 1 || !strings.Contains(log.String(), "504h0m0s ahead") {
 			t.Errorf("log: %s", &log)
 		}
 	})
@@ -144,7 +147,8 @@ func TestTimeGoesBackWithTheStamps(t *testing.T) {
 				t.Errorf("slot %d: polled %v, wireless %v", i, polled[slot], wireless[slot])
 			}
 		}
-		if g.stop(); flagged != 10 || !strings.Contains(log.String(), "goes back") {
+		g.stop()
+		if flagged != 10 || !strings.Contains(log.String(), "goes back") {
 			t.Errorf("%d are flagged; log: %s", flagged, &log)
 		}
 	})
@@ -190,7 +194,8 @@ func TestBacklogWithoutStampsOutlastsAPowerCut(t *testing.T) {
 		backlog(true, 5)
 		g.Submit(caughtUp)
 		sleep(2 * interval)
-		if g.expectTimes("00:00'0=5"); g.counters() != (ordering.Counters{Used: 1, Undated: 4, Duplicate: 1}) {
+		g.expectTimes("00:00'0=5")
+		if g.counters() != (ordering.Counters{Used: 1, Undated: 4, Duplicate: 1}) {
 			t.Errorf("counters %+v", g.counters())
 		}
 	})

@@ -34,7 +34,7 @@ func resumeTime(w *store.Writer) timekeeping {
 
 // keepTimeOf carries the time across a reload.
 func (p *Pipeline) keepTimeOf(old *Pipeline) {
-	p.machine.Succeed(old.machine)
+	p.machine.TakeOver(old.machine)
 	p.eras = old.eras
 }
 

@@ -139,7 +139,8 @@ func (b *rig) expect(room string, want ...int) {
 	var got []int
 	for _, e := range b.events {
 		if e.Kind == pipeline.Measured && string(e.Room) == room {
-			if got = append(got, e.Stamp.Minute()); e.Stamp.Second() != 0 || e.Stamp.Nanosecond() != 0 {
+			got = append(got, e.Stamp.Minute())
+			if e.Stamp.Second() != 0 || e.Stamp.Nanosecond() != 0 {
 				b.t.Errorf("%v is on no slot", e.Stamp)
 			}
 		}
@@ -198,7 +199,8 @@ func TestAbsentSensorIsPickedUp(t *testing.T) {
 			t.Error("the room waits for a sensor that is not there")
 		}
 		c.set(func() {
-			if c.absent = false; c.starts > 40 {
+			c.absent = false
+			if c.starts > 40 {
 				t.Errorf("%d attempts in half an hour", c.starts)
 			}
 		})

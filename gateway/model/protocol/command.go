@@ -42,6 +42,9 @@ var arguments = map[Verb][]string{
 	InstallModel: {"model", "room"}, SetOutput: {"output", "value"},
 }
 
+// Verbs are the names of all kinds, sorted.
+var Verbs = slices.Sorted(maps.Keys(arguments))
+
 // Command is an order to a gateway.
 type Command struct {
 	// ID comes back in the reply, and tells a repeat from a new command.
@@ -109,7 +112,7 @@ func (c Command) Check() error {
 	case !c.ID.Valid():
 		return errors.New(`"id" must be 1 to 64 letters, digits, "-" and "_", and new for each command`)
 	case !known:
-		return fmt.Errorf(`"command" is %.70q, which is none of %s`, c.Command, slices.Sorted(maps.Keys(arguments)))
+		return fmt.Errorf(`"command" is %.70q, which is none of %s`, c.Command, Verbs)
 	case c.Expires.IsZero():
 		return errors.New(`"expires" is missing; give a time such as "2026-03-02T09:15:00Z"`)
 	case !slices.Equal(c.given(), required):

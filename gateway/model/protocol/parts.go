@@ -2,7 +2,6 @@ package protocol
 
 import (
 	"slices"
-	"strings"
 
 	"roomgate/gateway/model/record"
 )
@@ -45,11 +44,7 @@ func Join(parts []record.Transaction) record.Transaction {
 	for _, part := range parts {
 		whole.Values, whole.Held = append(whole.Values, part.Values...), append(whole.Held, part.Held...)
 	}
-	sortValues(whole.Values)
-	sortValues(whole.Held)
+	whole.Values.Sort()
+	whole.Held.Sort()
 	return whole
-}
-
-func sortValues(values record.Values) {
-	slices.SortFunc(values, func(a, b record.Value) int { return strings.Compare(string(a.Quantity), string(b.Quantity)) })
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"github.com/twmb/avro"
 
 	"roomgate/gateway/model/record"
@@ -18,15 +19,15 @@ import (
 func least() record.Transaction {
 	return record.Transaction{
 		Version: 1, Gateway: "gw", Epoch: "9f2c41d0", Seq: 1 << 40, Time: time.Date(2026, 3, 2, 9, 15, 0, 5e8, time.UTC),
-		Building: "cp", Floor: "1", Room: "lab", Values: valuesOf(map[string]float64{"co2": 742}),
+		Building: "cp", Floor: "1", Room: "lab", Values: record.Values{{Quantity: "co2", Number: 742}},
 	}
 }
 
 func most() record.Transaction {
 	tx, occupancy := least(), record.NewOccupancy(8, 0.81, record.Forest)
 	tx.Rev, tx.Late, tx.Clock, tx.WaitMS, tx.Occupancy = 2, true, record.Unsynced, 300000, &occupancy
-	tx.Values = valuesOf(map[string]float64{"co2": 742, "occupancy": 1, "temperature": -21.4})
-	tx.Held, tx.Imputed = valuesOf(map[string]float64{"temperature": 600}), valuesOf(map[string]float64{"air_flow": 17.9})
+	tx.Values = record.Values{{Quantity: "co2", Number: 742}, {Quantity: "occupancy", Number: 1}, {Quantity: "temperature", Number: -21.4}}
+	tx.Held, tx.Imputed = record.Values{{Quantity: "temperature", Number: 600}}, record.Values{{Quantity: "air_flow", Number: 17.9}}
 	tx.Missing = []record.Quantity{"air_flow", "damper"}
 	tx.Queries = record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}
 	return tx
@@ -65,7 +66,7 @@ func TestEveryFormComesBackWhole(t *testing.T) {
 }
 
 func TestAvroHasEveryFieldAndTheRightFingerprint(t *testing.T) {
-	if a, b := reflect.TypeFor[avroRecord]().NumField(), reflect.TypeFor[record.Transaction]().NumField(); a != b {
+	if a, b := len(gjson.Get(AvroSchema, "fields").Array()), reflect.TypeFor[record.Transaction]().NumField(); a != b {
 		t.Errorf("Avro has %d fields, and JSON %d", a, b)
 	}
 	if f, err := new(Decoder).AddSchema([]byte(AvroSchema)); f != AvroFingerprint {

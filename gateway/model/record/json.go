@@ -3,9 +3,7 @@ package record
 import (
 	"encoding/json"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -82,9 +80,7 @@ func (vs *Values) UnmarshalJSON(data []byte) error {
 	for q, number := range numbers {
 		*vs = append(*vs, Value{q, number})
 	}
-	slices.SortFunc(*vs, func(a, b Value) int {
-		return strings.Compare(string(a.Quantity), string(b.Quantity))
-	})
+	vs.Sort()
 	return nil
 }
 

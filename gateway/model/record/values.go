@@ -1,5 +1,10 @@
 package record
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Quantity names what is measured. Its characters are those of an [ID].
 type Quantity string
 
@@ -32,4 +37,9 @@ func (vs Values) Get(q Quantity) (float64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// Sort puts them in the order of their quantities.
+func (vs Values) Sort() {
+	slices.SortFunc(vs, func(a, b Value) int { return cmp.Compare(a.Quantity, b.Quantity) })
 }

@@ -220,7 +220,8 @@ func TestAChangeThatIsNotAppliedIsNotKept(t *testing.T) {
 	r := newRig(t)
 	r.refusal = pipeline.ErrStopped
 	r.expect(pauseAir("first"), "stopping")
-	if r.restart(); r.config.Sensors[0].Paused {
+	r.restart()
+	if r.config.Sensors[0].Paused {
 		t.Error("the sensor is paused")
 	}
 }

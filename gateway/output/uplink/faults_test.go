@@ -84,7 +84,8 @@ func TestLinkThatFailsAfterSoManyBytesParksNothing(t *testing.T) {
 	r.backoff.Longest = time.Millisecond
 	r.outbox.add(1)
 	mqtttest.Go(t, r.Run)
-	if r.awaitDelivered(1); r.Parked() != 0 {
+	r.awaitDelivered(1)
+	if r.Parked() != 0 {
 		t.Errorf("parked: %q", r.log.All())
 	}
 }
@@ -96,7 +97,8 @@ func TestBrokerThatTakesNoRecordDoesNotEmptyTheOutbox(t *testing.T) {
 	r.backoff.Longest = time.Millisecond
 	r.outbox.add(seqs(1, 100)...)
 	mqtttest.Go(t, r.Run)
-	if r.log.Await("the rest are kept"); r.Parked() != maxParkedInRow {
+	r.log.Await("the rest are kept")
+	if r.Parked() != maxParkedInRow {
 		t.Errorf("%d parked", r.Parked())
 	}
 }
@@ -124,7 +126,8 @@ func TestJumpIsAnnouncedBeforeItIsPassed(t *testing.T) {
 	r := newRigAt(t, protocol.Auto, store.Place{Through: 2, Sent: 2}, broker)
 	r.outbox.add(7)
 	mqtttest.Go(t, r.Run)
-	if r.outbox.delivered.Wait(1); seen.Count(`"ranges":[[3,6]],"reason":"dropped"`) != 1 {
+	r.outbox.delivered.Wait(1)
+	if seen.Count(`"ranges":[[3,6]],"reason":"dropped"`) != 1 {
 		t.Errorf("the broker has %q", seen.All())
 	}
 }
@@ -146,7 +149,8 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 			r := newRig(t, broker).withPost(t, t.TempDir())
 			r.timings.silence = 700 * time.Millisecond
 			mqtttest.Go(t, r.Run)
-			if greeted.Wait(1); size > 0 {
+			greeted.Wait(1)
+			if size > 0 {
 				r.outbox.addText(1, strings.Repeat("x", size))
 			}
 			r.log.Await("stopped answering")
@@ -187,7 +191,8 @@ func TestOnlyTheDaemonLeavesAWill(t *testing.T) {
 	visitor.outbox.add(1)
 	stop := mqtttest.Go(t, visitor.Run)
 	visitor.awaitDelivered(1)
-	if stop(); len(seen.All()) != 2 || seen.Count("will= retained=false") != 2 {
+	stop()
+	if len(seen.All()) != 2 || seen.Count("will= retained=false") != 2 {
 		t.Errorf("a probe and a visitor sent %q", seen.All())
 	}
 	mqtttest.Go(t, newRig(t, broker).withPost(t, t.TempDir()).Run)

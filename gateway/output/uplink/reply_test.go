@@ -41,7 +41,8 @@ func TestNoReplyDropsTheLink(t *testing.T) {
 		if err != nil || !reply.OK || reply.Error != "" || json.Unmarshal(reply.Result, &got) != nil {
 			t.Fatalf("%+v: %.300s: %v", tc, protocol.Marshal(reply), err)
 		}
-		if stop(); got.SensorCount != tc.sensors || len(got.Sensors) != tc.listed || links.Load() != 1 {
+		stop()
+		if got.SensorCount != tc.sensors || len(got.Sensors) != tc.listed || links.Load() != 1 {
 			t.Errorf("%+v: listed %d of %d sensors, over %d connections", tc, len(got.Sensors), got.SensorCount, links.Load())
 		}
 	}

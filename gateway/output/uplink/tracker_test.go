@@ -120,7 +120,8 @@ func TestReceipts(t *testing.T) {
 			} else if event == "!" {
 				d.tracker = newTracker(tc.confirm, d.place(), d.now)
 			}
-			if d.work(); d.place().Delivered() != before {
+			d.work()
+			if d.place().Delivered() != before {
 				got = append(got, fmt.Sprint("delivered:", d.place().Delivered()))
 			}
 		}
@@ -144,14 +145,16 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 		var made, dropped, copies uint64
 		away, has := false, map[uint64]bool{}
 		d := newHarness(confirm, func(e *entry, probe bool) {
-			if copies++; len(queue) < 1000 && (!probe || !away) {
+			copies++
+			if len(queue) < 1000 && (!probe || !away) {
 				queue = append(queue, message{e.run, probe})
 			}
 		})
 		d.receive(protocol.Receipt{}, d.now)
 		const troubled = 300
 		for second := 0; second < troubled || uint64(d.place().Delivered()) < made; second++ {
-			if d.now = d.now.Add(time.Second); second > 2*troubled {
+			d.now = d.now.Add(time.Second)
+			if second > 2*troubled {
 				t.Fatalf("seed %d: stuck at %+v of %d", seed, d.place(), made)
 			}
 			trouble := func(oneIn int) bool { return second < troubled && random.IntN(oneIn) == 0 }
@@ -168,7 +171,8 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 				d.records = d.records[random.IntN(len(d.records)-1):]
 				dropped = d.records[0].Seq - 1
 			}
-			if away = (away != trouble(30)) && second < troubled; trouble(100) {
+			away = (away != trouble(30)) && second < troubled
+			if trouble(100) {
 				queue = nil
 			}
 			d.work()
@@ -176,7 +180,8 @@ func TestCollectorGetsEveryRecordOrItsGap(t *testing.T) {
 			for ; !away && len(queue) > 0 && len(receipt.Ranges) < 400; queue = queue[1:] {
 				m := queue[0]
 				for seq := m.First; seq <= m.Last; seq++ {
-					if has[seq] = true; m.gap != "" && seq > dropped {
+					has[seq] = true
+					if m.gap != "" && seq > dropped {
 						t.Fatalf("seed %d: record %d is in a gap, and in the outbox", seed, seq)
 					}
 				}

@@ -273,7 +273,8 @@ func TestRelapsesSlowTheReturn(t *testing.T) {
 	}
 	r.failBack(0)
 	r.returned = r.returned.Add(-time.Hour)
-	if r.failOver(); r.failedReturns != 0 {
+	r.failOver()
+	if r.failedReturns != 0 {
 		t.Errorf("after a good hour: %+v", r)
 	}
 }
@@ -317,7 +318,8 @@ func TestCheckMustHearItsMessage(t *testing.T) {
 		t.Error(err)
 	}
 	r.outbox.add(1)
-	if r.outbox.delivered.Wait(1); len(r.log.All()) != 1 {
+	r.outbox.delivered.Wait(1)
+	if len(r.log.All()) != 1 {
 		t.Errorf("the check disturbed the uplink: %q", r.log.All())
 	}
 

@@ -16,7 +16,7 @@ import (
 )
 
 // explain gives the cause of a failed attempt, and the fix. One fault always
-// has one text, free of local ports and the time of day, so that Health can
+// has one text, free of local ports and the time of day, so that a Monitor can
 // tell when it changes.
 func (a *attempt) explain(err error) error {
 	var certificate *tls.CertificateVerificationError

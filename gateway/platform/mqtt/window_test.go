@@ -30,11 +30,13 @@ func trade(limit, messages int, gap, roundTrip time.Duration) (rounds int, held 
 			continue
 		}
 		time.Sleep(time.Until(next))
-		if sent, held = sent+1, time.Since(due); w.unacked == 0 {
+		sent, held = sent+1, time.Since(due)
+		if w.unacked == 0 {
 			latest = next.Add(15 * time.Second)
 		}
 		stalled := w.received(next)
-		if ackBy = latest; w.unacked >= 10 {
+		ackBy = latest
+		if w.unacked >= 10 {
 			ackBy = next
 		} else if stalled > 0 && next.Add(stalled).Before(latest) {
 			ackBy = next.Add(stalled)

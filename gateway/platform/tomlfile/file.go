@@ -44,12 +44,12 @@ func Parse(schema *Schema, sources ...Source) (*File, error) {
 		f.files = append(f.files, s.Name)
 		size += len(s.Text)
 		if size > maxBytes {
-			f.problem(Place{File: s.Name}, "takes the configuration over its limit of %d MiB; move shared keys into a [profile.NAME]", maxBytes>>20)
-			return nil, f.err()
+			f.Reject(Place{File: s.Name}, "takes the configuration over its limit of %d MiB; move shared keys into a [profile.NAME]", maxBytes>>20)
+			return nil, f.Err()
 		}
 		tree, whole := parseSource(schema, s, &f.report)
 		if f.Full() {
-			return nil, f.err()
+			return nil, f.Err()
 		}
 		if !whole {
 			f.doubtful = slices.Clone(f.Root.asked)
@@ -93,7 +93,7 @@ func (f *File) Tables(section string, most int) (tables []*Table) {
 		case item.kind != tableKind:
 			f.Root.Reject(section, "holds %s; write %s", item.kind, want)
 		case i >= most:
-			f.problem(item.at, "is over the limit of %d [[%s]] tables; divide them between gateways", most, section)
+			f.Reject(item.at, "is over the limit of %d [[%s]] tables; divide them between gateways", most, section)
 		default:
 			tables = append(tables, f.open(item))
 			continue
@@ -132,21 +132,6 @@ func (f *File) section(name, want string, k kind) *node {
 	return &node{}
 }
 
-// Reject reports a problem that belongs to no one key.
-func (f *File) Reject(at Place, format string, args ...any) { f.problem(at, format, args...) }
-
-// Refuse is Reject for a problem after which nothing more should be read.
-func (f *File) Refuse(at Place, format string, args ...any) { f.refuse(at, format, args...) }
-
-// Warn notes something that does not stop the program.
-func (f *File) Warn(at Place, format string, args ...any) { f.warn(at, format, args...) }
-
-// Warnings returns them in the order of the files.
-func (f *File) Warnings() []Problem { return f.inFileOrder(f.warnings) }
-
-// Err returns the [Problems] so far, or nil.
-func (f *File) Err() error { return f.err() }
-
 // Finish is Err, once the tables that nothing has finished are.
 func (f *File) Finish() error {
 	for _, t := range append(f.opened, f.Root) {
@@ -154,5 +139,5 @@ func (f *File) Finish() error {
 			t.Finish()
 		}
 	}
-	return f.err()
+	return f.Err()
 }

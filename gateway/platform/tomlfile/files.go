@@ -31,9 +31,9 @@ func Read(path string) (sources []Source, err error) {
 		text, err := ReadUpTo(name, left+1)
 		switch {
 		case errors.Is(err, fs.ErrNotExist) && name == path:
-			r.problem(Place{File: name}, "no such file; create it, or name another with --config FILE")
+			r.Reject(Place{File: name}, "no such file; create it, or name another with --config FILE")
 		case err != nil:
-			r.problem(Place{File: name}, "%s", WhyUnreadable(err))
+			r.Reject(Place{File: name}, "%s", WhyUnreadable(err))
 		}
 		sources = append(sources, Source{name, text})
 		left -= len(text)
@@ -41,7 +41,7 @@ func Read(path string) (sources []Source, err error) {
 			break
 		}
 	}
-	return sources, r.err()
+	return sources, r.Err()
 }
 
 // dropIns lists conf.d/*.toml beside path, sorted, without editors' hidden files.
@@ -52,7 +52,7 @@ func dropIns(path string, r *report) []string {
 	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		r.problem(Place{File: folder}, "%s", WhyUnreadable(err))
+		r.Reject(Place{File: folder}, "%s", WhyUnreadable(err))
 	}
 	var names []string
 	for _, entry := range entries {
@@ -61,7 +61,7 @@ func dropIns(path string, r *report) []string {
 		}
 	}
 	if len(names) > maxDropIns {
-		r.problem(Place{File: folder}, "holds %d files and the limit is %d; join some of them", len(names), maxDropIns)
+		r.Reject(Place{File: folder}, "holds %d files and the limit is %d; join some of them", len(names), maxDropIns)
 		return nil
 	}
 	return names

@@ -40,7 +40,7 @@ func (p *parser) admitKey(table *node, key string, at Place) {
 func (p *parser) admit(at Place) {
 	p.values++
 	if p.values > maxValues {
-		p.refuse(at, tooManyValues, maxValues)
+		p.Refuse(at, tooManyValues, maxValues)
 	}
 }
 
@@ -48,6 +48,6 @@ const tooManyValues = "takes the configuration over its limit of %d keys, list i
 
 func (p *parser) checkLength(at Place, text string) {
 	if len(text) > maxText {
-		p.refuse(at, "has a key or a text of over %d KiB, which is the limit; shorten it, or look for a missing quote", maxText>>10)
+		p.Refuse(at, "has a key or a text of over %d KiB, which is the limit; shorten it, or look for a missing quote", maxText>>10)
 	}
 }

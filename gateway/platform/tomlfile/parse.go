@@ -52,7 +52,7 @@ func parseSource(schema *Schema, s Source, r *report) (root *node, whole bool) {
 	p := &parser{report: r, schema: schema, name: s.Name, text: []byte(text.Decode(s.Text)), root: newTableNode(Place{File: s.Name})}
 	p.current = p.root
 	if tooDense(p.text) {
-		r.refuse(p.root.at, tooManyValues, maxValues)
+		r.Refuse(p.root.at, tooManyValues, maxValues)
 		return p.root, false
 	}
 	p.lineStarts = make([]int, 1, bytes.Count(p.text, []byte("\n"))+1)
@@ -69,7 +69,7 @@ func parseSource(schema *Schema, s Source, r *report) (root *node, whole bool) {
 	}
 	schema.nameTables(p.root)
 	if crowded := p.root.crowded(); crowded != nil {
-		r.refuse(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
+		r.Refuse(crowded.at, "has over %d keys, which is the limit for one table; is this the right file?", maxKeys)
 	}
 	for _, f := range p.faults {
 		at := f.table.at
@@ -77,7 +77,7 @@ func parseSource(schema *Schema, s Source, r *report) (root *node, whole bool) {
 		if f.key != "" {
 			at = at.below(f.key)
 		}
-		r.problem(at, "%s", f.message)
+		r.Reject(at, "%s", f.message)
 	}
 	r.refused = r.refused || p.reread > maxReread
 	return p.root, !p.lostTable

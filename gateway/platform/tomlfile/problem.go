@@ -22,18 +22,18 @@ const (
 
 // Place is a key in a configuration file.
 type Place struct {
-	File string
-	Line int
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
 	// Table is the table's name for a person, such as `sensor "lab-co2"`.
-	Table string
-	Key   string
+	Table string `json:"table,omitempty"`
+	Key   string `json:"key,omitempty"`
 }
 
 // Problem is one thing that is wrong with a configuration.
 type Problem struct {
 	Place
 	// Message gives the cause and the fix.
-	Message string
+	Message string `json:"message"`
 }
 
 // Problem returns a problem at p. Each %q quotes a line's worth at most, and a
@@ -109,7 +109,8 @@ type report struct {
 	refused bool
 }
 
-func (r *report) problem(at Place, format string, args ...any) {
+// Reject reports a problem.
+func (r *report) Reject(at Place, format string, args ...any) {
 	if r.Full() {
 		return
 	}
@@ -120,12 +121,14 @@ func (r *report) problem(at Place, format string, args ...any) {
 	}
 }
 
-func (r *report) refuse(at Place, format string, args ...any) {
-	r.problem(at, format, args...)
+// Refuse is Reject for a problem after which nothing more should be read.
+func (r *report) Refuse(at Place, format string, args ...any) {
+	r.Reject(at, format, args...)
 	r.refused = true
 }
 
-func (r *report) warn(at Place, format string, args ...any) {
+// Warn notes something that does not stop the program.
+func (r *report) Warn(at Place, format string, args ...any) {
 	if len(r.warnings) >= maxProblems {
 		return
 	}
@@ -155,8 +158,11 @@ func (r *report) inFileOrder(list []Problem) []Problem {
 	return list
 }
 
-// err returns the Problems, or nil.
-func (r *report) err() error {
+// Warnings returns them in the order of the files.
+func (r *report) Warnings() []Problem { return r.inFileOrder(r.warnings) }
+
+// Err returns the [Problems] so far, or nil.
+func (r *report) Err() error {
 	if len(r.problems) == 0 {
 		return nil
 	}

@@ -78,7 +78,7 @@ func (t *Table) Reject(key, format string, args ...any) {
 			t.lacking = append(t.lacking, lack{key, fmt.Sprintf(format, args...)})
 		}
 	case !n.faulted:
-		t.file.problem(n.at, format, args...)
+		t.file.Reject(n.at, format, args...)
 		n.faulted = n.kind != listKind
 	}
 }
@@ -87,7 +87,7 @@ func (t *Table) Reject(key, format string, args ...any) {
 func (t *Table) Rejected() bool { return t.rejected }
 
 // Warn notes something that does not stop the program.
-func (t *Table) Warn(key, format string, args ...any) { t.file.warn(t.Place(key), format, args...) }
+func (t *Table) Warn(key, format string, args ...any) { t.file.Warn(t.Place(key), format, args...) }
 
 // Has reports whether the key is present.
 func (t *Table) Has(key string) bool { return t.get(key) != nil }
@@ -218,7 +218,7 @@ func Measure[M any](t *Table, key, want string, fallback M, parse func(string) (
 func Choice[Word ~string](t *Table, key string, words ...Word) Word {
 	word := Word(t.String(key, string(words[0])))
 	if !slices.Contains(words, word) {
-		t.Reject(key, "%.70q is unknown; write one of %q", word, words)
+		t.Reject(key, "%.70q is unknown; use one of: %s", word, strings.ReplaceAll(strings.Trim(fmt.Sprintf("%q", words), "[]"), " ", ", "))
 	}
 	return word
 }

@@ -118,7 +118,7 @@ func merge(into, from *node, r *report) {
 		case first.kind == listKind && second.kind == listKind && first.at.Table == "":
 			first.items = append(first.items, second.items...)
 		default:
-			r.problem(second.at, SetTwice, first.at.Position())
+			r.Reject(second.at, SetTwice, first.at.Position())
 		}
 	}
 }

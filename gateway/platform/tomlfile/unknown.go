@@ -34,7 +34,7 @@ func (t *Table) finishKeys(keys []string) (meant []string) {
 		}
 		fix, guess := t.adviseOn(key)
 		if n := t.fields[key]; !n.faulted {
-			t.file.problem(n.at, "%s", fix)
+			t.file.Reject(n.at, "%s", fix)
 			n.faulted = true
 		} else {
 			t.file.repeats++
@@ -55,7 +55,7 @@ func (t *Table) reportLacking(meant []string) {
 			return slices.Contains(meant, word) || t.fields[word] != nil && t.fields[word].faulted
 		})
 		if !explained {
-			t.file.problem(t.at.below(l.key), "%s", l.message)
+			t.file.Reject(t.at.below(l.key), "%s", l.message)
 		}
 	}
 	t.lacking = nil
@@ -97,7 +97,11 @@ func (t *Table) absentSynonym(key string) string {
 }
 
 // Suggest ends a message on an unknown name with the nearest known one, or a list.
-func Suggest(name string, known []string, ifNone string) string {
+func Suggest[Name ~string](name string, names []Name, ifNone string) string {
+	known := make([]string, len(names))
+	for i, n := range names {
+		known[i] = string(n)
+	}
 	const mostListed, longestList = 16, 200
 	switch guess := Nearest(name, known); {
 	case guess != "":

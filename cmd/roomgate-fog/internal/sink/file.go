@@ -94,7 +94,8 @@ func writeAtEnd(path string, lines []byte) (start int64, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	if start, err = file.Seek(0, io.SeekEnd); err != nil || len(lines) == 0 {
+	start, err = file.Seek(0, io.SeekEnd)
+	if err != nil || len(lines) == 0 {
 		return start, err
 	}
 	// A line that a crash has torn must not spoil the next.

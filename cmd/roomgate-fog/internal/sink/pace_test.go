@@ -51,14 +51,16 @@ func TestEveryItemGetsThroughOrIsRefused(t *testing.T) {
 					return nil
 				}
 				refuse := func(item int, _ error) {
-					if settled = append(settled, item); !tc.bad(item) {
+					settled = append(settled, item)
+					if !tc.bad(item) {
 						t.Errorf("%d is refused", item)
 					}
 				}
 				var p Pacer
 				for rest := items; len(rest) > 0 && failures <= tc.failures; {
 					done, err := InParts(t.Context(), &p, rest, write, refuse, func(err error) bool { return errors.Is(err, errBad) })
-					if rest = rest[done:]; err != nil {
+					rest = rest[done:]
+					if err != nil {
 						failures++
 					}
 				}

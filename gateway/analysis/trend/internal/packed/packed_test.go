@@ -15,7 +15,8 @@ func TestAllIsWhatWasAddedInOrder(t *testing.T) {
 	for i := range 4*runLength + 100 {
 		series = 1 + i/10_000
 		r := Reading{Series: random.IntN(series), Arrival: int64(i/50) * 1e9, Value: float64(random.IntN(2000)-1000) / 100}
-		if r.Time = r.Arrival; i > runLength && i%3 == 0 {
+		r.Time = r.Arrival
+		if i > runLength && i%3 == 0 {
 			r.Arrival, r.Time, r.Value = random.Int64N(7e18)-1e14, random.Int64N(7e18), random.NormFloat64()*1e12
 		}
 		list.Add(r)

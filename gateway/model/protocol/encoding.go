@@ -117,3 +117,49 @@ func valid(ids ...record.ID) bool {
 }
 
 func tooLong(limit int) error { return fmt.Errorf("it is longer than %d KiB", limit>>10) }
+
+// Encoding is the form of a record's payload.
+type Encoding string
+
+// The encodings. The zero value acts as JSON.
+const (
+	JSON Encoding = "json"
+	Avro Encoding = "avro"
+)
+
+// Append appends a record or a part.
+func (e Encoding) Append(b []byte, tx *record.Transaction) []byte {
+	if e == Avro {
+		return appendAvro(b, tx)
+	}
+	return tx.AppendJSON(b)
+}
+
+// decodeAvro goes by way of JSON, as both have the same fields.
+func (d *Decoder) decodeAvro(payload []byte) (tx record.Transaction, err error) {
+	f, body, err := avro.SingleObjectFingerprint(payload)
+	if err != nil {
+		return tx, err
+	}
+	schema := d.reader()
+	if f != AvroFingerprint {
+		schema = d.foreign[f]
+		if schema == nil {
+			return tx, fmt.Errorf("%w: %v", ErrUnknownSchema, Fingerprint(f))
+		}
+	}
+	var fields map[string]any
+	rest, err := schema.Decode(body, &fields)
+	if err != nil {
+		return tx, err
+	} else if len(rest) > 0 {
+		return tx, errors.New("bytes follow the record")
+	}
+	text, err := json.Marshal(fields)
+	if err != nil {
+		return tx, errors.New("a number is not finite, or the time is out of range")
+	}
+	err = json.Unmarshal(text, &tx)
+	tx.Missing = append([]record.Quantity(nil), tx.Missing...)
+	return tx, err
+}
