@@ -40,7 +40,7 @@ func BenchmarkNext(b *testing.B) {
 	rows, room := noisyMonth.rows(), noisyMonth.room()
 	m, err := Train(rows, Training{Room: room})
 	check(b, err)
-	for name, e := range map[string]Estimator{"mass_balance": NewMassBalance(room), "forest": m.NewEstimator(room)} {
+	for name, e := range map[string]*Estimator{"mass_balance": NewMassBalance(room), "forest": m.NewEstimator(room)} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {

@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -25,7 +26,7 @@ type recordedStep struct {
 	Forest, MassBalance *record.Estimate
 }
 
-func (s recordedStep) run(e Estimator) *record.Estimate {
+func (s recordedStep) run(e *Estimator) *record.Estimate {
 	call := e.Next
 	if s.Revise {
 		call = e.Revise
@@ -55,6 +56,9 @@ func TestFormat1GivesTheSameEstimates(t *testing.T) {
 	forest, massBalance := m.NewEstimator(room), NewMassBalance(room)
 	check(t, forest.Restore(readFormat1(t, "classroom.state")))
 	check(t, massBalance.Restore(readFormat1(t, "classroom.state")))
+	if !bytes.Equal(m.Encode(), readFormat1(t, "classroom.model")) || !bytes.Equal(forest.AppendState(nil), readFormat1(t, "classroom.state")) {
+		t.Error("the model or the state is written otherwise than it was read")
+	}
 	var steps []recordedStep
 	check(t, json.Unmarshal(readFormat1(t, "steps.json"), &steps))
 	if len(steps) == 0 {

@@ -35,7 +35,8 @@ type dataset struct {
 }
 
 func newDataset(rows []Row, room record.Room) (*dataset, error) {
-	d := &dataset{room: withDefaults(room), rows: rows}
+	room.Timezone = cmp.Or(room.Timezone, time.UTC)
+	d := &dataset{room: room, rows: rows}
 	for i, row := range rows {
 		if year := row.Time.UTC().Year(); year < 1 || year > 9998 {
 			return nil, fmt.Errorf("a row is dated in the year %d; correct or remove it", year)
@@ -54,30 +55,6 @@ func newDataset(rows []Row, room record.Room) (*dataset, error) {
 		return nil, errors.New("the room's interval is not known; give it with --interval")
 	}
 	return d, nil
-}
-
-// newTrainingSet keeps only the labels that a model can learn from.
-func newTrainingSet(rows []Row, room record.Room) (*dataset, []record.Quantity, error) {
-	d, err := newDataset(rows, room)
-	if err != nil {
-		return nil, nil, err
-	}
-	inputs := d.chooseInputs()
-	if len(inputs) == 0 {
-		return nil, nil, errors.New("the rows with a head count have no readings to learn from; add co2 for the same times, and check the time zone of the counts")
-	}
-	d.labelled = slices.DeleteFunc(d.labelled, func(i int) bool {
-		return !slices.ContainsFunc(rows[i].Values, func(v record.Value) bool { return slices.Contains(inputs, v.Quantity) })
-	})
-	if len(d.labelled) < minLabels {
-		return nil, nil, fmt.Errorf("only %d rows have both a head count and readings, and training needs %d; label more, best a few whole days",
-			len(d.labelled), minLabels)
-	}
-	first := d.label(d.labelled[0]).Count
-	if !slices.ContainsFunc(d.labelled, func(i int) bool { return d.label(i).Count != first }) {
-		return nil, nil, fmt.Errorf("every head count is %d, so there is nothing to tell apart; label times when the room is empty and times when it is in use", first)
-	}
-	return d, inputs, nil
 }
 
 func (d *dataset) label(row int) score.Label {

@@ -2,6 +2,7 @@ package occupancy
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -22,10 +23,10 @@ var classroomModel = sync.OnceValue(func() *Model {
 	return m
 })
 
-func forBothEstimators(t *testing.T, test func(t *testing.T, fresh func() Estimator)) {
-	t.Run("mass balance", func(t *testing.T) { test(t, func() Estimator { return NewMassBalance(classroom.room()) }) })
+func forBothEstimators(t *testing.T, test func(t *testing.T, fresh func() *Estimator)) {
+	t.Run("mass balance", func(t *testing.T) { test(t, func() *Estimator { return NewMassBalance(classroom.room()) }) })
 	t.Run("forest", func(t *testing.T) {
-		test(t, func() Estimator { return classroomModel().NewEstimator(classroom.room()) })
+		test(t, func() *Estimator { return classroomModel().NewEstimator(classroom.room()) })
 	})
 }
 
@@ -56,7 +57,7 @@ func checkConsistent(t testing.TB, e record.Estimate) {
 }
 
 func TestRestartChangesNothing(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		rows := patchyRows()
 		state := fresh().AppendState(nil)
 		for i, want := range follow(fresh(), rows) {
@@ -86,7 +87,7 @@ func TestNewModelInheritsTheHistory(t *testing.T) {
 }
 
 func TestHeadCountIsNoInput(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		rows := patchyRows()
 		if !reflect.DeepEqual(follow(fresh(), rows), follow(fresh(), without(rows, record.People))) {
 			t.Error("estimates depend on the head count")
@@ -95,7 +96,7 @@ func TestHeadCountIsNoInput(t *testing.T) {
 }
 
 func TestReviseFillsAHoleInTheLastSlot(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		rows := classroom.rows()[:288]
 		whole, holed := fresh(), fresh()
 		for i, row := range rows {
@@ -114,7 +115,7 @@ func TestReviseFillsAHoleInTheLastSlot(t *testing.T) {
 }
 
 func TestReviseComesCloseForEarlierSlots(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		rows := classroom.rows()[:3*288]
 		first := follow(fresh(), rows)
 		for back, most := range map[int]float64{1: 0.3, 3: 0.8, 6: 0.8} {
@@ -135,7 +136,7 @@ func TestReviseComesCloseForEarlierSlots(t *testing.T) {
 }
 
 func TestOldSlotsAreRevisedOnlyWhereTheyLackedCO2(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		// CO2 is out for three hours of the second day, and all sensors for the next.
 		const noCO2, nothing, back = 288 + 9*12, 288 + 12*12, 288 + 13*12
 		rows, before, e := classroom.rows()[:2*288], fresh(), fresh()
@@ -173,7 +174,7 @@ func TestModelWithoutCO2KeepsItsOldEstimates(t *testing.T) {
 }
 
 func TestWildInputLeavesAUsableState(t *testing.T) {
-	forBothEstimators(t, func(t *testing.T, fresh func() Estimator) {
+	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		random, e, now := rand.New(rand.NewPCG(5, 6)), fresh(), monday
 		numbers := []float64{0, -1, 420, 900, 40_000, math.MaxFloat64, -math.MaxFloat64, math.Inf(1), math.NaN()}
 		steps := []time.Duration{0, time.Millisecond, time.Second, fiveMinutes, fiveMinutes, time.Hour, -time.Hour, 1e6 * time.Hour, -1e6 * time.Hour}
@@ -203,7 +204,7 @@ func TestBadStateStartsAfresh(t *testing.T) {
 		"empty":        nil,
 		"cut short":    good[:len(good)-1],
 		"newer":        slices.Concat([]byte{stateVersion + 1}, good[1:]),
-		"not a number": appendFloat(slices.Clone(good[:len(good)-8]), math.NaN()),
+		"not a number": binary.LittleEndian.AppendUint64(slices.Clone(good[:len(good)-8]), math.Float64bits(math.NaN())),
 	} {
 		check(t, e.Restore(good))
 		if err := e.Restore(state); err == nil || !bytes.Equal(e.AppendState(nil), fresh) {
@@ -220,7 +221,7 @@ func FuzzRestore(f *testing.F) {
 	f.Add(e.AppendState(nil))
 	model := classroomModel()
 	f.Fuzz(func(t *testing.T, state []byte) {
-		for _, e := range []Estimator{NewMassBalance(room), model.NewEstimator(room)} {
+		for _, e := range []*Estimator{NewMassBalance(room), model.NewEstimator(room)} {
 			_ = e.Restore(state) // It has to work either way.
 			for _, row := range rows[120:124] {
 				if estimate, ok := e.Revise(row.Time.Add(-2*fiveMinutes), row.Values); ok {

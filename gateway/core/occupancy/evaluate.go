@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/core/occupancy/forest"
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
 )
@@ -24,11 +25,11 @@ type Evaluation struct {
 
 // Evaluate trains on the first 70 % of the days and scores the rest.
 func Evaluate(rows []Row, e Evaluation) (*score.Report, error) {
-	t, inputs, err := newTrainer(rows, e.Training)
+	t, err := newTrainer(rows, e.Training)
 	if err != nil {
 		return nil, err
 	}
-	evaluate := t.forward
+	inputs, evaluate := t.inputs, t.forward
 	if e.Folds != 0 {
 		if most := min(MaxFolds, len(t.labelled)); e.Folds < 2 || e.Folds > most {
 			return nil, fmt.Errorf("cannot make %d folds of %d labelled rows; choose from 2 to %d", e.Folds, len(t.labelled), most)
@@ -39,7 +40,7 @@ func Evaluate(rows []Row, e Evaluation) (*score.Report, error) {
 	if e.Ablate {
 		subsets = ablationSubsets(inputs)
 	}
-	t.expect((1 + len(subsets)) * max(e.Folds, 1))
+	t.total = (1 + len(subsets)) * max(e.Folds, 1) * forest.Trees
 	r := evaluate(inputs)
 	if e.Ablate {
 		for _, subset := range subsets {
@@ -59,9 +60,9 @@ func EvaluateModel(m *Model, rows []Row, room record.Room, from time.Time) (*sco
 		return nil, err
 	}
 	_, scored := d.splitAt(from)
-	var s scoring
-	s.run(d, m.newFollower(room), scored, &m.info.Habits)
-	r := s.report(score.GivenModel, record.Forest, m.Quantities())
+	var c score.Contest
+	d.run(&c, m.NewEstimator(room), scored, &m.info.Habits)
+	r := c.Report(score.GivenModel, record.Forest, m.Quantities())
 	if r.Scored.Rows == 0 {
 		return nil, nothingToScore(from, m.Quantities())
 	}
@@ -92,16 +93,16 @@ func EvaluateUntrained(rows []Row, room record.Room, from time.Time) (*score.Rep
 	if hindsight {
 		known = scored
 	}
-	var s scoring
-	s.run(d, newMassBalance(room), scored, new(d.habits(known)))
+	var c score.Contest
+	d.run(&c, NewMassBalance(room), scored, new(d.habits(known)))
 	inputs := []record.Quantity{record.CO2}
-	if s.Rows() == 0 {
-		return nil, nothingToScore(from, inputs)
-	}
 	if d.has(record.AirFlow) {
 		inputs = []record.Quantity{record.AirFlow, record.CO2}
 	}
-	r := s.report(score.Untrained, record.MassBalance, inputs)
+	r := c.Report(score.Untrained, record.MassBalance, inputs)
+	if r.Scored.Rows == 0 {
+		return nil, nothingToScore(from, []record.Quantity{record.CO2})
+	}
 	if hindsight {
 		r.Warn("the baselines learned from the very head counts that they are scored on, which flatters them")
 	}
@@ -118,8 +119,8 @@ func nothingToScore(from time.Time, inputs []record.Quantity) error {
 
 // shuffled scores each row with a model that saw the labels of the other folds.
 func (t *trainer) shuffled(inputs []record.Quantity, folds int) *score.Report {
-	order := rand.New(rand.NewPCG(t.seed, uint64(folds))).Perm(len(t.labelled))
-	var s scoring
+	order := rand.New(rand.NewPCG(t.Seed, uint64(folds))).Perm(len(t.labelled))
+	var c score.Contest
 	for fold := range folds {
 		var known, hidden []int
 		for i, row := range t.labelled {
@@ -130,9 +131,9 @@ func (t *trainer) shuffled(inputs []record.Quantity, folds int) *score.Report {
 			}
 		}
 		m := t.fit(inputs, known)
-		s.run(t.dataset, m.newFollower(t.room), hidden, &m.info.Habits)
+		t.run(&c, m.NewEstimator(t.room), hidden, &m.info.Habits)
 	}
-	r := s.report(score.Shuffled, record.Forest, inputs)
+	r := c.Report(score.Shuffled, record.Forest, inputs)
 	r.Folds, r.Optimistic = folds, true
 	r.Warn("shuffled scores are optimistic, as each row's neighbours are in the training set; expect the forward scores on new days")
 	return r
@@ -163,13 +164,8 @@ func (d *dataset) correlations(inputs []record.Quantity) *score.Correlations {
 	return score.Correlate(append(slices.Clone(inputs), record.People), values)
 }
 
-// scoring runs estimators over a dataset and keeps their score.
-type scoring struct {
-	score.Contest
-	skipped int
-}
-
-func (s *scoring) run(d *dataset, estimator *follower, scored []int, habits *score.Habits) {
+// run takes an estimator through the rows, and scores it on some.
+func (d *dataset) run(c *score.Contest, estimator *Estimator, scored []int, habits *score.Habits) {
 	next := 0
 	for _, row := range scored {
 		for ; next < row; next++ {
@@ -177,28 +173,9 @@ func (s *scoring) run(d *dataset, estimator *follower, scored []int, habits *sco
 		}
 		next++
 		if e, ok := estimator.Next(d.rows[row].Time, d.rows[row].Values); ok {
-			s.Add(d.label(row), e.Occupancy.Count, habits)
+			c.Add(d.label(row), e.Occupancy.Count, habits)
 		} else {
-			s.skipped++
+			c.Skipped++
 		}
-	}
-}
-
-func (s *scoring) report(method score.Method, model record.Model, inputs []record.Quantity) *score.Report {
-	r := s.Report(method, model, inputs)
-	r.Skipped = s.skipped
-	if r.Skipped > 0 {
-		r.Warn("%d labelled rows had nothing to estimate from, and were not scored", r.Skipped)
-	}
-	return r
-}
-
-// warnOfThinLabels points out labels that teach or prove too little.
-func (d *dataset) warnOfThinLabels(r *score.Report) {
-	if !slices.ContainsFunc(d.labelled, func(row int) bool { return d.label(row).Count == 0 }) {
-		r.Warn("no head count is 0, so the model will never call the room empty; label some nights as well")
-	}
-	if span := r.Scored.To.Sub(r.Scored.From) + d.room.Interval; span < 23*time.Hour {
-		r.Warn("the scores rest on less than a day, so they say little; label more days")
 	}
 }

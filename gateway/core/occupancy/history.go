@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -41,7 +42,7 @@ type history struct {
 // newHistory follows the given inputs, and then as many of the room's other
 // quantities as there is space for.
 func newHistory(room record.Room, inputs []record.Quantity) history {
-	room = withDefaults(room)
+	room.Volume, room.Timezone = cmp.Or(max(room.Volume, 0), record.DefaultVolume), cmp.Or(room.Timezone, time.UTC)
 	h := history{room: room, carryHours: max(carryFor, 2*room.Interval).Hours()}
 	for _, q := range slices.Concat([]record.Quantity{record.CO2, record.AirFlow}, inputs, room.Quantities) {
 		if q != record.People && h.trace(q) == nil && len(h.traces) < maxTraces {

@@ -16,19 +16,7 @@ const (
 	maxCount    = 10_000
 )
 
-// NewMassBalance returns the estimator that needs no training. It counts the
-// people whose breath would explain the room's CO2 and its change.
-func NewMassBalance(room record.Room) Estimator { return newMassBalance(room) }
-
-func newMassBalance(room record.Room) *follower {
-	return &follower{history: newHistory(room, nil), method: massBalance{}}
-}
-
-type massBalance struct{}
-
-func (massBalance) usesCO2() bool { return true }
-
-func (massBalance) estimate(h *history, now instant) (record.Estimate, bool) {
+func massBalance(h *history, now instant) (record.Estimate, bool) {
 	co2 := &h.traces[co2Trace]
 	if !h.recent(co2, now) {
 		return record.Estimate{}, false

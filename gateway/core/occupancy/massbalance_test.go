@@ -56,7 +56,7 @@ func TestMassBalanceCountsSimulatedPeople(t *testing.T) {
 func TestMassBalanceCalibrates(t *testing.T) {
 	for _, airChanges := range []float64{0.4, 1, 3} {
 		sim := office.with(func(s *simulation) { s.airChanges, s.offset, s.days = airChanges, 100, 10 })
-		f := newMassBalance(sim.room())
+		f := NewMassBalance(sim.room())
 		follow(f, sim.rows())
 		if got := f.ventilation.total.perHour; math.Abs(got/airChanges-1) > 0.3 {
 			t.Errorf("learned %.2f air changes an hour, want %.2f", got, airChanges)
@@ -68,7 +68,7 @@ func TestMassBalanceCalibrates(t *testing.T) {
 }
 
 func TestHourlySensorCalibratesAtAShorterInterval(t *testing.T) {
-	f := newMassBalance(office.room())
+	f := NewMassBalance(office.room())
 	follow(f, office.with(func(s *simulation) { s.interval, s.offset, s.noise = time.Hour, 150, 0 }).rows())
 	if got := f.baseline.outdoor; math.Abs(got-570) > 5 {
 		t.Errorf("learned a baseline of %.0f ppm, want 570", got)
@@ -79,7 +79,7 @@ func TestMassBalanceLearnsTheLeakBesideTheFan(t *testing.T) {
 	sim := classroom.with(func(s *simulation) {
 		s.people = func(hours float64) int { return daytime(25)(hours - 3) } // They outstay the fan.
 	})
-	f := newMassBalance(sim.room())
+	f := NewMassBalance(sim.room())
 	follow(f, sim.rows())
 	if got := f.ventilation.leak.perHour; got < 0.25 || got > 0.4 {
 		t.Errorf("learned a leak of %.2f air changes an hour, want 0.3", got)

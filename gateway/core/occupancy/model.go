@@ -60,28 +60,7 @@ func (m *Model) fitsInterval(interval time.Duration) error {
 	return nil
 }
 
-// NewEstimator returns an estimator for one room. It also works in a room that
-// the model does not fit, by imputing what is missing.
-func (m *Model) NewEstimator(room record.Room) Estimator { return m.newFollower(room) }
-
-func (m *Model) newFollower(room record.Room) *follower {
-	return &follower{
-		history: newHistory(room, m.Quantities()),
-		method:  &forestMethod{forest: m.forest, features: features{inputs: m.info.Inputs}},
-	}
-}
-
-type forestMethod struct {
-	forest   *forest.Forest
-	features features
-}
-
-func (m *forestMethod) usesCO2() bool {
-	return slices.ContainsFunc(m.features.inputs, func(i Input) bool { return i.Quantity == record.CO2 })
-}
-
-func (m *forestMethod) estimate(h *history, now instant) (record.Estimate, bool) {
-	f := &m.features
+func (m *Model) estimate(f *features, h *history, now instant) (record.Estimate, bool) {
 	f.compute(h, now)
 	if bits.OnesCount16(uint16(f.assumed)) == len(f.inputs) {
 		return record.Estimate{}, false

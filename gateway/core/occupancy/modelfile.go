@@ -26,13 +26,8 @@ const (
 	MaxModelSize = 1 << 20
 )
 
-var (
-	errNotAModel = errors.New(`not a roomgate model; make one with "roomgate train"`)
-	errTooLarge  = fmt.Errorf(`larger than the %d bytes that a model can be; make one with "roomgate train"`, MaxModelSize)
-)
-
-func damaged(how error) error {
-	return fmt.Errorf("the model is damaged (%w); copy it again, or train it again", how)
+func damaged(how string) error {
+	return fmt.Errorf("the model is damaged (%s); copy it again, or train it again", how)
 }
 
 // Encode returns the model's file.
@@ -64,53 +59,35 @@ func Load(path string) (*Model, error) {
 
 // Decode reads what Encode wrote.
 func Decode(data []byte) (*Model, error) {
-	if err := checkEnvelope(data); err != nil {
-		return nil, err
-	}
-	infoSize := int(binary.LittleEndian.Uint16(data[headerSize-2:]))
-	m, err := decodeBody(data[headerSize:len(data)-checksumSize], infoSize)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	return m, nil
-}
-
-func checkEnvelope(data []byte) error {
 	if !bytes.HasPrefix(data, []byte(magic)) {
-		return errNotAModel
-	}
-	if len(data) < headerSize+checksumSize {
-		return damaged(errors.New("it is cut short"))
-	}
-	// The version goes first, as a later one may change the limit and the checksum.
-	version := binary.LittleEndian.Uint16(data[len(magic):])
-	if version > formatVersion {
-		return fmt.Errorf("the model has format %d, and this roomgate reads up to format %d; upgrade roomgate, or train the model again with this one",
-			version, formatVersion)
-	}
-	if len(data) > MaxModelSize {
-		return errTooLarge
+		return nil, errors.New(`not a roomgate model; make one with "roomgate train"`)
 	}
 	end := len(data) - checksumSize
-	if version == 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-		return damaged(errors.New("its checksum is wrong"))
+	if end < headerSize {
+		return nil, damaged("it is cut short")
 	}
-	return nil
-}
-
-func decodeBody(body []byte, infoSize int) (*Model, error) {
-	m := &Model{}
-	if infoSize > len(body) || json.Unmarshal(body[:infoSize], &m.info) != nil || !m.info.valid() {
-		return nil, errors.New("its description is malformed")
+	version := binary.LittleEndian.Uint16(data[len(magic):])
+	infoEnd := headerSize + int(binary.LittleEndian.Uint16(data[len(magic)+2:]))
+	m := new(Model)
+	switch {
+	case version > formatVersion: // This goes first, as a later format may change the limit and the checksum.
+		return nil, fmt.Errorf("the model has format %d, and this roomgate reads up to format %d; upgrade roomgate, or train the model again with this one",
+			version, formatVersion)
+	case len(data) > MaxModelSize:
+		return nil, fmt.Errorf(`larger than the %d bytes that a model can be; make one with "roomgate train"`, MaxModelSize)
+	case version == 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
+		return nil, damaged("its checksum is wrong")
+	case infoEnd > end || json.Unmarshal(data[headerSize:infoEnd], &m.info) != nil || !m.info.valid():
+		return nil, damaged("its description is malformed")
 	}
 	var err error
-	if m.forest, err = forest.Decode(body[infoSize:]); err != nil {
-		return nil, err
+	if m.forest, err = forest.Decode(data[infoEnd:end]); err != nil {
+		return nil, damaged(err.Error())
 	}
-	h, f := newHistory(record.Room{}, m.Quantities()), features{inputs: m.info.Inputs}
-	f.compute(&h, 0)
-	if len(f.values) != m.forest.Features() {
-		return nil, errors.New("its trees do not match its inputs")
+	e := m.NewEstimator(record.Room{})
+	e.features.compute(&e.history, 0)
+	if len(e.features.values) != m.forest.Features() {
+		return nil, damaged("its trees do not match its inputs")
 	}
 	return m, nil
 }

@@ -103,7 +103,7 @@ func anyOf(least, most, period int) int {
 }
 
 // follow feeds rows to an estimator. The zero record.Estimate stands for none.
-func follow(e Estimator, rows []Row) []record.Estimate {
+func follow(e *Estimator, rows []Row) []record.Estimate {
 	estimates := make([]record.Estimate, len(rows))
 	for i, row := range rows {
 		estimates[i], _ = e.Next(row.Time, row.Values)

@@ -4,19 +4,30 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"math"
+	"slices"
 
 	"roomgate/gateway/model/record"
 )
 
-// A state is its version, the calibration, the coverage, and a record for each
-// quantity seen: a hash of its name, two times, the last value and the means.
+const stateVersion = 1
+
+// A state is a savedHead, and a savedTrace for each quantity seen, little-endian.
 // The store adds the checksum.
-const (
-	stateVersion   = 1
-	coverageSize   = 8 + coverageCells/8
-	traceStateSize = 4 + 8*(3+meansKept)
-)
+type savedHead struct {
+	Version     uint8
+	Calibration [9 + baselinePeriods]float64
+	Latest      instant
+	Coverage    [coverageCells / 8]byte
+}
+
+type savedTrace struct {
+	NameHash  uint32
+	First, At instant
+	Last      float64
+	Means     [meansKept]float64
+}
 
 var errDamagedState = errors.New("the estimator's saved state is damaged")
 
@@ -29,109 +40,57 @@ func (h *history) calibration() [9 + baselinePeriods]*float64 {
 	}
 }
 
-func (h *history) AppendState(b []byte) []byte {
-	b = append(b, stateVersion)
-	for _, number := range h.calibration() {
-		b = appendFloat(b, *number)
+// AppendState appends what Next has learned, for the store.
+func (e *Estimator) AppendState(b []byte) []byte {
+	head := savedHead{Version: stateVersion, Latest: e.coverage.latest, Coverage: e.coverage.valid}
+	for i, number := range e.calibration() {
+		head.Calibration[i] = *number
 	}
-	b = binary.LittleEndian.AppendUint64(b, uint64(h.coverage.latest))
-	b = append(b, h.coverage.valid[:]...)
-	for i := range h.traces {
-		t := &h.traces[i]
-		if !t.seen {
-			continue
-		}
-		b = binary.LittleEndian.AppendUint32(b, nameHash(t.quantity))
-		b = binary.LittleEndian.AppendUint64(b, uint64(t.first))
-		b = binary.LittleEndian.AppendUint64(b, uint64(t.at))
-		b = appendFloat(b, t.last)
-		for _, mean := range t.means {
-			b = appendFloat(b, mean)
+	b, _ = binary.Append(b, binary.LittleEndian, head) // It fails only for a type without a fixed size.
+	for _, t := range e.traces {
+		if t.seen {
+			b, _ = binary.Append(b, binary.LittleEndian, savedTrace{nameHash(t.quantity), t.first, t.at, t.last, t.means})
 		}
 	}
 	return b
 }
 
-func (h *history) Restore(state []byte) error {
-	h.forget()
-	err := h.readState(state)
-	if err != nil {
-		h.forget()
-	}
-	return err
-}
-
-func (h *history) readState(state []byte) error {
+// Restore takes the state of any estimator of this room, without the quantities
+// that the room no longer has. After an error the estimator starts afresh.
+func (e *Estimator) Restore(state []byte) error {
+	e.forget()
 	if len(state) > 0 && state[0] != stateVersion {
 		return fmt.Errorf("the estimator's saved state has version %d, and this roomgate reads version %d", state[0], stateVersion)
 	}
-	calibration := h.calibration()
-	traceBytes := len(state) - 1 - 8*len(calibration) - coverageSize
-	if traceBytes < 0 || traceBytes%traceStateSize != 0 || traceBytes > maxTraces*traceStateSize {
-		return errDamagedState
+	var head savedHead
+	n, headErr := binary.Decode(state, binary.LittleEndian, &head)
+	traces := make([]savedTrace, min((len(state)-n)/binary.Size(savedTrace{}), maxTraces))
+	rest, tracesErr := binary.Decode(state[n:], binary.LittleEndian, traces)
+	valid := headErr == nil && tracesErr == nil && n+rest == len(state) && !slices.ContainsFunc(head.Calibration[:], outOfRange)
+
+	for i, number := range e.calibration() {
+		*number = head.Calibration[i]
 	}
-	r := stateReader{rest: state[1:]}
-	for _, number := range calibration {
-		*number = r.float()
+	e.coverage = coverage{head.Latest, head.Coverage}
+	for _, saved := range traces {
+		valid = valid && saved.First <= saved.At && !outOfRange(saved.Last) && !slices.ContainsFunc(saved.Means[:], outOfRange)
+		for i, t := range e.traces {
+			if nameHash(t.quantity) == saved.NameHash {
+				e.traces[i] = trace{t.quantity, true, saved.First, saved.At, saved.Last, saved.Means}
+			}
+		}
 	}
-	h.coverage.latest = r.instant()
-	copy(h.coverage.valid[:], r.take(len(h.coverage.valid)))
-	for len(r.rest) > 0 {
-		h.readTrace(&r)
-	}
-	if r.damaged || !h.baseline.valid() || !h.ventilation.valid() {
+	if !valid || !e.baseline.valid() || !e.ventilation.valid() {
+		e.forget()
 		return errDamagedState
 	}
 	return nil
 }
 
-// readTrace drops the trace of a quantity that the room no longer has.
-func (h *history) readTrace(r *stateReader) {
-	name := binary.LittleEndian.Uint32(r.take(4))
-	saved := trace{seen: true, first: r.instant(), at: r.instant(), last: r.float()}
-	for i := range saved.means {
-		saved.means[i] = r.float()
-	}
-	r.damaged = r.damaged || saved.first > saved.at
-	for i, t := range h.traces {
-		if nameHash(t.quantity) == name {
-			saved.quantity = t.quantity
-			h.traces[i] = saved
-		}
-	}
-}
+func outOfRange(number float64) bool { return math.IsNaN(number) || math.Abs(number) > 4*maxMagnitude }
 
-// stateReader reads from bytes whose length has been checked.
-type stateReader struct {
-	rest    []byte
-	damaged bool
-}
-
-func (r *stateReader) take(n int) []byte {
-	taken := r.rest[:n]
-	r.rest = r.rest[n:]
-	return taken
-}
-
-func (r *stateReader) instant() instant { return instant(binary.LittleEndian.Uint64(r.take(8))) }
-
-func (r *stateReader) float() float64 {
-	number := math.Float64frombits(binary.LittleEndian.Uint64(r.take(8)))
-	if math.IsNaN(number) || math.Abs(number) > 4*maxMagnitude {
-		r.damaged = true
-	}
-	return number
-}
-
-func appendFloat(b []byte, number float64) []byte {
-	return binary.LittleEndian.AppendUint64(b, math.Float64bits(number))
-}
-
-// nameHash is 32-bit FNV-1a, which hash/fnv would allocate for.
 func nameHash(q record.Quantity) uint32 {
-	hash := uint32(2166136261)
-	for i := range len(q) {
-		hash = (hash ^ uint32(q[i])) * 16777619
-	}
-	return hash
+	hash := fnv.New32a()
+	hash.Write([]byte(q))
+	return hash.Sum32()
 }

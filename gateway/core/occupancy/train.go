@@ -2,6 +2,8 @@ package occupancy
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -34,13 +36,13 @@ const (
 // Unlabelled rows serve as their past. The model records how one trained on
 // the first 70 % of the days scored on the rest.
 func Train(rows []Row, t Training) (*Model, error) {
-	tr, inputs, err := newTrainer(rows, t)
+	tr, err := newTrainer(rows, t)
 	if err != nil {
 		return nil, err
 	}
-	tr.expect(2)
-	report := tr.forward(inputs)
-	m := tr.fit(inputs, tr.labelled)
+	tr.total = 2 * forest.Trees
+	report := tr.forward(tr.inputs)
+	m := tr.fit(tr.inputs, tr.labelled)
 	m.info.Report = report
 	return m, nil
 }
@@ -48,37 +50,55 @@ func Train(rows []Row, t Training) (*Model, error) {
 // trainer fits models to parts of a dataset.
 type trainer struct {
 	*dataset
-	seed        uint64
-	progress    func(done, total int)
+	Training
+	inputs []record.Quantity
+	// done and total count trees.
 	done, total int
 }
 
-func newTrainer(rows []Row, t Training) (*trainer, []record.Quantity, error) {
-	d, inputs, err := newTrainingSet(rows, t.Room)
-	return &trainer{dataset: d, seed: t.Seed, progress: t.Progress}, inputs, err
+// newTrainer keeps only the labels that a model can learn from.
+func newTrainer(rows []Row, t Training) (*trainer, error) {
+	d, err := newDataset(rows, t.Room)
+	if err != nil {
+		return nil, err
+	}
+	inputs := d.chooseInputs()
+	if len(inputs) == 0 {
+		return nil, errors.New("the rows with a head count have no readings to learn from; add co2 for the same times, and check the time zone of the counts")
+	}
+	d.labelled = slices.DeleteFunc(d.labelled, func(i int) bool {
+		return !slices.ContainsFunc(rows[i].Values, func(v record.Value) bool { return slices.Contains(inputs, v.Quantity) })
+	})
+	if len(d.labelled) < minLabels {
+		return nil, fmt.Errorf("only %d rows have both a head count and readings, and training needs %d; label more, best a few whole days",
+			len(d.labelled), minLabels)
+	}
+	first := d.label(d.labelled[0]).Count
+	if !slices.ContainsFunc(d.labelled, func(i int) bool { return d.label(i).Count != first }) {
+		return nil, fmt.Errorf("every head count is %d, so there is nothing to tell apart; label times when the room is empty and times when it is in use", first)
+	}
+	return &trainer{dataset: d, Training: t, inputs: inputs}, nil
 }
-
-func (t *trainer) expect(forests int) { t.total = forests * forest.Trees }
 
 func (t *trainer) treeGrown() {
 	t.done++
-	if t.progress != nil {
-		t.progress(t.done, t.total)
+	if t.Progress != nil {
+		t.Progress(t.done, t.total)
 	}
 }
 
 // fit learns from the labels of the given rows only.
 func (t *trainer) fit(quantities []record.Quantity, labelled []int) *Model {
-	info := Info{Interval: t.room.Interval, Seed: t.seed, Habits: t.habits(labelled)}
+	info := Info{Interval: t.room.Interval, Seed: t.Seed, Habits: t.habits(labelled)}
 	for _, row := range labelled {
 		info.Trained.Add(t.rows[row].Time.In(t.room.Timezone))
 	}
 	sampled := thin(labelled, maxSamples)
 	for _, q := range quantities {
-		info.Inputs = append(info.Inputs, Input{q, t.median(q, sampled)})
+		info.Inputs = append(info.Inputs, Input{q, median(t.readings(q, sampled))})
 	}
 	return &Model{info, forest.Grow(t.samples(info.Inputs, sampled), forest.Options{
-		Seed:    t.seed,
+		Seed:    t.Seed,
 		MinLeaf: min(max(int(leafSpan.Hours()/t.spacing(sampled).Hours()+0.5), 2), len(sampled)/50),
 		Allowed: allowedSources(quantities, t.stuck(quantities, sampled)),
 		Grown:   t.treeGrown,
@@ -103,33 +123,27 @@ func (d *dataset) spacing(rows []int) time.Duration {
 	for i := 1; i < len(rows); i++ {
 		gaps = append(gaps, d.rows[rows[i]].Time.Sub(d.rows[rows[i-1]].Time))
 	}
-	if len(gaps) == 0 {
-		return d.room.Interval
-	}
-	slices.Sort(gaps)
-	return max(gaps[len(gaps)/2], d.room.Interval)
+	return max(median(gaps), d.room.Interval)
 }
 
 // stuck returns the quantities that never change in the rows.
 func (d *dataset) stuck(quantities []record.Quantity, rows []int) []record.Quantity {
 	return slices.DeleteFunc(slices.Clone(quantities), func(q record.Quantity) bool {
-		low, high := maxMagnitude, -maxMagnitude
-		for _, row := range rows {
-			if value, ok := reading(d.rows[row].Values, q); ok {
-				low, high = min(low, value), max(high, value)
-			}
-		}
-		return low < high
+		return len(slices.Compact(d.readings(q, rows))) > 1
 	})
 }
 
-func (d *dataset) median(q record.Quantity, rows []int) float64 {
-	var values []float64
+func (d *dataset) readings(q record.Quantity, rows []int) (values []float64) {
 	for _, row := range rows {
 		if value, ok := reading(d.rows[row].Values, q); ok {
 			values = append(values, value)
 		}
 	}
+	return values
+}
+
+// median sorts the values. That of none is zero.
+func median[N float64 | time.Duration](values []N) N {
 	if len(values) == 0 {
 		return 0
 	}
@@ -187,15 +201,21 @@ func allowedSources(inputs, stuck []record.Quantity) func(int, *rand.Rand) fores
 	}
 }
 
-// forward trains on the first 70 % of the days and scores the rest.
+// forward trains on the first 70 % of the days and scores the rest. It points
+// out labels and readings that teach or prove too little.
 func (t *trainer) forward(inputs []record.Quantity) *score.Report {
 	past, future := t.splitForward()
 	m := t.fit(inputs, past)
-	var s scoring
-	s.run(t.dataset, m.newFollower(t.room), future, &m.info.Habits)
-	r := s.report(score.Forward, record.Forest, inputs)
+	var c score.Contest
+	t.run(&c, m.NewEstimator(t.room), future, &m.info.Habits)
+	r := c.Report(score.Forward, record.Forest, inputs)
 	r.Trained = m.info.Trained
-	t.warnOfThinLabels(r)
+	if !slices.ContainsFunc(t.labelled, func(row int) bool { return t.label(row).Count == 0 }) {
+		r.Warn("no head count is 0, so the model will never call the room empty; label some nights as well")
+	}
+	if span := r.Scored.To.Sub(r.Scored.From) + t.room.Interval; span < 23*time.Hour {
+		r.Warn("the scores rest on less than a day, so they say little; label more days")
+	}
 	if stuck := t.stuck(inputs, t.labelled); len(stuck) > 0 {
 		r.Warn("the readings of %s never change, so the model ignores them; check the sensor, or the column", score.List(stuck))
 	}

@@ -49,7 +49,7 @@ type Config struct {
 type room struct {
 	record.Room
 	// estimator is nil in a room that is no longer configured.
-	estimator occupancy.Estimator
+	estimator *occupancy.Estimator
 	windows   []*query.Window
 }
 

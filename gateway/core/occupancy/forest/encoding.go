@@ -9,8 +9,6 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-var errMalformed = errors.New("its trees are malformed")
-
 // Append appends the forest in the form that Decode reads.
 func (f *Forest) Append(b []byte) []byte {
 	b = append(b, uint8(len(f.cuts)))
@@ -55,7 +53,7 @@ func Decode(data []byte) (*Forest, error) {
 		f.trees[i] = tree{t.sources, slices.Clone(t.nodes), slices.Clone(t.leaves)}
 	}
 	if d.failed || len(d.rest) > 0 {
-		return nil, errMalformed
+		return nil, errors.New("its trees are malformed")
 	}
 	return f, nil
 }

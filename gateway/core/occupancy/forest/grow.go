@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"roomgate/gateway/model/record"
 )
 
@@ -25,7 +27,7 @@ type Options struct {
 	MinLeaf int
 	// Allowed returns the sources that a tree may look at.
 	Allowed func(tree int, random *rand.Rand) Sources
-	// Grown is called once for each tree, on the goroutine that called Grow.
+	// Grown is called as each tree gets a core, on the goroutine that called Grow.
 	Grown func()
 }
 
@@ -37,25 +39,18 @@ func Grow(samples Samples, o Options) *Forest {
 	}
 	data := newTable(samples, f.cuts)
 
-	todo, grown := make(chan int, Trees), make(chan struct{}, Trees)
+	var growers errgroup.Group
+	growers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range Trees {
-		todo <- i
-	}
-	close(todo)
-	for range min(runtime.GOMAXPROCS(0), Trees) {
-		go func() {
-			for i := range todo {
-				// Each tree has a stream of its own, so their order does not matter.
-				random := rand.New(rand.NewPCG(o.Seed, uint64(i)))
-				f.trees[i] = growTree(data, o.Allowed(i, random), max(o.MinLeaf, 1), random)
-				grown <- struct{}{}
-			}
-		}()
-	}
-	for range Trees {
-		<-grown
+		growers.Go(func() error {
+			// Each tree has a stream of its own, so their order does not matter.
+			random := rand.New(rand.NewPCG(o.Seed, uint64(i)))
+			f.trees[i] = growTree(data, o.Allowed(i, random), max(o.MinLeaf, 1), random)
+			return nil
+		})
 		o.Grown()
 	}
+	_ = growers.Wait() // None fails.
 	return f
 }
 

@@ -60,6 +60,9 @@ func usualCount(counts []int, otherwise int) int {
 // Contest scores an estimator and both baselines on the same labels. The zero
 // value is empty.
 type Contest struct {
+	// Skipped counts the labels with nothing to estimate from.
+	Skipped int
+
 	estimator, commonest, timeOfDay Tally
 	period                          Period
 }
@@ -72,18 +75,18 @@ func (c *Contest) Add(l Label, estimated int, h *Habits) {
 	c.period.Add(l.Time)
 }
 
-// Rows returns how many estimates were added.
-func (c *Contest) Rows() int { return c.period.Rows }
-
 // Report returns the result, with a warning for each baseline not beaten.
 func (c *Contest) Report(method Method, model record.Model, inputs []record.Quantity) *Report {
 	r := &Report{
-		Method: method, Model: model, Inputs: inputs, Scored: c.period,
+		Method: method, Model: model, Inputs: inputs, Scored: c.period, Skipped: c.Skipped,
 		Scores:    c.estimator.Scores(),
 		Baselines: Baselines{CommonestClass: c.commonest.Scores(), TimeOfDay: c.timeOfDay.Scores()},
 	}
 	beatsCommonest := r.compare("always guessing the commonest class", r.Baselines.CommonestClass)
 	beatsTimeOfDay := r.compare("guessing from the time of day alone", r.Baselines.TimeOfDay)
 	r.BeatsBaselines = beatsCommonest && beatsTimeOfDay
+	if r.Skipped > 0 {
+		r.Warn("%d labelled rows had nothing to estimate from, and were not scored", r.Skipped)
+	}
 	return r
 }
