@@ -64,7 +64,7 @@ func trainCommand(g *globals) *cobra.Command {
 			return cli.WriteJSON(w, model)
 		}
 		if model.Report != nil {
-			err = model.Report.WriteText(w)
+			err = writeReport(w, model.Report)
 		}
 		fmt.Fprintf(w, "\nWrote %s (%d KiB), trained on all %s.\n", model.File, (model.Bytes+1023)/1024, model.Trained)
 		fmt.Fprintf(w, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", o.Config.Gateway.ModelDir(), filepath.Base(model.File))
@@ -114,7 +114,7 @@ func evaluateCommand(g *globals) *cobra.Command {
 		if g.json {
 			return cli.WriteJSON(cmd.OutOrStdout(), report)
 		}
-		return report.WriteText(cmd.OutOrStdout())
+		return writeReport(cmd.OutOrStdout(), report)
 	}
 	return g.withJSON(cmd)
 }

@@ -99,3 +99,18 @@ func (r *Report) compare(name string, baseline Scores) bool {
 	}
 	return len(lost) == 0
 }
+
+// List joins quantities with commas.
+func List(quantities []record.Quantity) string {
+	names := make([]string, len(quantities))
+	for i, q := range quantities {
+		names[i] = string(q)
+	}
+	return strings.Join(names, ", ")
+}
+
+// String gives the rows and their span.
+func (p Period) String() string {
+	const layout = "2006-01-02 15:04"
+	return fmt.Sprintf("%d rows, %s to %s", p.Rows, p.From.Format(layout), p.To.Format(layout))
+}
