@@ -92,7 +92,7 @@ func (d *dataset) readFiles(ctx context.Context, s replay.Source) error {
 	}
 	d.room = r.Setup.Rooms[0]
 	r.Setup.Models, r.Setup.Rooms[0].Queries = nil, nil
-	if s.Reader.Timezone == nil && slices.ContainsFunc(r.Report.Files, func(f *trend.FileReport) bool { return f.TimezoneFrom != trend.FromDefault }) {
+	if s.Reader.Timezone == nil && slices.ContainsFunc(r.Report.Files, func(f *trend.FileReport) bool { return !f.AssumesUTC() }) {
 		fmt.Fprintln(s.Notes, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
 	final := map[time.Time]record.Values{}

@@ -1,6 +1,7 @@
 package trend
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,26 +34,26 @@ type repeatedRow struct {
 	series groupKey
 }
 
-// resolve picks the instant that a row of a repeated hour means.
-func (r *reader) resolve(c *stampColumn, row table.Row, at instants) (instant int64, ok bool, err error) {
-	if r.passes[c] == nil {
-		r.passes[c], err = r.findPasses(c)
-		if err != nil {
-			return 0, false, err
-		}
+// resolve returns the one instant that a row's stamp means.
+func (r *reader) resolve(c *stampColumn, row table.Row) (int64, error) {
+	at, err := r.instants(c, row)
+	if err == nil && at.earlier != at.later && c.passes == nil {
+		c.passes, err = r.findPasses(c)
 	}
-	switch r.passes[c][row.Line] {
+	if err != nil || at.earlier == at.later {
+		return at.earlier, err
+	}
+	switch c.passes[row.Line] {
 	case passFirst:
 		r.report.note("an hour comes twice as the clocks go back; the order of the rows tells which is which")
 	case passSecond:
-		return at.later, true, nil
+		return at.later, nil
 	case passOnly:
 		r.report.note("the hour that repeats as the clocks go back is there only once; it is taken as summer time")
 	case passUnknown:
-		r.bad(row, "%s comes twice in %s, and the rows are in no order that tells which is meant", c.text(row), c.zone.location)
-		return 0, false, nil
+		return 0, badf("%s comes twice in %s, and the rows are in no order that tells which is meant", c.text(row), c.zone.location)
 	}
-	return at.earlier, true, nil
+	return at.earlier, nil
 }
 
 // findPasses returns the pass of each line in a repeated hour.
@@ -61,30 +62,23 @@ func (r *reader) findPasses(c *stampColumn) (map[int]pass, error) {
 	var previous int64
 	var place, count, rising int
 	for row := range r.lookAhead() {
-		stamp, ok := c.parse(row)
-		if !ok || stamp.HasOffset || stamp.Zone != "" {
-			continue
-		}
-		wall, ok, err := r.wallClock(stamp)
-		if err != nil {
+		at, err := r.instants(c, row)
+		if err != nil && !isBad(err) {
 			return nil, err
 		}
-		if !ok {
+		if !at.isLocal {
 			continue
 		}
-		place++
-		if place > 1 && wall > previous {
-			rising++
-		} else if wall < previous {
-			rising--
+		if place > 0 {
+			rising += cmp.Compare(at.wall, previous)
 		}
-		previous = wall
-		if at, ok := c.zone.instants(wall); ok && at.earlier != at.later {
+		place, previous = place+1, at.wall
+		if at.earlier != at.later {
 			count++
 			if count > maxRepeatedRows {
 				return nil, fmt.Errorf("has more than the limit of %d rows in an hour that repeats; export it in UTC", maxRepeatedRows)
 			}
-			byNight[wall/day] = append(byNight[wall/day], repeatedRow{row.Line, place, wall, r.groupOf(row).clone()})
+			byNight[at.wall/day] = append(byNight[at.wall/day], repeatedRow{row.Line, place, at.wall, r.groupOf(row).clone()})
 		}
 	}
 	passes := map[int]pass{}

@@ -41,7 +41,7 @@ func (r *reader) checkStampsAreWhole() error {
 			return fmt.Errorf("has AM and PM in a column of their own, %s; join it to the time of day", quote(c.title()))
 		case (key == "hour" || key == "stunde") && r.time.clock == noColumn && !r.hasFullStamps(r.time.date):
 			return fmt.Errorf("has its hours as numbers in column %s; write them as times of day, such as 13:00", quote(c.name))
-		case (key == "tz" || label.IsAboutZone(c.name)) && r.time.zone.from == FromDefault && !r.statesZone(r.time.date):
+		case (key == "tz" || label.IsAboutZone(c.name)) && r.time.zone == assumedUTC && !r.statesZone(r.time.date):
 			if zone := r.sample[0].Cell(c.index); label.ZoneIn(zone).Name != "UTC" {
 				return cli.Usagef("has its time zone, %s, in column %s, which is not read; name it with --timezone", quote(zone), quote(c.name))
 			}
@@ -72,9 +72,9 @@ func (r *reader) checkOrigins(f *feed, row table.Row) {
 			continue
 		}
 		name := r.columns[column].name
-		r.report.note(fmt.Sprintf("rows with %s and %s in column %s are all read as room %q; if they are not one room, split the file or add %s",
+		r.report.note("rows with %s and %s in column %s are all read as room %q; if they are not one room, split the file or add %s",
 			quote(f.origins[i]), quote(row.Cell(column)), quote(name), f.series.Room,
-			Mapping{Quantity: record.Quantity(label.Room), Column: name}.flag()))
+			Mapping{Quantity: record.Quantity(label.Room), Column: name}.flag())
 		r.origins[i] = noColumn // Once is enough.
 	}
 }

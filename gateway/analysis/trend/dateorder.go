@@ -99,6 +99,6 @@ func (s *sheet) findDateOrder() (cell.Order, error) {
 	default:
 		return "", cli.Usagef("cannot tell day from month in %s; add --date-order dmy (day first) or --date-order mdy (month first)", v.examples[""])
 	}
-	s.report.note(fmt.Sprintf("dates are %s, %s", order, reason))
+	s.report.note("dates are %s, %s", order, reason)
 	return order, nil
 }

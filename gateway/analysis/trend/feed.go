@@ -9,6 +9,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/analysis/trend/internal/packed"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
@@ -21,9 +22,8 @@ type feed struct {
 	report *FileReport
 	series Series
 	// number is the series' in the collector, from the first reading on.
-	number      int
-	count       int
-	first, last int64
+	number int
+	period
 	// origins is what the first row has in the reader's origin columns.
 	origins []string
 
@@ -33,24 +33,59 @@ type feed struct {
 	hasUnit    bool
 	ready      bool
 
-	// Of the values without a unit, hintCounts counts those in each of unitHints.
-	unitless   int
-	unitHints  []unitHint
-	hintCounts []int
+	// unitless counts the values without a unit, and unitHints those in each range.
+	unitless  int
+	unitHints []unitHint
 }
 
 // unitHint is a range of values that are usual in another unit than the
 // published one, and unheard of in that.
 type unitHint struct {
-	unit   drivers.Unit
-	values quantity.Range
+	unit     drivers.Unit
+	min, max float64
+	count    int
 }
 
+func (h unitHint) fits(value float64) bool { return h.min <= value && value <= h.max }
+
 var unitHints = map[record.Quantity][]unitHint{
-	record.Temperature: {{"F", quantity.Range{Min: 45, Max: 125}}, {"K", quantity.Range{Min: 250, Max: 330}}},
+	record.Temperature: {{unit: "F", min: 45, max: 125}, {unit: "K", min: 250, max: 330}},
 	// Heated supply air can be 45 °C.
-	record.SupplyTemperature: {{"F", quantity.Range{Min: 48, Max: 160}}, {"K", quantity.Range{Min: 250, Max: 350}}},
-	record.Pressure:          {{"Pa", quantity.Range{Min: 30_000, Max: 120_000}}, {"kPa", quantity.Range{Min: 60, Max: 120}}},
+	record.SupplyTemperature: {{unit: "F", min: 48, max: 160}, {unit: "K", min: 250, max: 350}},
+	record.Pressure:          {{unit: "Pa", min: 30_000, max: 120_000}, {unit: "kPa", min: 60, max: 120}},
+}
+
+// readValue adds a row's value to a feed, at the times of reading.
+func (r *reader) readValue(f *feed, row table.Row, reading packed.Reading) error {
+	raw := row.Cell(f.column)
+	if raw == "" || f.ignored != "" {
+		f.gaps++
+		return nil
+	}
+	switch n, holds := readNumber(raw); {
+	case holds == faultCell || r.isFlagged(f.source, row):
+		f.flagged++
+	case holds == gapCell:
+		f.gaps++
+	case holds == textCell && f.tentative && f.readings == 0:
+		f.ignored = holdsText
+	case holds == textCell:
+		return badf("%s for %s is not a number", quote(raw), quote(f.name))
+	default:
+		if err := f.useUnit(cmp.Or(n.Suffix, row.Cell(r.unit))); err != nil {
+			return badRow(err.Error())
+		}
+		value, err := r.valueOf(n, row, f.column, f.isPossible)
+		if err != nil {
+			return err
+		}
+		reading.Value = f.convert(value)
+		if math.IsInf(reading.Value, 0) {
+			return badf("%s for %s is too large", quote(raw), quote(f.name))
+		}
+		return r.add(f, reading, row.Progress)
+	}
+	return nil
 }
 
 // useUnit prepares for a value whose cell, or else its row, spells its unit so.
@@ -63,16 +98,12 @@ func (f *feed) useUnit(unitText string) error {
 		stated = cmp.Or(label.Unit(text), drivers.Unit(truncate(text)))
 	}
 	if f.mapUnit != "" && stated != "" && stated != label.Unit(string(f.mapUnit)) {
-		f.report.note(fmt.Sprintf("%s says %s, but is read as %s because --map says so", quote(f.name), stated, f.mapUnit))
+		f.report.note("%s says %s, but is read as %s because --map says so", quote(f.name), stated, f.mapUnit)
 	}
 	unit := cmp.Or(f.mapUnit, stated)
 	conversion, err := quantity.From(f.quantity, unit)
 	if err != nil {
 		return err
-	}
-	if !f.ready {
-		f.unitHints = unitHints[f.quantity]
-		f.hintCounts = make([]int, len(f.unitHints))
 	}
 	f.conversion, f.unitText, f.hasUnit, f.ready = conversion, strings.Clone(unitText), unit != "", true
 	if !slices.Contains(f.unitsSeen, unit) && len(f.unitsSeen) < maxShown {
@@ -85,55 +116,55 @@ func (f *feed) useUnit(unitText string) error {
 // it has or might have.
 func (f *feed) isPossible(number float64) bool {
 	return quantity.Plausible(f.quantity).Contains(f.conversion.Apply(number)) ||
-		!f.hasUnit && slices.ContainsFunc(f.unitHints, func(s unitHint) bool { return s.values.Contains(number) })
+		!f.hasUnit && slices.ContainsFunc(f.unitHints, func(h unitHint) bool { return h.fits(number) })
 }
 
-// convert is not ok for a value that converts to infinity.
-func (f *feed) convert(value float64) (float64, bool) {
+// convert returns value in the published unit.
+func (f *feed) convert(value float64) float64 {
 	// Many controllers log 0 for a sensor that is off, in any unit.
 	if !f.hasUnit && value != 0 {
 		f.unitless++
-		for i, s := range f.unitHints {
-			if s.values.Contains(value) {
-				f.hintCounts[i]++
+		for i, hint := range f.unitHints {
+			if hint.fits(value) {
+				f.unitHints[i].count++
 			}
 		}
 	}
-	value = f.conversion.Apply(value)
-	return value, !math.IsInf(value, 0)
+	return f.conversion.Apply(value)
 }
 
-// checkUnit refuses values without a unit that mostly look like another
-// than the published one. A few such are glitches, and only noted.
-func (f *feed) checkUnit() error {
-	for i, s := range f.unitHints {
-		if f.hintCounts[i] == 0 {
-			continue
+func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
+	// Not before now, so that an empty column does not clash with a full one.
+	if f.period == emptyPeriod {
+		owner := cmp.Or(r.owners[f.series], f.source)
+		alike := owner == f.source || r.isLong() && label.Key(owner.name) == label.Key(f.name)
+		if !alike && (!owner.mapped || !f.mapped) {
+			return cli.Usagef("both %s and %s could be %s; choose with %s or %s", quote(owner.name), quote(f.name), f.quantity, owner.flag(""), f.flag(""))
 		}
-		other, published := label.Unit(string(s.unit)), quantity.Published(f.quantity)
-		if 2*f.hintCounts[i] < f.unitless {
-			f.report.note(fmt.Sprintf("%s is read as %s, though %d of its values in room %s look like %s",
-				quote(f.name), published, f.hintCounts[i], f.series.Room, other))
-			continue
+		if _, ok := r.into.numbers[f.series]; !ok {
+			r.into.numbers[f.series] = len(r.into.numbers)
 		}
-		asPublished := drivers.Unit(strings.TrimPrefix(string(published), "°"))
-		return cli.Usagef("%s: %s has no unit, and its values look like %s, not %s; add %s (or %s if they are %s)",
-			f.report.Path, quote(f.name), other, published,
-			Mapping{f.quantity, f.mapName, s.unit}.flag(), Mapping{f.quantity, f.mapName, asPublished}.flag(), published)
+		r.owners[f.series], f.number = owner, r.into.numbers[f.series]
+	}
+	reading.Series = f.number
+	r.into.readings.Add(reading)
+	f.readings++
+	f.cover(reading.Time)
+	r.report.Readings++
+	r.report.cover(reading.Time)
+	return r.checkSize(progress)
+}
+
+// checkSize refuses early where the start of a file shows that the whole is
+// far past the limit.
+func (r *reader) checkSize(progress float64) error {
+	const every = 1 << 20
+	expected := float64(r.into.Len())
+	if r.report.Readings%every == 0 && (r.room == noColumn || r.options.Room == "") {
+		expected = max(expected, float64(r.report.Readings)/progress/1.5)
+	}
+	if expected > float64(r.into.maxReadings) {
+		return fmt.Errorf("takes the input past the limit of %d readings; export a shorter period, or read one room with --room", r.into.maxReadings)
 	}
 	return nil
-}
-
-// taken is the source's line in the report.
-func (src *source) taken() Taken {
-	t := Taken{Name: src.name, As: string(src.quantity), Readings: src.readings, Gaps: src.gaps, Flagged: src.flagged}
-	published := quantity.Published(src.quantity)
-	for _, unit := range src.unitsSeen {
-		t.UnitAssumed = t.UnitAssumed || unit == "" && published != ""
-		unit = cmp.Or(unit, published)
-		if unit != "" && !slices.Contains(t.Units, unit) {
-			t.Units = append(t.Units, unit)
-		}
-	}
-	return t
 }

@@ -11,11 +11,10 @@ import (
 // layout is where a file of readings has what. A long file has a name column
 // that says what its one value column holds; a wide one has a column a source.
 type layout struct {
-	time, arrival           *stampColumn
-	room, name, value, unit int
+	time, arrival     *stampColumn
+	name, value, unit int
 	// statuses holds the status columns of each value column, and under noColumn those of all.
 	statuses map[int][]int
-	isStatus map[int]bool
 	origins  []int
 	// mapped is the columns that --map takes for a quantity, and byRole for a role.
 	mapped map[int]Mapping
@@ -26,6 +25,7 @@ func (l *layout) isLong() bool { return l.name != noColumn }
 
 // findLayout gives the columns their roles. What --map names comes first.
 func (r *reader) findLayout() error {
+	r.nameLoneValue()
 	if err := r.applyMaps(); err != nil {
 		return err
 	}
@@ -53,7 +53,6 @@ func (r *reader) findLayout() error {
 
 // applyMaps finds the columns that --map names.
 func (r *reader) applyMaps() error {
-	r.nameLoneValue()
 	r.mapped, r.byRole = map[int]Mapping{}, map[label.Role][]int{}
 	for _, m := range r.options.Maps {
 		index, err := r.mappedColumn(m)
@@ -61,6 +60,7 @@ func (r *reader) applyMaps() error {
 		case err != nil:
 			return err
 		case index == noColumn || m.isForTimetable():
+			continue
 		case !m.isForQuantity():
 			r.byRole[label.Role(m.Quantity)] = append(r.byRole[label.Role(m.Quantity)], index)
 		case taken && other != m:
@@ -68,25 +68,16 @@ func (r *reader) applyMaps() error {
 		default:
 			r.mapped[index] = m
 		}
+		r.columns[index].mapped = true
 	}
 	return nil
-}
-
-func (r *reader) isMapped(column int) bool {
-	for _, columns := range r.byRole {
-		if slices.Contains(columns, column) {
-			return true
-		}
-	}
-	_, mapped := r.mapped[column]
-	return mapped
 }
 
 func (r *reader) candidates(role label.Role) []int {
 	if len(r.byRole[role]) > 0 {
 		return r.byRole[role]
 	}
-	return filter(r.named(role), func(c int) bool { return !r.isMapped(c) })
+	return filter(r.named(role), func(c int) bool { return !r.columns[c].mapped })
 }
 
 func (r *reader) findTimes() (err error) {

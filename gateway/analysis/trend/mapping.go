@@ -98,7 +98,7 @@ func (s *sheet) mappedColumn(m Mapping) (int, error) {
 	case 0:
 		return noColumn, nil
 	case 1:
-		s.usedMaps[m] = true
+		s.into.usedMaps[m] = true
 		return exact[0], nil
 	}
 	byNumber := Mapping{m.Quantity, s.columns[exact[0]].number(), m.Unit}

@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"fmt"
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
@@ -56,7 +55,7 @@ func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(
 	default:
 		s.decimalMark = n.Mark.Other()
 	}
-	s.report.note(fmt.Sprintf("%s on line %d is read as %g, and others like it; --decimal names another decimal mark", text, row.Line, n.With(s.decimalMark)))
+	s.report.note("%s on line %d is read as %g, and others like it; --decimal names another decimal mark", text, row.Line, n.With(s.decimalMark))
 	return n.With(s.decimalMark), nil
 }
 

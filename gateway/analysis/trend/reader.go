@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
-	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -23,12 +22,10 @@ const (
 type reader struct {
 	*sheet
 	layout
-	into *collector
 
 	sources    []*source
 	groups     map[groupKey][]*feed
 	validities map[status]label.Validity
-	passes     map[*stampColumn]map[int]pass
 	owners     map[Series]*source
 
 	// These are for long files.
@@ -44,22 +41,20 @@ type groupKey struct{ room, name string }
 func (k groupKey) clone() groupKey { return groupKey{strings.Clone(k.room), strings.Clone(k.name)} }
 
 func readFile(path string, o Options, into *collector) (*FileReport, error) {
-	s, err := openSheet(path, o, label.Time, label.Date)
+	s, err := openSheet(path, o, into, label.Time, label.Date)
 	if err != nil {
 		return nil, err
 	}
 	defer s.file.Close()
-	s.usedMaps = into.usedMaps
 	r := &reader{
-		sheet: s, into: into,
-		groups: map[groupKey][]*feed{}, validities: map[status]label.Validity{}, passes: map[*stampColumn]map[int]pass{},
+		sheet: s, groups: map[groupKey][]*feed{}, validities: map[status]label.Validity{},
 		owners: map[Series]*source{}, byName: map[string]*source{},
 	}
 	if err := r.findLayout(); err != nil {
 		return nil, err
 	}
 	r.findOrigins()
-	into.hasArrival = into.hasArrival || r.arrival != nil
+	into.HasArrival = into.HasArrival || r.arrival != nil
 	if err := r.readRows(r.readRow); err != nil {
 		return nil, err
 	}
@@ -70,66 +65,54 @@ func readFile(path string, o Options, into *collector) (*FileReport, error) {
 	return r.report, nil
 }
 
-func (r *reader) readRow(row table.Row) error {
-	stamp, arrival, ok, err := r.times(row)
-	if !ok {
-		return err
-	}
-	feeds, err := r.feedsOf(row)
+// readRow keeps a row's other values if one is bad.
+func (r *reader) readRow(row table.Row) (bad error) {
+	reading, err := r.times(row)
 	if err != nil {
 		return err
 	}
-	if len(r.origins) > 0 && len(feeds) > 0 {
-		r.checkOrigins(feeds[0], row)
+	feeds, err := r.feedsOf(row)
+	if len(feeds) == 0 {
+		return err
 	}
+	r.checkOrigins(feeds[0], row)
 	for _, f := range feeds {
-		value, ok, err := r.readValue(f, row)
-		if ok {
-			err = r.add(f, packed.Reading{Time: stamp, Arrival: arrival, Value: value}, row.Progress)
-		}
-		if err != nil {
+		if err := r.readValue(f, row, reading); isBad(err) {
+			bad = cmp.Or(bad, err)
+		} else if err != nil {
 			return err
 		}
 	}
-	return nil
+	return bad
 }
 
-func (r *reader) times(row table.Row) (stamp, arrival int64, ok bool, err error) {
-	at, ok, err := r.instants(r.time, row)
-	if !ok {
-		return 0, 0, false, err
-	}
+// times returns a reading with only the row's time and arrival.
+func (r *reader) times(row table.Row) (packed.Reading, error) {
 	if r.arrival == nil || row.Cell(r.arrival.date) == "" {
-		stamp, ok, err = r.choose(r.time, row, at)
-		return stamp, stamp, ok, err
+		stamp, err := r.resolve(r.time, row)
+		return packed.Reading{Time: stamp, Arrival: stamp}, err
 	}
-	arrivedAt, ok, err := r.instants(r.arrival, row)
-	if ok {
-		arrival, ok, err = r.choose(r.arrival, row, arrivedAt)
+	at, err := r.instants(r.time, row)
+	if err != nil {
+		return packed.Reading{}, err
 	}
+	arrival, err := r.resolve(r.arrival, row)
 	// Late stamps are in no order, but their arrival tells a repeated hour's passes apart.
 	if arrival-at.earlier > (at.later-at.earlier)/2 {
-		return at.later, arrival, ok, err
+		return packed.Reading{Time: at.later, Arrival: arrival}, err
 	}
-	return at.earlier, arrival, ok, err
-}
-
-func (r *reader) choose(c *stampColumn, row table.Row, at instants) (instant int64, ok bool, err error) {
-	if at.earlier == at.later {
-		return at.earlier, true, nil
-	}
-	return r.resolve(c, row, at)
+	return packed.Reading{Time: at.earlier, Arrival: arrival}, err
 }
 
 func (r *reader) groupOf(row table.Row) groupKey { return groupKey{row.Cell(r.room), row.Cell(r.name)} }
 
-// feedsOf returns the feeds that a row has values for, and none for a bad row.
+// feedsOf returns the feeds that a row has values for.
 func (r *reader) feedsOf(row table.Row) ([]*feed, error) {
 	if feeds, ok := r.groups[r.groupOf(row)]; ok {
 		return feeds, nil
 	}
-	if r.room != noColumn && !r.hasName(row, r.room) || r.isLong() && !r.hasName(row, r.name) {
-		return nil, nil
+	if err := cmp.Or(r.checkName(row, r.room), r.checkName(row, r.name)); err != nil {
+		return nil, err
 	}
 	if len(r.groups) == maxGroups {
 		return nil, fmt.Errorf("has more than the limit of %d pairs of room and name; export fewer points to a file", maxGroups)
@@ -149,12 +132,9 @@ func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
 		}
 		sources = []*source{src}
 	}
-	room := r.roomOf(key)
-	if r.room != noColumn {
-		selected, err := r.into.rooms.include(table.Unescape(key.room), r.options.Room, r.report)
-		if !selected {
-			return nil, err
-		}
+	room, err := r.includeRoom(key.room)
+	if room == "" {
+		return nil, err
 	}
 	for _, src := range sources {
 		series := Series{room, src.quantity}
@@ -163,17 +143,15 @@ func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
 		case r.isLong() && !src.mapped && r.isDisplaced(series):
 			src.displaced = true
 		default:
-			feeds = append(feeds, &feed{source: src, report: r.report, series: series})
+			hints := slices.Clone(unitHints[src.quantity])
+			feeds = append(feeds, &feed{source: src, report: r.report, series: series, period: emptyPeriod, unitHints: hints})
 		}
 	}
-	return feeds, r.into.addFeeds(feeds)
-}
-
-func (r *reader) roomOf(key groupKey) record.ID {
-	if r.room == noColumn {
-		return cmp.Or(r.options.Room, DefaultRoom)
+	r.into.feeds = append(r.into.feeds, feeds...)
+	if len(r.into.feeds) > MaxSeries {
+		return nil, cli.Usagef("takes the input past the limit of %d series (one quantity of one room in one file); read one room with --room", MaxSeries)
 	}
-	return RoomID(table.Unescape(key.room))
+	return feeds, nil
 }
 
 // summarise completes the report.
@@ -181,19 +159,12 @@ func (r *reader) summarise() {
 	for _, src := range r.sources {
 		switch {
 		case src.readings+src.flagged > 0:
-			r.report.Taken = append(r.report.Taken, src.taken())
+			r.report.take(src.name, src.summary())
 		case src.displaced:
-			r.report.Ignored = append(r.report.Ignored, Ignored{src.name, displacedBy(src.quantity)})
+			r.report.ignore(src.name, displacedBy(src.quantity))
 		case src.ignored == "" && src.gaps == 0: // only in other rooms, or only in bad rows
 		case r.isLong() || r.columns[src.column].name != "" || r.varies(src.column):
-			r.report.Ignored = append(r.report.Ignored, Ignored{src.name, cmp.Or(src.ignored, "has no values")})
-		}
-	}
-	for _, feeds := range r.groups {
-		for _, f := range feeds {
-			if f.count > 0 {
-				r.report.cover(time.Unix(0, f.first).UTC(), time.Unix(0, f.last).UTC())
-			}
+			r.report.ignore(src.name, cmp.Or(src.ignored, "has no values"))
 		}
 	}
 }

@@ -2,163 +2,173 @@ package trend
 
 import (
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"roomgate/drivers"
-	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/table/cell"
 	"roomgate/gateway/platform/text"
 )
 
 const (
 	// maxShown is how many bad rows of a file, or notes on it, are spelled out.
 	maxShown = 10
-	// maxListed is how many names a message or a list in the text report has.
+	// maxListed is how many names a message or a list in the report has.
 	maxListed = 40
 )
 
 // Report says how the files were read.
 type Report struct {
-	Files   []*FileReport `json:"files"`
-	BadRows int           `json:"bad_rows"`
+	Files   []*FileReport
+	BadRows int
 }
 
 // FileReport says how one file was read.
 type FileReport struct {
-	Path       string `json:"path"`
-	HeaderLine int    `json:"header_line"`
-	// Rows counts the rows of data, the bad ones too.
-	Rows     int `json:"rows"`
-	Readings int `json:"readings,omitempty"`
-	Bookings int `json:"bookings,omitempty"`
-	// From and To are the earliest and the latest stamp.
-	From time.Time `json:"from,omitzero"`
-	To   time.Time `json:"to,omitzero"`
-	// Timezone is that of the stamps without an offset, if there are any.
-	Timezone     string `json:"timezone,omitempty"`
-	TimezoneFrom Origin `json:"timezone_from,omitempty"`
-	// DateOrder is that of dates like 01/02/2024, if there are any.
-	DateOrder cell.Order `json:"date_order,omitempty"`
+	Readings int
 
-	Taken   []Taken   `json:"taken"`
-	Ignored []Ignored `json:"ignored,omitempty"`
-	Renamed []Renamed `json:"renamed,omitempty"`
-	Notes   []string  `json:"notes,omitempty"`
-	// Skipped is footers, totals, comments and repeated headers.
-	Skipped Lines `json:"skipped,omitzero"`
-	// Bad is the rows with a cell that could not be read. Their other cells were.
-	Bad Lines `json:"bad,omitzero"`
+	path string
+	// rows counts the rows of data, the bad ones too.
+	rows, bookings int
+	period
+	// zone is that of the stamps without an offset, if there are any.
+	zone *zone
+
+	// names is all that was taken or ignored, and so what --map could name.
+	names                 []string
+	taken, renamed, notes []string
+	// ignored has the names for each of reasons.
+	reasons []string
+	ignored map[string][]string
+	// skipped is footers, totals, comments and repeated headers, and bad the
+	// rows with a cell that could not be read.
+	skipped, bad lines
 }
 
-// Origin is where a time zone came from.
-type Origin string
+// AssumesUTC reports whether neither the file nor the options name the stamps' zone.
+func (f *FileReport) AssumesUTC() bool { return f.zone == assumedUTC }
 
-// The origins.
-const (
-	FromHeader  Origin = "header"
-	FromOptions Origin = "option"
-	FromDefault Origin = "default"
-)
+// period is the earliest and the latest stamp, in Unix nanoseconds.
+type period struct{ first, last int64 }
 
-// Taken is a column, point or entity that was read.
-type Taken struct {
-	Name string `json:"name"`
-	// As is a quantity, or a role such as "time".
-	As string `json:"as"`
-	// Units are those in the file. UnitAssumed is set if some values had none.
-	Units       []drivers.Unit `json:"units,omitempty"`
-	UnitAssumed bool           `json:"unit_assumed,omitempty"`
-	Readings    int            `json:"readings,omitempty"`
-	// Gaps counts empty cells and the likes of "No Data"; Flagged, values marked as faulty.
-	Gaps    int `json:"gaps,omitempty"`
-	Flagged int `json:"flagged,omitempty"`
+var emptyPeriod = period{math.MaxInt64, math.MinInt64}
+
+func (p *period) cover(stamp int64) { p.first, p.last = min(p.first, stamp), max(p.last, stamp) }
+
+func utc(stamp int64) time.Time { return time.Unix(0, stamp).UTC() }
+
+// lines counts lines of a file, and spells out the first few.
+type lines struct {
+	count int
+	first []line
 }
 
-// Ignored is a column, point or entity that was not read.
-type Ignored struct {
-	Name   string `json:"name"`
-	Reason string `json:"reason"`
+type line struct {
+	number int
+	text   string
 }
 
-// Renamed is a room whose name is no valid id.
-type Renamed struct {
-	Name string    `json:"name"`
-	Room record.ID `json:"room"`
-}
-
-// Lines counts lines of a file, and spells out the first few.
-type Lines struct {
-	Count int    `json:"count"`
-	First []Line `json:"first"`
-}
-
-// Line is what there is to say about one line.
-type Line struct {
-	Number int    `json:"line"`
-	Text   string `json:"text"`
-}
-
-func (l *Lines) add(number int, text func() string) {
-	l.Count++
-	if len(l.First) < maxShown {
-		l.First = append(l.First, Line{number, text()})
+func (l *lines) add(number int, text string) {
+	l.count++
+	if len(l.first) < maxShown {
+		l.first = append(l.first, line{number, text})
 	}
 }
 
-func (l *Lines) merge(other Lines) {
-	l.Count += other.Count
-	l.First = append(l.First, other.First[:min(len(other.First), maxShown-len(l.First))]...)
-}
-
-func (r *Report) add(file *FileReport) {
-	r.Files = append(r.Files, file)
-	r.BadRows += file.Bad.Count
-}
-
-// names returns all that --map could name.
-func (r Report) names() (names []string) {
-	for _, file := range r.Files {
-		for _, t := range file.Taken {
-			names = append(names, t.Name)
-		}
-		for _, i := range file.Ignored {
-			names = append(names, i.Name)
-		}
+// takeFrom moves other's lines to l, each with the prefix.
+func (l *lines) takeFrom(other *lines, prefix string) {
+	for _, line := range other.first {
+		l.add(line.number, prefix+line.text)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	l.count += other.count - len(other.first)
+	*other = lines{}
 }
 
-func (f *FileReport) note(text string) {
-	const more = "there is more to note than is shown"
-	switch {
-	case len(f.Notes) > 2*maxShown || slices.Contains(f.Notes, text):
-	case len(f.Notes) == 2*maxShown:
-		f.Notes = append(f.Notes, more)
+func (f *FileReport) take(name, as string) {
+	f.names, f.taken = append(f.names, name), append(f.taken, quote(name)+" for "+as)
+}
+
+func (f *FileReport) ignore(name, reason string) {
+	if f.ignored[reason] == nil {
+		f.reasons = append(f.reasons, reason)
+	}
+	f.names, f.ignored[reason] = append(f.names, name), append(f.ignored[reason], name)
+}
+
+func (f *FileReport) note(format string, args ...any) {
+	switch note := fmt.Sprintf(format, args...); {
+	case len(f.notes) > 2*maxShown || slices.Contains(f.notes, note):
+	case len(f.notes) == 2*maxShown:
+		f.notes = append(f.notes, "there is more to note than is shown")
 	default:
-		f.Notes = append(f.Notes, text)
-	}
-}
-
-func (f *FileReport) cover(from, to time.Time) {
-	if f.From.IsZero() || from.Before(f.From) {
-		f.From = from
-	}
-	if to.After(f.To) {
-		f.To = to
+		f.notes = append(f.notes, note)
 	}
 }
 
 // nothingRead is the error for a file without a single reading or booking.
 func (f *FileReport) nothingRead(what string) error {
-	if f.Bad.Count > 0 {
-		first := f.Bad.First[0]
-		return fmt.Errorf("%s:%d: %s; %d of %s are bad, and none has a %s", f.Path, first.Number, first.Text, f.Bad.Count, text.Count(f.Rows, "row"), what)
+	if f.bad.count > 0 {
+		first := f.bad.first[0]
+		return fmt.Errorf("%s:%d: %s; %d of %s are bad, and none has a %s", f.path, first.number, first.text, f.bad.count, text.Count(f.rows, "row"), what)
 	}
-	return fmt.Errorf("%s: has no %s in its %s; export a period that has data", f.Path, what, text.Count(f.Rows, "row"))
+	return fmt.Errorf("%s: has no %s in its %s; export a period that has data", f.path, what, text.Count(f.rows, "row"))
+}
+
+// WriteText writes the report for a person.
+func (r Report) WriteText(w io.Writer) error {
+	var out strings.Builder
+	for _, file := range r.Files {
+		file.writeText(&out)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (f *FileReport) writeText(w *strings.Builder) {
+	read := text.Count(f.Readings, "reading")
+	if f.bookings > 0 {
+		read = text.Count(f.bookings, "booking")
+	}
+	fmt.Fprintf(w, "%s: %s from %s", f.path, read, text.Count(f.rows, "row"))
+	if f.period != emptyPeriod {
+		fmt.Fprintf(w, ", %s to %s", utc(f.first).Format(time.RFC3339), utc(f.last).Format(time.RFC3339))
+	}
+	w.WriteString("\n")
+
+	var ignored, skipped []string
+	for _, reason := range f.reasons {
+		ignored = append(ignored, quoteAll(f.ignored[reason])+": "+reason)
+	}
+	for _, line := range f.skipped.first {
+		skipped = append(skipped, fmt.Sprintf("line %d: %s", line.number, line.text))
+	}
+	writeList(w, "took", f.taken, len(f.taken))
+	writeList(w, "ignored", ignored, len(ignored))
+	writeList(w, "room", f.renamed, len(f.renamed))
+	writeList(w, "zone", []string{f.zone.reason}, 1)
+	writeList(w, "note", f.notes, len(f.notes))
+	writeList(w, "skipped", skipped, f.skipped.count)
+	for _, line := range f.bad.first {
+		fmt.Fprintf(w, "%s:%d: %s\n", f.path, line.number, line.text)
+	}
+	if f.bad.count > maxShown {
+		fmt.Fprintf(w, "%s: %d bad rows, of which the first %d are shown\n", f.path, f.bad.count, maxShown)
+	} else if f.bad.count > 0 {
+		fmt.Fprintf(w, "%s: %s\n", f.path, text.Count(f.bad.count, "bad row"))
+	}
+}
+
+// writeList writes the first items of a list, and how many more it has.
+func writeList(w *strings.Builder, heading string, items []string, total int) {
+	items = items[:min(len(items), maxListed)]
+	for _, item := range items {
+		fmt.Fprintf(w, "  %-8s %s\n", heading, item)
+	}
+	if total > len(items) {
+		fmt.Fprintf(w, "  %-8s %d more\n", heading, total-len(items))
+	}
 }
 
 func truncate(text string) string {

@@ -1,10 +1,9 @@
 package trend
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -34,55 +33,39 @@ func RoomID(name string) record.ID {
 	return record.ID(id)
 }
 
-// rooms is the rooms that the files name.
-type rooms struct {
-	names map[record.ID]string
-	// byLowerCase finds rooms that may be one, spelled in two ways.
-	byLowerCase map[string]record.ID
-	// others are those that --room leaves out.
-	others map[record.ID]bool
+// roomOf returns the room that a cell of the room column means.
+func (s *sheet) roomOf(text string) record.ID {
+	if s.room == noColumn {
+		return cmp.Or(s.options.Room, DefaultRoom)
+	}
+	return RoomID(table.Unescape(text))
 }
 
-func newRooms() *rooms {
-	return &rooms{map[record.ID]string{}, map[string]record.ID{}, map[record.ID]bool{}}
-}
-
-// include reports whether the named room is to be read. Only is the one that
-// --room selects, if any.
-func (rs *rooms) include(name string, only record.ID, report *FileReport) (bool, error) {
-	id := RoomID(name)
-	if only != "" && id != only {
-		if len(rs.others) < MaxRooms {
-			rs.others[id] = true
+// includeRoom is roomOf for a room that is to be read. It returns "" for one
+// that --room leaves out.
+func (s *sheet) includeRoom(text string) (record.ID, error) {
+	c, id, name := s.into, s.roomOf(text), table.Unescape(text)
+	switch known, isKnown := c.roomNames[id]; {
+	case s.room == noColumn || known == name:
+		return id, nil
+	case s.options.Room != "" && id != s.options.Room:
+		if len(c.otherRooms) < MaxRooms {
+			c.otherRooms[id] = true
 		}
-		report.note("only room " + string(only) + " is read, as --room says")
-		return false, nil
-	}
-	if known, ok := rs.names[id]; ok {
-		if known != name {
-			return false, fmt.Errorf("rooms %s and %s would both get the id %q; spell them alike if they are one room, or else rename one",
-				quote(known), quote(name), id)
-		}
-		return true, nil
-	}
-	if len(rs.names) == MaxRooms {
-		return false, cli.Usagef("takes the input past the limit of %d rooms; read one with --room", MaxRooms)
-	}
-	if string(id) != name {
-		report.Renamed = append(report.Renamed, Renamed{name, id})
+		s.report.note("only room %s is read, as --room says", s.options.Room)
+		return "", nil
+	case isKnown:
+		return "", fmt.Errorf("rooms %s and %s would both get the id %q; spell them alike if they are one room, or else rename one",
+			quote(known), quote(name), id)
+	case len(c.roomNames) == MaxRooms:
+		return "", cli.Usagef("takes the input past the limit of %d rooms; read one with --room", MaxRooms)
+	case string(id) != name:
+		s.report.renamed = append(s.report.renamed, fmt.Sprintf("%s is now %s", quote(name), id))
 	}
 	lower := strings.ToLower(string(id))
-	if other, ok := rs.byLowerCase[lower]; ok {
-		report.note(fmt.Sprintf("rooms %q and %q differ only in case, and are kept apart", other, id))
+	if other, ok := c.roomsByLowerCase[lower]; ok {
+		s.report.note("rooms %q and %q differ only in case, and are kept apart", other, id)
 	}
-	rs.names[id], rs.byLowerCase[lower] = name, id
-	return true, nil
-}
-
-// checkSelected fails if files name rooms, but not the one that --room selects.
-func (rs *rooms) checkSelected(only record.ID) error {
-	if len(rs.others) == 0 || len(rs.names) > 0 {
-		return nil
-	}
-	return cli.Usagef("--room %s: there is no such room; there are %s", only, quoteAll(slices.Sorted(maps.Keys(rs.others))))
+	c.roomNames[id], c.roomsByLowerCase[lower] = name, id
+	return id, nil
 }

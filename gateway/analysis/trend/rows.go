@@ -1,7 +1,9 @@
 package trend
 
 import (
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -9,53 +11,83 @@ import (
 	"roomgate/gateway/platform/table"
 )
 
-// classify tells data from footers, totals, repeated headers and rows of the
-// wrong length, and accounts for those.
-func (s *sheet) classify(row table.Row) (isData bool, err error) {
-	if !startsWithDigit(row.Cell(s.stampColumns[0].date)) {
-		isText, err := s.classifyText(row)
-		if isText {
-			return false, err
-		}
-	}
-	if s.footer.Count > 0 {
-		for i, line := range s.footer.First {
-			s.footer.First[i].Text = "no time or value in " + line.Text
-		}
-		s.report.Rows += s.footer.Count
-		s.report.Bad.merge(s.footer)
-		s.footer = Lines{}
-	}
-	s.report.Rows++
-	switch width := len(s.columns); {
-	case len(row.Filled()) > width, s.endsEmpty && len(row.Filled()) == width && len(row.Cells) > width:
-		s.bad(row, "has %d cells where the header has %d; is there a %q inside a value?", len(row.Cells), width, string(s.separator))
-	case len(row.Cells) <= s.lastNeeded:
-		s.bad(row, "has only %d of the header's %d cells", len(row.Cells), width)
-	default:
-		return true, nil
-	}
-	return false, nil
+// badRow is an error that costs only its row, and goes into the report.
+type badRow string
+
+func (b badRow) Error() string { return string(b) }
+
+func badf(format string, args ...any) error { return badRow(fmt.Sprintf(format, args...)) }
+
+func isBad(err error) bool {
+	_, ok := errors.AsType[badRow](err)
+	return ok
 }
 
-// classifyText looks at a row whose stamp does not begin with a digit.
-func (s *sheet) classifyText(row table.Row) (isText bool, err error) {
+// lookAhead yields the rows in a pass of its own, to settle what one cell
+// leaves open. An error only ends it: the main pass will meet that too.
+func (s *sheet) lookAhead() iter.Seq[table.Row] {
+	return func(yield func(table.Row) bool) {
+		for row, err := range s.file.Rows(s.separator) {
+			if err != nil || row.Line > s.lastLine && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// readRows is the main pass. It calls read for each row of data.
+func (s *sheet) readRows(read func(table.Row) error) error {
+	for row, err := range s.file.Rows(s.separator) {
+		if row.Line > s.lastLine {
+			err = s.readOrSkip(row, read)
+		}
+		if isBad(err) {
+			s.report.bad.add(row.Line, err.Error())
+		} else if err != nil {
+			return err
+		}
+	}
+	s.report.skipped.takeFrom(&s.footer, "")
+	slices.SortFunc(s.report.skipped.first, func(a, b line) int { return a.number - b.number })
+	s.into.Report.BadRows += s.report.bad.count
+	return nil
+}
+
+func (s *sheet) readOrSkip(row table.Row, read func(table.Row) error) error {
+	if !startsWithDigit(row.Cell(s.stampColumns[0].date)) {
+		if skipped, err := s.skipText(row); skipped {
+			return err
+		}
+	}
+	s.report.rows += s.footer.count + 1
+	s.report.bad.takeFrom(&s.footer, "no time or value in ")
+	switch width := len(s.columns); {
+	case len(row.Filled()) > width, s.endsEmpty && len(row.Filled()) == width && len(row.Cells) > width:
+		return badf("has %d cells where the header has %d; is there a %q inside a value?", len(row.Cells), width, string(s.separator))
+	case len(row.Cells) <= s.lastNeeded:
+		return badf("has only %d of the header's %d cells", len(row.Cells), width)
+	}
+	return read(row)
+}
+
+// skipText tells footers, totals and repeated headers from data, and accounts for them.
+func (s *sheet) skipText(row table.Row) (skipped bool, err error) {
 	if _, ok := s.stampColumns[0].parse(row); ok {
 		return false, nil
 	}
 	texts := row.Filled()
-	quoted := func() string { return quote(strings.Join(texts, string(s.separator))) }
+	quoted := quote(strings.Join(texts, string(s.separator)))
+	repeatsHeader := slices.EqualFunc(texts, s.texts, strings.EqualFold)
 	switch {
-	case s.repeatsHeader(texts) && (s.footer.Count == 0 || !s.hasLegend()):
-		s.report.Skipped.merge(s.footer)
-		s.footer = Lines{}
-		s.report.Skipped.add(row.Line, quoted)
-	case s.repeatsHeader(texts) || len(texts) > 1 && s.isHeader(row) && !slices.ContainsFunc(texts, startsWithDigit):
+	case repeatsHeader && (s.footer.count == 0 || !slices.ContainsFunc(s.columns, func(c column) bool { return c.legend != "" })):
+		s.report.skipped.takeFrom(&s.footer, "")
+		s.report.skipped.add(row.Line, quoted)
+	case repeatsHeader || s.isHeader(row) && !slices.ContainsFunc(texts, startsWithDigit):
 		// Read under the first header, its values would get the wrong names.
 		return true, fmt.Errorf("line %d begins a second table; put each table in a file of its own, and pass them all", row.Line)
 	case isComment(row) || label.IsSummary(texts[0]) || label.IsSummary(row.Cell(s.stampColumns[0].date)):
-		s.report.Skipped.add(row.Line, quoted)
-	case s.hasNumber(row) || len(texts) > max(2, s.lastNeeded):
+		s.report.skipped.add(row.Line, quoted)
+	case len(texts) > max(2, s.lastNeeded) || slices.ContainsFunc(s.numberColumns, func(i int) bool { return isNumber(row.Cell(i)) }):
 		return false, nil
 	default:
 		s.footer.add(row.Line, quoted)
@@ -63,16 +95,12 @@ func (s *sheet) classifyText(row table.Row) (isText bool, err error) {
 	return true, nil
 }
 
-func (s *sheet) repeatsHeader(texts []string) bool {
-	return slices.EqualFunc(texts, s.texts, strings.EqualFold)
-}
-
-func (s *sheet) hasLegend() bool {
-	return slices.ContainsFunc(s.columns, func(c column) bool { return c.legend != "" })
-}
-
-func (s *sheet) hasNumber(row table.Row) bool {
-	return slices.ContainsFunc(s.numberColumns, func(i int) bool { return isNumber(row.Cell(i)) })
+// checkName wants a name in the column, if the file has that.
+func (s *sheet) checkName(row table.Row, column int) error {
+	if name := row.Cell(column); column != noColumn && (len(name) > maxNameBytes || table.Unescape(name) == "") {
+		return badf("column %s needs a name of 1 to %d bytes", quote(s.columns[column].title()), maxNameBytes)
+	}
+	return nil
 }
 
 // isComment takes "# remark", but not a spreadsheet's "#####" or "#REF!".

@@ -3,7 +3,7 @@ package trend
 import (
 	"cmp"
 	"fmt"
-	"iter"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -21,22 +21,22 @@ const noColumn = -1
 // and timetables have in common: columns, rows, stamps and numbers.
 type sheet struct {
 	header
-	file     *table.File
-	options  Options
-	report   *FileReport
-	usedMaps map[Mapping]bool
+	file    *table.File
+	options Options
+	report  *FileReport
+	into    *collector
 
+	room         int
 	stampColumns []*stampColumn
-	// numberColumns show the decimal mark, which is 0 until it is needed.
+	// numberColumns show the decimal mark. That and the date order are zero until needed.
 	numberColumns []int
 	decimalMark   cell.Mark
+	dateOrder     cell.Order
 	// lastNeeded is the rightmost column that a row must reach.
 	lastNeeded int
-
-	lastBadLine int
 	// footer is the lines of text since the last row of data. They are bad
 	// rows if more data follows.
-	footer Lines
+	footer lines
 }
 
 type column struct {
@@ -48,6 +48,8 @@ type column struct {
 	unit drivers.Unit
 	// role is empty until the column is taken for one.
 	role label.Role
+	// mapped is set if --map names it, and isStatus if it flags other columns.
+	mapped, isStatus bool
 }
 
 func (c column) aliases() []string {
@@ -58,7 +60,7 @@ func (c column) aliases() []string {
 func (c column) title() string { return cmp.Or(c.legend, c.name, c.number()) }
 
 // openSheet opens a table that has a column in one of the given roles.
-func openSheet(path string, o Options, timeRoles ...label.Role) (*sheet, error) {
+func openSheet(path string, o Options, into *collector, timeRoles ...label.Role) (*sheet, error) {
 	file, err := openFile(path, o)
 	if err != nil {
 		return nil, err
@@ -77,18 +79,16 @@ func openSheet(path string, o Options, timeRoles ...label.Role) (*sheet, error) 
 		}
 		return nil, err
 	}
-	report := &FileReport{Path: displayName(path), HeaderLine: h.line}
-	return &sheet{header: h, file: file, options: o, report: report, usedMaps: map[Mapping]bool{}}, nil
+	report := &FileReport{path: displayName(path), period: emptyPeriod, zone: ownZones, ignored: map[string][]string{}}
+	into.Report.Files = append(into.Report.Files, report)
+	return &sheet{header: h, file: file, options: o, report: report, into: into}, nil
 }
 
 func openFile(path string, o Options) (*table.File, error) {
-	switch {
-	case path != "-":
-		return table.Open(path, o.Encoding)
-	case o.Stdin != nil:
-		return table.Copy(o.Stdin, o.Encoding)
+	if path == "-" {
+		return table.Copy(cmp.Or(o.Stdin, io.Reader(os.Stdin)), o.Encoding)
 	}
-	return table.Copy(os.Stdin, o.Encoding)
+	return table.Open(path, o.Encoding)
 }
 
 func displayName(path string) string {
@@ -103,7 +103,7 @@ func (s *sheet) take(index int, role label.Role) int {
 	if index != noColumn && s.columns[index].role == "" {
 		s.columns[index].role = role
 		s.lastNeeded = max(s.lastNeeded, index)
-		s.report.Taken = append(s.report.Taken, Taken{Name: s.columns[index].title(), As: string(role)})
+		s.report.take(s.columns[index].title(), string(role))
 	}
 	return index
 }
@@ -127,55 +127,6 @@ func first(columns []int) int {
 	return columns[0]
 }
 
-// lookAhead yields the rows in a pass of its own, to settle what one cell
-// leaves open. An error only ends it: the main pass will meet that too.
-func (s *sheet) lookAhead() iter.Seq[table.Row] {
-	return func(yield func(table.Row) bool) {
-		for row, err := range s.file.Rows(s.separator) {
-			if err != nil || row.Line > s.lastLine && !yield(row) {
-				return
-			}
-		}
-	}
-}
-
-// readRows is the main pass. It calls read for each row of data.
-func (s *sheet) readRows(read func(table.Row) error) error {
-	for row, err := range s.file.Rows(s.separator) {
-		if err != nil {
-			return err
-		}
-		if row.Line <= s.lastLine {
-			continue
-		}
-		isData, err := s.classify(row)
-		if isData {
-			err = read(row)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	s.report.Skipped.merge(s.footer)
-	slices.SortFunc(s.report.Bad.First, func(a, b Line) int { return a.Number - b.Number })
-	slices.SortFunc(s.report.Skipped.First, func(a, b Line) int { return a.Number - b.Number })
-	return nil
-}
-
-// bad counts a row once, however many of its cells are wrong.
-func (s *sheet) bad(row table.Row, format string, args ...any) {
-	if row.Line == s.lastBadLine {
-		return
-	}
-	s.lastBadLine = row.Line
-	s.report.Bad.add(row.Line, func() string { return fmt.Sprintf(format, args...) })
-}
-
-// hasName counts the row as bad unless the column holds a name.
-func (s *sheet) hasName(row table.Row, column int) bool {
-	if name := row.Cell(column); len(name) > maxNameBytes || table.Unescape(name) == "" {
-		s.bad(row, "column %s needs a name of 1 to %d bytes", quote(s.columns[column].title()), maxNameBytes)
-		return false
-	}
-	return true
+func filter[T any](items []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
 }

@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/text"
 )
 
 // source is a wide file's column, or a name in a long file.
@@ -78,6 +79,40 @@ func (src *source) applyMap(m Mapping) error {
 	return nil
 }
 
+// flag returns the --map that takes the source for its quantity in a unit.
+func (src *source) flag(unit drivers.Unit) string {
+	return Mapping{src.quantity, src.mapName, unit}.flag()
+}
+
+// summary says what the source was taken for, and what it held.
+func (src *source) summary() string {
+	published := quantity.Published(src.quantity)
+	var units []string
+	for _, seen := range src.unitsSeen {
+		if unit := string(cmp.Or(seen, published)); unit != "" && !slices.Contains(units, unit) {
+			units = append(units, unit)
+		}
+	}
+	summary := string(src.quantity)
+	if len(units) > 0 {
+		summary += " in " + strings.Join(units, " and ")
+	}
+	if published != "" && src.quantity != record.People && slices.Contains(src.unitsSeen, "") {
+		summary += " (assumed)"
+	}
+	if published != "" && slices.ContainsFunc(units, func(unit string) bool { return unit != string(published) }) {
+		summary += ", converted to " + string(published)
+	}
+	summary += ": " + text.Count(src.readings, "reading")
+	if src.gaps > 0 {
+		summary += ", " + text.Count(src.gaps, "gap")
+	}
+	if src.flagged > 0 {
+		summary += fmt.Sprintf(", %d flagged as faulty", src.flagged)
+	}
+	return summary
+}
+
 func displacedBy(q record.Quantity) string { return "--map takes another for " + string(q) }
 
 // planWide makes a source of each column that has no role.
@@ -87,7 +122,7 @@ func (r *reader) planWide() error {
 		uses[c.title()]++
 	}
 	for _, c := range r.columns {
-		if c.role != "" || r.isStatus[c.index] {
+		if c.role != "" || c.isStatus {
 			continue
 		}
 		src := newSource(c.title(), c)
@@ -110,7 +145,7 @@ func (r *reader) planWide() error {
 			}
 		}
 	}
-	r.ignoreColumns(func(c column) bool { return r.isStatus[c.index] }, "the status of a column that is not read")
+	r.ignoreColumns(func(c column) bool { return c.isStatus }, "the status of a column that is not read")
 	if len(r.numberColumns) == 0 {
 		return r.nothingRecognised()
 	}
@@ -166,7 +201,7 @@ func (r *reader) planLong() error {
 func (s *sheet) ignoreColumns(test func(column) bool, reason string) {
 	for _, c := range s.columns {
 		if c.role == "" && c.name != "" && test(c) {
-			s.report.Ignored = append(s.report.Ignored, Ignored{c.title(), reason})
+			s.report.ignore(c.title(), reason)
 		}
 	}
 }
@@ -187,7 +222,7 @@ func (r *reader) sourceNamed(name string) (*source, error) {
 		src.quantity, src.unit, src.ignored, src.obvious = record.Quantity(bare), "", "", true
 	}
 	if m, ok := r.mappingFor(bare); ok {
-		r.usedMaps[m] = true
+		r.into.usedMaps[m] = true
 		if err := src.applyMap(m); err != nil {
 			return nil, err
 		}
@@ -229,7 +264,7 @@ func (r *reader) isDisplaced(series Series) bool {
 			key = key.clone()
 			seen[key] = true
 			if m, ok := r.mappingFor(table.Unescape(key.name)); ok {
-				r.mappedSeries[Series{r.roomOf(key), m.Quantity}] = true
+				r.mappedSeries[Series{r.roomOf(key.room), m.Quantity}] = true
 			}
 		}
 	}

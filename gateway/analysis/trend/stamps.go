@@ -23,6 +23,8 @@ type stampColumn struct {
 	// Rows of one time mostly follow each other, so the last stamp is kept.
 	lastDate, lastClock string
 	last                instants
+	// passes is for the lines in a repeated hour, once there is one.
+	passes map[int]pass
 }
 
 func (c *stampColumn) parse(row table.Row) (cell.Stamp, bool) {
@@ -47,7 +49,7 @@ func (s *sheet) addStampColumn(date, clock int, role label.Role) (*stampColumn, 
 	c := &stampColumn{date: date, clock: clock}
 	c.serial = s.mostStamps(date, func(stamp cell.Stamp) bool { return stamp.Serial })
 	if c.serial {
-		s.report.note("numbers in column " + quote(s.columns[date].title()) + " are read as a spreadsheet's dates, in days since 1900")
+		s.report.note("numbers in column %s are read as a spreadsheet's dates, in days since 1900", quote(s.columns[date].title()))
 	}
 	name := s.columns[date].name
 	if clock == noColumn {
@@ -87,10 +89,6 @@ func (s *sheet) statesZone(column int) bool {
 		s.mostStamps(column, func(stamp cell.Stamp) bool { return stamp.HasOffset })
 }
 
-func filter(columns []int, test func(int) bool) []int {
-	return slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !test(c) })
-}
-
 // findTime chooses among the columns that are named or mapped as times and
 // dates, by what they hold, and else among all.
 func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
@@ -124,56 +122,49 @@ func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
 	return s.addStampColumn(date, clock, label.Time)
 }
 
-// instants is what a stamp can mean, in Unix nanoseconds. The two differ in
-// the hour that repeats in autumn.
-type instants struct{ earlier, later int64 }
+// instants is what a stamp can mean, in Unix nanoseconds.
+type instants struct {
+	// These differ in the hour that repeats in autumn.
+	earlier, later int64
+	// wall is the stamp as if it were UTC, and isLocal is set if it states no zone.
+	wall    int64
+	isLocal bool
+}
 
-// instants reads a row's stamp. If it is not ok the row was counted as bad,
-// or err says why the file cannot be read.
-func (s *sheet) instants(c *stampColumn, row table.Row) (at instants, ok bool, err error) {
+func (s *sheet) instants(c *stampColumn, row table.Row) (instants, error) {
 	date, clock := row.Cell(c.date), row.Cell(c.clock)
-	if date != "" && date == c.lastDate && clock == c.lastClock {
-		return c.last, true, nil
-	}
-	at, ok, err = s.parseInstants(c, row)
-	if ok {
+	if date == "" || date != c.lastDate || clock != c.lastClock {
+		at, err := s.parseInstants(c, row)
+		if err != nil {
+			return at, err
+		}
 		c.lastDate, c.lastClock, c.last = date, clock, at
 	}
-	return at, ok, err
+	return c.last, nil
 }
 
-func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, ok bool, err error) {
+func (s *sheet) parseInstants(c *stampColumn, row table.Row) (at instants, err error) {
 	stamp, ok := c.parse(row)
-	var wall int64
-	if ok {
-		wall, ok, err = s.wallClock(stamp)
+	if ok && stamp.Date.Order == "" && s.dateOrder == "" {
+		s.dateOrder, err = s.findDateOrder()
 	}
+	midnight, exists := stamp.Date.Midnight(s.dateOrder)
+	wall := midnight.UnixNano() + int64(stamp.Clock)
 	switch {
 	case err != nil:
-		return at, false, err
-	case !ok:
-		s.bad(row, "%s is not a date and time from 1970 to 2199", c.text(row))
-		return at, false, nil
+		return at, err
+	case !ok || !exists:
+		return at, badf("%s is not a date and time from 1970 to 2199", c.text(row))
 	case stamp.HasOffset:
-		wall -= int64(stamp.Offset)
-		return instants{wall, wall}, true, nil
+		return instants{earlier: wall - int64(stamp.Offset), later: wall - int64(stamp.Offset)}, nil
 	case stamp.Zone != "":
-		wall, err = s.inNamedZone(wall, stamp.Zone, c.zone)
-		return instants{wall, wall}, err == nil, err
+		instant, err := c.zone.inNamedZone(wall, stamp.Zone)
+		return instants{earlier: instant, later: instant}, err
 	}
-	s.report.Timezone, s.report.TimezoneFrom = c.zone.location.String(), c.zone.from
-	at, ok = c.zone.instants(wall)
-	if !ok {
-		s.bad(row, "%s does not exist in %s, where the clocks skip that hour; is the zone right?", c.text(row), c.zone.location.String())
+	s.report.zone = c.zone
+	at, exists = c.zone.instants(wall)
+	if !exists {
+		return at, badf("%s does not exist in %s, where the clocks skip that hour; is the zone right?", c.text(row), c.zone.location)
 	}
-	return at, ok, nil
-}
-
-// wallClock returns the stamp as if it were UTC.
-func (s *sheet) wallClock(stamp cell.Stamp) (nanoseconds int64, ok bool, err error) {
-	if stamp.Date.Order == "" && s.report.DateOrder == "" {
-		s.report.DateOrder, err = s.findDateOrder()
-	}
-	midnight, exists := stamp.Date.Midnight(s.report.DateOrder)
-	return midnight.UnixNano() + int64(stamp.Clock), exists, err
+	return at, nil
 }

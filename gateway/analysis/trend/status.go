@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,12 +30,12 @@ func (r *reader) findStatuses() {
 		}
 		uses[c.name]++
 	}
-	r.statuses, r.isStatus = map[int][]int{}, map[int]bool{}
+	r.statuses = map[int][]int{}
 	for i, c := range r.columns {
 		subject, named := label.StatusOf(c.name)
 		var flagged []int
 		switch mapped := slices.Contains(r.byRole[label.Status], i); {
-		case !mapped && (!named || c.role != "" || r.isMapped(i)):
+		case !mapped && (!named || c.role != "" || c.mapped):
 		case !mapped && subject != "":
 			flagged = called[subject]
 			if flagged == nil && label.Of(subject).Obvious {
@@ -48,7 +47,7 @@ func (r *reader) findStatuses() {
 			flagged = []int{noColumn}
 		}
 		for _, value := range slices.Compact(slices.Clone(flagged)) {
-			r.statuses[value], r.isStatus[i] = append(r.statuses[value], i), true
+			r.statuses[value], r.columns[i].isStatus = append(r.statuses[value], i), true
 		}
 	}
 }
@@ -69,7 +68,7 @@ func (r *reader) isFlagged(src *source, row table.Row) bool {
 			name, text := r.columns[column].title(), row.Cell(column)
 			validity = label.ValidityOf(name, text)
 			if validity == label.Unclear {
-				r.report.note(fmt.Sprintf("%s in column %s is no known fault flag; its values are kept", quote(text), quote(name)))
+				r.report.note("%s in column %s is no known fault flag; its values are kept", quote(text), quote(name))
 			}
 			if len(r.validities) < maxStatusTexts && len(text) <= maxNameBytes {
 				r.validities[status{column, strings.Clone(text)}] = validity

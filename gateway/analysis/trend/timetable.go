@@ -27,46 +27,44 @@ type Booking struct {
 // timetable reads one file of bookings.
 type timetable struct {
 	*sheet
-	start, end   *stampColumn
-	room, people int
-	rooms        *rooms
-	bookings     []Booking
+	start, end *stampColumn
+	people     int
+	bookings   []Booking
 }
 
 // ReadTimetable reads a file of start, end, room and people, and returns its
 // bookings sorted by start. They may overlap. Of the mappings it uses only
 // those whose quantity begins with "timetable_".
 func ReadTimetable(path string, o Options) ([]Booking, Report, error) {
-	t, err := readTimetable(path, o)
+	c := newCollector()
+	t, err := readTimetable(path, o, c)
 	if err != nil {
 		return nil, Report{}, fmt.Errorf("%s: %w", displayName(path), err)
 	}
-	var report Report
-	report.add(t.report)
 	if len(t.bookings) == 0 {
-		return nil, report, t.report.nothingRead("booking")
+		return nil, c.Report, t.report.nothingRead("booking")
 	}
 	slices.SortFunc(t.bookings, func(a, b Booking) int {
 		return cmp.Or(a.Start.Compare(b.Start), a.End.Compare(b.End), cmp.Compare(a.Room, b.Room), a.People-b.People)
 	})
-	return t.bookings, report, nil
+	return t.bookings, c.Report, nil
 }
 
-func readTimetable(path string, o Options) (*timetable, error) {
-	s, err := openSheet(path, o, label.Start, label.End, label.Date)
+func readTimetable(path string, o Options, into *collector) (*timetable, error) {
+	s, err := openSheet(path, o, into, label.Start, label.End, label.Date)
 	if err != nil {
 		return nil, err
 	}
 	defer s.file.Close()
-	t := &timetable{sheet: s, rooms: newRooms()}
+	t := &timetable{sheet: s}
 	if err := t.findColumns(); err != nil {
 		return nil, err
 	}
 	if err := t.readRows(t.readRow); err != nil {
 		return nil, err
 	}
-	t.report.Bookings = len(t.bookings)
-	return t, t.rooms.checkSelected(o.Room)
+	t.report.bookings = len(t.bookings)
+	return t, into.checkRoomExists(o.Room)
 }
 
 func (t *timetable) findColumns() (err error) {
@@ -129,12 +127,12 @@ func (t *timetable) findStamps(role label.Role, columns []int, date int) (*stamp
 }
 
 func (t *timetable) readRow(row table.Row) error {
-	start, end, ok, err := t.period(row)
-	if !ok {
+	start, end, err := t.period(row)
+	if err := cmp.Or(err, t.checkName(row, t.room)); err != nil {
 		return err
 	}
-	room, ok, err := t.roomOf(row)
-	if !ok {
+	room, err := t.includeRoom(row.Cell(t.room))
+	if room == "" {
 		return err
 	}
 	n, holds := readNumber(row.Cell(t.people))
@@ -143,13 +141,13 @@ func (t *timetable) readRow(row table.Row) error {
 	case err != nil:
 		return err
 	case holds != numberCell || !isHeadCount(people):
-		t.bad(row, "%s is not a number of people", quote(row.Cell(t.people)))
+		return badf("%s is not a number of people", quote(row.Cell(t.people)))
 	case len(t.bookings) == MaxBookings:
 		return fmt.Errorf("has more than the limit of %d bookings; export a shorter period, or read one room with --room", MaxBookings)
-	default:
-		t.bookings = append(t.bookings, Booking{start, end, room, int(people)})
-		t.report.cover(start, end)
 	}
+	t.bookings = append(t.bookings, Booking{start, end, room, int(people)})
+	t.report.cover(start.UnixNano())
+	t.report.cover(end.UnixNano())
 	return nil
 }
 
@@ -157,37 +155,24 @@ func isHeadCount(number float64) bool {
 	return number == math.Trunc(number) && quantity.Plausible(record.People).Contains(number)
 }
 
-func (t *timetable) period(row table.Row) (start, end time.Time, ok bool, err error) {
-	from, ok, err := t.instants(t.start, row)
-	if !ok {
-		return start, end, false, err
+func (t *timetable) period(row table.Row) (start, end time.Time, err error) {
+	from, err := t.instants(t.start, row)
+	if err != nil {
+		return start, end, err
 	}
-	until, ok, err := t.instants(t.end, row)
-	if !ok {
-		return start, end, false, err
+	until, err := t.instants(t.end, row)
+	if err != nil {
+		return start, end, err
 	}
 	if from.earlier != from.later || until.earlier != until.later {
-		t.report.note(fmt.Sprintf("line %d has a time in the hour that repeats as the clocks go back; it is taken as summer time", row.Line))
+		t.report.note("line %d has a time in the hour that repeats as the clocks go back; it is taken as summer time", row.Line)
 	}
-	start, end = time.Unix(0, from.earlier).UTC(), time.Unix(0, until.earlier).UTC()
+	start, end = utc(from.earlier), utc(until.earlier)
 	if stamp, _ := t.end.parse(row); t.end.date == t.start.date && stamp.Clock == 0 {
 		end = end.In(t.end.zone.location).AddDate(0, 0, 1).UTC() // "22:00 to 00:00"
 	}
 	if !end.After(start) {
-		t.bad(row, "ends at %s, which is not after its start, %s", t.end.text(row), t.start.text(row))
-		return start, end, false, nil
+		err = badf("ends at %s, which is not after its start, %s", t.end.text(row), t.start.text(row))
 	}
-	return start, end, true, nil
-}
-
-func (t *timetable) roomOf(row table.Row) (room record.ID, ok bool, err error) {
-	if t.room == noColumn {
-		return cmp.Or(t.options.Room, DefaultRoom), true, nil
-	}
-	if !t.hasName(row, t.room) {
-		return "", false, nil
-	}
-	name := table.Unescape(row.Cell(t.room))
-	ok, err = t.rooms.include(name, t.options.Room, t.report)
-	return RoomID(name), ok, err
+	return start, end, err
 }

@@ -14,13 +14,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
+	"maps"
 	"math/bits"
+	"slices"
 	"time"
 
 	"roomgate/gateway/analysis/trend/internal/packed"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/table/cell"
+	"roomgate/gateway/platform/text"
 )
 
 // The limits on all files of one Read together. Those on a file's size, rows
@@ -33,6 +38,26 @@ const (
 	// MaxNames is the most quantities, points or entities in one long file.
 	MaxNames = 10_000
 )
+
+// DefaultRoom is the room of a file that names none.
+const DefaultRoom record.ID = "room"
+
+// Options holds what a file does not say itself. The zero value is usable.
+type Options struct {
+	// Timezone is for stamps without an offset; nil is UTC.
+	Timezone *time.Location
+	// Room is the room of a file that names none. In a file that names rooms,
+	// it selects that one. RoomID makes it of a name.
+	Room record.ID
+	Maps []Mapping
+	// DateOrder says how to read 01/02/03, and Decimal how to read 1,234. Their
+	// zero values leave that to the file.
+	DateOrder cell.Order
+	Decimal   cell.Mark
+	Encoding  text.Encoding
+	// Stdin is what the path "-" reads; nil is os.Stdin.
+	Stdin io.Reader
+}
 
 // Series is one quantity of one room.
 type Series struct {
@@ -75,7 +100,7 @@ func (d *Data) Len() int { return d.readings.Len() }
 func (d *Data) All() iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
 		for r := range d.readings.All(d.ranks) {
-			if !yield(Reading{r.Series, time.Unix(0, r.Time).UTC(), time.Unix(0, r.Arrival).UTC(), r.Value}) {
+			if !yield(Reading{r.Series, utc(r.Time), utc(r.Arrival), r.Value}) {
 				return
 			}
 		}
@@ -92,31 +117,30 @@ func read(paths []string, o Options, c *collector) (*Data, error) {
 	if len(paths) == 0 {
 		return nil, cli.Usagef(`name a file to read, or "-" for standard input`)
 	}
-	var report Report
 	for _, path := range paths {
 		file, err := readFile(path, o, c)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", displayName(path), err)
 		}
-		if file.Readings == 0 && file.Bad.Count > 0 && 2*file.Bad.Count >= file.Rows {
+		if file.Readings == 0 && file.bad.count > 0 && 2*file.bad.count >= file.rows {
 			return nil, file.nothingRead("reading")
 		}
-		report.add(file)
 	}
 	c.readings.Close()
-	if err := c.check(o, report); err != nil {
+	if err := cmp.Or(c.checkMapsAreUsed(o.Maps), c.checkRoomExists(o.Room), c.checkUnits(), c.checkOverlaps()); err != nil {
 		return nil, err
 	}
-	if c.readings.Len() == 0 {
+	if c.Len() == 0 {
 		var problems []error
-		for _, file := range report.Files {
+		for _, file := range c.Report.Files {
 			problems = append(problems, file.nothingRead("reading"))
 		}
 		return nil, errors.Join(problems...)
 	}
-	d := &Data{Series: c.sortedSeries(), HasArrival: c.hasArrival, Report: report, readings: c.readings, ranks: make([]int, len(c.numbers))}
+	d := c.Data // a copy, so that the rest of c can be freed
+	d.Series, d.ranks = slices.SortedFunc(maps.Keys(c.numbers), Series.Compare), make([]int, len(c.numbers))
 	for rank, s := range d.Series {
 		d.ranks[c.numbers[s]] = rank
 	}
-	return d, nil
+	return &d, nil
 }

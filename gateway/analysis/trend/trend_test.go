@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,16 +47,21 @@ func TestOrderIsByArrivalWhateverTheRowsOrder(t *testing.T) {
 	}
 }
 
-func TestReportAsJSON(t *testing.T) {
+func TestWholeReport(t *testing.T) {
 	d, err := readStdin("time,Temp (°F),wind\n2024-03-13 13:00,77,1\n2024-03-13 13:05,x,1\n", Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = `{"files":[{"path":"standard input","header_line":1,"rows":2,"readings":1,"from":"2024-03-13T13:00:00Z","to":"2024-03-13T13:00:00Z",` +
-		`"timezone":"UTC","timezone_from":"default","taken":[{"name":"time","as":"time"},{"name":"Temp (°F)","as":"temperature","units":["°F"],"readings":1}],` +
-		`"ignored":[{"name":"wind","reason":"weather"}],"bad":{"count":1,"first":[{"line":3,"text":"\"x\" for \"Temp (°F)\" is not a number"}]}}],"bad_rows":1}`
-	if got, err := json.Marshal(d.Report); err != nil || string(got) != want {
-		t.Errorf("got  %s, %v\nwant %s", got, err, want)
+	const want = `standard input: 1 reading from 2 rows, 2024-03-13T13:00:00Z to 2024-03-13T13:00:00Z
+  took     "time" for time
+  took     "Temp (°F)" for temperature in °F, converted to °C: 1 reading
+  ignored  "wind": weather
+  zone     UTC is assumed, since stamps have no offset; --timezone names another
+standard input:3: "x" for "Temp (°F)" is not a number
+standard input: 1 bad row
+`
+	if got := reportText(t, d.Report); got != want || d.Report.BadRows != 1 || !d.Report.Files[0].AssumesUTC() {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

@@ -1,7 +1,6 @@
 package trend
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -15,7 +14,17 @@ const day = int64(24 * time.Hour)
 // zone turns local clock times into instants, all in Unix nanoseconds.
 type zone struct {
 	location *time.Location
-	from     Origin
+	// reason is what the report says about it.
+	reason string
+}
+
+var (
+	ownZones   = &zone{reason: "as each stamp says"}
+	assumedUTC = &zone{time.UTC, "UTC is assumed, since stamps have no offset; --timezone names another"}
+)
+
+func statedZone(location *time.Location) *zone {
+	return &zone{location, location.String() + ", as the file says"}
 }
 
 // Abbreviations that mean one thing the world over, with their offsets in
@@ -38,24 +47,21 @@ func (s *sheet) zoneFor(name string) (*zone, error) {
 	given := s.options.Timezone
 	offset, isOffset := cell.ParseOffset(stated.Offset)
 	hours, isAbbreviation := abbreviations[stated.Abbreviation]
+	named, err := time.LoadLocation(stated.Name)
 	switch {
 	case isOffset:
-		return &zone{time.FixedZone("UTC"+stated.Offset, int(offset.Seconds())), FromHeader}, nil
-	case stated.Name != "":
-		if location, err := time.LoadLocation(stated.Name); err == nil {
-			return &zone{location, FromHeader}, nil
-		}
-	}
-	switch {
+		return statedZone(time.FixedZone("UTC"+stated.Offset, int(offset.Seconds()))), nil
+	case stated.Name != "" && err == nil:
+		return statedZone(named), nil
 	case given != nil:
-		return &zone{given, FromOptions}, nil
+		return &zone{given, given.String() + ", for the stamps without an offset"}, nil
 	case isAbbreviation:
-		s.report.note(fmt.Sprintf("%s is taken as UTC%+d all year; if the clock follows summer time, name its zone with --timezone", stated.Abbreviation, hours))
-		return &zone{time.FixedZone(stated.Abbreviation, hours*3600), FromHeader}, nil
+		s.report.note("%s is taken as UTC%+d all year; if the clock follows summer time, name its zone with --timezone", stated.Abbreviation, hours)
+		return statedZone(time.FixedZone(stated.Abbreviation, hours*3600)), nil
 	case stated != label.Zone{}:
 		return nil, unknownZone(stated.Name + stated.Offset + stated.Abbreviation)
 	}
-	return &zone{time.UTC, FromDefault}, nil
+	return assumedUTC, nil
 }
 
 func unknownZone(name string) error {
@@ -63,12 +69,11 @@ func unknownZone(name string) error {
 }
 
 // inNamedZone resolves a stamp that ends in an abbreviation.
-func (s *sheet) inNamedZone(wall int64, name string, z *zone) (int64, error) {
-	if at, ok := z.instants(wall); ok {
-		for _, instant := range []int64{at.earlier, at.later} {
-			if current, _ := time.Unix(0, instant).In(z.location).Zone(); current == name {
-				return instant, nil
-			}
+func (z *zone) inNamedZone(wall int64, name string) (int64, error) {
+	at, exists := z.instants(wall)
+	for _, instant := range []int64{at.earlier, at.later} {
+		if current, _ := time.Unix(0, instant).In(z.location).Zone(); exists && current == name {
+			return instant, nil
 		}
 	}
 	if hours, ok := abbreviations[name]; ok {
@@ -80,16 +85,14 @@ func (s *sheet) inNamedZone(wall int64, name string, z *zone) (int64, error) {
 // instants is not ok for a clock time that spring skips.
 func (z *zone) instants(wall int64) (at instants, ok bool) {
 	before, after := z.offsetAt(wall-day), z.offsetAt(wall+day)
-	if before == after {
-		return instants{wall - before, wall - before}, true
-	}
-	fitsBefore, fitsAfter := z.offsetAt(wall-before) == before, z.offsetAt(wall-after) == after
+	fitsBefore := before == after || z.offsetAt(wall-before) == before
+	fitsAfter := before == after || z.offsetAt(wall-after) == after
 	if !fitsBefore {
 		before = after
 	} else if !fitsAfter {
 		after = before
 	}
-	return instants{wall - before, wall - after}, fitsBefore || fitsAfter
+	return instants{wall - before, wall - after, wall, true}, fitsBefore || fitsAfter
 }
 
 func (z *zone) offsetAt(instant int64) int64 {
