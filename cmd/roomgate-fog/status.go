@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -28,10 +29,7 @@ func statusCommand(f *server.Flags) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return cli.WriteJSON(cmd.OutOrStdout(), s)
-		}
-		return cli.WriteTable(cmd.OutOrStdout(), statusTables(s))
+		return cli.WriteReport(cmd.OutOrStdout(), *asJSON, s, func(w io.Writer, s server.Status) { cli.WriteTable(w, statusTables(s)) })
 	}
 	return withStateFlag(cmd, f)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,15 +62,6 @@ func runCalibrate(cmd *cobra.Command, g *globals, o commission.CalibrateOptions,
 func confirmCalibration(cmd *cobra.Command, o commission.CalibrateOptions) bool {
 	cmd.PrintErrf("This changes %s for good. It must have run for 20 minutes in steady air of %d ppm, with nobody\n"+
 		"breathing near it. Calibrate now? [y/N] ", o.Sensor, o.PPM)
-	answered := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		answered <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answered:
-		return answer == "y" || answer == "yes"
-	case <-cmd.Context().Done():
-		return false
-	}
+	answer, _ := cli.Interruptible(cmd.Context(), func() (string, error) { return bufio.NewReader(cmd.InOrStdin()).ReadString('\n') })
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -39,13 +39,7 @@ func checkCommand(g *globals) *cobra.Command {
 			for _, warning := range report.Warnings {
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 			}
-			if g.json {
-				return errors.Join(err, cli.WriteJSON(cmd.OutOrStdout(), report))
-			}
-			if len(report.Errors) == 0 {
-				writeCheck(cmd.OutOrStdout(), report)
-			}
-			return err
+			return errors.Join(err, cli.WriteReport(cmd.OutOrStdout(), g.json, report, writeCheck))
 		},
 	}
 	cmd.Flags().BoolVar(&connect, "connect", false, "also try TLS, login and a publish at each broker, and print the ACL lines needed")
@@ -62,10 +56,7 @@ func statusCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if g.json {
-				return cli.WriteJSON(cmd.OutOrStdout(), s)
-			}
-			return statusText(s).writeText(cmd.OutOrStdout())
+			return cli.WriteReport(cmd.OutOrStdout(), g.json, s, writeStatus)
 		},
 	})
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 
 	"roomgate/gateway/analysis/planning"
 	"roomgate/gateway/analysis/planning/chart"
-	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 )
 
@@ -24,17 +22,15 @@ const maxServers = 100_000
 
 // planningOptions are what tune and plan share.
 type planningOptions struct {
-	replay.Source
-	from string
-	svg  bool
+	*source
+	svg bool
 	// svgPath is empty for standard output.
 	svgPath string
 }
 
 func planningFlags(cmd *cobra.Command) *planningOptions {
-	o := new(planningOptions)
-	sourceFlags(cmd, &o.Source)
-	cmd.Flags().StringVar(&o.from, "from", "7d", "without a file, take the gateway's delays from this `time` on")
+	o := &planningOptions{source: sourceFlags(cmd)}
+	cmd.Flags().StringVar(&o.fromFlag, "from", "7d", "without a file, take the gateway's delays from this `time` on")
 	cmd.Flags().BoolVar(&o.svg, "svg", false, "draw the chart: into the .svg file among the arguments, or else to standard output")
 	return o
 }
@@ -49,33 +45,20 @@ func (o *planningOptions) takeSVGPath(operands []string) (files []string) {
 	return slices.Delete(operands, i, i+1)
 }
 
-func (o *planningOptions) readDelays(ctx context.Context) (*replay.Recording, error) {
-	from, err := parseTime("--from", o.from, o.Config)
-	if err != nil {
-		return nil, err
-	}
-	r, err := planning.ReadDelays(ctx, o.Source, from)
-	return r, err
-}
-
 // present writes a report as text or JSON, and its chart where --svg asks for it.
-func present[Report any](w io.Writer, o *planningOptions, json bool, report Report, c chart.Chart, writeText func(io.Writer, Report) error) error {
+func present[Report any](w io.Writer, o *planningOptions, json bool, report Report, c chart.Chart, writeText func(io.Writer, Report)) error {
 	switch {
 	case o.svgPath != "":
-		var drawn bytes.Buffer
-		_ = c.WriteSVG(&drawn) // A buffer takes all.
-		if err := os.WriteFile(o.svgPath, drawn.Bytes(), 0o644); err != nil {
+		if err := os.WriteFile(o.svgPath, []byte(c.SVG()), 0o644); err != nil {
 			return fmt.Errorf("write the chart: %w", err)
 		}
 	case o.svg && json:
 		return cli.Usagef("--json and --svg both want standard output; name a file for the chart, as in --svg chart.svg")
 	case o.svg:
-		return c.WriteSVG(w)
+		_, err := io.WriteString(w, c.SVG())
+		return err
 	}
-	if json {
-		return cli.WriteJSON(w, report)
-	}
-	return writeText(w, report)
+	return cli.WriteReport(w, json, report, writeText)
 }
 
 func tuneCommand(g *globals) *cobra.Command {
@@ -87,27 +70,23 @@ func tuneCommand(g *globals) *cobra.Command {
 	}
 	var target float64
 	o := planningFlags(cmd)
-	modelPath := cmd.Flags().String("model", "", "also show how often the first estimate of this model `file` is revised")
+	cmd.Flags().StringVar(&o.modelFlag, "model", "", "also show how often the first estimate of this model `file` is revised")
 	cmd.Flags().Func("target", "print the setting that makes this `share` whole, such as 99%", func(text string) (err error) {
 		target, err = parseShare(text)
 		return err
 	})
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
 		files := o.takeSVGPath(operands)
-		if err := g.openSource(cmd, &o.Source, files, len(files) == 0); err != nil {
+		if err := g.openSource(cmd, o.source, files, len(files) == 0); err != nil {
 			return err
 		}
-		model, err := loadModel(*modelPath, &o.Source)
+		r, err := planning.ReadDelays(cmd.Context(), o.Source, o.from)
 		if err != nil {
 			return err
 		}
-		r, err := o.readDelays(cmd.Context())
-		if err != nil {
-			return err
-		}
-		r.UseModel(model)
+		r.UseModel(o.model)
 		t, err := planning.Tune(cmd.Context(), r, planning.TuneOptions{
-			Target: target, Timeout: o.Timeout, Estimates: model != nil, Progress: cli.Progress(o.Notes, "Replaying"),
+			Target: target, Timeout: o.Timeout, Estimates: o.model != nil, Progress: cli.Progress(o.Notes, "Replaying"),
 		})
 		if err != nil {
 			return err
@@ -159,7 +138,7 @@ func planCommand(g *globals) *cobra.Command {
 		case servers > maxServers || fromRooms && servers > 0:
 			return cli.Usagef("--servers goes with --rate, and can be %d at most", maxServers)
 		}
-		if err := g.openSource(cmd, &o.Source, o.takeSVGPath(operands), fromRooms); err != nil {
+		if err := g.openSource(cmd, o.source, o.takeSVGPath(operands), fromRooms); err != nil {
 			return err
 		}
 		var p *planning.Plan
@@ -182,7 +161,7 @@ func planCommand(g *globals) *cobra.Command {
 
 // addJoinWait goes on without the delays of a gateway that has none to give.
 func (o *planningOptions) addJoinWait(ctx context.Context, p *planning.Plan) error {
-	r, err := o.readDelays(ctx)
+	r, err := planning.ReadDelays(ctx, o.Source, o.from)
 	switch {
 	case err == nil:
 		return p.AddJoinWait(ctx, r)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 
@@ -19,10 +18,10 @@ func planChart(p *planning.Plan) chart.Chart {
 	}
 }
 
-func writePlan(w io.Writer, p *planning.Plan) error {
+func writePlan(w io.Writer, p *planning.Plan) {
 	rows := [][]string{{""}, {"messages"}, {"servers, a topic each"}, {"utilization of the busiest"}, {"wait (M/D/1 each)"}, {"response"},
 		{"wait in one shared queue (M/D/c)"}, {"the same if service varies (M/M/c)"}, {"response with the gateway's wait"}}
-	var overloaded []string
+	var notes string
 	for _, q := range p.Queues() {
 		for i, cell := range []string{
 			q.Topology, formatRate(q.Rate), fmt.Sprint(q.Servers), fmt.Sprintf("%.3g %%", q.Utilization*100), formatSeconds(q.Wait), formatSeconds(q.Response),
@@ -31,31 +30,26 @@ func writePlan(w io.Writer, p *planning.Plan) error {
 			rows[i] = append(rows[i], cell)
 		}
 		if q.Overloaded {
-			overloaded = append(overloaded, fmt.Sprintf("%s is overloaded, so its queue grows without end; it needs a service time under %s, or more servers.",
-				cmp.Or(q.Topology, "The system"), formatSeconds(float64(p.Service)/q.Utilization)))
+			notes += fmt.Sprintf("%s is overloaded, so its queue grows without end; it needs a service time under %s, or more servers.\n",
+				cmp.Or(q.Topology, "The system"), formatSeconds(float64(p.Service)/q.Utilization))
 		}
 	}
 	if p.Join == nil {
 		rows = rows[:len(rows)-1]
+	} else {
+		notes += fmt.Sprintf("In the gateway a transaction waits %s: %s for its last reading, and %s behind earlier slots.\n",
+			formatSeconds(p.Join.Wait), formatSeconds(p.Join.Spread), formatSeconds(p.Join.Behind))
+	}
+	if p.OutageDays > 0 {
+		notes += fmt.Sprintf("The quota holds the records of an outage of about %.3g days.\n", p.OutageDays)
 	}
 	if p.Queue != nil {
 		rows = rows[1:]
 	}
 	fmt.Fprintf(w, "With a service time of %s:\n\n", formatSeconds(p.Service))
-	err := cli.WriteTable(w, rows)
-	fmt.Fprintln(w)
-	for _, line := range overloaded {
-		fmt.Fprintln(w, line)
+	cli.WriteTable(w, rows)
+	if notes != "" {
+		fmt.Fprint(w, "\n", notes)
 	}
-	if p.Join != nil {
-		fmt.Fprintf(w, "In the gateway a transaction waits %s: %s for its last reading, and %s behind earlier slots.\n",
-			formatSeconds(p.Join.Wait), formatSeconds(p.Join.Spread), formatSeconds(p.Join.Behind))
-	}
-	if p.OutageDays > 0 {
-		fmt.Fprintf(w, "The quota holds the records of an outage of about %.3g days.\n", p.OutageDays)
-	}
-	if len(overloaded) > 0 || p.Join != nil || p.OutageDays > 0 {
-		fmt.Fprintln(w)
-	}
-	return errors.Join(err, planChart(p).WriteText(w))
+	fmt.Fprint(w, "\n", planChart(p).Text())
 }

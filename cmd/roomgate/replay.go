@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"roomgate/gateway"
-	"roomgate/gateway/analysis/replay"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/text"
 )
@@ -22,29 +21,24 @@ func replayCommand(g *globals) *cobra.Command {
 			"A summary goes to standard error.",
 		Example: "roomgate replay --interval 5m --volume 240m3 trends.csv",
 	}
-	var source replay.Source
 	var buffer int
-	sourceFlags(cmd, &source)
-	modelPath := cmd.Flags().String("model", "", "estimate with this model `file`")
+	source := sourceFlags(cmd)
+	cmd.Flags().StringVar(&source.modelFlag, "model", "", "estimate with this model `file`")
 	wholeNumber(cmd.Flags(), &buffer, "buffer", 1, "the `number` of readings held in memory (default 10000)")
 	publish := cmd.Flags().Bool("publish", false, "also send the records to the configured uplinks, as gateway ID-replay")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		if err := g.openSource(cmd, &source, files, *publish); err != nil {
+		if err := g.openSource(cmd, source, files, *publish); err != nil {
 			return err
 		}
 		if *publish && len(source.Config.Uplinks) == 0 {
 			return cli.Usagef("--publish needs an [[uplink]] in the configuration")
-		}
-		model, err := loadModel(*modelPath, &source)
-		if err != nil {
-			return err
 		}
 		r, err := source.ReadFiles()
 		if err != nil {
 			return err
 		}
 		r.Setup.Ordering.Buffer = cmp.Or(buffer, r.Setup.Ordering.Buffer)
-		r.UseModel(model)
+		r.UseModel(source.model)
 		if *publish {
 			gateway.PublishReplay(r, source.Config)
 		}

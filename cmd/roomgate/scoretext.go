@@ -4,40 +4,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
-// writeReport writes the report for people, warnings last.
-func writeReport(w io.Writer, r *score.Report) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	writeHeading(table, r)
-	fmt.Fprint(table, "\n"+scoresHeading)
-	writeScores(table, string(r.Model), r.Scores)
-	writeScores(table, "commonest class", r.Baselines.CommonestClass)
-	writeScores(table, "time of day alone", r.Baselines.TimeOfDay)
-	writeConfusion(table, r)
-	if len(r.Ablation) > 0 {
-		fmt.Fprint(table, "\ninputs"+scoresHeading)
-		for _, v := range r.Ablation {
-			writeScores(table, score.List(v.Inputs), v.Scores)
-		}
-	}
-	if r.Correlations != nil {
-		writeCorrelations(table, r.Correlations)
-	}
-	for _, warning := range r.Warnings {
-		fmt.Fprintf(table, "\nWarning: %s.\n", warning)
-	}
-	table.Flush()
-	_, err := io.WriteString(w, text.String())
-	return err
-}
-
-func writeHeading(w io.Writer, r *score.Report) {
+// writeScores puts the warnings last.
+func writeScores(w io.Writer, r *score.Report) {
 	method := map[score.Method]string{
 		score.Forward:    "forward in time",
 		score.GivenModel: "a model trained before",
@@ -47,55 +21,75 @@ func writeHeading(w io.Writer, r *score.Report) {
 	if r.Optimistic {
 		method += " (optimistic)"
 	}
-	fmt.Fprintf(w, "Method:\t%s\nInputs:\t%s\n", method, score.List(r.Inputs))
+	rows := [][]string{{"Method:", method}, {"Inputs:", score.List(r.Inputs)}}
 	if r.Trained.Rows > 0 {
-		fmt.Fprintf(w, "Trained on:\t%s\n", r.Trained)
+		rows = append(rows, []string{"Trained on:", r.Trained.String()})
 	}
-	fmt.Fprintf(w, "Scored on:\t%s\n", r.Scored)
+	rows = append(rows, []string{"Scored on:", r.Scored.String()}, nil, scoresHeading(""), scoresRow(string(r.Model), r.Scores),
+		scoresRow("commonest class", r.Baselines.CommonestClass), scoresRow("time of day alone", r.Baselines.TimeOfDay))
+	cli.WriteTable(w, rows)
+
+	fmt.Fprint(w, "\nConfusion matrices: a row for each counted class, a column for each estimated one\n")
+	rows = confusionTable(r)
+	if len(r.Ablation) > 0 {
+		rows = append(rows, nil, scoresHeading("inputs"))
+	}
+	for _, v := range r.Ablation {
+		rows = append(rows, scoresRow(score.List(v.Inputs), v.Scores))
+	}
+	cli.WriteTable(w, rows)
+	if r.Correlations != nil {
+		fmt.Fprintln(w)
+		cli.WriteTable(w, correlationTable(r.Correlations))
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(w, "\nWarning: %s.\n", warning)
+	}
 }
 
-const scoresHeading = "\taccuracy\tmacro-F1\tcount error\toccupied or not\n"
-
-func writeScores(w io.Writer, name string, s score.Scores) {
-	fmt.Fprintf(w, "%s\t%.3f\t%.3f\t%.2f\t%.3f\n", name, s.Accuracy, s.MacroF1, s.CountError, s.OccupiedAccuracy)
+func scoresHeading(name string) []string {
+	return []string{name, "accuracy", "macro-F1", "count error", "occupied or not"}
 }
 
-func writeConfusion(w io.Writer, r *score.Report) {
-	fmt.Fprintf(w, "\nConfusion matrices: a row for each counted class, a column for each estimated one\n")
-	fmt.Fprintf(w, "\t%s\t| commonest class\t| time of day alone\n", r.Model)
-	matrices := []*score.Scores{&r.Scores, &r.Baselines.CommonestClass, &r.Baselines.TimeOfDay}
+func scoresRow(name string, s score.Scores) []string {
+	share := func(x float64) string { return fmt.Sprintf("%.3f", x) }
+	return []string{name, share(s.Accuracy), share(s.MacroF1), fmt.Sprintf("%.2f", s.CountError), share(s.OccupiedAccuracy)}
+}
+
+// confusionTable has a cell for each row of each matrix.
+func confusionTable(r *score.Report) [][]string {
 	width := max(len(fmt.Sprint(r.Scored.Rows)), len("11-15"))
-	writeLine := func(name string, cell func(s *score.Scores, class record.Class) string) {
-		var blocks []string
-		for _, s := range matrices {
-			var cells []string
-			for class := range record.Class(record.Classes) {
-				cells = append(cells, fmt.Sprintf("%*s", width, cell(s, class)))
-			}
-			blocks = append(blocks, strings.Join(cells, " "))
-		}
-		fmt.Fprintf(w, "%s\t%s\n", name, strings.Join(blocks, "\t| "))
+	var ranges [record.Classes]string
+	for class := range ranges {
+		ranges[class] = record.Class(class).Range()
 	}
-	writeLine("", func(_ *score.Scores, class record.Class) string { return class.Range() })
-	for actual := range record.Class(record.Classes) {
-		writeLine(actual.Range(), func(s *score.Scores, class record.Class) string { return fmt.Sprint(s.Confusion[actual][class]) })
+	heading := spread(width, ranges[:])
+	rows := [][]string{{"", string(r.Model), "| commonest class", "| time of day alone"}, {"", heading, "| " + heading, "| " + heading}}
+	for class, name := range ranges {
+		cell := func(s score.Scores) string { return spread(width, s.Confusion[class][:]) }
+		rows = append(rows, []string{name, cell(r.Scores), "| " + cell(r.Baselines.CommonestClass), "| " + cell(r.Baselines.TimeOfDay)})
 	}
+	return rows
 }
 
-func writeCorrelations(w io.Writer, c *score.Correlations) {
-	fmt.Fprint(w, "\ncorrelation")
-	for _, q := range c.Quantities {
-		fmt.Fprintf(w, "\t%s", q)
-	}
-	for i, row := range c.Matrix {
-		fmt.Fprintf(w, "\n%s", c.Quantities[i])
-		for _, r := range row {
-			if r == nil {
-				fmt.Fprint(w, "\t    -")
-			} else {
-				fmt.Fprintf(w, "\t%5.2f", *r)
+// spread aligns each item to the right of a field. A width applies to each element of a slice.
+func spread[Item int | string](width int, items []Item) string {
+	return strings.Trim(fmt.Sprintf("%*v", width, items), "[]")
+}
+
+func correlationTable(c *score.Correlations) [][]string {
+	rows := [][]string{{"correlation"}}
+	for i, q := range c.Quantities {
+		rows[0] = append(rows[0], string(q))
+		row := []string{string(q)}
+		for _, r := range c.Matrix[i] {
+			cell := "    -"
+			if r != nil {
+				cell = fmt.Sprintf("%5.2f", *r)
 			}
+			row = append(row, cell)
 		}
+		rows = append(rows, row)
 	}
-	fmt.Fprintln(w)
+	return rows
 }

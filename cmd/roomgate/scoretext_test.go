@@ -28,9 +28,7 @@ func TestReportForms(t *testing.T) {
 	r.Ablation = []score.Variant{{Inputs: r.Inputs, Scores: r.Scores}}
 
 	var text strings.Builder
-	if err := writeReport(&text, r); err != nil {
-		t.Fatal(err)
-	}
+	writeScores(&text, r)
 	encoded, err := json.Marshal(r)
 	if err != nil {
 		t.Fatal(err)

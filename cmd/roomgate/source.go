@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +16,18 @@ import (
 	"roomgate/gateway/platform/clock"
 )
 
+// source is the readings that a command works on, and the flags that go with them.
+type source struct {
+	replay.Source
+	// Of --model and --from, where the command has them, openSource makes model and from.
+	modelFlag, fromFlag string
+	model               *occupancy.Model
+	from                time.Time
+}
+
 // sourceFlags gives a command the flags that say how to read and join files.
-func sourceFlags(cmd *cobra.Command, s *replay.Source) {
-	flags := cmd.Flags()
+func sourceFlags(cmd *cobra.Command) *source {
+	s, flags := new(source), cmd.Flags()
 	fileFlags(flags, &s.Reader)
 	flags.Func("interval", "the `duration` of a slot (default 5m)", func(text string) (err error) {
 		s.Interval, err = clock.ParseDuration(text)
@@ -28,11 +38,12 @@ func sourceFlags(cmd *cobra.Command, s *replay.Source) {
 		s.Volume, err = quantity.ParseVolume(text)
 		return err
 	})
+	return s
 }
 
 // openSource completes a source with its files, and with the configuration that
 // was named or is needed, or else the defaults. --timezone overrules either's zone.
-func (g *globals) openSource(cmd *cobra.Command, s *replay.Source, files []string, needsConfig bool) (err error) {
+func (g *globals) openSource(cmd *cobra.Command, s *source, files []string, needsConfig bool) (err error) {
 	s.Files, s.Notes = files, cmd.ErrOrStderr()
 	configured := g.config != "" || needsConfig
 	if configured {
@@ -42,22 +53,19 @@ func (g *globals) openSource(cmd *cobra.Command, s *replay.Source, files []strin
 	}
 	switch {
 	case err != nil:
+		return err
 	case s.Reader.Timezone != nil:
 		s.Config.Gateway.Timezone = s.Reader.Timezone
 	case configured:
 		s.Reader.Timezone = s.Config.Gateway.Timezone
 	}
+	s.from, err = parseTime("--from", s.fromFlag, s.Config)
+	if err != nil || s.modelFlag == "" {
+		return err
+	}
+	s.model, err = occupancy.Load(s.modelFlag)
+	if err == nil && len(files) > 0 {
+		s.Interval = cmp.Or(s.Interval, s.model.Info().Interval) // Files are joined as the model's were.
+	}
 	return err
-}
-
-// loadModel also has files joined at the model's interval, unless a flag has set one.
-func loadModel(path string, s *replay.Source) (*occupancy.Model, error) {
-	if path == "" {
-		return nil, nil
-	}
-	model, err := occupancy.Load(path)
-	if err == nil && len(s.Files) > 0 {
-		s.Interval = cmp.Or(s.Interval, model.Info().Interval)
-	}
-	return model, err
 }

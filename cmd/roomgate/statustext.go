@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,34 +14,28 @@ import (
 	"roomgate/store"
 )
 
-type statusText record.Status
-
-func (s statusText) writeText(w io.Writer) error {
+func writeStatus(w io.Writer, s record.Status) {
 	clock := "trusted"
 	if !s.ClockTrusted {
 		clock = "not synchronised"
 	}
-	_, err := fmt.Fprintf(w, "%s: roomgate %s, up %v, clock %s\n", s.Gateway, s.Version, time.Duration(s.Uptime)*time.Second, clock)
-	for _, table := range [][][]string{s.roomTable(), s.sensorTable(), s.linkTable()} {
+	fmt.Fprintf(w, "%s: roomgate %s, up %v, clock %s\n", s.Gateway, s.Version, time.Duration(s.Uptime)*time.Second, clock)
+	for _, table := range [][][]string{roomTable(s), sensorTable(s), linkTable(s)} {
 		if len(table) > 1 {
 			fmt.Fprintln(w)
-			err = errors.Join(err, cli.WriteTable(w, table))
+			cli.WriteTable(w, table)
 		}
 	}
 	fmt.Fprintf(w, "\nBacklog:  %s\nWaiting:  %s in memory, %d on disk\nReadings: %s\n", text.Count(s.Backlog, "record"),
 		text.Count(s.Waiting.InMemory, "reading"), s.Waiting.OnDisk, s.Counters)
 	fmt.Fprintf(w, "Store:    %v of %v; dropped for space: %s, %d of history; lost to damage: %d\n", store.Bytes(s.Store.UsedBytes), store.Bytes(s.Store.QuotaBytes),
 		text.Count(s.Store.DroppedRecords, "record"), s.Store.DroppedHistory, s.Store.LostRecords)
-	for i, problem := range s.problems() {
-		if i == 0 {
-			fmt.Fprintln(w)
-		}
-		fmt.Fprintln(w, text.Printable(problem))
+	if lines := problems(s); lines != "" {
+		fmt.Fprint(w, "\n", lines)
 	}
-	return err
 }
 
-func (s statusText) roomTable() [][]string {
+func roomTable(s record.Status) [][]string {
 	table := [][]string{{"ROOM", "PLACE", "LAST SLOT", "PEOPLE", "VALUES"}}
 	for _, room := range s.Rooms {
 		people, values := "-", quantity.Format(room.Values)
@@ -57,24 +50,24 @@ func (s statusText) roomTable() [][]string {
 				values += ", ALERT " + string(q.ID)
 			}
 		}
-		table = append(table, []string{string(room.ID), string(room.Building + "/" + room.Floor), s.ago(room.Time), people, values})
+		table = append(table, []string{string(room.ID), string(room.Building + "/" + room.Floor), ago(room.Time, s.Time), people, values})
 	}
 	return table
 }
 
-func (s statusText) sensorTable() [][]string {
+func sensorTable(s record.Status) [][]string {
 	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "UNDATED", "ERRORS"}}
 	for _, sensor := range s.Sensors {
 		c := sensor.Counters
 		table = append(table, []string{
-			string(sensor.ID), sensor.Driver, strings.ReplaceAll(string(sensor.Health), "_", " "), s.ago(sensor.LastReading),
+			string(sensor.ID), sensor.Driver, strings.ReplaceAll(string(sensor.Health), "_", " "), ago(sensor.LastReading, s.Time),
 			fmt.Sprint(c.Used), fmt.Sprint(c.Duplicate + c.Surplus), fmt.Sprint(c.TooLate + c.Future + c.Invalid), fmt.Sprint(c.Undated), fmt.Sprint(sensor.Errors),
 		})
 	}
 	return table
 }
 
-func (s statusText) linkTable() [][]string {
+func linkTable(s record.Status) [][]string {
 	table := [][]string{{"LINK", "BROKER", "STATE", "BACKLOG"}}
 	for _, in := range s.Ingests {
 		table = append(table, []string{"ingest " + string(in.Name), in.Broker, in.State(), "-"})
@@ -92,10 +85,10 @@ func (s statusText) linkTable() [][]string {
 	return table
 }
 
-func (s statusText) problems() (lines []string) {
+func problems(s record.Status) (lines string) {
 	add := func(subject, problem string) {
 		if problem != "" {
-			lines = append(lines, subject+": "+problem)
+			lines += text.Printable(subject+": "+problem) + "\n"
 		}
 	}
 	add("store", s.Store.Problem)
@@ -117,17 +110,20 @@ func (s statusText) problems() (lines []string) {
 	return lines
 }
 
-func (s statusText) ago(t time.Time) string {
+func ago(t, now time.Time) string {
 	if t.IsZero() {
 		return "none yet"
 	}
-	if ahead := t.Sub(s.Time).Round(time.Second); ahead > 0 {
+	if ahead := t.Sub(now).Round(time.Second); ahead > 0 {
 		return ahead.String() + " ahead"
 	}
-	return max(s.Time.Sub(t), 0).Round(time.Second).String() + " ago"
+	return max(now.Sub(t), 0).Round(time.Second).String() + " ago"
 }
 
 func writeCheck(w io.Writer, r status.Report) {
+	if len(r.Errors) > 0 {
+		return
+	}
 	fmt.Fprintf(w, "The configuration is valid: gateway %s, %s, %s.\n", r.Gateway, text.Count(r.Rooms, "room"), text.Count(r.Sensors, "sensor"))
 	for _, c := range r.Brokers {
 		outcome := "ok"

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -17,9 +17,8 @@ import (
 const aboutHeadCounts = "Head counts come from a people column, from --timetable, or from `roomgate label`.\n" +
 	"With --room and no file, the readings are the gateway's own history."
 
-func trainingFlags(cmd *cobra.Command) *training.Options {
+func trainingFlags(cmd *cobra.Command) (*source, *training.Options) {
 	o, flags := new(training.Options), cmd.Flags()
-	sourceFlags(cmd, &o.Source)
 	flags.StringVar(&o.Timetable, "timetable", "", "take head counts from this CSV `file` of start,end,room,people")
 	flags.Func("inputs", "train on only this `list` of quantities, such as co2,temperature", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
@@ -28,15 +27,16 @@ func trainingFlags(cmd *cobra.Command) *training.Options {
 		return nil
 	})
 	flags.Uint64Var(&o.Seed, "seed", 0, "the `number` that the forest's random choices follow")
-	return o
+	return sourceFlags(cmd), o
 }
 
-func (g *globals) openTraining(cmd *cobra.Command, o *training.Options, files []string) error {
-	if len(files) == 0 && o.Reader.Room == "" {
+func (g *globals) openTraining(cmd *cobra.Command, s *source, o *training.Options, files []string) error {
+	if len(files) == 0 && s.Reader.Room == "" {
 		return cli.Usagef("name a CSV file, or a room of this gateway with --room")
 	}
-	o.Progress = cli.Progress(cmd.ErrOrStderr(), "Training")
-	return g.openSource(cmd, &o.Source, files, len(files) == 0)
+	err := g.openSource(cmd, s, files, len(files) == 0)
+	o.Source, o.Progress = s.Source, cli.Progress(s.Notes, "Training")
+	return err
 }
 
 func trainCommand(g *globals) *cobra.Command {
@@ -46,29 +46,24 @@ func trainCommand(g *globals) *cobra.Command {
 		Long:    aboutHeadCounts,
 		Example: "roomgate train --volume 240m3 --out lab.model trends.csv\nsudo roomgate train --room lab",
 	}
-	o := trainingFlags(cmd)
+	s, o := trainingFlags(cmd)
 	path := cmd.Flags().String("out", "", "write the model to this `file` (default, from history: ROOM.model in the state folder's models/)")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		if *path == "" && len(files) > 0 {
 			return cli.Usagef("say where the model goes, such as --out lab.model")
 		}
-		if err := g.openTraining(cmd, o, files); err != nil {
+		if err := g.openTraining(cmd, s, o, files); err != nil {
 			return err
 		}
 		model, err := training.Train(cmd.Context(), *o, *path)
 		if err != nil {
 			return err
 		}
-		w := cmd.OutOrStdout()
-		if g.json {
-			return cli.WriteJSON(w, model)
-		}
-		if model.Report != nil {
-			err = writeReport(w, model.Report)
-		}
-		fmt.Fprintf(w, "\nWrote %s (%d KiB), trained on all %s.\n", model.File, (model.Bytes+1023)/1024, model.Trained)
-		fmt.Fprintf(w, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", o.Config.Gateway.ModelDir(), filepath.Base(model.File))
-		return err
+		return cli.WriteReport(cmd.OutOrStdout(), g.json, model, func(w io.Writer, model *training.Trained) {
+			writeScores(w, model.Report)
+			fmt.Fprintf(w, "\nWrote %s (%d KiB), trained on all %s.\n", model.File, (model.Bytes+1023)/1024, model.Trained)
+			fmt.Fprintf(w, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", o.Config.Gateway.ModelDir(), filepath.Base(model.File))
+		})
 	}
 	return g.withJSON(cmd)
 }
@@ -81,40 +76,33 @@ func evaluateCommand(g *globals) *cobra.Command {
 		Example: "roomgate evaluate --ablate trends.csv\nroomgate evaluate --model lab.model later.csv",
 	}
 	var e training.Evaluation
-	o, flags := trainingFlags(cmd), cmd.Flags()
-	modelPath := flags.String("model", "", "score this model `file` instead")
+	s, o := trainingFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&s.modelFlag, "model", "", "score this model `file` instead")
 	flags.BoolVar(&e.Untrained, "untrained", false, "score the mass balance instead, which needs --volume and no labels")
-	from := flags.String("from", "", "with --model or --untrained, score from this `time` on; earlier readings are their past")
+	flags.StringVar(&s.fromFlag, "from", "", "with --model or --untrained, score from this `time` on; earlier readings are their past")
 	wholeNumber(flags, &e.Folds, "folds", 2, "cross-validate over this `number` of shuffled folds, which is optimistic")
 	flags.BoolVar(&e.Ablate, "ablate", false, "also score with fewer inputs, and print their correlations")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		switch given := *modelPath != "" || e.Untrained; {
-		case *modelPath != "" && e.Untrained:
+		switch given := s.modelFlag != "" || e.Untrained; {
+		case s.modelFlag != "" && e.Untrained:
 			return cli.Usagef("--model and --untrained name two estimators; give one")
 		case given && (e.Folds != 0 || e.Ablate):
 			return cli.Usagef("--folds and --ablate train models of their own; leave out --model and --untrained")
-		case !given && *from != "":
+		case !given && s.fromFlag != "":
 			return cli.Usagef("--from goes with --model or --untrained; without them the last 30 %% of the days are scored")
 		case e.Folds > occupancy.MaxFolds:
 			return cli.Usagef("--folds can be %d at most", occupancy.MaxFolds)
 		}
-		if err := g.openTraining(cmd, o, files); err != nil {
+		if err := g.openTraining(cmd, s, o, files); err != nil {
 			return err
 		}
-		var modelErr, fromErr error
-		e.Model, modelErr = loadModel(*modelPath, &o.Source)
-		e.From, fromErr = parseTime("--from", *from, o.Config)
-		if err := cmp.Or(modelErr, fromErr); err != nil {
-			return err
-		}
+		e.Model, e.From = s.model, s.from
 		report, err := training.Evaluate(cmd.Context(), *o, e)
 		if err != nil {
 			return err
 		}
-		if g.json {
-			return cli.WriteJSON(cmd.OutOrStdout(), report)
-		}
-		return writeReport(cmd.OutOrStdout(), report)
+		return cli.WriteReport(cmd.OutOrStdout(), g.json, report, writeScores)
 	}
 	return g.withJSON(cmd)
 }

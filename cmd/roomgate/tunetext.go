@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -28,7 +27,7 @@ func tuningChart(t planning.Tuning) chart.Chart {
 	}
 }
 
-func writeTuning(w io.Writer, t planning.Tuning) error {
+func writeTuning(w io.Writer, t planning.Tuning) {
 	const barWidth, shownSensors = 30, 8
 	curve := [][]string{{"TIMEOUT", "WHOLE", "", "MEAN WAIT", "P99 WAIT"}}
 	if t.Curve[0].Changed != nil {
@@ -42,7 +41,7 @@ func writeTuning(w io.Writer, t planning.Tuning) error {
 		}
 		curve = append(curve, row)
 	}
-	err := cli.WriteTable(w, curve)
+	cli.WriteTable(w, curve)
 	if t.Attainable < 1 {
 		fmt.Fprintf(w, "\nOnly %s are whole in the end: the others lack a reading that never came.\n", formatPercent(t.Attainable))
 	}
@@ -53,9 +52,8 @@ func writeTuning(w io.Writer, t planning.Tuning) error {
 		})
 	}
 	fmt.Fprintln(w)
-	err = errors.Join(err, cli.WriteTable(w, sensors))
+	cli.WriteTable(w, sensors)
 	if t.Target != nil {
 		fmt.Fprintf(w, "\nThis makes %s whole, at a mean wait of %s:\n\n[ordering]\n%s\n", formatPercent(t.Target.Complete), formatSeconds(t.Target.MeanWait), t.Target.TOML)
 	}
-	return err
 }

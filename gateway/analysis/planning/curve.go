@@ -45,7 +45,10 @@ func try(ctx context.Context, r *replay.Recording, timeout time.Duration, withEs
 		}
 		switch k := (key{rec.Room, rec.Time}); {
 		case rec.Rev > 0:
-			changed[k] = count != first[k]
+			changed[k] = true
+			if count == first[k] {
+				delete(changed, k)
+			}
 			return
 		case len(rec.Missing) == 0:
 			whole++
@@ -62,13 +65,7 @@ func try(ctx context.Context, r *replay.Recording, timeout time.Duration, withEs
 	n := float64(len(waits))
 	p := Point{timeout.Seconds(), whole / n, waited / n, percentile(waits, 0.99), nil, timeout, eventually / n}
 	if withEstimates {
-		p.Changed = new(0.0)
-		for _, differs := range changed {
-			if differs {
-				*p.Changed++
-			}
-		}
-		*p.Changed /= n
+		p.Changed = new(float64(len(changed)) / n)
 	}
 	return p, nil
 }

@@ -22,7 +22,7 @@ import (
 type Plan struct {
 	Service queueing.Seconds `json:"service_s"`
 	*Queue
-	Topologies []Queue   `json:"topologies,omitempty"`
+	Topologies []*Queue  `json:"topologies,omitempty"`
 	OutageDays float64   `json:"outage_days,omitempty"`
 	Join       *JoinWait `json:"join,omitempty"`
 }
@@ -65,14 +65,14 @@ func (s seconds) MarshalJSON() ([]byte, error) {
 // ForServers spreads a rate of transactions a second evenly over some servers.
 func ForServers(rate float64, servers int, service time.Duration) *Plan {
 	p := &Plan{Service: queueing.Seconds(service.Seconds())}
-	p.Queue = new(newQueue(slices.Repeat([]float64{rate / float64(servers)}, servers), p.Service))
+	p.Queue = newQueue(slices.Repeat([]float64{rate / float64(servers)}, servers), p.Service)
 	p.Rate = rate // The sum of the shares may be off in its last digit.
 	return p
 }
 
 // newQueue gives each topic a server. The utilization is that of the busiest.
-func newQueue(topics []float64, service queueing.Seconds) Queue {
-	q := Queue{Servers: len(topics), topics: topics}
+func newQueue(topics []float64, service queueing.Seconds) *Queue {
+	q := &Queue{Servers: len(topics), topics: topics}
 	for _, rate := range topics {
 		q.Rate += rate
 	}
@@ -91,11 +91,7 @@ func (p *Plan) Queues() []*Queue {
 	if p.Queue != nil {
 		return []*Queue{p.Queue}
 	}
-	var all []*Queue
-	for i := range p.Topologies {
-		all = append(all, &p.Topologies[i])
-	}
-	return all
+	return p.Topologies
 }
 
 // AddJoinWait adds the wait in the gateway, as the recording's delays predict it.

@@ -8,6 +8,7 @@ import (
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
 // Evaluation says what to score. With neither Model nor Untrained, a model is
@@ -33,7 +34,7 @@ func Evaluate(ctx context.Context, o Options, e Evaluation) (*score.Report, erro
 	if e.Untrained && o.Volume == 0 && d.room.Volume == record.DefaultVolume {
 		fmt.Fprintf(o.Notes, "note: the room is taken to hold %g m3; give its own with --volume\n", record.DefaultVolume)
 	}
-	return interruptible(ctx, func() (*score.Report, error) {
+	return cli.Interruptible(ctx, func() (*score.Report, error) {
 		switch {
 		case e.Model != nil:
 			return occupancy.EvaluateModel(e.Model, d.rows, d.room, e.From)

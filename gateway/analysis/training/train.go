@@ -10,6 +10,7 @@ import (
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
 )
 
 // Trained is the JSON of `roomgate train`: fields may be added, never changed.
@@ -34,7 +35,7 @@ func Train(ctx context.Context, o Options, path string) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := interruptible(ctx, func() (*occupancy.Model, error) { return occupancy.Train(d.rows, o.training(d)) })
+	model, err := cli.Interruptible(ctx, func() (*occupancy.Model, error) { return occupancy.Train(d.rows, o.training(d)) })
 	if err != nil {
 		return nil, err
 	}
@@ -51,23 +52,4 @@ func Train(ctx context.Context, o Options, path string) (*Trained, error) {
 
 func (o Options) training(d *dataset) occupancy.Training {
 	return occupancy.Training{Room: d.room, Seed: o.Seed, Progress: o.Progress}
-}
-
-// interruptible returns when ctx ends, even though work goes on.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
-	type outcome struct {
-		result T
-		err    error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		result, err := work()
-		done <- outcome{result, err}
-	}()
-	select {
-	case o := <-done:
-		return o.result, o.err
-	case <-ctx.Done():
-		return result, ctx.Err()
-	}
 }

@@ -89,3 +89,20 @@ func prepare(root *cobra.Command) {
 func withCommands(root *cobra.Command) []*cobra.Command {
 	return append([]*cobra.Command{root}, root.Commands()...)
 }
+
+// Interruptible returns when ctx ends, even though work goes on.
+func Interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -95,8 +96,16 @@ func TestRootThatRunsNeedsNoCommand(t *testing.T) {
 
 func TestTableIsAlignedAndSafeToPrint(t *testing.T) {
 	var got strings.Builder
-	err := WriteTable(&got, [][]string{{"ROOM", "NOTE"}, {"seminar", "\x1b[2J"}, {"lab", ""}})
+	err := WriteReport(&got, false, [][]string{{"ROOM", "NOTE"}, {"seminar", "\x1b[2J"}, {"lab", ""}}, WriteTable)
 	if want := "ROOM     NOTE\nseminar  \\x1b[2J\nlab\n"; err != nil || got.String() != want {
 		t.Errorf("got %q, %v; want %q", &got, err, want)
+	}
+}
+
+func TestReportThatCannotBeWrittenFails(t *testing.T) {
+	reader, closed := io.Pipe()
+	reader.Close()
+	if err := WriteReport(closed, false, [][]string{{"a"}}, WriteTable); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -18,8 +20,20 @@ func WriteJSON[Report any](w io.Writer, report Report) error {
 	return encoder.Encode(report)
 }
 
-// WriteTable writes rows in aligned columns.
-func WriteTable(w io.Writer, rows [][]string) error {
+// WriteReport writes a report as JSON, or as text for people. It sees for itself
+// whether the text was written.
+func WriteReport[Report any](w io.Writer, asJSON bool, report Report, writeText func(io.Writer, Report)) error {
+	if asJSON {
+		return WriteJSON(w, report)
+	}
+	buffered := bufio.NewWriter(w)
+	writeText(buffered, report)
+	return buffered.Flush()
+}
+
+// WriteTable writes rows in aligned columns, as part of a report's text. An
+// empty row ends a table, and the next is aligned by itself.
+func WriteTable(w io.Writer, rows [][]string) {
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -28,11 +42,26 @@ func WriteTable(w io.Writer, rows [][]string) error {
 		}
 		fmt.Fprintln(table)
 	}
-	err := table.Flush()
+	table.Flush()
 	for line := range strings.Lines(aligned.String()) {
-		if err == nil {
-			_, err = fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-		}
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
 	}
-	return err
+}
+
+// Progress returns a function that draws a bar on a terminal, and wipes it
+// when all is done. Anywhere else it draws nothing.
+func Progress(w io.Writer, label string) func(done, total int) {
+	const width = 30
+	file, _ := w.(*os.File) // A nil file fails to Stat.
+	if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return func(int, int) {}
+	}
+	return func(done, total int) {
+		if done >= total {
+			fmt.Fprint(w, "\r\x1b[K")
+			return
+		}
+		filled := done * width / total
+		fmt.Fprintf(w, "\r%s [%s%s] %d%%", label, strings.Repeat("#", filled), strings.Repeat(" ", width-filled), done*100/total)
+	}
 }

@@ -7,7 +7,6 @@ package chart
 import (
 	"fmt"
 	"html"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -64,8 +63,8 @@ func (c Chart) placed(line Line, f frame) (points []Point) {
 	return points
 }
 
-// WriteText marks each line with its first letter, and where several meet, "*".
-func (c Chart) WriteText(w io.Writer) error {
+// Text marks each line with its first letter, and where several meet, "*".
+func (c Chart) Text() string {
 	const width, height = 60, 11
 	f, rows := c.frame(), make([][]rune, height)
 	for i := range rows {
@@ -94,8 +93,7 @@ func (c Chart) WriteText(w io.Writer) error {
 	}
 	at := func(share float64) string { return c.X.Format(math.Pow(10, f.from+share*(f.to-f.from))) }
 	fmt.Fprintf(&out, "%8s +%s\n%9s %-27s%-22s%11s\n", "", strings.Repeat("-", width), "", at(0), at(0.5), at(1))
-	_, err := io.WriteString(w, out.String())
-	return err
+	return out.String()
 }
 
 // The plot's place in the SVG, and colours that stay apart for the colour-blind.
@@ -103,8 +101,8 @@ const left, top, plotWidth, plotHeight = 80.0, 70.0, 600.0, 300.0
 
 var colours = []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7"}
 
-// WriteSVG writes a whole file.
-func (c Chart) WriteSVG(w io.Writer) error {
+// SVG returns a whole file.
+func (c Chart) SVG() string {
 	var out strings.Builder
 	text := func(x, y float64, attributes, content string) {
 		fmt.Fprintf(&out, `<text x="%.1f" y="%.1f" %s>%s</text>`+"\n", x, y, attributes, html.EscapeString(content))
@@ -140,6 +138,5 @@ func (c Chart) WriteSVG(w io.Writer) error {
 		}
 		out.WriteString("\"/>\n")
 	}
-	_, err := io.WriteString(w, out.String()+"</svg>\n")
-	return err
+	return out.String() + "</svg>\n"
 }

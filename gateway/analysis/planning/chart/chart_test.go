@@ -17,11 +17,7 @@ var (
 )
 
 func TestText(t *testing.T) {
-	var out strings.Builder
-	if err := some.WriteText(&out); err != nil {
-		t.Fatal(err)
-	}
-	lines := strings.Split(out.String(), "\n")
+	lines := strings.Split(some.Text(), "\n")
 	for i, want := range map[int]string{
 		0: "a & b (u up, d down)", 1: "      10 |d" + strings.Repeat(" ", 58) + "u", 6: "       5 |" + strings.Repeat(" ", 30) + "*", 11: "       0 |u",
 	} {
@@ -32,15 +28,15 @@ func TestText(t *testing.T) {
 }
 
 func TestSVG(t *testing.T) {
-	var out strings.Builder
+	out := some.SVG()
 	var svg struct {
 		Text  []string `xml:"text"`
 		Lines []struct {
 			Points string `xml:"points,attr"`
 		} `xml:"polyline"`
 	}
-	if err := some.WriteSVG(&out); err != nil || xml.Unmarshal([]byte(out.String()), &svg) != nil {
-		t.Fatalf("%v in:\n%s", err, &out)
+	if err := xml.Unmarshal([]byte(out), &svg); err != nil {
+		t.Fatalf("%v in:\n%s", err, out)
 	}
 	if svg.Text[0] != "a & b" || svg.Text[1] != "<axis>" || fmt.Sprint(svg.Lines) != "[{80.0,370.0 380.0,220.0 680.0,70.0 } {80.0,70.0 380.0,220.0 }]" {
 		t.Errorf("got %+v", svg)
