@@ -40,7 +40,7 @@ func ask[Answer any](ctx context.Context, path string, method socket.Method[stru
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	err = method.Call(ctx, stateDir, struct{}{}, func(a Answer) error { answer = a; return nil })
+	answer, err = method.Ask(ctx, stateDir, struct{}{})
 	switch {
 	case errors.Is(err, socket.ErrNotRunning):
 		err = fmt.Errorf("%w in %s; start it with `systemctl start roomgate` or `roomgate run`, or restart it if state_dir has changed", err, stateDir)

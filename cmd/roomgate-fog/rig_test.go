@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/mqtt"
 	"roomgate/gateway/platform/mqtt/mqtttest"
@@ -32,7 +33,7 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 
 // subscribe connects as a gateway, and passes on what comes on one of its topics.
 func subscribe(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
-	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
+	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{MaxPayload: protocol.MaxMessage, Receive: func(m mqtt.Message) {
 		receive(m)
 		if m.Ack != nil {
 			m.Ack()

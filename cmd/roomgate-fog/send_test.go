@@ -20,7 +20,7 @@ import (
 func TestSendAndStatusOverTLS(t *testing.T) {
 	ca, cert, key := mqtttest.NewAuthority(t).Files("127.0.0.1")
 	dir := writeFiles(t, map[string]string{
-		"password": "hunter2", "sensor.toml": "id = 'a'", "lab.model": strings.Repeat("m", 100<<10),
+		"password": "hunter2", "sensor.toml": "id = 'a'", "lab.model": strings.Repeat("m", 100<<10), "longest.model": strings.Repeat("m", protocol.MaxModel),
 		"fog.toml": fmt.Sprintf("[collector]\nstate_dir = 'state'\n[listen]\naddress = '127.0.0.1:0'\ncert_file = %q\nkey_file = %q\n"+
 			"[[gateway]]\nid = 'gw'\npassword_file = 'password'\n", cert, key),
 	})
@@ -44,7 +44,8 @@ func TestSendAndStatusOverTLS(t *testing.T) {
 	for words, want := range map[string]string{
 		"gw describe": "describe  0", "gw resend 6h now lab": "resend lab 6", "gw resend 2026-03-01 2026-03-02": "resend  24",
 		"gw deploy_sensor sensor.toml": "deploy_sensor  8", "gw install-model lab lab.model": "install_model lab 102400",
-		"gw remove_sensor a": "remove_sensor a", "gw pause_sensor a": "pause_sensor a", "gw resume_sensor a": "resume_sensor a",
+		"gw install_model lab longest.model": "install_model lab 1048576",
+		"gw remove_sensor a":                 "remove_sensor a", "gw pause_sensor a": "pause_sensor a", "gw resume_sensor a": "resume_sensor a",
 		"gw set_output fan -2.5": "gw refused: -2.5 is too low", "absent describe": "no reply from absent",
 	} {
 		timeout := mqtttest.Patience

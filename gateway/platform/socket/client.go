@@ -25,12 +25,9 @@ var ErrNotRunning = errors.New("roomgate is not running")
 // Method is one kind of call, with the types of its request and its items.
 type Method[Request, Item any] string
 
-// Handler answers a call by sending any number of items.
-type Handler[Request, Item any] func(ctx context.Context, request Request, send func(Item) error) error
-
-type call struct {
-	Method  string          `json:"method"`
-	Request json.RawMessage `json:"request"`
+type call[Request any] struct {
+	Method  string  `json:"method"`
+	Request Request `json:"request"`
 }
 
 // reply is an item, or else the end of the answer.
@@ -47,11 +44,7 @@ func (m Method[Request, Item]) Call(ctx context.Context, stateDir string, reques
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	encoded, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	if err := json.NewEncoder(conn).Encode(call{string(m), encoded}); err != nil {
+	if err := json.NewEncoder(conn).Encode(call[Request]{string(m), request}); err != nil {
 		return err
 	}
 	for replies := json.NewDecoder(conn); ; {
@@ -72,8 +65,17 @@ func (m Method[Request, Item]) Call(ctx context.Context, stateDir string, reques
 	}
 }
 
-// Handle has the server answer this method. Call it before Serve.
-func (m Method[Request, Item]) Handle(s *Server, handler Handler[Request, Item]) {
+// Ask is Call for a method that answers with one item.
+func (m Method[Request, Item]) Ask(ctx context.Context, stateDir string, request Request) (answer Item, err error) {
+	err = m.Call(ctx, stateDir, request, func(item Item) error {
+		answer = item
+		return nil
+	})
+	return answer, err
+}
+
+// Handle has the server answer this method, with any number of items. Call it before Serve.
+func (m Method[Request, Item]) Handle(s *Server, handler func(ctx context.Context, request Request, send func(Item) error) error) {
 	s.methods[string(m)] = func(ctx context.Context, encoded json.RawMessage, replies *json.Encoder) error {
 		var request Request
 		if err := json.Unmarshal(encoded, &request); err != nil {

@@ -1,7 +1,6 @@
 package socket
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +14,8 @@ import (
 	"time"
 )
 
-const maxRequest = 64 << 10
+// maxRequest has room for a command to a gateway with the longest model.
+const maxRequest = 4 << 20
 
 // Server is the daemon's end of the socket.
 type Server struct {
@@ -67,8 +67,8 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
-	c, err := readCall(conn)
-	if err != nil {
+	var c call[json.RawMessage]
+	if json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&c) != nil {
 		return
 	}
 	go func() { // A caller that hangs up ends the work.
@@ -83,12 +83,4 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 		end.Error = err.Error()
 	}
 	_ = replies.Encode(end) // Nobody is left to tell.
-}
-
-func readCall(conn net.Conn) (c call, err error) {
-	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(line, &c)
-	}
-	return c, err
 }

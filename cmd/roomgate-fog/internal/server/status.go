@@ -56,10 +56,7 @@ func GetStatus(ctx context.Context, flags Flags) (status Status, err error) {
 	if c.StateDir == "" {
 		return status, cmp.Or(err, cli.Usagef("--state-dir is missing; name the running collector's"))
 	}
-	err = statusMethod.Call(ctx, c.StateDir, struct{}{}, func(s Status) error {
-		status = s
-		return nil
-	})
+	status, err = statusMethod.Ask(ctx, c.StateDir, struct{}{})
 	if errors.Is(err, socket.ErrNotRunning) {
 		err = notRunning(c.StateDir)
 	}
