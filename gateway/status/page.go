@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ type Page struct {
 	Log    *slog.Logger
 
 	config tomlfile.Listener
-	server *web.Server
+	server *http.Server
 }
 
 // Serve goes on, moves or stops. A port that is taken costs only the page.
@@ -32,13 +33,15 @@ func (p *Page) Serve(cfg tomlfile.Listener) {
 	if cfg == p.config && p.server != nil {
 		return
 	}
-	p.server.Close()
+	if p.server != nil {
+		_ = p.server.Close() // Nothing is lost with a page.
+	}
 	p.config, p.server = cfg, nil
 	if cfg.Listen == "" {
 		return
 	}
 	var err error
-	if p.server, err = web.Start(cfg.Listen, string(cfg.Password), p, p.Log); err != nil {
+	if p.server, err = web.Start(cfg, p, p.Log); err != nil {
 		p.Log.Error("runs without its status page until the next reload", "error", err)
 	}
 }

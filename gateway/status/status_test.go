@@ -87,11 +87,9 @@ func TestEveryViewAgreesWithTheSnapshot(t *testing.T) {
 			t.Errorf("the page has %+v, %v", overview, err)
 		}
 		var metrics web.Metrics
-		var scrape strings.Builder
 		must(t, page.Metrics(t.Context(), &metrics))
-		_, _ = metrics.WriteTo(&scrape)
-		if want := fmt.Sprintf("roomgate_backlog_records %d\n", s.Backlog); !strings.Contains(scrape.String(), want) {
-			t.Errorf("no %q in\n%s", want, &scrape)
+		if want := fmt.Sprintf("roomgate_backlog_records %d\n", s.Backlog); !strings.Contains(metrics.String(), want) {
+			t.Errorf("no %q in\n%s", want, &metrics)
 		}
 		if d := Describe(source.Config, source.Sensors)[0].Describe(); d.Health != record.OK || d.Rooms[0].Interval != 5*time.Minute {
 			t.Errorf("the descriptor is %+v", d)

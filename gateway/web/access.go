@@ -1,8 +1,6 @@
 package web
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -44,8 +42,7 @@ func (h *handler) admits(r *http.Request) bool {
 	}
 	h.guessing.Lock()
 	defer h.guessing.Unlock()
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(h.password))
-	ok = subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	ok = h.password.Matches(given)
 	if !ok {
 		time.Sleep(guessPause)
 	}

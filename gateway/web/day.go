@@ -18,13 +18,10 @@ type Day struct {
 // Add takes a point, in place of one of the same time. Of those that share a
 // step, the first stands for all and takes their marks.
 func (d *Day) Add(p Point) {
-	i := len(d.Points)
-	for i > 0 && d.Points[i-1].Time.After(p.Time) {
-		i--
-	}
+	i, found := slices.BinarySearchFunc(d.Points, p.Time, func(other Point, t time.Time) int { return other.Time.Compare(t) })
 	switch {
-	case i > 0 && d.Points[i-1].Time.Equal(p.Time):
-		d.Points[i-1] = p
+	case found:
+		d.Points[i] = p
 	case i > 0 && p.Time.Sub(d.Points[i-1].Time) < d.step:
 		kept := &d.Points[i-1]
 		kept.Imputed, kept.Revised = kept.Imputed || p.Imputed, kept.Revised || p.Revised

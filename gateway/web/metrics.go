@@ -77,12 +77,11 @@ func writeSample(w io.Writer, name string, value float64, labels []Label) {
 	fmt.Fprintln(w, name, strconv.FormatFloat(value, 'f', -1, 64))
 }
 
-// WriteTo writes each metric's samples together.
-func (m *Metrics) WriteTo(w io.Writer) (written int64, err error) {
-	for i := 0; err == nil && i < len(m.names); i++ {
-		var n int
-		n, err = io.WriteString(w, m.families[m.names[i]].String())
-		written += int64(n)
+// String has each metric's samples together.
+func (m *Metrics) String() string {
+	var all strings.Builder
+	for _, name := range m.names {
+		all.WriteString(m.families[name].String())
 	}
-	return written, err
+	return all.String()
 }

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"log/slog"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 //go:embed page
@@ -39,43 +41,29 @@ type Source interface {
 	Health(ctx context.Context) error
 }
 
-// Server is a page that is being served.
-type Server struct {
-	server http.Server
-	// URL is where it listens.
-	URL string
-}
-
-// Start serves until Close. With a password, every route but /healthz needs it.
-func Start(address, password string, source Source, log *slog.Logger) (*Server, error) {
-	listener, err := net.Listen("tcp", address)
+// Start serves until the server is closed. With a password, every route but /healthz needs it.
+func Start(config tomlfile.Listener, source Source, log *slog.Logger) (*http.Server, error) {
+	listener, err := net.Listen("tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another listen under [http]", err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String() + "/", server: http.Server{
-		Handler: newHandler(password, source), ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0),
+	server := &http.Server{
+		Handler: newHandler(config.Password, source), ErrorLog: slog.NewLogLogger(slog.DiscardHandler, 0),
 		ReadTimeout: patience, WriteTimeout: 3 * patience, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
-	}}
-	go func() { _ = s.server.Serve(listener) }() // It ends with Close.
-	log.Info("the status page is at " + s.URL)
-	return s, nil
-}
-
-// Close ends the server and its connections. A nil server is closed already.
-func (s *Server) Close() {
-	if s != nil {
-		_ = s.server.Close() // Nothing is lost with a page.
 	}
+	go func() { _ = server.Serve(listener) }() // It ends with Close.
+	log.Info("the status page is at http://" + listener.Addr().String() + "/")
+	return server, nil
 }
 
 type handler struct {
 	routes   *http.ServeMux
-	password string
+	password tomlfile.Secret
 	turns    chan struct{}
 	guessing sync.Mutex
 }
 
-func newHandler(password string, source Source) *handler {
+func newHandler(password tomlfile.Secret, source Source) *handler {
 	h := &handler{routes: http.NewServeMux(), password: password, turns: make(chan struct{}, mostAtOnce)}
 	files, _ := fs.Sub(page, "page") // The folder is embedded.
 	h.routes.Handle("GET /", http.FileServerFS(files))
@@ -100,7 +88,7 @@ func newHandler(password string, source Source) *handler {
 			return err
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		_, err := m.WriteTo(w)
+		_, err := io.WriteString(w, m.String())
 		return err
 	})
 	h.route("/healthz", func(w http.ResponseWriter, r *http.Request) error {

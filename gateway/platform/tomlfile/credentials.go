@@ -1,6 +1,8 @@
 package tomlfile
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"os"
@@ -29,6 +31,12 @@ func (s Secret) GoString() string { return s.String() }
 
 // MarshalText hides the secret from JSON and from structured logs.
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Matches compares in a time that tells nothing of the secret.
+func (s Secret) Matches(given string) bool {
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(s))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
 
 // Password reads "password_file", and refuses "password".
 func (t *Table) Password() Secret {

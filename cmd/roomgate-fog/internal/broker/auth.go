@@ -2,8 +2,6 @@ package broker
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -55,7 +53,7 @@ func (a *authenticator) decide(open bool) {
 
 // Check is called by the server for each login, on that client's goroutine.
 func (a *authenticator) Check(client server.ClientAuthentication) bool {
-	if matches(client.GetOpts().Password, a.key) {
+	if a.key.Matches(client.GetOpts().Password) {
 		return true
 	}
 	<-a.decided
@@ -74,7 +72,7 @@ func (a *authenticator) Check(client server.ClientAuthentication) bool {
 func (a *authenticator) admit(client server.ClientAuthentication) error {
 	login := client.GetOpts()
 	account, known := a.accounts[record.ID(login.Username)]
-	correct := matches(login.Password, account.Password)
+	correct := account.Password.Matches(login.Password)
 	switch {
 	case len(a.accounts) == 0:
 	case !known: // The name is left out, as it may be a password in the wrong field.
@@ -104,11 +102,6 @@ func (a *authenticator) accountOf(clientID string) record.ID {
 		}
 	}
 	return ""
-}
-
-func matches(given string, password tomlfile.Secret) bool {
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(password))
-	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
 func (a *authenticator) permissions(account Account) *server.Permissions {

@@ -76,11 +76,11 @@ func Run(ctx context.Context, flags Flags, version string, out, logTo io.Writer)
 		return err
 	}
 	if c.HTTP.Listen != "" {
-		server, err := web.Start(c.HTTP.Listen, string(c.HTTP.Password), page, d.log)
-		if err != nil {
+		if server, err := web.Start(c.HTTP, page, d.log); err != nil {
 			d.log.Error("runs without its status page", "error", err)
+		} else {
+			defer server.Close()
 		}
-		defer server.Close()
 	}
 	return d.serve(ctx)
 }
