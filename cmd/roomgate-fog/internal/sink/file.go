@@ -10,9 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/gateway/platform/retry"
-
 	"golang.org/x/sys/unix"
+
+	"roomgate/gateway/platform/disk"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -82,7 +83,7 @@ func appendOnce(ctx context.Context, path string, lines []byte) error {
 	if err := file.Sync(); err != nil || start > 0 {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return disk.SyncFolder(filepath.Dir(path))
 }
 
 // writeAtEnd returns where the lines begin. If it fails, it leaves none of them.
@@ -148,12 +149,4 @@ func await(ctx context.Context, limit time.Duration, done func() bool) bool {
 		}
 	}
 	return true
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -24,22 +24,12 @@ import (
 	"roomgate/gateway/platform/tomlfile"
 )
 
-// mechanism is a way to log in.
-type mechanism string
-
-const (
-	saslPlain mechanism = "plain"
-	scram256  mechanism = "scram-sha-256"
-	scram512  mechanism = "scram-sha-512"
-)
-
 // Sink is the [kafka] table.
 type Sink struct {
 	brokers []string
 	topic   string
-	// login turns on TLS if it has TLS, and SASL if it has a Username.
-	login     mqtt.Login
-	mechanism mechanism
+	// login has the client id, TLS and SASL.
+	login []kgo.Opt
 
 	client *kgo.Client
 	pace   sink.Pacer
@@ -55,11 +45,15 @@ func (s *Sink) Configure(t *tomlfile.Table) {
 	secure := t.Bool("tls", t.Has("ca_file") || t.Has("cert_file"))
 	s.brokers = t.Strings("brokers", nil)
 	s.topic = t.String("topic", "roomgate")
-	s.login = mqtt.ReadLogin(t, "", []mqtt.Broker{{TLS: true}})
-	s.mechanism = tomlfile.Choice(t, "sasl", scram512, scram256, saslPlain)
+	login := mqtt.ReadLogin(t, "", []mqtt.Broker{{TLS: true}})
+	s.login = []kgo.Opt{kgo.ClientID(cmp.Or(login.ClientID, "roomgate-fog"))}
+	mechanism := readMechanism(t, scram.Auth{User: login.Username, Pass: string(login.Password)})
+	if login.Username != "" {
+		s.login = append(s.login, kgo.SASL(mechanism))
+	}
 	if secure {
-		s.login.TLS = cmp.Or(s.login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
-	} else if s.login.TLS != nil {
+		s.login = append(s.login, kgo.DialTLSConfig(cmp.Or(login.TLS, &tls.Config{MinVersion: tls.VersionTLS12})))
+	} else if login.TLS != nil {
 		t.Reject("tls", "is false, so the certificates have no effect; remove this line, or them")
 	}
 	if len(s.brokers) == 0 {
@@ -77,6 +71,16 @@ func (s *Sink) Configure(t *tomlfile.Table) {
 	if t.Has("username") && !t.Has("password_file") {
 		t.Reject("password_file", "is missing, and a login needs it; name a file that holds the password")
 	}
+}
+
+func readMechanism(t *tomlfile.Table, auth scram.Auth) sasl.Mechanism {
+	switch tomlfile.Choice(t, "sasl", "scram-sha-512", "scram-sha-256", "plain") {
+	case "plain":
+		return plain.Auth{User: auth.User, Pass: auth.Pass}.AsMechanism()
+	case "scram-sha-256":
+		return auth.AsSha256Mechanism()
+	}
+	return auth.AsSha512Mechanism()
 }
 
 // Close implements [sink.Sink].
@@ -105,33 +109,15 @@ func (s *Sink) Write(ctx context.Context, batch []sink.Record) (done int, refuse
 func (s *Sink) connect(ctx context.Context) (err error) {
 	// The producer is idempotent by default, so its own retries keep the order.
 	options := []kgo.Opt{
-		kgo.SeedBrokers(s.brokers...), kgo.ClientID(cmp.Or(s.login.ClientID, "roomgate-fog")),
-		kgo.DefaultProduceTopic(s.topic), kgo.AllowAutoTopicCreation(),
+		kgo.SeedBrokers(s.brokers...), kgo.DefaultProduceTopic(s.topic), kgo.AllowAutoTopicCreation(),
 		kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerLinger(0),
 	}
-	if s.login.TLS != nil {
-		options = append(options, kgo.DialTLSConfig(s.login.TLS))
-	}
-	if s.login.Username != "" {
-		options = append(options, kgo.SASL(s.sasl()))
-	}
-	if s.client, err = kgo.NewClient(options...); err != nil {
+	if s.client, err = kgo.NewClient(append(options, s.login...)...); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, sink.WriteTimeout)
 	defer cancel()
 	return s.client.Ping(ctx)
-}
-
-func (s *Sink) sasl() sasl.Mechanism {
-	auth := scram.Auth{User: s.login.Username, Pass: string(s.login.Password)}
-	switch s.mechanism {
-	case saslPlain:
-		return plain.Auth{User: auth.User, Pass: auth.Pass}.AsMechanism()
-	case scram256:
-		return auth.AsSha256Mechanism()
-	}
-	return auth.AsSha512Mechanism()
 }
 
 // producer returns a function that produces those records that it has not yet.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 func batchOf(documents ...string) (batch []sink.Record) {
@@ -34,7 +36,17 @@ func TestKafkaLogsInAndPassesOverARecordThatIsTooLarge(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer cluster.Close()
-	s := &Sink{brokers: cluster.ListenAddrs(), topic: "rooms", login: mqtt.Login{Username: "fog", Password: "hunter2"}, mechanism: scram512}
+	password := filepath.Join(t.TempDir(), "password")
+	if err := os.WriteFile(password, []byte("hunter2"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	toml := fmt.Appendf(nil, "[kafka]\nbrokers = %q\ntopic = 'rooms'\nusername = 'fog'\npassword_file = %q", cluster.ListenAddrs()[0], password)
+	file, err := tomlfile.Parse(&tomlfile.Schema{Sections: []tomlfile.Section{{Name: "kafka", Form: tomlfile.Single}}}, tomlfile.Source{Name: "fog.toml", Text: toml})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := new(Sink)
+	s.Configure(file.Table("kafka"))
 	defer s.Close()
 	large := fmt.Sprint(rand.New(rand.NewPCG(1, 1)).Perm(5000))
 	_, refused, err := s.Write(t.Context(), batchOf("1", large, "2"))

@@ -104,16 +104,12 @@ func (s *Sink) setUp(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if version != tableFormat {
-		return formatError(version)
+		return fmt.Errorf("the tables have format %d and %w", version, errOtherFormat)
 	}
 	return s.upgrade(ctx, tx)
 }
 
-type formatError int
-
-func (e formatError) Error() string {
-	return fmt.Sprintf("the tables have format %d and this version writes format %d", int(e), tableFormat)
-}
+var errOtherFormat = fmt.Errorf("this version writes format %d", tableFormat)
 
 // sqlState returns the class and the code of a server's error, if it is one.
 func sqlState(err error) (class, code string) {
@@ -125,7 +121,7 @@ func sqlState(err error) (class, code string) {
 
 func fix(err error) string {
 	switch class, code := sqlState(err); {
-	case errors.As(err, new(formatError)):
+	case errors.Is(err, errOtherFormat):
 		return "upgrade roomgate-fog, or name another schema"
 	case class == "28":
 		return "check the user in url, password_file and the server's pg_hba.conf"

@@ -28,9 +28,9 @@ type Sink struct {
 
 	conn *pgx.Conn
 	pace sink.Pacer
-	// rooms is what the table of that name should say, and stored what it was last told.
-	rooms, stored map[site.Key]site.State
-	roomsChanged  bool
+	// rooms is what the table of that name should say, and unstored those that it may not yet.
+	rooms    map[site.Key]site.State
+	unstored map[site.Key]bool
 	// outdated says why the views are still those of an earlier version, as of lastCheck.
 	outdated  error
 	lastCheck time.Time

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,8 +44,9 @@ func (s *Sink) upgrade(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	if err == nil && s.outdated != nil { // The new columns are empty.
-		clear(s.stored)
-		s.roomsChanged = true
+		for key := range s.rooms {
+			s.unstored[key] = true
+		}
 	}
 	s.outdated = err
 	return nil
@@ -65,25 +67,19 @@ func (s *Sink) Check() sink.Status {
 
 // SetRooms implements [sink.RoomTracker].
 func (s *Sink) SetRooms(rooms map[site.Key]site.State) {
-	s.rooms, s.roomsChanged = rooms, true
-	maps.DeleteFunc(s.stored, func(key site.Key, stored site.State) bool { return rooms[key] != stored })
+	unstored := map[site.Key]bool{}
+	for key, state := range rooms {
+		if s.unstored[key] || state != s.rooms[key] {
+			unstored[key] = true
+		}
+	}
+	s.rooms, s.unstored = rooms, unstored
 }
 
 // storeRooms adds no row, so that one which a user has deleted stays away until
 // its room has another record.
 func (s *Sink) storeRooms(ctx context.Context) error {
-	if !s.roomsChanged {
-		return nil
-	}
-	if s.stored == nil {
-		s.stored = map[site.Key]site.State{}
-	}
-	var due []site.Key
-	for key := range s.rooms {
-		if _, stored := s.stored[key]; !stored {
-			due = append(due, key)
-		}
-	}
+	due := slices.Collect(maps.Keys(s.unstored))
 	update := func(ctx context.Context, keys []site.Key) error {
 		var statements pgx.Batch
 		for _, key := range keys {
@@ -94,9 +90,8 @@ func (s *Sink) storeRooms(ctx context.Context) error {
 	}
 	done, err := sink.InParts(ctx, &s.pace, due, update, func(site.Key, error) {}, isRefusal)
 	for _, key := range due[:done] {
-		s.stored[key] = s.rooms[key]
+		delete(s.unstored, key)
 	}
-	s.roomsChanged = err != nil
 	return err
 }
 
