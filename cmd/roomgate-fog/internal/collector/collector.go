@@ -85,9 +85,10 @@ type Collector struct {
 
 // batch is what the messages since the last flush have led to.
 type batch struct {
-	records  []sink.Record
-	refused  []refusal
-	receipts map[gatewayEpoch]*ledger.Spans
+	records []sink.Record
+	// refused is lines for the file of refused messages.
+	refused  []byte
+	receipts map[gatewayEpoch]ledger.Spans
 	acks     []func()
 	// rooms is nil unless the state of one may have changed.
 	rooms map[site.Key]site.State
@@ -104,7 +105,7 @@ func New(options Options) (*Collector, error) {
 		Options: options, gateways: map[record.ID]*gateway{}, view: site.New(options.StaleAfter),
 		waiting: waiting{groups: map[identity][]*pending{}}, lastSweep: time.Now(),
 		unreviewed: map[record.ID]bool{},
-		batch:      batch{receipts: map[gatewayEpoch]*ledger.Spans{}},
+		batch:      batch{receipts: map[gatewayEpoch]ledger.Spans{}},
 	}
 	for _, s := range c.Sinks {
 		c.outputs = append(c.outputs, &output{Sink: s})
@@ -167,14 +168,14 @@ func (c *Collector) flush(ctx context.Context) error {
 		return err
 	}
 	for s, seqs := range c.batch.receipts {
-		for ranges := range slices.Chunk(*seqs, protocol.MaxRanges) {
+		for ranges := range slices.Chunk(seqs, protocol.MaxRanges) {
 			c.Feed.Publish(s.gateway, protocol.KindReceipt, protocol.Marshal(protocol.Receipt{Epoch: s.epoch, Ranges: ranges}))
 		}
 	}
 	for _, ack := range c.batch.acks {
 		ack()
 	}
-	c.batch = batch{receipts: map[gatewayEpoch]*ledger.Spans{}}
+	c.batch = batch{receipts: map[gatewayEpoch]ledger.Spans{}}
 	return nil
 }
 
@@ -187,8 +188,7 @@ func (c *Collector) commit(ctx context.Context) error {
 
 // confirm adds a seq to the batch's receipts.
 func (c *Collector) confirm(id identity) {
-	if c.batch.receipts[id.gatewayEpoch] == nil {
-		c.batch.receipts[id.gatewayEpoch] = new(ledger.Spans)
-	}
-	c.batch.receipts[id.gatewayEpoch].Add(ledger.One(id.seq))
+	seqs := c.batch.receipts[id.gatewayEpoch]
+	seqs.Add(ledger.One(id.seq))
+	c.batch.receipts[id.gatewayEpoch] = seqs
 }

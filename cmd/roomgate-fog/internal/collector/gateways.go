@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,13 +58,30 @@ type gateway struct {
 
 // load leaves out what belongs to another share by now.
 func (c *Collector) load() error {
-	err := gatewayTable.Load(c.State, func(id string, g *gateway) {
-		if c.Shard.Owns(record.ID(id)) {
-			c.add(record.ID(id), g)
-		} else {
-			gatewayTable.Delete(c.State, id)
-		}
-	})
+	var messages []*pending
+	err := cmp.Or(
+		gatewayTable.Load(c.State, func(id string, g *gateway) {
+			if c.Shard.Owns(record.ID(id)) {
+				c.add(record.ID(id), g)
+			} else {
+				gatewayTable.Delete(c.State, id)
+			}
+		}),
+		sensorTable.Load(c.State, func(key string, s *storedSensor) {
+			id, _, _ := strings.Cut(key, "/")
+			if g := c.gateways[record.ID(id)]; g != nil {
+				g.sensors[s.ID] = s
+				c.sensors += s.weight()
+			} else {
+				sensorTable.Delete(c.State, key)
+			}
+		}),
+		roomTable.Load(c.State, func(_ string, e *site.Entry) { c.view.Restore(e) }),
+		waitingTable.Load(c.State, func(key string, m *pending) {
+			waitingTable.Delete(c.State, key)
+			messages = append(messages, m)
+		}),
+	)
 	if err != nil {
 		return err
 	}
@@ -72,36 +90,13 @@ func (c *Collector) load() error {
 			c.findOrAdd(id)
 		}
 	}
-	return c.loadDetails()
-}
-
-func (c *Collector) loadDetails() error {
-	err := sensorTable.Load(c.State, func(key string, s *storedSensor) {
-		id, _, _ := strings.Cut(key, "/")
-		if g := c.gateways[record.ID(id)]; g != nil {
-			g.sensors[s.ID] = s
-			c.sensors += s.weight()
-		} else {
-			sensorTable.Delete(c.State, key)
-		}
-	})
-	if err == nil {
-		err = roomTable.Load(c.State, func(_ string, e *site.Entry) { c.view.Restore(e) })
-	}
-	var messages []*pending
-	if err == nil {
-		err = waitingTable.Load(c.State, func(key string, m *pending) {
-			waitingTable.Delete(c.State, key)
-			messages = append(messages, m)
-		})
-	}
 	c.trimRooms()
 	slices.SortFunc(messages, func(a, b *pending) int { return a.Since.Compare(b.Since) })
 	for _, m := range messages {
 		c.handlePending(m)
 	}
 	c.review()
-	return err
+	return nil
 }
 
 func (c *Collector) add(id record.ID, g *gateway) {

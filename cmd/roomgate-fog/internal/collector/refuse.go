@@ -42,7 +42,8 @@ func (c *Collector) refuse(from record.ID, topic string, payload []byte, reason 
 		log = log.With("topic", r.Topic)
 	}
 	if c.StateDir != "" {
-		c.batch.refused = append(c.batch.refused, r)
+		line, _ := json.Marshal(r) // It has no way to fail.
+		c.batch.refused = append(c.batch.refused, sink.JSONLine(line)...)
 		log = log.With("kept_in", filepath.Join(c.StateDir, refusedName))
 	}
 	c.refusals.Warn(log, "refused a message", fmt.Errorf("%.300w", reason))
@@ -61,21 +62,13 @@ func (c *Collector) keepRefused(ctx context.Context) error {
 	if len(c.batch.refused) == 0 {
 		return nil
 	}
-	var lines []byte
-	for _, r := range c.batch.refused {
-		line, err := json.Marshal(r)
-		if err != nil {
-			return err
-		}
-		lines = append(lines, sink.JSONLine(line)...)
-	}
 	path := filepath.Join(c.StateDir, refusedName)
 	if info, err := os.Stat(path); err == nil && info.Size() >= maxRefusedBytes {
 		if err := os.Rename(path, path+".1"); err != nil {
 			return err
 		}
 	}
-	err := (&sink.File{Path: path}).Append(ctx, lines)
+	err := (&sink.File{Path: path}).Append(ctx, c.batch.refused)
 	if err == nil {
 		c.batch.refused = nil
 	}

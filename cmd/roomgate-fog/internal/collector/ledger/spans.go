@@ -57,11 +57,11 @@ func (s Spans) without(other Spans) (rest Spans) {
 }
 
 // between returns what lies between the set's ranges.
-func (s Spans) between() Spans {
-	if len(s) == 0 {
-		return nil
+func (s Spans) between() (rest Spans) {
+	for i := 1; i < len(s); i++ {
+		rest = append(rest, protocol.Range{First: s[i-1].Last + 1, Last: s[i].First - 1})
 	}
-	return Spans{{First: s[0].First, Last: s[len(s)-1].Last}}.without(s)
+	return rest
 }
 
 // Count returns the number of seqs.
