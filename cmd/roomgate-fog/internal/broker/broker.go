@@ -60,7 +60,7 @@ func Start(options Options, log *slog.Logger) (*Broker, error) {
 		b.Stop()
 		return nil, fmt.Errorf("cannot prepare the broker's queue in %s: %w", options.StateDir, err)
 	}
-	b.cleaner = newCleaner(b, log)
+	b.cleaner = &cleaner{Broker: b, log: log, started: time.Now(), away: loadAbsences(options.StateDir)}
 	b.running.Go(func() { b.cleaner.run(ctx) })
 	return b, nil
 }

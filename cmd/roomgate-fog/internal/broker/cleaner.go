@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"roomgate/gateway/platform/logs"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -49,19 +49,10 @@ type cleaner struct {
 	trimmed uint64
 }
 
-func newCleaner(b *Broker, log *slog.Logger) *cleaner {
-	return &cleaner{Broker: b, log: log, started: time.Now(), away: loadAbsences(filepath.Join(b.options.StateDir, "absent-clients.json"))}
-}
-
 func (c *cleaner) run(ctx context.Context) {
-	for ticks := time.Tick(checkEvery); ; {
-		select {
-		case now := <-ticks:
-			if err := c.check(ctx, now); err != nil && ctx.Err() == nil {
-				c.faults.Warn(c.log, "cannot trim the embedded broker's queue", err)
-			}
-		case <-ctx.Done():
-			return
+	for retry.Sleep(ctx, checkEvery) == nil {
+		if err := c.check(ctx, time.Now()); err != nil && ctx.Err() == nil {
+			c.faults.Warn(c.log, "cannot trim the embedded broker's queue", err)
 		}
 	}
 }

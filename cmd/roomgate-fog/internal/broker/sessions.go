@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -102,9 +103,9 @@ type absences struct {
 }
 
 // loadAbsences begins anew if the file is missing or damaged, which only delays expiry.
-func loadAbsences(path string) absences {
-	a := absences{path: path}
-	if text, err := os.ReadFile(path); err != nil || json.Unmarshal(text, &a.since) != nil {
+func loadAbsences(stateDir string) absences {
+	a := absences{path: filepath.Join(stateDir, "absent-clients.json")}
+	if text, err := os.ReadFile(a.path); err != nil || json.Unmarshal(text, &a.since) != nil {
 		a.since = nil
 	}
 	return a

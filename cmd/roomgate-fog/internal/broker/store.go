@@ -62,15 +62,10 @@ func (s store) info(name stream) (info server.StreamInfo, err error) {
 func (s store) next(name stream, seq uint64, filter string) (*server.StoredMsg, error) {
 	var answer server.JSApiMsgGetResponse
 	err := s.request(fmt.Sprintf(server.JSApiMsgGetT, name), server.JSApiMsgGetRequest{Seq: seq, NextFor: filter}, &answer)
-	if isAPIError(err, server.JSNoMessageFoundErr) {
+	if fault, ok := errors.AsType[*server.ApiError](err); ok && server.IsNatsErr(fault, server.JSNoMessageFoundErr) {
 		err = nil
 	}
 	return answer.Message, err
-}
-
-func isAPIError(err error, id server.ErrorIdentifier) bool {
-	fault, ok := errors.AsType[*server.ApiError](err)
-	return ok && server.IsNatsErr(fault, id)
 }
 
 // storedSession is the server's record of a session.
