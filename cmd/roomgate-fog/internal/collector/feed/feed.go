@@ -13,10 +13,12 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
+	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -75,9 +77,20 @@ func Start(options Options, log *slog.Logger) *Feed {
 // firstSubscribed starts the work that needs a broker which grants the wildcards.
 func (f *Feed) firstSubscribed() {
 	close(f.subscribed)
-	f.running.Go(f.greet)
+	f.running.Go(func() { f.reconnecting(f.greet) })
 	if f.Shard.Divided() {
 		f.running.Go(f.search)
+	}
+}
+
+// reconnecting calls serve, which keeps one connection, again and again until Stop.
+func (f *Feed) reconnecting(serve func()) {
+	for backoff := (retry.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
+		began := time.Now()
+		serve()
+		if time.Since(began) >= mqtt.StableAfter {
+			backoff.Reset()
+		}
 	}
 }
 
@@ -96,11 +109,14 @@ func (f *Feed) Subscribed() <-chan struct{} { return f.subscribed }
 // session opens the sessions up to number. The caller holds the lock.
 func (f *Feed) session(number SessionNumber) *session {
 	for n := SessionNumber(len(f.sessions)); n <= number; n++ {
-		login := f.Login
+		login, log := f.Login, f.log
 		if n > 0 {
-			login.ClientID = fmt.Sprint(login.ClientID, "-", n)
+			login.ClientID, log = fmt.Sprint(login.ClientID, "-", n), log.With("session", int(n))
 		}
-		s := newSession(f, n, login)
+		s := &session{
+			feed: f, number: n, login: login, monitor: mqtt.NewMonitor(log, f.Brokers[0], login.ClientID),
+			woken: make(chan struct{}, 1), gateways: map[record.ID]bool{}, foreign: map[record.ID]bool{},
+		}
 		f.sessions = append(f.sessions, s)
 		f.running.Go(func() { s.run(f.ctx) })
 	}

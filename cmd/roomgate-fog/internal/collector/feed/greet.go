@@ -7,7 +7,6 @@ import (
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
-	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -18,20 +17,11 @@ const (
 	maxUngreeted = 100_000
 )
 
-// greet prompts each gateway that comes online, of whatever share. A gateway
-// keeps its records for a receipt only once it has had one, and its first must
-// wait neither for its own shard nor for a sink, which stalls the sessions.
+// greet prompts each gateway that comes online, of whatever share, until its
+// connection ends. A gateway keeps its records for a receipt only once it has had
+// one, and its first must wait neither for its own shard nor for a sink, which
+// stalls the sessions.
 func (f *Feed) greet() {
-	for backoff := (retry.Backoff{}); f.ctx.Err() == nil; backoff.Wait(f.ctx) {
-		began := time.Now()
-		f.greetUntilLost()
-		if time.Since(began) >= mqtt.StableAfter {
-			backoff.Reset()
-		}
-	}
-}
-
-func (f *Feed) greetUntilLost() {
 	var mu sync.Mutex
 	arrived := map[record.ID]time.Time{}
 	all := protocol.TreeOf(f.Prefix, "+")

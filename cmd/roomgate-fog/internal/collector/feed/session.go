@@ -11,7 +11,6 @@ import (
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/mqtt"
-	"roomgate/gateway/platform/retry"
 )
 
 const disconnectTimeout = time.Second
@@ -32,17 +31,6 @@ type session struct {
 	gateways, foreign map[record.ID]bool
 }
 
-func newSession(f *Feed, number SessionNumber, login mqtt.Login) *session {
-	log := f.log
-	if number > 0 {
-		log = log.With("session", int(number))
-	}
-	return &session{
-		feed: f, number: number, login: login, monitor: mqtt.NewMonitor(log, f.Brokers[0], login.ClientID),
-		woken: make(chan struct{}, 1), gateways: map[record.ID]bool{}, foreign: map[record.ID]bool{},
-	}
-}
-
 func (s *session) wake() {
 	select {
 	case s.woken <- struct{}{}:
@@ -52,17 +40,14 @@ func (s *session) wake() {
 
 func (s *session) run(ctx context.Context) {
 	defer s.monitor.Closed()
-	var backoff retry.Backoff
-	for node := 0; ctx.Err() == nil; backoff.Wait(ctx) {
-		began, broker := time.Now(), s.feed.Brokers[node]
+	node := 0
+	s.feed.reconnecting(func() {
+		broker := s.feed.Brokers[node]
 		err := s.serve(ctx, broker)
 		if ctx.Err() == nil && !s.monitor.Down(broker, err) {
 			node = (node + 1) % len(s.feed.Brokers)
 		}
-		if time.Since(began) >= mqtt.StableAfter {
-			backoff.Reset()
-		}
-	}
+	})
 }
 
 // serve keeps one connection, and returns why it ended.
