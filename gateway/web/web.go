@@ -18,6 +18,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/tomlfile"
 )
@@ -59,12 +61,12 @@ func Start(config tomlfile.Listener, source Source, log *slog.Logger) (*http.Ser
 type handler struct {
 	routes   *http.ServeMux
 	password tomlfile.Secret
-	turns    chan struct{}
+	turns    *semaphore.Weighted
 	guessing sync.Mutex
 }
 
 func newHandler(password tomlfile.Secret, source Source) *handler {
-	h := &handler{routes: http.NewServeMux(), password: password, turns: make(chan struct{}, mostAtOnce)}
+	h := &handler{routes: http.NewServeMux(), password: password, turns: semaphore.NewWeighted(mostAtOnce)}
 	files, _ := fs.Sub(page, "page") // The folder is embedded.
 	h.routes.Handle("GET /", http.FileServerFS(files))
 	h.route("/api/overview", func(w http.ResponseWriter, r *http.Request) error {
@@ -105,15 +107,12 @@ func (h *handler) route(path string, serve func(http.ResponseWriter, *http.Reque
 	h.routes.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
 		defer cancel()
-		var err error
-		select {
-		case h.turns <- struct{}{}:
-			defer func() { <-h.turns }()
-			err = serve(w, r.WithContext(ctx))
-		case <-ctx.Done():
-			err = errors.New("too many requests at once")
+		if h.turns.Acquire(ctx, 1) != nil {
+			http.Error(w, "too many requests at once", http.StatusServiceUnavailable)
+			return
 		}
-		if err != nil {
+		defer h.turns.Release(1)
+		if err := serve(w, r.WithContext(ctx)); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		}
 	})

@@ -65,7 +65,7 @@ func Start(options Options, log *slog.Logger) (*Broker, error) {
 	return b, nil
 }
 
-func (b *Broker) serverOptions() *server.Options {
+func (b *Broker) serve(log *slog.Logger) (err error) {
 	address := b.options.Address
 	options := &server.Options{
 		ServerName: "roomgate-fog", DontListen: true, NoSigs: true, MaxPayload: maxPacket,
@@ -81,11 +81,6 @@ func (b *Broker) serverOptions() *server.Options {
 	if b.options.Certificates != nil {
 		options.MQTT.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: b.options.Certificates}
 	}
-	return options
-}
-
-func (b *Broker) serve(log *slog.Logger) (err error) {
-	options := b.serverOptions()
 	if b.server, err = server.NewServer(options); err != nil {
 		return fmt.Errorf("cannot set up the broker: %w", err)
 	}

@@ -56,14 +56,15 @@ type Options struct {
 	Config
 	Feed  Feed
 	State *state.File
-	// Written, if set, sees each batch once the sinks have it, and how long that took.
-	Written func([]sink.Record, time.Duration)
-	Log     *slog.Logger
+	Log   *slog.Logger
 }
 
 // Collector is run by one goroutine; others may ask for its Status.
 type Collector struct {
 	Options
+	// Written, if set before Run, sees each batch once the sinks have it, and how long that took.
+	Written func([]sink.Record, time.Duration)
+
 	decoder                          protocol.Decoder
 	batch                            batch
 	refusals, overflow, schemaless   logs.Throttle

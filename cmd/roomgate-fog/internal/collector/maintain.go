@@ -47,26 +47,21 @@ func (c *Collector) fetchSchemas() {
 	c.Feed.Fetch(topics)
 }
 
-// dueDescribes returns the commands to send, and notes them as asked.
+// dueDescribes returns a command for each gateway whose retained descriptors have
+// not come, as on RabbitMQ, where a wildcard gets none. It notes them as asked.
 func (c *Collector) dueDescribes() map[record.ID]protocol.Command {
 	commands := map[record.ID]protocol.Command{}
 	for id, g := range c.gateways {
-		if c.needsDescribing(id, g) {
+		pause := askEvery
+		if g.describeID == "" {
+			pause = maintainEvery
+		}
+		if (!g.hasStatus || !g.hasDescriptor) && g.Presence != protocol.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause {
 			g.describeID, g.asked = record.ID("fog-"+rand.Text()), time.Now()
 			commands[id] = protocol.Command{ID: g.describeID, Command: protocol.Describe, Expires: g.asked.Add(5 * time.Minute).UTC()}
 		}
 	}
 	return commands
-}
-
-// needsDescribing picks a gateway whose retained descriptors have not come, as
-// on RabbitMQ, where a wildcard gets none.
-func (c *Collector) needsDescribing(id record.ID, g *gateway) bool {
-	pause := askEvery
-	if g.describeID == "" {
-		pause = maintainEvery
-	}
-	return (!g.hasStatus || !g.hasDescriptor) && g.Presence != protocol.Offline && c.Shard.Owns(id) && time.Since(g.asked) >= pause
 }
 
 // sweep reports the holes that have stayed open, and drops what is too old.

@@ -67,15 +67,12 @@ func Run(ctx context.Context, flags Flags, version string, out, logTo io.Writer)
 	for _, sink := range c.Sinks {
 		defer sink.Close()
 	}
-	options := collector.Options{Config: c.Config, Feed: d.feed, State: file, Log: d.log}
-	page := &webPage{daemon: d, version: version, rooms: map[site.Key]*chartedRoom{}}
-	if c.HTTP.Listen != "" {
-		options.Written = page.addBatch
-	}
-	if d.collector, err = collector.New(options); err != nil {
+	if d.collector, err = collector.New(collector.Options{Config: c.Config, Feed: d.feed, State: file, Log: d.log}); err != nil {
 		return err
 	}
 	if c.HTTP.Listen != "" {
+		page := &webPage{daemon: d, version: version, rooms: map[site.Key]*chartedRoom{}}
+		d.collector.Written = page.addBatch
 		if server, err := web.Start(c.HTTP, page, d.log); err != nil {
 			d.log.Error("runs without its status page", "error", err)
 		} else {

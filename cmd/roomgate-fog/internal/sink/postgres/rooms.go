@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"roomgate/cmd/roomgate-fog/internal/sink"
 	"roomgate/cmd/roomgate-fog/internal/site"
@@ -114,9 +115,4 @@ func (s *Sink) roomColumns(key site.Key) (names, placeholders string, values []a
 		append(values, nullable(state.Since), nullable(state.RemovedAfter), nullable(state.OfflineAfter))
 }
 
-func nullable(t time.Time) *time.Time {
-	if t.IsZero() {
-		return nil
-	}
-	return &t
-}
+func nullable(t time.Time) pgtype.Timestamptz { return pgtype.Timestamptz{Time: t, Valid: !t.IsZero()} }
