@@ -8,6 +8,8 @@ import (
 
 	"roomgate/cmd/roomgate-fog/internal/broker"
 	"roomgate/cmd/roomgate-fog/internal/collector"
+	"roomgate/gateway/model/protocol"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/socket"
 )
@@ -65,4 +67,38 @@ func GetStatus(ctx context.Context, flags Flags) (status Status, err error) {
 
 func notRunning(stateDir string) error {
 	return fmt.Errorf("no collector is running on %s; start it, or give the --config or --state-dir that it runs with", stateDir)
+}
+
+const sendMethod socket.Method[sendRequest, protocol.Reply] = "send"
+
+type sendRequest struct {
+	Gateway record.ID
+	Command []byte
+}
+
+// Send has the running collector send a command, or else joins the broker itself.
+func Send(ctx context.Context, flags Flags, gateway record.ID, command protocol.Command) (protocol.Reply, error) {
+	c, loadErr := Load(flags) // The running collector has the secrets.
+	if c.StateDir != "" {
+		if reply, err := sendMethod.Ask(ctx, c.StateDir, sendRequest{gateway, protocol.Marshal(command)}); !errors.Is(err, socket.ErrNotRunning) {
+			return reply, err
+		}
+	}
+	if loadErr != nil || c.Brokers == nil {
+		return protocol.Reply{}, cmp.Or(loadErr, notRunning(c.StateDir))
+	}
+	return c.feedOptions().Ask(ctx, gateway, command)
+}
+
+func (d *daemon) send(ctx context.Context, request sendRequest, answer func(protocol.Reply) error) error {
+	command, err := protocol.ParseCommand(request.Command)
+	if err != nil {
+		return err
+	}
+	d.log.Info("sending a command", "gateway", request.Gateway, "command", command.Command, "id", command.ID)
+	reply, err := d.feed.Ask(ctx, request.Gateway, command)
+	if err != nil {
+		return err
+	}
+	return answer(reply)
 }
