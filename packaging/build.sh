@@ -39,13 +39,11 @@ read_settings() {
 	done
 }
 
-generate() { "$work/generate" "$@"; }
-
 # describe PACKAGE makes the man pages and completion, which are the same on
 # every architecture.
 describe() {
 	GOARCH=$host go run -tags manual "./cmd/$1" "$work/$1.share"
-	[[ $1 != roomgate ]] || generate docs docs "$(date -u -d "@$SOURCE_DATE_EPOCH" +%F)" "$work/$1.share"
+	[[ $1 != roomgate ]] || GOARCH=$host go run ./packaging/generate docs "$(date -u -d "@$SOURCE_DATE_EPOCH" +%F)" "$work/$1.share"
 	gzip -9n "$work/$1.share"/man/*/*
 }
 
@@ -67,7 +65,7 @@ add_common() {
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
 	add_manual "$doc"
 	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
-	GOARCH=$goarch generate licences "./cmd/$package" >"$doc/third-party"
+	GOARCH=$goarch packaging/licences.sh "./cmd/$package" >"$doc/third-party"
 	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in CHANGELOG.md.\n\n -- %s  %s\n' \
 		"$package" "$version" "$maintainer" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" >"$doc/changelog"
 	gzip -9n "$doc/changelog" "$doc/third-party"
@@ -132,7 +130,6 @@ mkdir -p "$output"
 # 32-bit Raspberry Pi OS calls itself armhf, but runs on ARMv6 too.
 export CGO_ENABLED=0 GOOS=linux GOARM=6 GOARM64=v8.0 GOAMD64=v1 GOFLAGS='-trimpath -buildvcs=false'
 host=$(go env GOHOSTARCH)
-GOARCH=$host go build -o "$work/generate" ./packaging/generate
 
 for package in $packages; do
 	describe "$package"

@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -25,8 +24,8 @@ func TestMarkdownBecomesRoff(t *testing.T) {
 		{"no markup in code", "`*.toml` and `*x*`", `\fB*.toml\fR and \fB*x*\fR`},
 		{"list", "Two:\n- a\n- b", ".IP \\(bu 2\na\n.IP \\(bu 2\nb\n"},
 		{"table", "| Key | Default | Meaning |\n|---|---|---|\n| k | 1 | a \\| `b\\|c` |\n| l | | d |", ".TP\n\\&k\n.br\nDefault: 1\n.br\na | \\fBb|c\\fR\n.TP\n\\&l\n.br\nd\n"},
-		{"link to a man page", "[keys](configuration.md#files)", `keys (\fBroomgate.toml\fR(5))`},
-		{"link to another page", "see [mqtt.md](mqtt.md)", "see /usr/share/doc/roomgate/mqtt.md\n"},
+		{"link to a man page", "[keys](../reference/configuration.md#files)", `keys (\fBroomgate.toml\fR(5))`},
+		{"link to another page", "see [../mqtt.md](../mqtt.md)", "see /usr/share/doc/roomgate/mqtt.md\n"},
 		{"link within the page", "[`a`](#a) b", "\\fBa\\fR b\n"},
 		{"link to the web", "[a](https://b/c)", `a (https:/\:/\:b/\:c)`},
 	} {
@@ -38,7 +37,7 @@ func TestMarkdownBecomesRoff(t *testing.T) {
 
 func TestEachDriverPageBecomesAManPage(t *testing.T) {
 	folder := t.TempDir()
-	if err := writeDocs("../../docs", "2026-03-02", share(folder)); err != nil {
+	if err := writeDocs("../../docs", "2026-03-02", folder); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"roomgate.toml.5": "silent_after", "roomgate-i2c.5": "mux_channel", "roomgate-modbus.5": "stop_bits"} {
@@ -50,46 +49,20 @@ func TestEachDriverPageBecomesAManPage(t *testing.T) {
 	}
 }
 
-func TestPagesAreFoundAnywhereInTheTree(t *testing.T) {
-	docs, to := share(t.TempDir()), t.TempDir()
+func TestLinksAreFollowedAcrossFolders(t *testing.T) {
+	docs, to := t.TempDir(), t.TempDir()
 	for name, text := range map[string]string{
 		"guide/install.md":           "# Install\n\nSee [keys](../reference/configuration.md#files) and [the page](web.md).",
 		"reference/configuration.md": "# Keys\n\n| Key | Meaning |\n|---|---|\n| `driver` | See [I2C](../drivers/i2c.md#keys). |\n",
 		"drivers/i2c.md":             "# I2C sensors\n",
 	} {
-		if err := docs.write(name, text); err != nil {
+		if err := write(docs, name, text); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := writeDocs(string(docs), "2026-03-02", share(to)); err != nil {
+	if err := writeDocs(docs, "2026-03-02", to); err != nil {
 		t.Fatal(err)
 	}
 	service, _ := os.ReadFile(filepath.Join(to, "man/man8/roomgate.service.8"))
 	expectAll(t, string(service), "ROOMGATE.SERVICE 8 2026-03-02", `keys (\fBroomgate.toml\fR(5))`, "(/usr/share/doc/roomgate/guide/web.md)", `\fBroomgate\-i2c\fR(5)`)
-
-	if err := docs.write("reference/install.md", "# Install\n"); err != nil {
-		t.Fatal(err)
-	}
-	if err := writeDocs(string(docs), "2026-03-02", share(to)); err == nil {
-		t.Error("one of two pages with one name was taken")
-	}
-}
-
-func TestLicencesAreThoseOfLinkedFolders(t *testing.T) {
-	root := share(t.TempDir())
-	for _, name := range []string{"linked/LICENSE.txt", "linked/license.go", "linked/deep/x.go", "unlinked/LICENSE"} {
-		if err := root.write(name, ""); err != nil {
-			t.Fatal(err)
-		}
-	}
-	c := component{string(root), []string{filepath.Join(string(root), "linked/deep")}}
-	if files, err := c.licenceFiles(); err == nil {
-		t.Errorf("a module without a licence of its own passed with %v", files)
-	}
-	if err := root.write("COPYING", ""); err != nil {
-		t.Fatal(err)
-	}
-	if files, err := c.licenceFiles(); err != nil || !slices.Equal(files, []string{"COPYING", "linked/LICENSE.txt"}) {
-		t.Errorf("got %v, %v", files, err)
-	}
 }

@@ -1,8 +1,7 @@
-// Command generate writes the parts of a package that would go stale if they
-// were kept by hand.
+// Command generate turns the manual's pages on the configuration, the drivers
+// and the service into man pages.
 //
-//	generate docs DOCS DATE SHARE   man pages for the configuration, drivers and service
-//	generate licences PACKAGE       the licences of all that PACKAGE links, to stdout
+//	generate DOCS DATE SHARE
 //
 // SHARE stands for /usr/share. The man pages and completion of the commands are
 // not made here, but by each program when it is built with the tag "manual".
@@ -11,45 +10,64 @@ package main
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// topic is a page of docs/ that is also a man page.
+type topic struct {
+	// file is relative to docs/.
+	file, name string
+	section    int
+	// summary defaults to the page's title.
+	summary string
+}
+
+var (
+	configurationPage = topic{"reference/configuration.md", "roomgate.toml", 5, "configuration of the roomgate gateway"}
+	servicePage       = topic{"guide/install.md", "roomgate.service", 8, "install, run and monitor the roomgate gateway"}
+
+	driverRow  = regexp.MustCompile("(?m)^\\| `driver` \\|.*")
+	linkedPage = regexp.MustCompile(`\]\(((?:[\w.-]+/)*([\w-]+)\.md)`)
 )
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
-		fmt.Fprintln(os.Stderr, "generate:", err)
-		os.Exit(1)
+	log.SetFlags(0)
+	if len(os.Args) != 4 {
+		log.Fatal("usage: generate DOCS DATE SHARE")
+	}
+	if err := writeDocs(os.Args[1], os.Args[2], os.Args[3]); err != nil {
+		log.Fatal("generate: ", err)
 	}
 }
 
-func run(args []string) error {
-	switch {
-	case len(args) == 4 && args[0] == "docs":
-		return writeDocs(args[1], args[2], share(args[3]))
-	case len(args) == 2 && args[0] == "licences":
-		return writeLicences(os.Stdout, args[1])
+// writeDocs finds the drivers' pages by the links of the key "driver".
+func writeDocs(docs, date, share string) error {
+	configuration, err := os.ReadFile(filepath.Join(docs, configurationPage.file))
+	links := linkedPage.FindAllStringSubmatch(string(driverRow.Find(configuration)), -1)
+	if len(links) == 0 {
+		return errors.Join(err, errors.New(configurationPage.file+" needs a table row for `driver` that links to each driver's page"))
 	}
-	return errors.New("usage: generate docs DOCS DATE SHARE | licences PACKAGE")
+	topics := []topic{configurationPage, servicePage}
+	for _, link := range links {
+		topics = append(topics, topic{file: filepath.Join(configurationPage.file, "..", link[1]), name: "roomgate-" + strings.ToLower(link[2]), section: 5})
+	}
+	for _, t := range topics {
+		markdown, err := os.ReadFile(filepath.Join(docs, t.file))
+		if err != nil {
+			return fmt.Errorf("the man page %s: %w", t.name, err)
+		}
+		if err := write(share, fmt.Sprintf("man/man%d/%s.%[1]d", t.section, t.name), manPage(t, string(markdown), date, topics)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// share is the folder that becomes /usr/share.
-type share string
-
-func (s share) write(name, text string) error {
-	path := filepath.Join(string(s), name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(text), 0o644)
-}
-
-func outputOf(program string, args ...string) (string, error) {
-	cmd := exec.Command(program, args...)
-	cmd.Stderr = os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", cmd, err)
-	}
-	return string(output), nil
+func write(folder, name, text string) error {
+	path := filepath.Join(folder, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
 }
