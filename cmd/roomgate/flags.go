@@ -5,12 +5,14 @@ import (
 	"strconv"
 	"time"
 
-	"roomgate/gateway/config"
-	"roomgate/gateway/platform/cli"
-	"roomgate/gateway/platform/clock"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"roomgate/drivers/all"
+	"roomgate/gateway/config"
+	"roomgate/gateway/input/commission"
+	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/clock"
 )
 
 // globals are the flags that commands share.
@@ -23,6 +25,12 @@ type globals struct {
 func (g *globals) withJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&g.json, "json", false, "report in JSON")
 	return cmd
+}
+
+const besideDaemon = "It is safe beside a running gateway, which then does the work."
+
+func (g *globals) commission() commission.Gateway {
+	return commission.Gateway{ConfigPath: g.config, Drivers: all.Drivers()}
 }
 
 // wholeNumber defines a flag for a whole number from least up.

@@ -35,7 +35,7 @@ func (g *globals) openTraining(cmd *cobra.Command, s *source, o *training.Option
 		return cli.Usagef("name a CSV file, or a room of this gateway with --room")
 	}
 	err := g.openSource(cmd, s, files, len(files) == 0)
-	o.Source, o.Progress = s.Source, cli.Progress(s.Notes, "Training")
+	o.Source = s.Source
 	return err
 }
 

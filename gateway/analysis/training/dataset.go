@@ -33,8 +33,6 @@ type Options struct {
 	// Inputs, if set, are the only quantities to use.
 	Inputs []record.Quantity
 	Seed   uint64
-	// Progress, if set, is called as trees grow.
-	Progress func(done, total int)
 }
 
 // dataset is a room's final transactions, in order.

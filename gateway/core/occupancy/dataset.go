@@ -24,8 +24,6 @@ type Row struct {
 // minLabels is the fewest labelled rows that can be split to train and score.
 const minLabels = 24
 
-var errNoLabels = errors.New(`no row has a head count; add a "people" column or a timetable, or record some with "roomgate label"`)
-
 // dataset is a room's rows, in order.
 type dataset struct {
 	room record.Room
@@ -49,7 +47,7 @@ func newDataset(rows []Row, room record.Room) (*dataset, error) {
 		}
 	}
 	if len(d.labelled) == 0 {
-		return nil, errNoLabels
+		return nil, errors.New(`no row has a head count; add a "people" column or a timetable, or record some with "roomgate label"`)
 	}
 	if d.room.Interval <= 0 {
 		return nil, errors.New("the room's interval is not known; give it with --interval")

@@ -47,7 +47,11 @@ func Evaluate(rows []Row, e Evaluation) (*score.Report, error) {
 			r.Ablation = append(r.Ablation, score.Variant{Inputs: subset, Scores: evaluate(subset).Scores})
 		}
 		r.Ablation = append(r.Ablation, score.Variant{Inputs: inputs, Scores: r.Scores})
-		r.Correlations = t.correlations(inputs)
+		values := make([]record.Values, len(rows))
+		for i, row := range rows {
+			values[i] = row.Values
+		}
+		r.Correlations = score.Correlate(append(slices.Clone(inputs), record.People), values)
 	}
 	return r, nil
 }
@@ -154,14 +158,6 @@ func ablationSubsets(inputs []record.Quantity) [][]record.Quantity {
 		}
 	}
 	return slices.DeleteFunc(subsets, func(subset []record.Quantity) bool { return len(subset) == len(inputs) })
-}
-
-func (d *dataset) correlations(inputs []record.Quantity) *score.Correlations {
-	values := make([]record.Values, len(d.rows))
-	for i, row := range d.rows {
-		values[i] = row.Values
-	}
-	return score.Correlate(append(slices.Clone(inputs), record.People), values)
 }
 
 // run takes an estimator through the rows, and scores it on some.
