@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"roomgate/gateway/analysis/planning"
 	"roomgate/gateway/analysis/planning/chart"
@@ -21,7 +22,7 @@ func planChart(p *planning.Plan) chart.Chart {
 func writePlan(w io.Writer, p *planning.Plan) {
 	rows := [][]string{{""}, {"messages"}, {"servers, a topic each"}, {"utilization of the busiest"}, {"wait (M/D/1 each)"}, {"response"},
 		{"wait in one shared queue (M/D/c)"}, {"the same if service varies (M/M/c)"}, {"response with the gateway's wait"}}
-	var notes string
+	var notes strings.Builder
 	for _, q := range p.Queues() {
 		for i, cell := range []string{
 			q.Topology, formatRate(q.Rate), fmt.Sprint(q.Servers), fmt.Sprintf("%.3g %%", q.Utilization*100), formatSeconds(q.Wait), formatSeconds(q.Response),
@@ -30,26 +31,26 @@ func writePlan(w io.Writer, p *planning.Plan) {
 			rows[i] = append(rows[i], cell)
 		}
 		if q.Overloaded {
-			notes += fmt.Sprintf("%s is overloaded, so its queue grows without end; it needs a service time under %s, or more servers.\n",
+			fmt.Fprintf(&notes, "%s is overloaded, so its queue grows without end; it needs a service time under %s, or more servers.\n",
 				cmp.Or(q.Topology, "The system"), formatSeconds(float64(p.Service)/q.Utilization))
 		}
 	}
 	if p.Join == nil {
 		rows = rows[:len(rows)-1]
 	} else {
-		notes += fmt.Sprintf("In the gateway a transaction waits %s: %s for its last reading, and %s behind earlier slots.\n",
+		fmt.Fprintf(&notes, "In the gateway a transaction waits %s: %s for its last reading, and %s behind earlier slots.\n",
 			formatSeconds(p.Join.Wait), formatSeconds(p.Join.Spread), formatSeconds(p.Join.Behind))
 	}
 	if p.OutageDays > 0 {
-		notes += fmt.Sprintf("The quota holds the records of an outage of about %.3g days.\n", p.OutageDays)
+		fmt.Fprintf(&notes, "The quota holds the records of an outage of about %.3g days.\n", p.OutageDays)
 	}
 	if p.Queue != nil {
 		rows = rows[1:]
 	}
 	fmt.Fprintf(w, "With a service time of %s:\n\n", formatSeconds(p.Service))
 	cli.WriteTable(w, rows)
-	if notes != "" {
-		fmt.Fprint(w, "\n", notes)
+	if notes.Len() > 0 {
+		fmt.Fprint(w, "\n", notes.String())
 	}
 	fmt.Fprint(w, "\n", planChart(p).Text())
 }
