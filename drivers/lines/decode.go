@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/textline"
 )
 
 // decoder finds the wanted values in the lines of one connection.
@@ -16,13 +15,13 @@ type decoder struct {
 }
 
 // decode returns a line's values, or why it has none. A header gives neither.
-func (d *decoder) decode(line textline.Line) ([]drivers.Value, error) {
-	if !textline.IsText(line.Text) {
+func (d *decoder) decode(line line) ([]drivers.Value, error) {
+	if !isText(line.Text) {
 		return nil, fmt.Errorf("%.60q is not text; set baud to what the board uses", line.Text)
 	}
 	// A board that restarts as the port opens prints its header first. Should
 	// that be cut short, it lacks a wanted name or no row will fit it.
-	cells := textline.Cells(line.Text)
+	cells := splitCells(line.Text)
 	if d.isHeader(cells) {
 		d.header = cells
 		return nil, nil
@@ -33,18 +32,18 @@ func (d *decoder) decode(line textline.Line) ([]drivers.Value, error) {
 	if len(d.columns) > 0 {
 		return d.row(line.Text, cells, d.columns)
 	}
-	if object, ok := textline.ParseObject(line.Text); ok {
+	if object, ok := parseObject(line.Text); ok {
 		return d.pick(line.Text, object.Get)
 	}
-	if pairs := textline.Pairs(line.Text); pairs != nil {
+	if pairs := parsePairs(line.Text); pairs != nil {
 		return d.pick(line.Text, func(name string) (string, bool) {
-			if i := slices.IndexFunc(pairs, func(p textline.Pair) bool { return p.Name == name }); i >= 0 {
+			if i := slices.IndexFunc(pairs, func(p pair) bool { return p.Name == name }); i >= 0 {
 				return pairs[i].Value, true
 			}
 			return "", false
 		})
 	}
-	if d.header == nil && slices.ContainsFunc(cells, textline.IsNumeric) {
+	if d.header == nil && slices.ContainsFunc(cells, isNumeric) {
 		return nil, fmt.Errorf("%.60q looks like CSV, but no header with %q came before it; set columns", line.Text, d.wanted)
 	}
 	return d.row(line.Text, cells, d.header)
@@ -52,11 +51,11 @@ func (d *decoder) decode(line textline.Line) ([]drivers.Value, error) {
 
 func (d *decoder) isHeader(cells []string) bool {
 	lacks := func(name string) bool { return !slices.Contains(cells, name) }
-	return !slices.ContainsFunc(d.wanted, lacks) && !slices.ContainsFunc(cells, textline.IsNumeric)
+	return !slices.ContainsFunc(d.wanted, lacks) && !slices.ContainsFunc(cells, isNumeric)
 }
 
 func (d *decoder) row(line string, cells, names []string) ([]drivers.Value, error) {
-	if !slices.ContainsFunc(cells, textline.IsNumeric) {
+	if !slices.ContainsFunc(cells, isNumeric) {
 		return nil, d.noValue(line)
 	}
 	if len(cells) == len(names)+1 && cells[len(names)] == "" {
@@ -72,7 +71,7 @@ func (d *decoder) pick(line string, find func(name string) (string, bool)) ([]dr
 	var values []drivers.Value
 	for _, name := range d.wanted {
 		if text, ok := find(name); ok {
-			number, err := textline.Number(text)
+			number, err := parseNumber(text)
 			values = append(values, drivers.Value{Channel: drivers.ChannelName(name), Number: number, Err: err})
 		}
 	}

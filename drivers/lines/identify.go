@@ -6,25 +6,24 @@ import (
 	"strings"
 
 	"roomgate/drivers"
-	"roomgate/drivers/internal/textline"
 )
 
 // identify goes by the last line with numbers, since boot messages come first.
 func identify(input []byte) (finding drivers.Finding) {
 	var header []string
-	for _, line := range new(textline.Splitter).Split(input) {
-		if line.Err != nil || !textline.IsText(line.Text) {
+	for _, line := range new(splitter).Split(input) {
+		if line.Err != nil || !isText(line.Text) {
 			continue
 		}
-		pairs, cells := textline.Pairs(line.Text), textline.Cells(line.Text)
-		if object, ok := textline.ParseObject(line.Text); ok {
+		pairs, cells := parsePairs(line.Text), splitCells(line.Text)
+		if object, ok := parseObject(line.Text); ok {
 			pairs = object.Pairs()
 		}
 		var found []string
 		switch {
 		case pairs != nil:
 			found = readKeys(pairs)
-		case slices.ContainsFunc(cells, textline.IsNumeric):
+		case slices.ContainsFunc(cells, isNumeric):
 			found = columnKeys(header, cells)
 		case len(cells) > 1:
 			header = cells
@@ -39,29 +38,29 @@ func identify(input []byte) (finding drivers.Finding) {
 func columnKeys(header, cells []string) []string {
 	var (
 		names []string
-		pairs []textline.Pair
+		pairs []pair
 	)
 	for i, cell := range cells {
 		name := fmt.Sprintf("column%d", i+1)
-		if len(header) == len(cells) && textline.IsName(header[i]) && slices.Index(header, header[i]) == i {
+		if len(header) == len(cells) && isName(header[i]) && slices.Index(header, header[i]) == i {
 			name = header[i]
 		}
-		names, pairs = append(names, fmt.Sprintf("%q", name)), append(pairs, textline.Pair{Name: name, Value: cell})
+		names, pairs = append(names, fmt.Sprintf("%q", name)), append(pairs, pair{Name: name, Value: cell})
 	}
 	return append([]string{"columns = [" + strings.Join(names, ", ") + "]"}, readKeys(pairs)...)
 }
 
 // readKeys names each quantity as the board does, in a quantity's spelling.
-func readKeys(pairs []textline.Pair) []string {
+func readKeys(pairs []pair) []string {
 	var keys, quantities []string
-	for _, pair := range pairs {
-		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(quantityLetter, strings.ToLower(pair.Name)), "_"))
+	for _, p := range pairs {
+		quantity := fmt.Sprintf("%.40s", strings.Trim(strings.Map(quantityLetter, strings.ToLower(p.Name)), "_"))
 		if quantity == "occupancy" { // That is the gateway's name for its own estimate.
 			quantity = "motion"
 		}
-		if textline.IsName(quantity) && textline.IsText(pair.Name) && textline.IsNumeric(pair.Value) && !slices.Contains(quantities, quantity) {
+		if isName(quantity) && isText(p.Name) && isNumeric(p.Value) && !slices.Contains(quantities, quantity) {
 			quantities = append(quantities, quantity)
-			keys = append(keys, fmt.Sprintf("read.%s = { from = %q }", quantity, pair.Name))
+			keys = append(keys, fmt.Sprintf("read.%s = { from = %q }", quantity, p.Name))
 		}
 	}
 	return keys

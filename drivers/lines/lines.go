@@ -2,7 +2,8 @@
 //
 // The first line after the port opens gives no value, since its start may be
 // missing. Lines without a wanted value are taken for boot messages, and are
-// reported only if they go on. Nothing is ever sent to the board.
+// reported only if they go on. Nothing is ever sent to the board. Lines have
+// no checksum, so a digit that changes on the wire goes unnoticed.
 package lines
 
 import (
@@ -13,7 +14,6 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
-	"roomgate/drivers/internal/textline"
 	"roomgate/drivers/scan"
 )
 
@@ -83,14 +83,14 @@ func (d *device) Stream(ctx context.Context, _ drivers.Clock, emit func(drivers.
 	defer turn.Release()
 	turn.Discard(ctx) // It would be stamped with the time of now.
 
-	var splitter textline.Splitter
+	var input splitter
 	l := lineHandler{decoder: decoder{wanted: d.wanted, columns: d.columns}, emit: emit}
 	for {
 		data, err := turn.Receive(ctx, time.Time{})
 		if err != nil {
 			return fmt.Errorf("reading lines: %w", err)
 		}
-		for _, line := range splitter.Split(data) {
+		for _, line := range input.Split(data) {
 			l.handle(line)
 		}
 	}
@@ -103,7 +103,7 @@ type lineHandler struct {
 	noValuesSince time.Time // zero after a line with values
 }
 
-func (l *lineHandler) handle(line textline.Line) {
+func (l *lineHandler) handle(line line) {
 	if line.Err != nil {
 		l.emit(drivers.Sample{}, line.Err)
 		return

@@ -13,7 +13,6 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
 	"roomgate/drivers/internal/serialtest"
-	"roomgate/drivers/internal/textline"
 )
 
 // board is a device on a wire, and what its stream has given.
@@ -139,9 +138,9 @@ func TestTheTailOfALongLineIsNoValue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBoard(t, nil, "co2")
 		b.stream(t.Context())
-		b.print("\n" + strings.Repeat(" co2=1", textline.MaxLength) + "\nco2=612\n")
+		b.print("\n" + strings.Repeat(" co2=1", maxLength) + "\nco2=612\n")
 		b.want(t, "co2=612")
-		if !slices.Equal(b.errs, []error{textline.ErrTooLong}) {
+		if !slices.Equal(b.errs, []error{errTooLong}) {
 			t.Errorf("reported %v", b.errs)
 		}
 	})
@@ -187,7 +186,7 @@ func FuzzDecode(f *testing.F) {
 		if withColumns {
 			d.columns = d.wanted
 		}
-		for _, line := range new(textline.Splitter).Split(input) {
+		for _, line := range new(splitter).Split(input) {
 			values, _ := d.decode(line)
 			for _, value := range values {
 				if line.Partial || math.IsNaN(value.Number) || math.IsInf(value.Number, 0) {

@@ -1,8 +1,4 @@
-// Package textline takes apart what a microcontroller prints: lines of
-// key=value pairs, of CSV or of JSON.
-//
-// Such lines have no checksum, so a digit that changes on the wire goes unnoticed.
-package textline
+package lines
 
 import (
 	"fmt"
@@ -14,20 +10,20 @@ import (
 
 	"github.com/tidwall/gjson"
 
-"roomgate/gateway/platform/table"
+	"roomgate/gateway/platform/table"
 )
 
 // failedFloats are how boards print a float that is no number, each before
 // any that it contains.
 var failedFloats = []string{"-nan", "nan", "NaN", "-inf", "inf", "-Infinity", "Infinity", "ovf"}
 
-// IsText reports whether line is free of the bytes that noise or a wrong baud rate leave.
-func IsText(line string) bool {
+// isText reports whether line is free of the bytes that noise or a wrong baud rate leave.
+func isText(line string) bool {
 	return utf8.ValidString(line) && !strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) })
 }
 
-// Number reads a finite decimal number.
-func Number(text string) (float64, error) {
+// parseNumber reads a finite decimal number.
+func parseNumber(text string) (float64, error) {
 	// ParseFloat alone would also take nan, inf and hexadecimal.
 	if strings.Trim(text, "0123456789+-.eE") == "" {
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
@@ -40,27 +36,27 @@ func Number(text string) (float64, error) {
 	return 0, fmt.Errorf("%.40q is not a number; have the board print digits with a decimal point, and no unit attached", text)
 }
 
-// IsNumeric reports whether text is a number, or a board's attempt at one.
-func IsNumeric(text string) bool {
-	_, err := Number(text)
+// isNumeric reports whether text is a number, or a board's attempt at one.
+func isNumeric(text string) bool {
+	_, err := parseNumber(text)
 	return err == nil || isFailedFloat(text)
 }
 
 func isFailedFloat(text string) bool { return text == "null" || slices.Contains(failedFloats, text) }
 
-// Pair is a name and the text of its value.
-type Pair struct{ Name, Value string }
+// pair is a name and the text of its value.
+type pair struct{ Name, Value string }
 
-// Pairs reads "co2=612 temp=21.5" and "co2: 612 ppm, temp: 21.5". It returns
+// parsePairs reads "co2=612 temp=21.5" and "co2: 612 ppm, temp: 21.5". It returns
 // nil for a sentence that merely holds a pair.
-func Pairs(line string) []Pair {
-	var pairs []Pair
+func parsePairs(line string) []pair {
+	var pairs []pair
 	unitMayFollow := false
 	for _, word := range words(line) {
 		sign, last := strings.IndexAny(word, "=:"), len(pairs)-1
 		switch {
-		case sign > 0 && IsName(word[:sign]):
-			pairs = append(pairs, Pair{word[:sign], word[sign+1:]})
+		case sign > 0 && isName(word[:sign]):
+			pairs = append(pairs, pair{word[:sign], word[sign+1:]})
 			unitMayFollow = true
 		case last >= 0 && pairs[last].Value == "":
 			pairs[last].Value = word
@@ -88,14 +84,14 @@ func words(line string) []string {
 
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
-// IsName reports whether text can be a key or a column's name.
-func IsName(text string) bool {
+// isName reports whether text can be a key or a column's name.
+func isName(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	return (unicode.IsLetter(first) || first == '_') && !isFailedFloat(text)
 }
 
-// Cells cuts a line of CSV at tabs, or else semicolons, or else commas.
-func Cells(line string) []string {
+// splitCells cuts a line of CSV at tabs, or else semicolons, or else commas.
+func splitCells(line string) []string {
 	separator := ','
 	if strings.Contains(line, "\t") {
 		separator = '\t'
@@ -109,17 +105,17 @@ func Cells(line string) []string {
 	return cells
 }
 
-// Object is a line of JSON.
-type Object string
+// object is a line of JSON.
+type object string
 
-// ParseObject reads a JSON object. It takes a bare nan as null, so that one
+// parseObject reads a JSON object. It takes a bare nan as null, so that one
 // failed sensor does not cost a board's other values.
-func ParseObject(line string) (Object, bool) {
+func parseObject(line string) (object, bool) {
 	if !strings.HasPrefix(line, "{") {
 		return "", false
 	}
 	if gjson.Valid(line) {
-		return Object(line), true
+		return object(line), true
 	}
 	parts := strings.Split(line, `"`)
 	for i := 0; i < len(parts); i += 2 { // those outside strings
@@ -128,11 +124,11 @@ func ParseObject(line string) (Object, bool) {
 		}
 	}
 	line = strings.Join(parts, `"`)
-	return Object(line), gjson.Valid(line)
+	return object(line), gjson.Valid(line)
 }
 
 // Get returns the text of the value at a path such as "air.co2".
-func (o Object) Get(path string) (string, bool) {
+func (o object) Get(path string) (string, bool) {
 	switch value := gjson.Get(string(o), path); value.Type {
 	case gjson.True:
 		return "1", true
@@ -146,10 +142,10 @@ func (o Object) Get(path string) (string, bool) {
 }
 
 // Pairs returns the object's own members.
-func (o Object) Pairs() []Pair {
-	var pairs []Pair
+func (o object) Pairs() []pair {
+	var pairs []pair
 	gjson.Parse(string(o)).ForEach(func(name, value gjson.Result) bool {
-		pairs = append(pairs, Pair{gjson.Escape(name.Str), value.Raw})
+		pairs = append(pairs, pair{gjson.Escape(name.Str), value.Raw})
 		return true
 	})
 	return pairs

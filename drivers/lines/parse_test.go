@@ -1,4 +1,4 @@
-package textline
+package lines
 
 import (
 	"bytes"
@@ -10,13 +10,13 @@ import (
 
 func TestNumber(t *testing.T) {
 	for text, want := range map[string]float64{"21.50": 21.5, "-3": -3, "+.5": 0.5, "1.2e3": 1200, "007": 7} {
-		if got, err := Number(text); got != want || err != nil {
-			t.Errorf("Number(%q) = %v, %v", text, got, err)
+		if got, err := parseNumber(text); got != want || err != nil {
+			t.Errorf("parseNumber(%q) = %v, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"", "nan", "NAN", "inf", "+Inf", "ovf", "21,5", "1e999", "0x1p4", "1_0", "21.5C", "-"} {
-		if got, err := Number(text); err == nil {
-			t.Errorf("Number(%q) = %v", text, got)
+		if got, err := parseNumber(text); err == nil {
+			t.Errorf("parseNumber(%q) = %v", text, got)
 		}
 	}
 }
@@ -32,8 +32,8 @@ func TestPairs(t *testing.T) {
 		"co2: 3 retries left":          "[]",
 		"2026-03-02T09:15:00,612,21.5": "[]",
 	} {
-		if got := fmt.Sprint(Pairs(line)); got != want {
-			t.Errorf("Pairs(%q) = %s, want %s", line, got, want)
+		if got := fmt.Sprint(parsePairs(line)); got != want {
+			t.Errorf("parsePairs(%q) = %s, want %s", line, got, want)
 		}
 	}
 }
@@ -42,23 +42,23 @@ func FuzzNumber(f *testing.F) {
 	f.Add("21.5")
 	f.Add("1e400")
 	f.Fuzz(func(t *testing.T, text string) {
-		if number, err := Number(text); err == nil && (math.IsNaN(number) || math.IsInf(number, 0)) {
-			t.Errorf("Number(%q) = %v", text, number)
+		if number, err := parseNumber(text); err == nil && (math.IsNaN(number) || math.IsInf(number, 0)) {
+			t.Errorf("parseNumber(%q) = %v", text, number)
 		}
 	})
 }
 
 func FuzzSplitIgnoresHowInputArrives(f *testing.F) {
 	f.Add([]byte("50\r\n1250\r\n\n 7 \r8"), 3)
-	f.Add(append(bytes.Repeat([]byte("9"), MaxLength+1), "\n1\n"...), MaxLength)
+	f.Add(append(bytes.Repeat([]byte("9"), maxLength+1), "\n1\n"...), maxLength)
 	f.Fuzz(func(t *testing.T, input []byte, cut int) {
 		cut = min(max(cut, 0), len(input))
-		var whole, pieces Splitter
+		var whole, pieces splitter
 		want := whole.Split(input)
 		if got := append(pieces.Split(input[:cut]), pieces.Split(input[cut:])...); !slices.Equal(got, want) {
 			t.Errorf("cut at %d: %v, want %v", cut, got, want)
 		}
-		if len(whole.pending) > MaxLength {
+		if len(whole.pending) > maxLength {
 			t.Errorf("holds %d bytes", len(whole.pending))
 		}
 	})
