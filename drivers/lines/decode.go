@@ -33,7 +33,7 @@ func (d *decoder) decode(line line) ([]drivers.Value, error) {
 		return d.row(line.Text, cells, d.columns)
 	}
 	if object, ok := parseObject(line.Text); ok {
-		return d.pick(line.Text, object.Get)
+		return d.pick(line.Text, func(path string) (string, bool) { return textOf(object.Get(path)) })
 	}
 	if pairs := parsePairs(line.Text); pairs != nil {
 		return d.pick(line.Text, func(name string) (string, bool) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"roomgate/drivers"
 )
 
@@ -17,7 +19,10 @@ func identify(input []byte) (finding drivers.Finding) {
 		}
 		pairs, cells := parsePairs(line.Text), splitCells(line.Text)
 		if object, ok := parseObject(line.Text); ok {
-			pairs = object.Pairs()
+			pairs = nil
+			for key, value := range object.ForEach {
+				pairs = append(pairs, pair{gjson.Escape(key.Str), value.Raw})
+			}
 		}
 		var found []string
 		switch {
@@ -36,10 +41,8 @@ func identify(input []byte) (finding drivers.Finding) {
 }
 
 func columnKeys(header, cells []string) []string {
-	var (
-		names []string
-		pairs []pair
-	)
+	var names []string
+	var pairs []pair
 	for i, cell := range cells {
 		name := fmt.Sprintf("column%d", i+1)
 		if len(header) == len(cells) && isName(header[i]) && slices.Index(header, header[i]) == i {

@@ -84,39 +84,27 @@ func (d *device) Stream(ctx context.Context, _ drivers.Clock, emit func(drivers.
 	turn.Discard(ctx) // It would be stamped with the time of now.
 
 	var input splitter
-	l := lineHandler{decoder: decoder{wanted: d.wanted, columns: d.columns}, emit: emit}
+	decoder := decoder{wanted: d.wanted, columns: d.columns}
+	var noValuesSince time.Time // tells boot messages from a board that never prints what is wanted
 	for {
 		data, err := turn.Receive(ctx, time.Time{})
 		if err != nil {
 			return fmt.Errorf("reading lines: %w", err)
 		}
 		for _, line := range input.Split(data) {
-			l.handle(line)
+			values, err := decoder.decode(line)
+			switch {
+			case line.Err != nil:
+				emit(drivers.Sample{}, line.Err)
+			case len(values) > 0:
+				noValuesSince = time.Time{}
+				emit(drivers.Sample{Values: values}, nil)
+			case err == nil:
+			case noValuesSince.IsZero():
+				noValuesSince = time.Now()
+			case time.Since(noValuesSince) > bootTime:
+				emit(drivers.Sample{}, err)
+			}
 		}
-	}
-}
-
-// lineHandler tells boot messages from a board that never prints what is wanted.
-type lineHandler struct {
-	decoder       decoder
-	emit          func(drivers.Sample, error)
-	noValuesSince time.Time // zero after a line with values
-}
-
-func (l *lineHandler) handle(line line) {
-	if line.Err != nil {
-		l.emit(drivers.Sample{}, line.Err)
-		return
-	}
-	values, err := l.decoder.decode(line)
-	switch {
-	case len(values) > 0:
-		l.noValuesSince = time.Time{}
-		l.emit(drivers.Sample{Values: values}, nil)
-	case err == nil:
-	case l.noValuesSince.IsZero():
-		l.noValuesSince = time.Now()
-	case time.Since(l.noValuesSince) > bootTime:
-		l.emit(drivers.Sample{}, err)
 	}
 }

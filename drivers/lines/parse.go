@@ -105,48 +105,31 @@ func splitCells(line string) []string {
 	return cells
 }
 
-// object is a line of JSON.
-type object string
-
 // parseObject reads a JSON object. It takes a bare nan as null, so that one
 // failed sensor does not cost a board's other values.
-func parseObject(line string) (object, bool) {
+func parseObject(line string) (gjson.Result, bool) {
 	if !strings.HasPrefix(line, "{") {
-		return "", false
+		return gjson.Result{}, false
 	}
-	if gjson.Valid(line) {
-		return object(line), true
-	}
-	parts := strings.Split(line, `"`)
-	for i := 0; i < len(parts); i += 2 { // those outside strings
-		for _, word := range failedFloats {
-			parts[i] = strings.ReplaceAll(parts[i], word, "null")
+	if !gjson.Valid(line) {
+		parts := strings.Split(line, `"`)
+		for i := 0; i < len(parts); i += 2 { // those outside strings
+			for _, word := range failedFloats {
+				parts[i] = strings.ReplaceAll(parts[i], word, "null")
+			}
 		}
+		line = strings.Join(parts, `"`)
 	}
-	line = strings.Join(parts, `"`)
-	return object(line), gjson.Valid(line)
+	return gjson.Parse(line), gjson.Valid(line)
 }
 
-// Get returns the text of the value at a path such as "air.co2".
-func (o object) Get(path string) (string, bool) {
-	switch value := gjson.Get(string(o), path); value.Type {
-	case gjson.True:
-		return "1", true
-	case gjson.False:
-		return "0", true
-	case gjson.String:
+// textOf returns a JSON value as a board would print it elsewhere.
+func textOf(value gjson.Result) (text string, exists bool) {
+	switch {
+	case value.IsBool():
+		return strconv.FormatInt(value.Int(), 10), true
+	case value.Type == gjson.String:
 		return value.Str, true
-	default:
-		return value.Raw, value.Exists()
 	}
-}
-
-// Pairs returns the object's own members.
-func (o object) Pairs() []pair {
-	var pairs []pair
-	gjson.Parse(string(o)).ForEach(func(name, value gjson.Result) bool {
-		pairs = append(pairs, pair{gjson.Escape(name.Str), value.Raw})
-		return true
-	})
-	return pairs
+	return value.Raw, value.Exists()
 }

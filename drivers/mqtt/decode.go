@@ -45,15 +45,15 @@ func (d *device) decode(payload []byte) ([]drivers.Sample, error) {
 		if !ok {
 			return nil, fmt.Errorf("expected a list at %q, got %s; check batch", d.batch, excerpt(body))
 		}
-		return d.decodeBatch(items, unitsIn(root, units{}))
+		return d.decodeBatch(items, root)
 	}
 	if items, ok := root.value.([]any); ok && !d.indexesList(root) {
 		if d.stamp == "" {
 			return nil, fmt.Errorf("expected one reading, got the list %s; set time to read a batch", excerpt(body))
 		}
-		return d.decodeBatch(items, units{})
+		return d.decodeBatch(items, root)
 	}
-	sample, err := d.decodeObject(root, units{})
+	sample, err := d.decodeObject(root, root)
 	switch {
 	case err == nil:
 		return []drivers.Sample{sample}, nil
@@ -92,14 +92,14 @@ func (d *device) indexesList(root node) bool {
 
 // decodeBatch keeps the good items. A bad one becomes values with its error,
 // so that it is counted.
-func (d *device) decodeBatch(items []any, outer units) ([]drivers.Sample, error) {
+func (d *device) decodeBatch(items []any, root node) ([]drivers.Sample, error) {
 	if len(items) > maxBatch {
 		return nil, fmt.Errorf("expected at most %d items in a batch; send smaller ones", maxBatch)
 	}
 	var samples []drivers.Sample
 	var problems []error
 	for i, item := range items {
-		sample, err := d.decodeObject(node{value: item}, outer)
+		sample, err := d.decodeObject(node{value: item}, root)
 		if err != nil {
 			err = fmt.Errorf("item %d: %w", i+1, err)
 			sample, problems = d.refused(sample, err), append(problems, err)
@@ -124,10 +124,10 @@ func (d *device) refused(sample drivers.Sample, err error) drivers.Sample {
 
 // decodeObject reads one reading. If its stamp fails, the values come back
 // beside the error.
-func (d *device) decodeObject(object node, outer units) (sample drivers.Sample, err error) {
+func (d *device) decodeObject(object, root node) (sample drivers.Sample, err error) {
 	for _, field := range d.fields {
 		if found, ok := field.in(object); ok {
-			value := drivers.Value{Channel: drivers.ChannelName(field), Unit: outer.of(field, object)}
+			value := drivers.Value{Channel: drivers.ChannelName(field), Unit: unitOf(field, object, root)}
 			value.Number, value.Err = parseNumber(found.text())
 			if value.Err != nil {
 				value.Err = fmt.Errorf("at %q: %w", field, value.Err)

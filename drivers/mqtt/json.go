@@ -80,6 +80,33 @@ func (n node) child(key string) (node, bool) {
 	return node{}, false
 }
 
+func (n node) stringAt(key string) string {
+	member, _ := n.child(key)
+	text, _ := member.value.(string)
+	return text
+}
+
+// path is keys and list indexes joined by dots. No character is special: a
+// dot may as well be part of a key, as in "pm2.5".
+type path string
+
+// in returns the value that p leads to.
+func (p path) in(parent node) (node, bool) {
+	for i := range len(p) {
+		if p[i] != '.' {
+			continue
+		}
+		if child, ok := parent.child(string(p[:i])); ok {
+			if found, ok := p[i+1:].in(child); ok {
+				return found, true
+			}
+		}
+	}
+	return parent.child(string(p))
+}
+
+func (p path) lastKey() string { return string(p[strings.LastIndexByte(string(p), '.')+1:]) }
+
 func nestedTooDeep(text string) bool {
 	depth, inString := 0, false
 	for i := 0; i < len(text) && depth <= maxDepth; i++ {

@@ -53,6 +53,16 @@ func configure(setup drivers.Setup) drivers.Device {
 	return d
 }
 
+func checkPath(settings drivers.Settings, key, text string) path {
+	if text == "" {
+		settings.Reject(key, `is empty; write the keys that lead to the field, joined by dots, as in "object.co2"`)
+	} else if plain, ok := strings.CutPrefix(text, "$."); ok {
+		settings.Reject(key, "is JSONPath; write only keys and list indexes joined by dots, as in %q",
+			strings.NewReplacer("[", ".", "]", "").Replace(plain))
+	}
+	return path(text)
+}
+
 func (d *device) Topic() string { return d.topic }
 
 func (d *device) Channels() []drivers.Channel {

@@ -90,6 +90,7 @@ func readTop(file *table.File, separator rune) (rows []table.Row, err error) {
 		if err != nil {
 			return rows, err
 		}
+		row.Cells = slices.Clone(row.Cells)
 		rows = append(rows, row)
 		for _, c := range row.Cells {
 			size += len(c) + 8 // Empty cells take memory too.
@@ -150,8 +151,8 @@ func (h *header) isHeader(row table.Row) bool {
 func (h *header) describe(rows []table.Row, at int) {
 	row, below := rows[at], rows[at+1:]
 	h.line, h.lastLine, h.titles, h.texts = row.Line, row.Line, rows[:at], row.Filled()
-	for i, name := range row.Cells {
-		h.columns = append(h.columns, column{index: i, name: name})
+	for _, name := range row.Cells {
+		h.columns = append(h.columns, column{name: name})
 	}
 	if at > 0 && rows[at-1].Line == row.Line-1 && len(rows[at-1].Cells) == len(row.Cells) {
 		h.addGroupNames(rows[at-1].Cells)
@@ -165,9 +166,9 @@ func (h *header) describe(rows []table.Row, at int) {
 	h.sample = slices.Clone(below[:min(len(below), sampleRows)])
 	if h.hasRowNames(first(h.timeColumns(row))) {
 		h.columns = slices.Insert(h.columns, 0, column{})
-		for i := range h.columns {
-			h.columns[i].index = i
-		}
+	}
+	for i := range h.columns {
+		h.columns[i].index = i
 	}
 	h.addLegend()
 	last := len(h.columns) - 1

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"roomgate/gateway/platform/text"
@@ -100,6 +101,7 @@ type parser struct {
 	buffer    *bufio.Reader
 	csv       *csv.Reader
 	separator string
+	cells     []string
 }
 
 func newParser(separator rune) *parser {
@@ -117,7 +119,8 @@ var errOpenQuote = errors.New("a quote is not closed")
 // quoted cell alone; one that it still refuses is kept as it was written.
 func (p *parser) split(record string) (cells []string, err error) {
 	if !strings.Contains(record, `"`) { // The cells are the same, and a replay takes an eighth less time.
-		return strings.Split(record, p.separator), nil
+		p.cells = slices.AppendSeq(p.cells[:0], strings.SplitSeq(record, p.separator))
+		return p.cells, nil
 	}
 	if cells, err := p.parse(record); err == nil {
 		return cells, nil

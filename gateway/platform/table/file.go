@@ -7,6 +7,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,10 +50,7 @@ func Open(path string, encoding text.Encoding) (*File, error) {
 		return inspect(&File{content: open, size: info.Size(), open: open, encoding: encoding})
 	}
 	defer open.Close()
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
+	if err == nil && info.IsDir() {
 		return nil, errors.New("is a folder; name the files in it")
 	}
 	return Copy(open, encoding)
@@ -96,18 +94,12 @@ func (f *File) spool(pipe io.Reader) (err error) {
 
 // Close releases the file.
 func (f *File) Close() {
-	if f.open != nil {
-		_ = f.open.Close() // Nothing in it needs to last.
-	}
+	_ = f.open.Close() // Nothing in it needs to last, and nil does no harm.
 }
 
 func inspect(f *File) (*File, error) {
-	head := make([]byte, min(f.size, headBytes))
-	_, err := io.ReadFull(io.NewSectionReader(f.content, 0, f.size), head)
-	if err == nil {
-		err = f.checkFormat(head)
-	}
-	if err != nil {
+	head, err := io.ReadAll(io.NewSectionReader(f.content, 0, min(f.size, headBytes)))
+	if err := cmp.Or(err, f.checkFormat(head)); err != nil {
 		f.Close()
 		return nil, err
 	}

@@ -3,13 +3,15 @@ package table
 import (
 	"strings"
 	"unicode"
+
+	"roomgate/gateway/platform/table/cell"
 )
 
 // Row is one record of a table.
 type Row struct {
 	// Line is where it begins, counted from 1.
 	Line int
-	// Cells have no quotes, and have been through Clean.
+	// Cells have no quotes, and have been through Clean. The next row reuses the slice.
 	Cells []string
 	// Progress is about how much of the file has been read, from 0 to 1.
 	Progress float64
@@ -68,3 +70,20 @@ func plain(r rune) rune {
 	}
 	return r
 }
+
+// TextPrefix before a name makes a spreadsheet take it for text.
+const TextPrefix = "'"
+
+// Escape adds TextPrefix to a name that a spreadsheet would take for a number,
+// a date, a truth value or a formula.
+func Escape(name string) string {
+	word := strings.ToLower(strings.TrimRight(name, "0123456789-"))
+	isBoolean := word == "true" || word == "false" || word == "wahr" || word == "falsch"
+	if strings.IndexAny(name, "=+-@0123456789") == 0 || isBoolean || cell.Month(word) > 0 {
+		return TextPrefix + name
+	}
+	return name
+}
+
+// Unescape undoes Escape.
+func Unescape(name string) string { return strings.TrimPrefix(name, TextPrefix) }

@@ -34,23 +34,15 @@ type Meaning struct {
 }
 
 var (
-	keywords = func() map[string]record.Quantity {
-		byWord := map[string]record.Quantity{}
-		for q, words := range map[record.Quantity]string{
-			record.CO2:               "co2 carbondioxide kohlendioxid",
-			record.Temperature:       "temperature temp tmp temperatur temperatura raumtemperatur lufttemperatur rmt znt roomtemp zonetemp spacetemp",
-			record.SupplyTemperature: "sat dat zulufttemperatur supplytemperature supplytemp",
-			record.AirFlow:           "flow airflow volumenstrom luftmenge zuluftvolumenstrom",
-			record.Humidity:          "humidity hum humid rh feuchte feuchtigkeit luftfeuchte luftfeuchtigkeit",
-			record.Damper:            "damper dmpr dpr klappe klappenstellung",
-			record.Pressure:          "pressure luftdruck",
-		} {
-			for word := range setOf(words) {
-				byWord[word] = q
-			}
-		}
-		return byWord
-	}()
+	keywords = byWord(map[record.Quantity]string{
+		record.CO2:               "co2 carbondioxide kohlendioxid",
+		record.Temperature:       "temperature temp tmp temperatur temperatura raumtemperatur lufttemperatur rmt znt roomtemp zonetemp spacetemp",
+		record.SupplyTemperature: "sat dat zulufttemperatur supplytemperature supplytemp",
+		record.AirFlow:           "flow airflow volumenstrom luftmenge zuluftvolumenstrom",
+		record.Humidity:          "humidity hum humid rh feuchte feuchtigkeit luftfeuchte luftfeuchtigkeit",
+		record.Damper:            "damper dmpr dpr klappe klappenstellung",
+		record.Pressure:          "pressure luftdruck",
+	})
 
 	filler = setOf("indoor inside room rm zone zn space air ambient relative rel sensor value level concentration avg average mean " +
 		"position pos feedback actual current measured reading present atmospheric barometric volume raum innen gehalt konzentration of")
@@ -147,9 +139,6 @@ func isHeadCount(words []string) bool {
 }
 
 func isBookkeeping(words []string) bool {
-	if len(words) == 0 {
-		return false
-	}
-	return words[len(words)-1] == "id" ||
-		!slices.ContainsFunc(words, func(w string) bool { return !bookkeeping[w] && !isNumber(w) && w != "of" })
+	isOther := func(w string) bool { return !bookkeeping[w] && !isNumber(w) && w != "of" }
+	return len(words) > 0 && (words[len(words)-1] == "id" || !slices.ContainsFunc(words, isOther))
 }

@@ -10,18 +10,13 @@ import (
 // units also holds units that no quantity converts from: a column in one of
 // them must not be taken as if it had none.
 var units = func() map[string]drivers.Unit {
-	bySpelling := map[string]drivers.Unit{}
-	for unit, spellings := range map[drivers.Unit]string{
+	bySpelling := byWord(map[drivers.Unit]string{
 		"°C": "c °c degc degreec degreesc celsius degreescelsius gradc ℃", "K": "k kelvin",
 		"°F":  "f °f degf degreef degreesf fahrenheit degreesfahrenheit ℉",
 		"ppm": "ppm ppmv partspermillion", "%": "% %rh rh% %rf %open percent pct",
 		"m³/h": "m3/h m3h m3/hr m3ph cmh", "m³/s": "m3/s m3s", "L/s": "l/s ls lps", "cfm": "cfm ft3/min",
 		"hPa": "hpa mbar", "Pa": "pa", "kPa": "kpa", "count": "count people persons",
-	} {
-		for spelling := range strings.FieldsSeq(spellings) {
-			bySpelling[spelling] = unit
-		}
-	}
+	})
 	for unit := range strings.FieldsSeq("ppb lux lx dB dBA dBm V mV mA W kW Wh kWh Hz rpm m/s km/h mph mm psi bar inHg mmHg " +
 		"inH2O inwc gpm L/min L/h m³/min g/kg g/m³ mg/m³ µg/m³ ug/m³ W/m² Bq/m³") {
 		bySpelling[unitKey(unit)] = drivers.Unit(unit)

@@ -20,12 +20,17 @@ func pattern(expression string) func() *regexp.Regexp {
 // set is a set of words.
 type set map[string]bool
 
-func setOf(words string) set {
-	s := set{}
-	for word := range strings.FieldsSeq(words) {
-		s[word] = true
+func setOf(words string) set { return byWord(map[bool]string{true: words}) }
+
+// byWord turns a table of meanings, each with its words, round.
+func byWord[Meaning comparable](table map[Meaning]string) map[string]Meaning {
+	meanings := map[string]Meaning{}
+	for meaning, words := range table {
+		for word := range strings.FieldsSeq(words) {
+			meanings[word] = meaning
+		}
 	}
-	return s
+	return meanings
 }
 
 func (s set) hasAny(words []string) bool {
@@ -49,33 +54,23 @@ var phrases = map[[2]string]string{
 
 // split returns the lower-case words and numbers of "Room210_airTemp".
 func split(name string) (words []string) {
-	var word []rune
-	end := func() {
-		if len(word) == 0 {
-			return
-		}
-		next := strings.ToLower(string(word))
-		for len(words) > 0 && phrases[[2]string{words[len(words)-1], next}] != "" {
-			words, next = words[:len(words)-1], phrases[[2]string{words[len(words)-1], next}]
-		}
-		words, word = append(words, next), word[:0]
-	}
+	var spaced []rune
+	previous := ' '
 	for _, r := range Unaccent(name) {
 		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			end()
-			continue
+			r = ' '
+		} else if unicode.IsDigit(previous) != unicode.IsDigit(r) || unicode.IsLower(previous) && unicode.IsUpper(r) {
+			spaced = append(spaced, ' ')
 		}
-		if len(word) > 0 && startsWord(word[len(word)-1], r) {
-			end()
-		}
-		word = append(word, r)
+		spaced, previous = append(spaced, unicode.ToLower(r)), r
 	}
-	end()
+	for word := range strings.FieldsSeq(string(spaced)) {
+		for len(words) > 0 && phrases[[2]string{words[len(words)-1], word}] != "" {
+			words, word = words[:len(words)-1], phrases[[2]string{words[len(words)-1], word}]
+		}
+		words = append(words, word)
+	}
 	return words
-}
-
-func startsWord(previous, r rune) bool {
-	return unicode.IsDigit(previous) != unicode.IsDigit(r) || unicode.IsLower(previous) && unicode.IsUpper(r)
 }
 
 // Unaccent returns text with the plain letters for Western Europe's accented ones.

@@ -2,7 +2,6 @@ package packed
 
 import (
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -13,17 +12,22 @@ import (
 // is renumbered as ranks[n].
 func (l *List) All(ranks []int) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		var runs cursors
+		var cursors []*cursor // sorted, with the earliest reading last
 		for _, run := range l.runs {
-			c := &cursor{run: run}
-			c.advance(ranks)
-			heap.Push(&runs, c)
+			c := &cursor{run: run, ranks: ranks}
+			c.advance()
+			cursors = insert(cursors, c)
 		}
 		var instant []Reading // those of one arrival and time
-		for len(runs) > 0 {
-			instant = append(instant[:0], runs.next(ranks))
-			for len(runs) > 0 && compareTimes(runs[0].current, instant[0]) == 0 {
-				instant = append(instant, runs.next(ranks))
+		for len(cursors) > 0 {
+			c := cursors[len(cursors)-1]
+			instant, cursors = append(instant, c.current), cursors[:len(cursors)-1]
+			if c.at < len(c.run) {
+				c.advance()
+				cursors = insert(cursors, c)
+			}
+			if len(cursors) > 0 && compareTimes(cursors[len(cursors)-1].current, instant[0]) == 0 {
+				continue
 			}
 			slices.SortFunc(instant, compareSeries)
 			for _, r := range instant {
@@ -31,8 +35,17 @@ func (l *List) All(ranks []int) iter.Seq[Reading] {
 					return
 				}
 			}
+			instant = instant[:0]
 		}
 	}
+}
+
+func insert(cursors []*cursor, c *cursor) []*cursor {
+	if len(cursors) == 0 || compareTimes(c.current, cursors[len(cursors)-1].current) <= 0 {
+		return append(cursors, c) // In a sorted file, one run stays the earliest.
+	}
+	i, _ := slices.BinarySearchFunc(cursors, c, func(a, b *cursor) int { return compareTimes(b.current, a.current) })
+	return slices.Insert(cursors, i, c)
 }
 
 func compareSeries(a, b Reading) int {
@@ -47,12 +60,13 @@ type cursor struct {
 	current Reading
 	run     []byte
 	at      int
+	ranks   []int
 }
 
-func (c *cursor) advance(ranks []int) {
+func (c *cursor) advance() {
 	c.current.Arrival += c.duration()
 	c.current.Time = c.current.Arrival - c.duration()
-	c.current.Series = ranks[c.number()]
+	c.current.Series = c.ranks[c.number()]
 	if doubled := c.number(); doubled != rawValue {
 		c.current.Value = float64(doubled/2) / valueScale
 		return
@@ -74,31 +88,4 @@ func (c *cursor) number() int64 {
 	number, length := binary.Varint(c.run[c.at:])
 	c.at += length
 	return number
-}
-
-// cursors is a heap with the earliest reading on top.
-type cursors []*cursor
-
-// next takes the earliest reading.
-func (h *cursors) next(ranks []int) Reading {
-	top := (*h)[0]
-	r := top.current
-	if top.at == len(top.run) {
-		heap.Pop(h)
-	} else {
-		top.advance(ranks)
-		heap.Fix(h, 0)
-	}
-	return r
-}
-
-func (h cursors) Len() int           { return len(h) }
-func (h cursors) Less(i, j int) bool { return compareTimes(h[i].current, h[j].current) < 0 }
-func (h cursors) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *cursors) Push(c any)        { *h = append(*h, c.(*cursor)) }
-
-func (h *cursors) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
