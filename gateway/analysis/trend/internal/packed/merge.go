@@ -6,27 +6,25 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sort"
 )
 
 // All yields the readings by arrival, then time, series and value. Series n
 // is renumbered as ranks[n].
 func (l *List) All(ranks []int) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
-		var cursors []*cursor // sorted, with the earliest reading last
-		for _, run := range l.runs {
-			c := &cursor{run: run, ranks: ranks}
-			c.advance()
-			cursors = insert(cursors, c)
+		cursors := make([]cursor, len(l.runs))
+		var order []int32
+		for i, run := range l.runs {
+			cursors[i] = cursor{run: run, ranks: ranks}
+			order = advance(cursors, order, int32(i))
 		}
 		var instant []Reading // those of one arrival and time
-		for len(cursors) > 0 {
-			c := cursors[len(cursors)-1]
-			instant, cursors = append(instant, c.current), cursors[:len(cursors)-1]
-			if c.at < len(c.run) {
-				c.advance()
-				cursors = insert(cursors, c)
-			}
-			if len(cursors) > 0 && compareTimes(cursors[len(cursors)-1].current, instant[0]) == 0 {
+		for len(order) > 0 {
+			i := order[len(order)-1]
+			instant = append(instant, cursors[i].current)
+			order = advance(cursors, order[:len(order)-1], i)
+			if len(order) > 0 && compareTimes(cursors[order[len(order)-1]].current, instant[0]) == 0 {
 				continue
 			}
 			slices.SortFunc(instant, compareSeries)
@@ -40,12 +38,19 @@ func (l *List) All(ranks []int) iter.Seq[Reading] {
 	}
 }
 
-func insert(cursors []*cursor, c *cursor) []*cursor {
-	if len(cursors) == 0 || compareTimes(c.current, cursors[len(cursors)-1].current) <= 0 {
-		return append(cursors, c) // In a sorted file, one run stays the earliest.
+// advance moves cursor i on, and puts it in order unless its run has ended.
+// The order has the cursor with the earliest reading last.
+func advance(cursors []cursor, order []int32, i int32) []int32 {
+	c := &cursors[i]
+	if c.at == len(c.run) {
+		return order
 	}
-	i, _ := slices.BinarySearchFunc(cursors, c, func(a, b *cursor) int { return compareTimes(b.current, a.current) })
-	return slices.Insert(cursors, i, c)
+	c.next()
+	isEarlier := func(place int) bool { return compareTimes(cursors[order[place]].current, c.current) < 0 }
+	if len(order) == 0 || !isEarlier(len(order)-1) {
+		return append(order, i) // In a sorted file, one run stays the earliest.
+	}
+	return slices.Insert(order, sort.Search(len(order), isEarlier), i)
 }
 
 func compareSeries(a, b Reading) int {
@@ -63,7 +68,7 @@ type cursor struct {
 	ranks   []int
 }
 
-func (c *cursor) advance() {
+func (c *cursor) next() {
 	c.current.Arrival += c.duration()
 	c.current.Time = c.current.Arrival - c.duration()
 	c.current.Series = c.ranks[c.number()]
