@@ -14,15 +14,15 @@ import (
 // Most columns can be ignored without harm. The checks here are for those
 // that change what the other columns mean.
 
-// checkOneTime refuses "Time,CO2,Time,Temp", whose values each have their own stamps.
+// checkOneTime refuses "Time,CO2,Time,Temp", whose values each have their own
+// stamps, unless --map names the one to take.
 func (r *reader) checkOneTime() error {
 	main := r.columns[r.time.date]
 	for _, i := range r.named(main.role) {
 		other := r.columns[i]
 		alike := main.role.Rank(other.name) == main.role.Rank(main.name) && r.statesZone(i) == r.statesZone(main.index)
-		if alike && max(i-main.index, main.index-i) > 1 && slices.ContainsFunc(r.sample, func(row table.Row) bool {
-			return isStamp(row.Cell(i)) && row.Cell(i) != row.Cell(main.index)
-		}) {
+		differs := func(row table.Row) bool { return isStamp(row.Cell(i)) && row.Cell(i) != row.Cell(main.index) }
+		if r.byRole[label.Time] == nil && alike && max(i-main.index, main.index-i) > 1 && slices.ContainsFunc(r.sample, differs) {
 			return cli.Usagef("columns %d and %d hold different times; put each with its values in a file of its own, or take one for all with %s",
 				main.index+1, i+1, Mapping{Quantity: "time", Column: main.number()}.flag())
 		}
@@ -53,11 +53,9 @@ func (r *reader) checkStampsAreWhole() error {
 // findOrigins finds the unread columns, such as "building" or "sensor", that
 // may tell apart what is read as one room.
 func (r *reader) findOrigins() {
-	for _, c := range r.columns {
-		if c.role == "" && !slices.Contains(r.numberColumns, c.index) && label.IsOrigin(c.name) {
-			r.origins = append(r.origins, c.index)
-		}
-	}
+	r.origins = r.columnsWhere(func(c column) bool {
+		return c.role == "" && !slices.Contains(r.numberColumns, c.index) && label.IsOrigin(c.name)
+	})
 }
 
 // checkOrigins notes it when f's rows come from more than one origin.

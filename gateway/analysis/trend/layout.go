@@ -1,27 +1,13 @@
 package trend
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/cli"
 )
-
-// layout is where a file of readings has what. A long file has a name column
-// that says what its one value column holds; a wide one has a column a source.
-type layout struct {
-	time, arrival     *stampColumn
-	name, value, unit int
-	// statuses holds the status columns of each value column, and under noColumn those of all.
-	statuses map[int][]int
-	origins  []int
-	// mapped is the columns that --map takes for a quantity, and byRole for a role.
-	mapped map[int]Mapping
-	byRole map[label.Role][]int
-}
-
-func (l *layout) isLong() bool { return l.name != noColumn }
 
 // findLayout gives the columns their roles. What --map names comes first.
 func (r *reader) findLayout() error {
@@ -83,19 +69,13 @@ func (r *reader) candidates(role label.Role) []int {
 func (r *reader) findTimes() (err error) {
 	arrival := r.take(first(r.candidates(label.Arrival)), label.Arrival)
 	r.time, err = r.findTime(r.candidates(label.Time), r.candidates(label.Date))
+	if err == nil && arrival != noColumn {
+		r.arrival, err = r.addStampColumn(arrival, noColumn, label.Arrival)
+	}
 	if err != nil {
 		return err
 	}
-	if arrival != noColumn {
-		r.arrival, err = r.addStampColumn(arrival, noColumn, label.Arrival)
-	}
-	if err == nil {
-		err = r.checkStampsAreWhole()
-	}
-	if err != nil || len(r.byRole[label.Time]) > 0 {
-		return err
-	}
-	return r.checkOneTime()
+	return cmp.Or(r.checkStampsAreWhole(), r.checkOneTime())
 }
 
 // looksWide tells "time,name,state,co2" from "time,name,value".

@@ -83,26 +83,19 @@ func (m Mapping) names(name string) bool {
 
 // mappedColumn returns the column that m means, or noColumn.
 func (s *sheet) mappedColumn(m Mapping) (int, error) {
-	var exact, loose []int
-	for i, c := range s.columns {
-		if m.Column == c.number() || slices.Contains(c.aliases(), m.Column) {
-			exact = append(exact, i)
-		} else if slices.ContainsFunc(c.aliases(), m.names) {
-			loose = append(loose, i)
-		}
+	found := s.columnsWhere(func(c column) bool { return m.Column == c.number() || slices.Contains(c.aliases(), m.Column) })
+	if len(found) == 0 {
+		found = s.columnsWhere(func(c column) bool { return slices.ContainsFunc(c.aliases(), m.names) })
 	}
-	if len(exact) == 0 {
-		exact = loose
-	}
-	switch len(exact) {
+	switch len(found) {
 	case 0:
 		return noColumn, nil
 	case 1:
 		s.into.usedMaps[m] = true
-		return exact[0], nil
+		return found[0], nil
 	}
-	byNumber := Mapping{m.Quantity, s.columns[exact[0]].number(), m.Unit}
-	return noColumn, cli.Usagef("%s fits columns %d and %d; name one by its number, as in %s", m.flag(), exact[0]+1, exact[1]+1, byNumber.flag())
+	byNumber := Mapping{m.Quantity, s.columns[found[0]].number(), m.Unit}
+	return noColumn, cli.Usagef("%s fits columns %d and %d; name one by its number, as in %s", m.flag(), found[0]+1, found[1]+1, byNumber.flag())
 }
 
 func (c column) number() string { return "#" + strconv.Itoa(c.index+1) }

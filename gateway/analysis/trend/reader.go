@@ -21,7 +21,16 @@ const (
 // reader reads one file of readings into a collector.
 type reader struct {
 	*sheet
-	layout
+	// A long file has a name column that says what its one value column holds.
+	// A wide one has a column for each source.
+	time, arrival     *stampColumn
+	name, value, unit int
+	origins           []int
+	// statuses holds the status columns of each value column, and under noColumn those of all.
+	statuses map[int][]int
+	// mapped is the columns that --map takes for a quantity, and byRole for a role.
+	mapped map[int]Mapping
+	byRole map[label.Role][]int
 
 	sources    []*source
 	groups     map[groupKey][]*feed
@@ -33,6 +42,8 @@ type reader struct {
 	valueStatuses []int
 	mappedSeries  map[Series]bool
 }
+
+func (r *reader) isLong() bool { return r.name != noColumn }
 
 // groupKey is equal for the rows of one room and, in a long file, one name.
 type groupKey struct{ room, name string }

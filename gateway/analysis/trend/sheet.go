@@ -108,14 +108,18 @@ func (s *sheet) take(index int, role label.Role) int {
 	return index
 }
 
-// named returns the free columns whose names give them the role, the surest first.
-func (s *sheet) named(role label.Role) []int {
-	var found []int
+func (s *sheet) columnsWhere(test func(column) bool) (found []int) {
 	for i, c := range s.columns {
-		if c.role == "" && role.Rank(c.name) >= 0 {
+		if test(c) {
 			found = append(found, i)
 		}
 	}
+	return found
+}
+
+// named returns the free columns whose names give them the role, the surest first.
+func (s *sheet) named(role label.Role) []int {
+	found := s.columnsWhere(func(c column) bool { return c.role == "" && role.Rank(c.name) >= 0 })
 	slices.SortStableFunc(found, func(a, b int) int { return role.Rank(s.columns[a].name) - role.Rank(s.columns[b].name) })
 	return found
 }

@@ -154,14 +154,10 @@ func (r *reader) planWide() error {
 
 // checkColumn checks a column that --map does not name against its neighbours and its cells.
 func (r *reader) checkColumn(src *source, c column) {
-	numbers, texts := 0, 0
+	held := map[content]int{}
 	for _, row := range r.sample {
-		switch _, holds := readNumber(row.Cell(c.index)); holds {
-		case numberCell:
-			numbers++
-		case textCell:
-			texts++
-		}
+		_, holds := readNumber(row.Cell(c.index))
+		held[holds]++
 	}
 	passesThrough := src.ignored == "" && quantity.Published(src.quantity) == ""
 	switch {
@@ -171,10 +167,10 @@ func (r *reader) checkColumn(src *source, c column) {
 		src.ignored = "another time column"
 	case label.IsOrigin(c.name):
 		src.ignored = reasons[label.Bookkeeping]
-	case passesThrough && texts > numbers:
+	case passesThrough && held[textCell] > held[numberCell]:
 		src.ignored = holdsText
 	case passesThrough:
-		src.tentative = numbers == 0
+		src.tentative = held[numberCell] == 0
 	}
 	for _, m := range r.mapped {
 		if m.Quantity == src.quantity {

@@ -92,12 +92,7 @@ func (s *sheet) statesZone(column int) bool {
 // findTime chooses among the columns that are named or mapped as times and
 // dates, by what they hold, and else among all.
 func (s *sheet) findTime(times, dates []int) (*stampColumn, error) {
-	var free []int
-	for i, c := range s.columns {
-		if c.role == "" {
-			free = append(free, i)
-		}
-	}
+	free := s.columnsWhere(func(c column) bool { return c.role == "" })
 	if full := filter(times, s.hasFullStamps); len(full) > 0 {
 		return s.addStampColumn(first(append(filter(full, s.statesZone), full...)), noColumn, label.Time)
 	}

@@ -103,13 +103,8 @@ func (t *timetable) candidates(role label.Role) ([]int, error) {
 			return []int{index}, err
 		}
 	}
-	found := t.named(role)
-	for i, c := range t.columns {
-		if role == label.People && label.Of(c.name).Quantity == record.People {
-			found = append(found, i)
-		}
-	}
-	return found, nil
+	counts := t.columnsWhere(func(c column) bool { return role == label.People && label.Of(c.name).Quantity == record.People })
+	return append(t.named(role), counts...), nil
 }
 
 // findStamps joins a column of times of day with its own column of dates, or

@@ -10,8 +10,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"roomgate/gateway/platform/text"
 )
 
 // maxRowLines bounds what a quote that is never closed can swallow.
@@ -34,7 +32,7 @@ func (f *File) Rows(separator rune) iter.Seq2[Row, error] {
 				return
 			}
 		}
-		if err := r.lines.Err(); errors.Is(err, text.ErrLongLine) {
+		if err := r.lines.Err(); errors.Is(err, bufio.ErrTooLong) {
 			yield(Row{}, rowTooLong(r.line))
 		} else if err != nil {
 			yield(Row{}, err)

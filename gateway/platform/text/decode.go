@@ -9,14 +9,39 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
+
+// Encoding is how bytes stand for text. The zero value is that of Decode.
+type Encoding struct{ named encoding.Encoding }
+
+// ParseEncoding takes a name such as utf-16le, windows-1250 or iso-8859-15. It
+// does without x/text's indexes of names, which link the East Asian tables.
+func ParseEncoding(name string) (Encoding, error) {
+	known := map[string]encoding.Encoding{
+		"utf8": unicode.UTF8BOM, "utf16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"utf16le": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "utf16be": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		"latin1": charmap.ISO8859_1,
+	}
+	key := strings.NewReplacer(" ", "", "-", "", "_", "", "windows code page", "cp", "ibm code page", "cp", "windows", "cp", "ibm", "cp")
+	for _, e := range charmap.All {
+		known[key.Replace(strings.ToLower(fmt.Sprint(e)))] = e
+	}
+	if e, ok := known[key.Replace(strings.ToLower(name))]; ok {
+		return Encoding{e}, nil
+	}
+	return Encoding{}, errors.New("unknown encoding; use utf-8, utf-16le, utf-16be, or one with a byte a character, " +
+		"such as windows-1250, iso-8859-15, cp850, koi8-r or macintosh; save any other file as UTF-8")
+}
 
 // Decode returns the text of data, without a byte-order mark.
 func Decode(data []byte) string { return Encoding{}.Decode(data) }
@@ -27,11 +52,9 @@ func (e Encoding) Decode(data []byte) string {
 	return string(toUTF8(decoded))
 }
 
-// ErrLongLine ends a scan at a line that is longer than its limit.
-var ErrLongLine = errors.New("the line is too long")
-
 // NewScanner scans r's lines, which end in CR, LF or both. It drops a
-// byte-order mark from each, as files are joined with cat.
+// byte-order mark from each, as files are joined with cat. A line over
+// maxBytes ends the scan with bufio.ErrTooLong.
 func (e Encoding) NewScanner(r io.Reader, maxBytes int) *bufio.Scanner {
 	lines := bufio.NewScanner(transform.NewReader(r, e.decoder()))
 	lines.Buffer(nil, maxBytes+len("\r\n"))
@@ -67,7 +90,7 @@ func cutLine(data []byte, atEOF bool, maxBytes int) (advance int, line []byte, e
 	end := len(line)
 	switch rest := data[end:]; {
 	case end > maxBytes:
-		return 0, nil, ErrLongLine
+		return 0, nil, bufio.ErrTooLong
 	case len(data) == 0, !atEOF && (len(rest) == 0 || string(rest) == "\r"):
 		return 0, nil, nil
 	case bytes.HasPrefix(rest, []byte("\r\n")):

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bufio"
 	"errors"
 	"slices"
 	"strings"
@@ -66,7 +67,7 @@ func TestLinesIgnoreHowTheBytesArrive(t *testing.T) {
 	for scanner.Scan() {
 		lines = append(lines, scanner.Text())
 	}
-	if want := []string{"a", "", "°", "°", "12345"}; !slices.Equal(lines, want) || !errors.Is(scanner.Err(), ErrLongLine) {
+	if want := []string{"a", "", "°", "°", "12345"}; !slices.Equal(lines, want) || !errors.Is(scanner.Err(), bufio.ErrTooLong) {
 		t.Errorf("got %q, %v, want %q and a line that is too long", lines, scanner.Err(), want)
 	}
 }

@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -101,21 +102,16 @@ func cutDate(text string) (d Date, rest string, ok bool) {
 	return Date{}, "", false
 }
 
-var months = func() map[string]int {
-	byName := map[string]int{}
-	for i, names := range []string{
-		"jan january januar", "feb february februar", "mar march mär märz mrz", "apr april", "may mai", "jun june juni",
-		"jul july juli", "aug august", "sep sept september", "oct october okt oktober", "nov november", "dec december dez dezember",
-	} {
-		for name := range strings.FieldsSeq(names) {
-			byName[name] = i + 1
-		}
-	}
-	return byName
-}()
+var months = [][]string{
+	{"jan", "january", "januar"}, {"feb", "february", "februar"}, {"mar", "march", "mär", "märz", "mrz"}, {"apr", "april"},
+	{"may", "mai"}, {"jun", "june", "juni"}, {"jul", "july", "juli"}, {"aug", "august"}, {"sep", "sept", "september"},
+	{"oct", "october", "okt", "oktober"}, {"nov", "november"}, {"dec", "december", "dez", "dezember"},
+}
 
 // Month returns the number of a month's English or German name, or 0.
-func Month(name string) int { return months[strings.ToLower(name)] }
+func Month(name string) int {
+	return 1 + slices.IndexFunc(months, func(names []string) bool { return slices.Contains(names, strings.ToLower(name)) })
+}
 
 // trimWeekday drops a weekday's English or German name, or two or more letters of it.
 func trimWeekday(text string) string {
