@@ -9,13 +9,13 @@ import (
 // Buses holds the lines that devices share. The zero value is ready to use.
 type Buses struct {
 	mu    sync.Mutex
-	lines map[string]io.Closer
+	lines map[string]any
 	loans int
 }
 
 // Borrow returns the bus of this name, calling create for its first borrower.
 // Put the kind of bus in the name, as in "i2c:/dev/i2c-1".
-func Borrow[B io.Closer](buses *Buses, name string, create func() B) B {
+func Borrow[B any](buses *Buses, name string, create func() B) B {
 	buses.mu.Lock()
 	defer buses.mu.Unlock()
 	buses.loans++
@@ -23,7 +23,7 @@ func Borrow[B io.Closer](buses *Buses, name string, create func() B) B {
 		return bus
 	}
 	if buses.lines == nil {
-		buses.lines = map[string]io.Closer{}
+		buses.lines = map[string]any{}
 	}
 	bus := create()
 	buses.lines[name] = bus
@@ -37,12 +37,14 @@ func (b *Buses) Loans() int {
 	return b.loans
 }
 
-// Close closes every bus. A bus's Close must not wait for a hung transfer.
+// Close closes every bus that is an io.Closer, which must not wait for a hung transfer.
 func (b *Buses) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, bus := range b.lines {
-		_ = bus.Close() // Nothing is buffered, so nothing can be lost.
+		if bus, ok := bus.(io.Closer); ok {
+			_ = bus.Close() // Nothing is buffered, so nothing can be lost.
+		}
 	}
 }
 

@@ -8,16 +8,17 @@
 package ads1115
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "ads1115"`.
@@ -30,6 +31,7 @@ const name = "ads1115"
 const (
 	resultRegister        = 0x00
 	configRegister        = 0x01
+	lowThresholdRegister  = 0x02
 	highThresholdRegister = 0x03
 
 	// convertBit starts a conversion, and reads 1 when there is none under way.
@@ -46,107 +48,99 @@ const (
 	maxPolls = 20
 )
 
+// converter is one chip, which the sensors on its inputs use in turn.
+type converter struct {
+	i2cbus.Device
+	// turn is held while a sensor has the chip: there is one result register.
+	turn *semaphore.Weighted
+
+	// These are set while sensors are configured.
+	supply  float64
+	readers [4]string
+}
+
 type device struct {
 	chip   *converter
 	inputs []input
 }
 
 func configure(setup drivers.Setup) drivers.Device {
-	chip := borrowConverter(setup)
+	place, placed := i2cbus.Share(setup, name, addresses...)
+	chip := &converter{Device: place, turn: semaphore.NewWeighted(1)}
+	if placed {
+		chip = drivers.Borrow(setup.Buses, name+":"+place.String(), func() *converter { return chip })
+	}
 	return device{chip, readInputs(setup, chip)}
 }
 
 func (d device) Channels() []drivers.Channel {
 	var channels []drivers.Channel
 	for _, in := range d.inputs {
-		channels = append(channels, drivers.Channel{Name: in.channel(), Unit: in.unit()})
+		channels = append(channels, drivers.Channel{Name: pins[in.pin], Unit: in.unit()})
 	}
 	return channels
 }
 
-// Start ends continuous mode, and any conversion that is under way.
+// Start is a Read of no input, which ends continuous mode and any conversion under way.
 func (d device) Start(ctx context.Context) error {
-	if err := d.chip.take(ctx); err != nil {
-		return err
-	}
-	defer d.chip.release()
-	return d.command(ctx, singleShot)
+	_, err := device{chip: d.chip}.Read(ctx)
+	return err
 }
 
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
-	if err := d.chip.take(ctx); err != nil {
+	switch err := d.chip.turn.Acquire(ctx, 1); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("no turn at %s came in time (%w); see the errors of the other sensors on that chip", d.chip, err)
+	case err != nil:
 		return nil, err
 	}
-	defer d.chip.release()
+	defer d.chip.turn.Release(1)
+	chip := d.chip.Begin(ctx)
 	// The chip ignores a start while it is busy, as after a cancelled Read.
-	if err := d.command(ctx, singleShot); err != nil {
-		return nil, err
-	}
+	command(chip, singleShot)
 	var values []drivers.Value
 	for _, in := range d.inputs {
-		results, err := d.convert(ctx, in)
-		if err != nil {
-			return nil, err
+		results := make([]int16, conversions)
+		for i := range results {
+			command(chip, convertBit|singleShot|uint16(in.pin)<<12|uint16(in.gain)<<9)
+			results[i] = int16(readWord(chip, resultRegister))
 		}
 		number, err := in.interpret(results)
-		values = append(values, drivers.Value{Channel: in.channel(), Number: number, Err: err})
+		values = append(values, drivers.Value{Channel: pins[in.pin], Number: number, Err: err})
+	}
+	if chip.Err != nil {
+		return nil, chip.Err
 	}
 	return values, nil
 }
 
-func (d device) convert(ctx context.Context, in input) ([]int16, error) {
-	results := make([]int16, conversions)
-	for i := range results {
-		if err := d.command(ctx, convertBit|singleShot|uint16(in.pin)<<12|uint16(in.gain)<<9); err != nil {
-			return nil, err
+// command writes config, and waits until the chip is idle and shows it.
+func command(chip *i2cbus.Session, config uint16) {
+	chip.Write(configRegister, byte(config>>8), byte(config))
+	for range maxPolls {
+		chip.Sleep(conversionTime)
+		if readWord(chip, configRegister) == config|convertBit {
+			return
 		}
-		result, err := d.chip.ReadRegister(ctx, resultRegister, 2)
-		if err != nil {
-			return nil, err
-		}
-		results[i] = int16(binary.BigEndian.Uint16(result))
 	}
-	return results, nil
+	chip.Failf("%s answers but does not convert; check its power supply, "+
+		"and run `roomgate scan` to see whether it is an ADS1115", chip)
 }
 
-// command writes config, and waits until the chip is idle and shows it.
-func (d device) command(ctx context.Context, config uint16) error {
-	if err := d.chip.Write(ctx, configRegister, byte(config>>8), byte(config)); err != nil {
-		return err
-	}
-	for range maxPolls {
-		if err := retry.Sleep(ctx, conversionTime); err != nil {
-			return err
-		}
-		shown, err := d.chip.ReadRegister(ctx, configRegister, 2)
-		if err != nil {
-			return err
-		}
-		if binary.BigEndian.Uint16(shown) == config|convertBit {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s answers but does not convert; check its power supply, "+
-		"and run `roomgate scan` to see whether it is an ADS1115", d.chip)
+func readWord(chip *i2cbus.Session, register byte) uint16 {
+	return binary.BigEndian.Uint16(chip.ReadRegister(register, 2))
 }
 
 // identify goes by the comparator's thresholds, which this driver leaves as they are at power-on.
-func identify(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
-	var registers []byte
-	for register := byte(configRegister); register <= highThresholdRegister; register++ {
-		word, err := chip.ReadRegister(ctx, register, 2)
-		if err != nil {
-			return drivers.Finding{}, err
-		}
-		registers = append(registers, word...)
-	}
-	config, thresholds := registers[:2], registers[2:]
-	if !bytes.Equal(thresholds, []byte{0x80, 0x00, 0x7F, 0xFF}) {
-		return drivers.Finding{}, nil
+func identify(chip *i2cbus.Session) drivers.Finding {
+	config := readWord(chip, configRegister)
+	low, high := readWord(chip, lowThresholdRegister), readWord(chip, highThresholdRegister)
+	if low != 0x8000 || high != 0x7FFF {
+		return drivers.Finding{}
 	}
 	note := "probably a TI ADS1115, which has no ID"
-	if !bytes.Equal(config, []byte{0x85, 0x83}) {
+	if config != 0x8583 {
 		note += " and has been used since power-on"
 	}
-	return drivers.Finding{Driver: name, Note: note + "; add a read table for each input"}, nil
+	return drivers.Finding{Driver: name, Note: note + "; add a read table for each input"}
 }

@@ -52,10 +52,6 @@ type input struct {
 	allowZero, allowFullScale bool
 }
 
-func (in input) channel() drivers.ChannelName {
-	return drivers.ChannelName(fmt.Sprintf("ain%d", in.pin))
-}
-
 func (in input) unit() drivers.Unit {
 	if in.signal == (signal{}) {
 		return drivers.Volt
@@ -71,14 +67,14 @@ func (in input) interpret(results []int16) (float64, error) {
 	}
 	if slices.Max(results) == math.MaxInt16 || slices.Min(results) == math.MinInt16 || volts > in.supply {
 		return 0, fmt.Errorf("%s is clipped, which can damage the chip and falsify its other inputs; "+
-			"check the divider or shunt, and supply_volts", in.channel())
+			"check the divider or shunt, and supply_volts", pins[in.pin])
 	}
 	line := volts * in.perVolt
 	if in.signal == (signal{}) {
 		return round(line), nil
 	}
 	if problem := in.levelProblem(line); problem != "" {
-		return 0, fmt.Errorf("%s is at %.2f %s: %s", in.channel(), line, in.signal.unit, problem)
+		return 0, fmt.Errorf("%s is at %.2f %s: %s", pins[in.pin], line, in.signal.unit, problem)
 	}
 	share := min(max((line-in.signal.low)/(in.signal.high-in.signal.low), 0), 1)
 	return round(in.measures.low + share*(in.measures.high-in.measures.low)), nil

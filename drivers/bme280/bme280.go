@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "bme280"`.
@@ -76,41 +74,31 @@ func (*device) Channels() []drivers.Channel {
 }
 
 func (d *device) Start(ctx context.Context) error {
-	id, err := d.readTwice(ctx, idRegister, 1)
-	if err != nil {
-		return err
+	chip := d.chip.Begin(ctx)
+	id := readTwice(chip, idRegister, 1)[0]
+	if id != idBME280 && id != idBMP280 {
+		chip.Failf("the chip at %s has the ID 0x%02X, so it is no BME280 or BMP280; run `roomgate scan`", chip, id)
 	}
-	if id[0] != idBME280 && id[0] != idBMP280 {
-		return fmt.Errorf("the chip at %s has the ID 0x%02X, so it is no BME280 or BMP280; run `roomgate scan`", d.chip, id[0])
-	}
-	d.hasHumidity = id[0] == idBME280
-	if err := d.chip.Write(ctx, resetRegister, resetCode); err != nil {
-		return err
-	}
+	d.hasHumidity = id == idBME280
+	chip.Write(resetRegister, resetCode)
 	// Until it is idle, the calibration reads as zeros.
-	if err := d.awaitIdle(ctx, 0); err != nil {
-		return err
-	}
-	d.calibration, err = d.readCalibration(ctx)
-	return err
+	awaitIdle(chip, 0)
+	d.calibration = d.readCalibration(chip)
+	return chip.Err
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
+	chip := d.chip.Begin(ctx)
 	// A board that was swapped between two reads would give believable nonsense.
-	current, err := d.readCalibration(ctx)
-	if err != nil {
-		return nil, err
+	if d.readCalibration(chip) != d.calibration {
+		chip.Failf("the chip at %s has been replaced by another", chip)
 	}
-	if current != d.calibration {
-		return nil, fmt.Errorf("the chip at %s has been replaced by another", d.chip)
-	}
-	data, err := d.measure(ctx)
-	if err != nil {
-		return nil, err
-	}
-	m, ok := d.calibration.compensate(data)
+	m, ok := d.calibration.compensate(d.measure(chip))
 	if !ok {
-		return nil, fmt.Errorf("%s delivered no measurement; check its power supply", d.chip)
+		chip.Failf("%s delivered no measurement; check its power supply", chip)
+	}
+	if chip.Err != nil {
+		return nil, chip.Err
 	}
 	values := []drivers.Value{
 		{Channel: "temperature", Number: math.Round(m.celsius*100) / 100},
@@ -127,98 +115,67 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 	return values, nil
 }
 
-func (d *device) measure(ctx context.Context) ([]byte, error) {
+func (d *device) measure(chip *i2cbus.Session) []byte {
 	length := bmp280DataLength
 	if d.hasHumidity {
 		length = bme280DataLength
 		// This takes effect with the write to the control register.
-		if err := d.chip.Write(ctx, humidityControlRegister, sampleOnce); err != nil {
-			return nil, err
-		}
+		chip.Write(humidityControlRegister, sampleOnce)
 	}
-	if err := d.chip.Write(ctx, controlRegister, forceSample); err != nil {
-		return nil, err
-	}
-	if err := d.awaitIdle(ctx, sampled); err != nil {
-		return nil, err
-	}
-	return d.readTwice(ctx, dataRegister, length)
+	chip.Write(controlRegister, forceSample)
+	awaitIdle(chip, sampled)
+	return readTwice(chip, dataRegister, length)
 }
 
 // awaitIdle waits until the chip is not busy and its control register holds
 // control. A sample takes 9.3 ms, and a reset 2.
-func (d *device) awaitIdle(ctx context.Context, control byte) error {
+func awaitIdle(chip *i2cbus.Session, control byte) {
 	for range 10 {
-		if err := retry.Sleep(ctx, 10*time.Millisecond); err != nil {
-			return err
-		}
-		state, err := d.chip.ReadRegister(ctx, statusRegister, 2)
-		if err != nil {
-			return err
-		}
-		if state[0]&busyBits == 0 && state[1] == control {
-			return nil
+		chip.Sleep(10 * time.Millisecond)
+		if state := chip.ReadRegister(statusRegister, 2); state[0]&busyBits == 0 && state[1] == control {
+			return
 		}
 	}
-	return fmt.Errorf("%s answers but does not finish its work; check its power supply", d.chip)
+	chip.Failf("%s answers but does not finish its work; check its power supply", chip)
 }
 
-func (d *device) readCalibration(ctx context.Context) (calibration, error) {
-	data, err := d.readTwice(ctx, calibrationRegister, mainCalibrationLength)
-	if err == nil && d.hasHumidity {
-		var more []byte
-		more, err = d.readTwice(ctx, humidityCalibrationRegister, humidityCalibrationLength)
-		data = append(data, more...)
-	}
-	if err != nil {
-		return calibration{}, err
+func (d *device) readCalibration(chip *i2cbus.Session) calibration {
+	data := readTwice(chip, calibrationRegister, mainCalibrationLength)
+	if d.hasHumidity {
+		data = append(data, readTwice(chip, humidityCalibrationRegister, humidityCalibrationLength)...)
 	}
 	c, ok := parseCalibration(data)
 	if !ok {
-		return c, fmt.Errorf("the calibration of %s is blank; check its power supply, or replace it", d.chip)
+		chip.Failf("the calibration of %s is blank; check its power supply, or replace it", chip)
 	}
-	return c, nil
+	return c
 }
 
-func (d *device) readTwice(ctx context.Context, register byte, length int) ([]byte, error) {
-	first, err := d.chip.ReadRegister(ctx, register, length)
-	if err != nil {
-		return nil, err
-	}
-	second, err := d.chip.ReadRegister(ctx, register, length)
-	if err != nil {
-		return nil, err
-	}
+func readTwice(chip *i2cbus.Session, register byte, length int) []byte {
+	first, second := chip.ReadRegister(register, length), chip.ReadRegister(register, length)
 	if !bytes.Equal(first, second) {
-		return nil, fmt.Errorf("two reads of %s differ; shorten the cable or lower the bus speed", d.chip)
+		chip.Failf("two reads of %s differ; shorten the cable or lower the bus speed", chip)
 	}
-	return first, nil
+	return first
 }
 
 // identify also reads before and after the ID, as a multiplexer can have these addresses.
-func identify(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
-	before, err := chip.Read(ctx, 1)
-	if err != nil {
-		return drivers.Finding{}, err
-	}
-	id, err := chip.ReadRegister(ctx, idRegister, 1)
-	if err != nil {
-		return drivers.Finding{}, err
-	}
-	after, err := chip.Read(ctx, 1)
+func identify(chip *i2cbus.Session) drivers.Finding {
+	before := chip.Read(1)[0]
+	id := chip.ReadRegister(idRegister, 1)[0]
+	after := chip.Read(1)[0]
 	switch {
-	case err != nil:
-		return drivers.Finding{}, err
-	case id[0] == idBME280:
-		return drivers.Finding{Driver: name, Note: "Bosch BME280"}, nil
-	case id[0] == idBMP280:
+	case id == idBME280:
+		return drivers.Finding{Driver: name, Note: "Bosch BME280"}
+	case id == idBMP280:
 		keys := []string{"read.temperature = {}", "read.pressure = {}"}
-		return drivers.Finding{Driver: name, Note: "Bosch BMP280, which has no humidity", Keys: keys}, nil
-	case after[0] == idRegister:
+		return drivers.Finding{Driver: name, Note: "Bosch BMP280, which has no humidity", Keys: keys}
+	case after == idRegister:
 		// A multiplexer took the register's number for channels to open.
-		return scan.PossibleMux(before[0]), chip.Write(ctx, before[0])
-	case id[0] == idBMP180:
-		return drivers.Finding{Note: "Bosch BMP180, which no driver reads"}, nil
+		chip.Write(before)
+		return scan.PossibleMux(before)
+	case id == idBMP180:
+		return drivers.Finding{Note: "Bosch BMP180, which no driver reads"}
 	}
-	return drivers.Finding{}, nil
+	return drivers.Finding{}
 }

@@ -19,9 +19,9 @@ type I2CProbe struct {
 	// First puts the probe before the others at an address, which would upset its chip.
 	First bool
 	// Identify returns the zero finding for a chip of another kind. After that,
-	// or after [i2cbus.ErrNoAnswer], the next probe is tried. After
-	// [i2cbus.ErrChecksum] none is, as the chip may be this probe's after all.
-	Identify func(context.Context, i2cbus.Device) (drivers.Finding, error)
+	// or a session that fails with [i2cbus.ErrNoAnswer], the next probe is tried.
+	// After [i2cbus.ErrChecksum] none is, as the chip may be this probe's after all.
+	Identify func(*i2cbus.Session) drivers.Finding
 }
 
 // Medium is "i2c".
@@ -107,13 +107,7 @@ func probesByAddress(available []drivers.Driver) map[i2cbus.Address][]I2CProbe {
 var muxProbe = I2CProbe{
 	Addresses: []i2cbus.Address{0x70, 0x71, 0x72, 0x73, 0x74, 0x75},
 	First:     true,
-	Identify: func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
-		control, err := chip.Read(ctx, 1)
-		if err != nil {
-			return drivers.Finding{}, err
-		}
-		return PossibleMux(control[0]), nil
-	},
+	Identify:  func(chip *i2cbus.Session) drivers.Finding { return PossibleMux(chip.Read(1)[0]) },
 }
 
 // PossibleMux is the finding for what may be a multiplexer with this control register.
@@ -165,18 +159,17 @@ const i2cProbeTimeout = 3 * time.Second
 func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
 	defer cancel()
-	err := s.bus.Device(at).Write(ctx, 0)
-	if errors.Is(err, i2cbus.ErrNoAnswer) {
-		if slices.Contains(s.bus.Muxes(), at.Address) {
-			s.report(at, drivers.Finding{Note: "the configured multiplexer does not answer"})
-		}
-		return nil
+	mux := s.bus.Device(at).Begin(ctx)
+	mux.Write(0)
+	switch {
+	case mux.Err == nil:
+		s.muxes = append(s.muxes, at.Address)
+		s.report(at, drivers.Finding{Note: "a multiplexer, whose channels are scanned too"})
+	case !errors.Is(mux.Err, i2cbus.ErrNoAnswer):
+		return mux.Err
+	case slices.Contains(s.bus.Muxes(), at.Address):
+		s.report(at, drivers.Finding{Note: "the configured multiplexer does not answer"})
 	}
-	if err != nil {
-		return err
-	}
-	s.muxes = append(s.muxes, at.Address)
-	s.report(at, drivers.Finding{Note: "a multiplexer, whose channels are scanned too"})
 	return nil
 }
 
@@ -207,13 +200,14 @@ func (s *i2cScan) identify(ctx context.Context, at i2cbus.Location) (result driv
 	ctx, cancel := context.WithTimeout(ctx, i2cProbeTimeout)
 	defer cancel()
 	for _, probe := range s.probes[at.Address] {
-		finding, err := probe.Identify(ctx, s.bus.Device(at))
+		chip := s.bus.Device(at).Begin(ctx)
+		finding := probe.Identify(chip)
 		switch {
-		case errors.Is(err, i2cbus.ErrNoAnswer):
-		case errors.Is(err, i2cbus.ErrChecksum):
+		case errors.Is(chip.Err, i2cbus.ErrNoAnswer):
+		case errors.Is(chip.Err, i2cbus.ErrChecksum):
 			return unknownChip, nil
-		case err != nil || finding.Note != "":
-			return finding, err
+		case chip.Err != nil || finding.Note != "":
+			return finding, chip.Err
 		default:
 			result = unknownChip
 		}

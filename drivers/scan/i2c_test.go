@@ -137,12 +137,11 @@ func TestI2CFindsTheChipOfANewDriver(t *testing.T) {
 	const id = 0x61
 	newcomer := drivers.Driver{Name: "newcomer", Probe: scan.I2CProbe{
 		Addresses: []i2cbus.Address{0x23, 0x76, 0x77},
-		Identify: func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
-			reply, err := chip.ReadRegister(ctx, 0xD0, 1)
-			if err != nil || reply[0] != id {
-				return drivers.Finding{}, err
+		Identify: func(chip *i2cbus.Session) drivers.Finding {
+			if chip.ReadRegister(0xD0, 1)[0] != id {
+				return drivers.Finding{}
 			}
-			return drivers.Finding{Driver: "newcomer", Note: "a new chip", Keys: []string{"gain = 2"}}, nil
+			return drivers.Finding{Driver: "newcomer", Note: "a new chip", Keys: []string{"gain = 2"}}
 		},
 	}}
 	// One is at an address of its own, and one where another driver looks first.

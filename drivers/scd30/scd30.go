@@ -21,7 +21,6 @@ import (
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "scd30"`.
@@ -48,8 +47,7 @@ var (
 )
 
 type device struct {
-	chip     i2cbus.Device
-	sampler  sensirion.Sampler
+	sensirion.Sampler
 	settings []sensirion.Setting
 	// firstSample is true until the first sample after Start has been seen.
 	firstSample bool
@@ -58,8 +56,7 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	chip := i2cbus.Configure(setup, name, addresses...)
 	return &device{
-		chip:    chip,
-		sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},
+		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},
 		settings: slices.Concat(
 			[]sensirion.Setting{{Code: 0x4600, Word: periodSeconds}},
 			sensirion.ReadAltitude(setup.Settings).Setting(0x5102, 1),
@@ -69,72 +66,50 @@ func configure(setup drivers.Setup) drivers.Device {
 	}
 }
 
-func (d *device) Channels() []drivers.Channel { return sensirion.CO2Channels() }
-
 func (d *device) Start(ctx context.Context) error {
 	d.firstSample = true
-	changed, err := d.store(ctx)
-	if err != nil {
-		return err
-	}
-	if !changed {
-		measuring, err := d.isMeasuring(ctx)
-		if measuring || err != nil {
-			return err
+	chip := d.Chip.Begin(ctx)
+	if changed := d.store(chip); !changed {
+		if d.isMeasuring(chip) {
+			return nil
 		}
-		if err := reset.Send(ctx, d.chip); err != nil {
-			return err
-		}
+		reset.Send(chip)
 	}
-	d.sampler.Started()
+	d.Started()
 	// An argument of 0 drops any ambient pressure, which would override the altitude.
-	return start.Send(ctx, d.chip, 0)
+	start.Send(chip, 0)
+	return chip.Err
 }
 
 // store writes the settings that differ from the chip's. A code without a word reads one.
-func (d *device) store(ctx context.Context) (changed bool, err error) {
+func (d *device) store(chip *i2cbus.Session) (changed bool) {
 	for _, setting := range d.settings {
 		command := sensirion.Command{Code: setting.Code, Wait: pause, Words: 1}
-		has, err := command.Ask(ctx, d.chip)
-		if err != nil {
-			return false, err
-		}
-		if has[0] == setting.Word {
-			continue
-		}
-		changed = true
-		if err := command.Send(ctx, d.chip, setting.Word); err != nil {
-			return false, err
+		if has := command.Ask(chip); has[0] != setting.Word {
+			command.Send(chip, setting.Word)
+			changed = true
 		}
 	}
-	return changed, nil
+	return changed
 }
 
 // isMeasuring empties the buffer and watches it for two periods, since no
 // command tells. A new sample is left for Read.
-func (d *device) isMeasuring(ctx context.Context) (bool, error) {
-	if _, err := d.sampler.Take(ctx); err != nil {
-		return false, err
-	}
-	d.sampler.Started()
+func (d *device) isMeasuring(chip *i2cbus.Session) bool {
+	d.Take(chip)
+	d.Started()
 	const polls = 16
 	for range polls {
-		if err := retry.Sleep(ctx, 2*periodSeconds*time.Second/polls); err != nil {
-			return false, err
-		}
-		ready, err := dataReady.Ask(ctx, d.chip)
-		if err != nil {
-			return false, err
-		}
-		if ready[0] == 1 {
-			return true, nil
+		chip.Sleep(2 * periodSeconds * time.Second / polls)
+		if d.HasSample(chip) {
+			return true
 		}
 	}
-	return false, nil
+	return false
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := d.sampler.Next(ctx)
+	words, err := d.Next(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +123,7 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 	if sum := ppm + celsius + percent; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return nil, errors.New("the sensor sent a value that is not a number; if that recurs, power-cycle or replace it")
 	}
-	return append([]drivers.Value{sensirion.CO2(ppm)}, sensirion.Climate(celsius, percent)...), nil
+	return sensirion.Air(ppm, celsius, percent), nil
 }
 
 func float(words []uint16) float64 {
@@ -156,16 +131,18 @@ func float(words []uint16) float64 {
 }
 
 func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
-	if err := d.sampler.CheckCalibration(ppm, 2*time.Minute); err != nil {
+	if err := d.CheckCalibration(ppm, 2*time.Minute); err != nil {
 		return "", err
 	}
-	if err := recalibrate.Send(ctx, d.chip, uint16(ppm)); err != nil {
-		return "", err
+	chip := d.Chip.Begin(ctx)
+	recalibrate.Send(chip, uint16(ppm))
+	if chip.Err != nil {
+		return "", chip.Err
 	}
 	// The chip gives no result, but tells the last reference that it took.
-	reference, err := recalibrate.Ask(ctx, d.chip)
-	if err != nil {
-		return "", fmt.Errorf("the calibration was sent but not confirmed: %w", err)
+	reference := recalibrate.Ask(chip)
+	if chip.Err != nil {
+		return "", fmt.Errorf("the calibration was sent but not confirmed: %w", chip.Err)
 	}
 	if int(reference[0]) != ppm {
 		return "", fmt.Errorf("the sensor kept its reference of %d ppm; try again", reference[0])

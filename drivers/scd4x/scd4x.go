@@ -7,6 +7,7 @@
 package scd4x
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,16 +42,14 @@ var (
 )
 
 type device struct {
-	chip     i2cbus.Device
-	sampler  sensirion.Sampler
+	sensirion.Sampler
 	settings []sensirion.Setting
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	chip := i2cbus.Configure(setup, name, addresses...)
 	return &device{
-		chip:    chip,
-		sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch},
+		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch},
 		settings: slices.Concat(
 			sensirion.ReadTemperatureOffset(setup.Settings).Setting(0x241D, math.MaxUint16/175.0),
 			sensirion.ReadAltitude(setup.Settings).Setting(0x2427, 1),
@@ -60,74 +59,54 @@ func configure(setup drivers.Setup) drivers.Device {
 	}
 }
 
-func (d *device) Channels() []drivers.Channel { return sensirion.CO2Channels() }
-
 func (d *device) Start(ctx context.Context) error {
-	if err := wake.TrySend(ctx, d.chip); err != nil {
-		return err
-	}
+	chip := d.Chip.Begin(ctx)
+	wake.TrySend(chip)
 	// A chip that is still measuring refuses nearly everything else.
-	if err := stop.TrySend(ctx, d.chip); err != nil {
-		return err
-	}
+	stop.TrySend(chip)
 	// This frees a stalled chip, and drops the settings of an earlier run.
-	if err := reinitialise.Send(ctx, d.chip); err != nil {
-		return err
-	}
+	reinitialise.Send(chip)
 	for _, s := range d.settings {
-		set := sensirion.Command{Code: s.Code, Wait: time.Millisecond}
-		if err := set.Send(ctx, d.chip, s.Word); err != nil {
-			return err
-		}
+		sensirion.Command{Code: s.Code, Wait: time.Millisecond}.Send(chip, s.Word)
 	}
-	return d.measure(ctx)
+	return d.measure(chip)
 }
 
-func (d *device) measure(ctx context.Context) error {
-	d.sampler.Started()
-	return start.Send(ctx, d.chip)
+func (d *device) measure(chip *i2cbus.Session) error {
+	d.Started()
+	start.Send(chip)
+	return chip.Err
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := d.sampler.Next(ctx)
+	words, err := d.Next(ctx)
 	if err != nil {
 		return nil, err
 	}
-	climate := sensirion.Climate(sensirion.Celsius(words[1]), 100*sensirion.Fraction(words[2]))
-	return append([]drivers.Value{sensirion.CO2(float64(words[0]))}, climate...), nil
+	return sensirion.Air(float64(words[0]), sensirion.Celsius(words[1]), 100*sensirion.Fraction(words[2])), nil
 }
 
 func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
-	if err := d.sampler.CheckCalibration(ppm, 3*time.Minute); err != nil {
-		return "", err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(d.CheckCalibration(ppm, 3*time.Minute), ctx.Err()); err != nil {
 		return "", err
 	}
 	// Once begun, this second of work is finished, or the chip would stay idle.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	if err := stop.Send(ctx, d.chip); err != nil {
-		return "", err
+	chip := d.Chip.Begin(ctx)
+	stop.Send(chip)
+	if chip.Err != nil {
+		return "", chip.Err
 	}
-	correction, err := d.recalibrate(ctx, uint16(ppm))
-	restartErr := d.measure(ctx)
-	if err != nil {
-		return "", err
-	}
-	if restartErr != nil {
+	reply := recalibrate.Ask(chip, uint16(ppm))
+	restartErr := d.measure(d.Chip.Begin(ctx))
+	switch {
+	case chip.Err != nil:
+		return "", chip.Err
+	case reply[0] == 0xFFFF:
+		return "", errors.New("the sensor refused the calibration; leave it in steady air for 3 minutes and try again")
+	case restartErr != nil:
 		return "", fmt.Errorf("calibrated to %d ppm, but the sensor did not resume measuring: %w", ppm, restartErr)
 	}
-	return fmt.Sprintf("Calibrated to %d ppm, a correction of %+d ppm.", ppm, correction), nil
-}
-
-func (d *device) recalibrate(ctx context.Context, ppm uint16) (correction int, err error) {
-	reply, err := recalibrate.Ask(ctx, d.chip, ppm)
-	if err != nil {
-		return 0, err
-	}
-	if reply[0] == 0xFFFF {
-		return 0, errors.New("the sensor refused the calibration; leave it in steady air for 3 minutes and try again")
-	}
-	return int(reply[0]) - 0x8000, nil
+	return fmt.Sprintf("Calibrated to %d ppm, a correction of %+d ppm.", ppm, int(reply[0])-0x8000), nil
 }

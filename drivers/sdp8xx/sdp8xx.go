@@ -7,6 +7,7 @@
 package sdp8xx
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,6 @@ import (
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
 	"roomgate/drivers/scan"
-	"roomgate/gateway/platform/retry"
 )
 
 // Driver is `driver = "sdp8xx"`.
@@ -36,9 +36,19 @@ const (
 	sampleEvery = 25 * time.Millisecond
 )
 
-// start is continuous differential pressure, averaged until read. The chip
-// has settled by the first sampleEvery.
-var start = sensirion.Command{Code: 0x3615}
+var (
+	// start is continuous differential pressure, averaged until read. The chip
+	// has settled by the first sampleEvery.
+	start           = sensirion.Command{Code: 0x3615}
+	stop            = sensirion.Command{Code: 0x3FF9, Wait: time.Millisecond}
+	prepareIdentity = sensirion.Command{Code: 0x367C}
+	readIdentity    = sensirion.Command{Code: 0xE102, Words: 6}
+
+	models = map[byte]string{
+		0x01: "SDP800-500Pa", 0x0A: "SDP810-500Pa", 0x04: "SDP801-500Pa",
+		0x0D: "SDP811-500Pa", 0x02: "SDP800-125Pa", 0x0B: "SDP810-125Pa",
+	}
+)
 
 var errOverRange = errors.New("the pressure is beyond the sensor's range; check the tubes, or fit a model with a wider range")
 
@@ -62,18 +72,16 @@ func (d device) Channels() []drivers.Channel {
 }
 
 func (d device) Start(ctx context.Context) error {
-	model, err := readModel(ctx, d.chip)
-	if err != nil {
-		return err
+	chip := d.chip.Begin(ctx)
+	if _, ok := readModel(chip); !ok {
+		chip.Failf("the chip at %s is not an SDP8xx; check `driver` and `address`", chip)
 	}
-	if model == "" {
-		return fmt.Errorf("the chip at %s is not an SDP8xx; check `driver` and `address`", d.chip)
-	}
-	return start.Send(ctx, d.chip)
+	start.Send(chip)
+	return chip.Err
 }
 
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
-	reading, err := d.mean(ctx)
+	reading, err := mean(d.chip.Begin(ctx))
 	if err != nil && !errors.Is(err, errOverRange) {
 		return nil, err
 	}
@@ -89,23 +97,42 @@ func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
 	return values, nil
 }
 
-func (d device) mean(ctx context.Context) (pascals float64, err error) {
+func mean(chip *i2cbus.Session) (pascals float64, err error) {
 	for range samples {
-		if err := retry.Sleep(ctx, sampleEvery); err != nil {
-			return 0, err
-		}
-		words, err := sensirion.ReadWords(ctx, d.chip, 3)
-		if err != nil {
-			return 0, err
-		}
+		chip.Sleep(sampleEvery)
+		words := sensirion.ReadWords(chip, 3)
 		ticks, ticksPerPascal := int16(words[0]), words[2]
-		if ticksPerPascal == 0 {
-			return 0, fmt.Errorf("%s sent a scale factor of 0; if that recurs, replace it", d.chip)
-		}
-		if ticks == math.MaxInt16 || ticks <= -math.MaxInt16 {
+		switch {
+		case chip.Err != nil:
+			return 0, chip.Err
+		case ticksPerPascal == 0:
+			return 0, fmt.Errorf("%s sent a scale factor of 0; if that recurs, replace it", chip)
+		case ticks == math.MaxInt16 || ticks <= -math.MaxInt16:
 			return 0, errOverRange
 		}
 		pascals += float64(ticks) / float64(ticksPerPascal)
 	}
 	return pascals / samples, nil
+}
+
+// readModel stops the chip's measurement. It is not ok if the chip is of another family.
+func readModel(chip *i2cbus.Session) (model string, ok bool) {
+	stop.TrySend(chip)
+	prepareIdentity.Send(chip)
+	identity := readIdentity.Ask(chip)
+	code := byte(identity[1] >> 8)
+	return cmp.Or(models[code], fmt.Sprintf("SDP8xx (model 0x%02X)", code)), identity[0] == 0x0302
+}
+
+func identify(chip *i2cbus.Session) drivers.Finding {
+	// A GPIO expander would take the probe for pin states. It gives itself
+	// away first by a reply without a CRC; an idle SDP8xx gives no reply.
+	sensirion.ReadWords(chip, 3)
+	if errors.Is(chip.Err, i2cbus.ErrNoAnswer) {
+		chip.Err = nil
+	}
+	if model, ok := readModel(chip); ok {
+		return drivers.Finding{Driver: name, Note: "Sensirion " + model + "; for air flow, add k_factor and k_unit"}
+	}
+	return drivers.Finding{}
 }

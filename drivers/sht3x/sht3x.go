@@ -41,34 +41,31 @@ func configure(setup drivers.Setup) drivers.Device {
 func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }
 
 func (d device) Start(ctx context.Context) error {
-	_, err := sensirion.SHT4xSerial.Ask(ctx, d.chip)
-	if err == nil {
-		return fmt.Errorf(`the chip at %s is an SHT4x; set driver = "sht4x"`, d.chip)
+	chip := d.chip.Begin(ctx)
+	sensirion.SHT4xSerial.Ask(chip)
+	if chip.Err == nil {
+		return fmt.Errorf(`the chip at %s is an SHT4x; set driver = "sht4x"`, chip)
 	}
-	if !sensirion.IsGlitch(err) {
-		return err
+	if sensirion.IsGlitch(chip.Err) {
+		chip.Err = nil
 	}
-	if err := leavePeriodic.TrySend(ctx, d.chip); err != nil {
-		return err
-	}
+	leavePeriodic.TrySend(chip)
 	// This also switches off a heater that another program left on.
-	if err := reset.Send(ctx, d.chip); err != nil {
-		return err
-	}
-	_, err = sensirion.SHT3xStatus.Ask(ctx, d.chip)
-	return err
+	reset.Send(chip)
+	sensirion.SHT3xStatus.Ask(chip)
+	return chip.Err
 }
 
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := measure.Ask(ctx, d.chip)
-	if sensirion.IsGlitch(err) {
+	chip := d.chip.Begin(ctx)
+	words := measure.Ask(chip)
+	if sensirion.IsGlitch(chip.Err) {
 		// On a Raspberry Pi this happens now and then, and a reset cures it.
-		if err = d.Start(ctx); err == nil {
-			words, err = measure.Ask(ctx, d.chip)
-		}
+		chip.Err = d.Start(ctx)
+		words = measure.Ask(chip)
 	}
-	if err != nil {
-		return nil, err
+	if chip.Err != nil {
+		return nil, chip.Err
 	}
 	return sensirion.Climate(sensirion.Celsius(words[0]), 100*sensirion.Fraction(words[1])), nil
 }

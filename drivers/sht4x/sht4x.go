@@ -39,22 +39,24 @@ func configure(setup drivers.Setup) drivers.Device {
 func (device) Channels() []drivers.Channel { return sensirion.ClimateChannels() }
 
 func (d device) Start(ctx context.Context) error {
-	if err := reset.TrySend(ctx, d.chip); err != nil {
-		return err
-	}
-	_, err := sensirion.SHT4xSerial.Ask(ctx, d.chip)
-	if sensirion.IsGlitch(err) {
-		if _, err := sensirion.SHT3xStatus.Ask(ctx, d.chip); err == nil {
-			return fmt.Errorf(`the chip at %s is an SHT3x; set driver = "sht3x"`, d.chip)
+	chip := d.chip.Begin(ctx)
+	reset.TrySend(chip)
+	sensirion.SHT4xSerial.Ask(chip)
+	if sensirion.IsGlitch(chip.Err) {
+		other := d.chip.Begin(ctx)
+		sensirion.SHT3xStatus.Ask(other)
+		if other.Err == nil {
+			return fmt.Errorf(`the chip at %s is an SHT3x; set driver = "sht3x"`, chip)
 		}
 	}
-	return err
+	return chip.Err
 }
 
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := measure.Ask(ctx, d.chip)
-	if err != nil {
-		return nil, err
+	chip := d.chip.Begin(ctx)
+	words := measure.Ask(chip)
+	if chip.Err != nil {
+		return nil, chip.Err
 	}
 	return sensirion.Climate(sensirion.Celsius(words[0]), -6+125*sensirion.Fraction(words[1])), nil
 }

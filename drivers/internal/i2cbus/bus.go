@@ -17,6 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"roomgate/drivers"
 )
 
@@ -35,8 +37,8 @@ type Bus struct {
 	claims   []claim
 
 	closed atomic.Bool
-	// turn is full during an exchange, and guards the fields below.
-	turn chan struct{}
+	// turn is held during an exchange, and guards the fields below.
+	turn *semaphore.Weighted
 	port Port
 	// openMuxes may have a channel connected.
 	openMuxes []Address
@@ -51,7 +53,7 @@ func Borrow(buses *drivers.Buses, path Path) *Bus {
 // that effect only for the first borrower.
 func BorrowWith(buses *drivers.Buses, path Path, open func() (Port, error)) *Bus {
 	return drivers.Borrow(buses, "i2c:"+path.String(), func() *Bus {
-		return &Bus{path: path, open: open, turn: make(chan struct{}, 1)}
+		return &Bus{path: path, open: open, turn: semaphore.NewWeighted(1)}
 	})
 }
 
@@ -59,11 +61,9 @@ func BorrowWith(buses *drivers.Buses, path Path, open func() (Port, error)) *Bus
 // closed when that returns.
 func (b *Bus) Close() error {
 	b.closed.Store(true)
-	select {
-	case b.turn <- struct{}{}:
+	if b.turn.TryAcquire(1) {
 		b.dropPort()
-		<-b.turn
-	default:
+		b.turn.Release(1)
 	}
 	return nil
 }
@@ -73,15 +73,13 @@ func (b *Bus) run(ctx context.Context, x *exchange) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	select {
-	case b.turn <- struct{}{}:
-	case <-ctx.Done():
+	if b.turn.Acquire(ctx, 1) != nil {
 		return b.stalled(ctx)
 	}
 	done := make(chan error, 1)
 	go func() {
 		err := b.perform(x)
-		<-b.turn
+		b.turn.Release(1)
 		if b.closed.Load() {
 			_ = b.Close()
 		}
@@ -136,14 +134,15 @@ func (b *Bus) route(x *exchange) error {
 		// What this fails to close, the next exchange closes first.
 		defer b.closeMuxes(x) //nolint:errcheck
 		// The channel switches at the stop condition, so this goes alone.
-		if err := x.transfer(b.port, mux, []byte{1 << x.to.Channel}, nil); err != nil {
-			return explainTransfer(fmt.Sprintf("the multiplexer at %s on %s", mux, b.path), err)
+		if err := b.setMux(x, mux, 1<<x.to.Channel); err != nil {
+			return err
 		}
 	}
-	if err := x.transfer(b.port, x.to.Address, x.write, x.read); err != nil {
-		return explainTransfer(fmt.Sprintf("%s on %s", x.to, b.path), err)
-	}
-	return nil
+	return b.path.explainTransfer(x.to.String(), x.transfer(b.port, x.to.Address, x.write, x.read))
+}
+
+func (b *Bus) setMux(x *exchange, mux Address, channels byte) error {
+	return b.path.explainTransfer("the multiplexer at "+mux.String(), x.transfer(b.port, mux, []byte{channels}, nil))
 }
 
 // closeMuxes disconnects every channel that may be connected. A multiplexer
@@ -152,14 +151,11 @@ func (b *Bus) route(x *exchange) error {
 func (b *Bus) closeMuxes(x *exchange) error {
 	var silent []Address
 	for _, mux := range b.openMuxes {
-		err := x.transfer(b.port, mux, []byte{0}, nil)
-		if err == nil {
-			continue
-		}
-		if !isNoAnswer(err) {
-			return explainTransfer(fmt.Sprintf("the multiplexer at %s on %s", mux, b.path), err)
-		}
-		if slices.Contains(b.Muxes(), mux) {
+		switch err := b.setMux(x, mux, 0); {
+		case err == nil:
+		case !errors.Is(err, ErrNoAnswer):
+			return err
+		case slices.Contains(b.Muxes(), mux):
 			silent = append(silent, mux)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
@@ -25,9 +26,16 @@ func configure(rig *i2cmodel.Rig, address i2cbus.Address, keys drivertest.Keys) 
 
 func expectPins(t *testing.T, rig *i2cmodel.Rig, device i2cbus.Device, want byte) {
 	t.Helper()
-	if got, err := device.Read(drivertest.Context(t), 1); err != nil || got[0] != want {
-		t.Errorf("%s read % X, %v; want %02X", device, got, err, want)
+	chip := device.Begin(drivertest.Context(t))
+	if got := chip.Read(1); chip.Err != nil || got[0] != want {
+		t.Errorf("%s read % X, %v; want %02X", device, got, chip.Err, want)
 	}
+}
+
+func write(ctx context.Context, device i2cbus.Device, data byte) error {
+	chip := device.Begin(ctx)
+	chip.Write(data)
+	return chip.Err
 }
 
 // twoMuxes has three chips at 0x44, and one at 0x20 on the bus itself.
@@ -74,7 +82,9 @@ func TestChannelsLeftOpenAreClosedAndAllIsTraced(t *testing.T) {
 		ctx := drivers.WithTracer(drivertest.Context(t), func(direction drivers.Direction, data []byte) {
 			got = append(got, fmt.Sprintf("%s % X", direction, data))
 		})
-		_, err := device.ReadRegister(ctx, 0xD0, 1)
+		chip := device.Begin(ctx)
+		chip.ReadRegister(0xD0, 1)
+		err := chip.Err
 		want := []string{"sent 70 00", "sent 71 00", "sent 70 08", "sent 44 D0", "received 44 D0", "sent 70 00"}
 		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("trace = %q, %v; want %q", got, err, want)
@@ -105,7 +115,7 @@ func TestMissingMuxStopsOnlyItsOwnChips(t *testing.T) {
 	delete(chips, 0x70)
 	i2cmodel.Run(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
 		lost, other := configure(rig, 0x44, behind(0x70, 0)), configure(rig, 0x44, behind(0x71, 7))
-		drivertest.WantError(t, lost.Write(drivertest.Context(t), 1), "no answer from the multiplexer at 0x70 on /dev/i2c-1")
+		drivertest.WantError(t, write(drivertest.Context(t), lost, 1), "no answer from the multiplexer at 0x70 on /dev/i2c-1")
 		expectPins(t, rig, other, 4)
 		chips[0x70], first.Control = first, 0x01
 		expectPins(t, rig, other, 4)
@@ -124,7 +134,7 @@ func TestErrorsSayWhatToDoAndTheBusComesBack(t *testing.T) {
 			"too many open files":       "cannot open /dev/i2c-1: too many open files",
 		} {
 			rig.OpenError = reason
-			drivertest.WantError(t, device.Write(drivertest.Context(t), 8), want)
+			drivertest.WantError(t, write(drivertest.Context(t), device, 8), want)
 		}
 		rig.OpenError = ""
 		for reason, want := range map[string]string{
@@ -136,7 +146,7 @@ func TestErrorsSayWhatToDoAndTheBusComesBack(t *testing.T) {
 			"operation not supported":   "SMBus",
 		} {
 			rig.FailNext(reason)
-			err := device.Write(drivertest.Context(t), 8)
+			err := write(drivertest.Context(t), device, 8)
 			drivertest.WantError(t, err, want)
 			if errors.Is(err, i2cbus.ErrNoAnswer) != (want == "roomgate scan") || rig.OpenPorts() != 0 {
 				t.Errorf("%s: %v, with %d ports open", reason, err, rig.OpenPorts())
@@ -155,14 +165,14 @@ func TestHungTransferStallsOnlyItsBus(t *testing.T) {
 		release := make(chan struct{})
 		rig.Fault = func(i2cbus.Address, []byte) string { <-release; return "" }
 
-		drivertest.WantError(t, hung.Write(drivertest.Context(t), 1), "/dev/i2c-1 is stuck")
-		drivertest.WantError(t, hung.Write(drivertest.Context(t), 2), "/dev/i2c-1 is stuck")
+		drivertest.WantError(t, write(drivertest.Context(t), hung, 1), "/dev/i2c-1 is stuck")
+		drivertest.WantError(t, write(drivertest.Context(t), hung, 2), "/dev/i2c-1 is stuck")
 		expectPins(t, rig, elsewhere, 9)
 		rig.Buses.Close()
 
 		close(release)
 		synctest.Wait()
-		drivertest.WantError(t, hung.Write(drivertest.Context(t), 3), "closed")
+		drivertest.WantError(t, write(drivertest.Context(t), hung, 3), "closed")
 		if writes := rig.Writes(); !slices.Equal(writes, []string{"20: 01"}) || rig.OpenPorts()+healthy.OpenPorts() != 0 {
 			t.Errorf("wrote %q, and left %d and %d ports open", writes, rig.OpenPorts(), healthy.OpenPorts())
 		}
@@ -173,10 +183,26 @@ func TestCancelledCallSendsNothing(t *testing.T) {
 	i2cmodel.Run(t, nil, func(t *testing.T, rig *i2cmodel.Rig) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		err := configure(rig, 0x20, nil).Write(ctx, 1)
+		err := write(ctx, configure(rig, 0x20, nil), 1)
 		synctest.Wait()
 		if writes := rig.Writes(); !errors.Is(err, context.Canceled) || writes != nil {
 			t.Errorf("Write = %v, and sent %q", err, writes)
+		}
+	})
+}
+
+func TestASessionDoesNothingAfterItsFirstFailure(t *testing.T) {
+	chips, _, _ := twoMuxes()
+	i2cmodel.Run(t, chips, func(t *testing.T, rig *i2cmodel.Rig) {
+		chip, began := configure(rig, 0x20, nil).Begin(t.Context()), time.Now()
+		rig.FailNext(i2cmodel.NoACK)
+		chip.Write(1)
+		chip.Write(2)
+		chip.Sleep(time.Second)
+		pins := chip.Read(1)
+		chip.Failf("a later fault")
+		if writes := rig.Writes(); !errors.Is(chip.Err, i2cbus.ErrNoAnswer) || writes != nil || pins[0] != 0 || time.Since(began) != 0 {
+			t.Errorf("%v, and then wrote %q and read % X in %v", chip.Err, writes, pins, time.Since(began))
 		}
 	})
 }

@@ -50,7 +50,7 @@ func TestConfigure(t *testing.T) {
 // This goes through periph, whose wording the advice depends on.
 func TestBusThatDoesNotExist(t *testing.T) {
 	table := &drivertest.Table{Keys: drivertest.Keys{"bus": "/dev/i2c-65535"}}
-	_, err := i2cbus.Configure(drivertest.Setup(t, table), "chip", 0x76).Read(t.Context(), 1)
+	err := write(t.Context(), i2cbus.Configure(drivertest.Setup(t, table), "chip", 0x76), 1)
 	if err == nil || !strings.Contains(err.Error(), "/dev/i2c-65535 does not exist; switch I2C on") {
 		t.Errorf("Read = %v, want the advice to switch I2C on", err)
 	}

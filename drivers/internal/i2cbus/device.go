@@ -1,11 +1,14 @@
 package i2cbus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/platform/retry"
 )
 
 // Address is a 7-bit I2C address.
@@ -48,29 +51,51 @@ func (b *Bus) Device(at Location) Device { return Device{b, at} }
 
 func (d Device) String() string { return fmt.Sprintf("%s on %s", d.at, d.bus.path) }
 
-// Write sends data in one transfer.
-func (d Device) Write(ctx context.Context, data ...byte) error {
-	_, err := d.transfer(ctx, data, 0)
-	return err
+// Session is a series of steps on one chip. Once a step has failed, the later
+// ones do nothing and read zeros, so Err needs a look only before a result is used.
+type Session struct {
+	Device
+	// Err is the first failure. Clearing it lets the session go on.
+	Err error
+	ctx context.Context
 }
 
+// Begin returns a session that ends with ctx. It holds nothing between its steps.
+func (d Device) Begin(ctx context.Context) *Session { return &Session{Device: d, ctx: ctx} }
+
+// Write sends data in one transfer.
+func (s *Session) Write(data ...byte) { s.transfer(data, 0) }
+
 // Read receives length bytes in one transfer.
-func (d Device) Read(ctx context.Context, length int) ([]byte, error) {
-	return d.transfer(ctx, nil, length)
-}
+func (s *Session) Read(length int) []byte { return s.transfer(nil, length) }
 
 // ReadRegister sends a register's number and, after a repeated start, receives
 // length bytes.
-func (d Device) ReadRegister(ctx context.Context, register byte, length int) ([]byte, error) {
-	return d.transfer(ctx, []byte{register}, length)
+func (s *Session) ReadRegister(register byte, length int) []byte {
+	return s.transfer([]byte{register}, length)
 }
 
-func (d Device) transfer(ctx context.Context, write []byte, length int) ([]byte, error) {
-	x := &exchange{ctx: ctx, to: d.at, write: slices.Clone(write), read: make([]byte, length)}
-	if err := d.bus.run(ctx, x); err != nil {
-		return nil, err
+// Sleep leaves the bus to other chips for a while.
+func (s *Session) Sleep(d time.Duration) {
+	if s.Err == nil {
+		s.Err = retry.Sleep(s.ctx, d)
 	}
-	return x.read, nil
+}
+
+// Failf fails the session, unless it has failed already.
+func (s *Session) Failf(format string, args ...any) {
+	s.Err = cmp.Or(s.Err, fmt.Errorf(format, args...))
+}
+
+func (s *Session) transfer(write []byte, length int) []byte {
+	x := &exchange{ctx: s.ctx, to: s.at, write: slices.Clone(write), read: make([]byte, length)}
+	if s.Err == nil {
+		s.Err = s.bus.run(s.ctx, x)
+	}
+	if s.Err != nil {
+		return make([]byte, length)
+	}
+	return x.read
 }
 
 // exchange is one transfer with a chip and the multiplexer transfers around

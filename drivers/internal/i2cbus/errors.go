@@ -26,15 +26,6 @@ func cause(err error) string {
 	return parts[len(parts)-1]
 }
 
-// isNoAnswer knows the three errnos that adapters use for a missing ACK.
-func isNoAnswer(err error) bool {
-	switch cause(err) {
-	case "remote I/O error", "no such device or address", "input/output error":
-		return true
-	}
-	return false
-}
-
 func (p Path) explainOpen(err error) error {
 	switch cause(err) {
 	case "no such file or directory":
@@ -48,17 +39,20 @@ func (p Path) explainOpen(err error) error {
 	return fmt.Errorf("cannot open %s: %s", p, cause(err))
 }
 
-func explainTransfer(chip string, err error) error {
-	if isNoAnswer(err) {
-		return fmt.Errorf("%w from %s (%s); check its wiring and power, "+
-			"and run `roomgate scan` to see what answers", ErrNoAnswer, chip, cause(err))
+func (p Path) explainTransfer(chip string, err error) error {
+	if err == nil {
+		return nil
 	}
 	advice := stuckAdvice
 	switch cause(err) {
+	// Adapters report a missing ACK in three ways.
+	case "remote I/O error", "no such device or address", "input/output error":
+		return fmt.Errorf("%w from %s on %s (%s); check its wiring and power, "+
+			"and run `roomgate scan` to see what answers", ErrNoAnswer, chip, p, cause(err))
 	case "no such device":
 		advice = "the bus adapter is gone: plug it in again"
 	case "operation not supported":
 		advice = "this adapter speaks only SMBus: use another bus"
 	}
-	return fmt.Errorf("transfer with %s failed (%s); %s", chip, cause(err), advice)
+	return fmt.Errorf("transfer with %s on %s failed (%s); %s", chip, p, cause(err), advice)
 }

@@ -49,9 +49,6 @@ func RTU(port *serialbus.Port) Line {
 	})
 }
 
-// Close has nothing to do: the port is a bus of its own.
-func (l *rtuLine) Close() error { return nil }
-
 func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error) {
 	priority := c.Priority
 	// A neighbour's late reply or a spike can spoil a frame of a working device.

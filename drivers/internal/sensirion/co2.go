@@ -44,12 +44,13 @@ func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
 	retried := false
 	for {
 		unreadFor := time.Since(s.emptied)
-		sample, err := s.Take(ctx)
+		chip := s.Chip.Begin(ctx)
+		sample := s.Take(chip)
 		switch {
-		case IsGlitch(err) && !retried:
+		case IsGlitch(chip.Err) && !retried:
 			retried = true
-		case err != nil:
-			return nil, err
+		case chip.Err != nil:
+			return nil, chip.Err
 		case sample != nil && unreadFor <= staleAfter:
 			return sample, nil
 		case sample == nil && unreadFor > overdueAfter:
@@ -65,17 +66,19 @@ func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
 	}
 }
 
+// HasSample reports whether the chip's buffer is full.
+func (s *Sampler) HasSample(chip *i2cbus.Session) bool { return s.Ready.Ask(chip)[0]&s.ReadyMask != 0 }
+
 // Take empties the chip's buffer, and returns nil if there was no sample.
-func (s *Sampler) Take(ctx context.Context) ([]uint16, error) {
-	status, err := s.Ready.Ask(ctx, s.Chip)
-	if err != nil || status[0]&s.ReadyMask == 0 {
-		return nil, err
+func (s *Sampler) Take(chip *i2cbus.Session) []uint16 {
+	if !s.HasSample(chip) {
+		return nil
 	}
-	sample, err := s.Fetch.Ask(ctx, s.Chip)
-	if err == nil || errors.Is(err, i2cbus.ErrChecksum) {
+	sample := s.Fetch.Ask(chip)
+	if chip.Err == nil || errors.Is(chip.Err, i2cbus.ErrChecksum) {
 		s.emptied = time.Now()
 	}
-	return sample, err
+	return sample
 }
 
 // CheckCalibration says why a forced recalibration to ppm must not be done
@@ -91,18 +94,16 @@ func (s *Sampler) CheckCalibration(ppm int, settle time.Duration) error {
 	return nil
 }
 
-// CO2Channels are the channels of CO2's and Climate's values.
-func CO2Channels() []drivers.Channel {
+// Channels are those of [Air].
+func (*Sampler) Channels() []drivers.Channel {
 	return append([]drivers.Channel{{Name: "co2", Unit: drivers.PPM}}, ClimateChannels()...)
 }
 
-var errNoCO2 = errors.New("the sensor reports 0 ppm, its sign of a fault; " +
-	"check its power supply and solder joints, or replace it")
-
-// CO2 returns a concentration, or the fault that 0 ppm stands for.
-func CO2(ppm float64) drivers.Value {
-	if math.Round(ppm) <= 0 {
-		return drivers.Value{Channel: "co2", Err: errNoCO2}
+// Air returns a CO2 sensor's values, with the fault that 0 ppm stands for.
+func Air(ppm, celsius, percent float64) []drivers.Value {
+	co2 := drivers.Value{Channel: "co2", Number: max(math.Round(ppm), 0)}
+	if co2.Number == 0 {
+		co2.Err = errors.New("the sensor reports 0 ppm, its sign of a fault; check its power supply and solder joints, or replace it")
 	}
-	return drivers.Value{Channel: "co2", Number: math.Round(ppm)}
+	return append([]drivers.Value{co2}, Climate(celsius, percent)...)
 }

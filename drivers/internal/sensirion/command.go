@@ -6,15 +6,12 @@
 package sensirion
 
 import (
-	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/gateway/platform/retry"
 )
 
 // wordSize is two bytes and their CRC.
@@ -40,52 +37,47 @@ var (
 )
 
 // Send issues the command and waits until the chip is done with it.
-func (c Command) Send(ctx context.Context, chip i2cbus.Device, arguments ...uint16) error {
-	if err := chip.Write(ctx, c.encode(arguments)...); err != nil {
-		return err
-	}
-	return retry.Sleep(ctx, c.Wait)
+func (c Command) Send(chip *i2cbus.Session, arguments ...uint16) {
+	chip.Write(c.encode(arguments)...)
+	chip.Sleep(c.Wait)
 }
 
 // TrySend is Send for a command that a healthy chip may not acknowledge.
-func (c Command) TrySend(ctx context.Context, chip i2cbus.Device) error {
-	err := c.Send(ctx, chip)
-	if errors.Is(err, i2cbus.ErrNoAnswer) {
-		return retry.Sleep(ctx, c.Wait)
+func (c Command) TrySend(chip *i2cbus.Session) {
+	if chip.Err != nil {
+		return
 	}
-	return err
+	chip.Write(c.encode(nil)...)
+	if errors.Is(chip.Err, i2cbus.ErrNoAnswer) {
+		chip.Err = nil
+	}
+	chip.Sleep(c.Wait)
 }
 
 // Ask issues the command and fetches its reply, in a transfer of its own
 // because these chips take no repeated start.
-func (c Command) Ask(ctx context.Context, chip i2cbus.Device, arguments ...uint16) ([]uint16, error) {
-	if err := c.Send(ctx, chip, arguments...); err != nil {
-		return nil, err
-	}
-	return ReadWords(ctx, chip, c.Words)
+func (c Command) Ask(chip *i2cbus.Session, arguments ...uint16) []uint16 {
+	c.Send(chip, arguments...)
+	return ReadWords(chip, c.Words)
 }
 
 // Identifies returns a scan's test for a chip that answers this command with a
 // good CRC. The command must change nothing.
-func (c Command) Identifies(driver, model string) func(context.Context, i2cbus.Device) (drivers.Finding, error) {
-	return func(ctx context.Context, chip i2cbus.Device) (drivers.Finding, error) {
-		_, err := c.Ask(ctx, chip)
-		return drivers.Finding{Driver: driver, Note: "Sensirion " + model}, err
+func (c Command) Identifies(driver, model string) func(*i2cbus.Session) drivers.Finding {
+	return func(chip *i2cbus.Session) drivers.Finding {
+		c.Ask(chip)
+		return drivers.Finding{Driver: driver, Note: "Sensirion " + model}
 	}
 }
 
-// ReadWords fetches and checks count words.
-func ReadWords(ctx context.Context, chip i2cbus.Device, count int) ([]uint16, error) {
-	reply, err := chip.Read(ctx, count*wordSize)
-	if err != nil {
-		return nil, err
+// ReadWords fetches and checks count words. They are zeros if that fails.
+func ReadWords(chip *i2cbus.Session, count int) []uint16 {
+	if words, ok := decode(chip.Read(count * wordSize)); ok {
+		return words
 	}
-	words, ok := decode(reply)
-	if !ok {
-		return nil, fmt.Errorf("%w from %s; shorten the cable or lower the bus speed, "+
-			"and run `roomgate scan` to see which chip it is", i2cbus.ErrChecksum, chip)
-	}
-	return words, nil
+	chip.Failf("%w from %s; shorten the cable or lower the bus speed, "+
+		"and run `roomgate scan` to see which chip it is", i2cbus.ErrChecksum, chip)
+	return make([]uint16, count)
 }
 
 // IsGlitch reports whether err is the chip's doing and not the bus's, so that
@@ -120,11 +112,7 @@ func decode(data []byte) (words []uint16, ok bool) {
 func crc(word uint16) byte {
 	word ^= 0xFF00
 	for range 16 {
-		if word&0x8000 != 0 {
-			word = word<<1 ^ 0x3100
-		} else {
-			word <<= 1
-		}
+		word = word<<1 ^ 0x3100*(word>>15)
 	}
 	return byte(word >> 8)
 }
