@@ -77,7 +77,7 @@ func (d *device) Warmup() time.Duration { return defaultWarmup }
 
 // Start sends only the settings that the user chose, since none can be read back.
 func (d *device) Start(ctx context.Context) error {
-	if _, err := d.measure(ctx); err != nil {
+	if _, err := readMeasurement(ctx, d.port, attempts); err != nil {
 		return err
 	}
 	if d.pendingRange != 0 {
@@ -124,7 +124,7 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 }
 
 func (d *device) measureReady(ctx context.Context) (measurement, error) {
-	m, err := d.measure(ctx)
+	m, err := readMeasurement(ctx, d.port, attempts)
 	if err != nil {
 		return m, err
 	}
@@ -139,18 +139,8 @@ func (d *device) measureReady(ctx context.Context) (measurement, error) {
 	return m, err
 }
 
-func (d *device) measure(ctx context.Context) (m measurement, err error) {
-	for range attempts {
-		m, err = readMeasurement(ctx, d.port)
-		if !errors.Is(err, serialbus.ErrTimeout) {
-			break
-		}
-	}
-	return m, err
-}
-
 func identify(ctx context.Context, port *serialbus.Port) (drivers.Finding, error) {
-	m, err := readMeasurement(ctx, port)
+	m, err := readMeasurement(ctx, port, 1)
 	if errors.Is(err, serialbus.ErrTimeout) {
 		return drivers.Finding{}, nil
 	}

@@ -40,8 +40,11 @@ type measurement struct {
 
 // readMeasurement asks for the current measurement, which changes nothing in the sensor.
 // Without a valid reply, the error wraps [serialbus.ErrTimeout].
-func readMeasurement(ctx context.Context, port *serialbus.Port) (measurement, error) {
+func readMeasurement(ctx context.Context, port *serialbus.Port, attempts int) (measurement, error) {
 	input, err := exchange(ctx, port, commandRead, [5]byte{})
+	for ; attempts > 1 && errors.Is(err, serialbus.ErrTimeout); attempts-- {
+		input, err = exchange(ctx, port, commandRead, [5]byte{})
+	}
 	switch {
 	case errors.Is(err, serialbus.ErrTimeout) && len(input) == 0:
 		return measurement{}, fmt.Errorf("%w from an MH-Z19 on %s; check its 5 V supply, and that its TX goes to RX and its RX to TX", err, port.Name())

@@ -139,13 +139,21 @@ func (s *i2cScan) run(ctx context.Context, named []i2cbus.Address) error {
 			}
 		}
 	}
-	if err := s.segment(ctx, i2cbus.NoMux, 0); err != nil {
-		return err
-	}
+	// The bus itself comes first, then each channel of each multiplexer.
+	segments := []i2cbus.Location{{Mux: i2cbus.NoMux}}
 	for _, mux := range s.muxes {
 		for channel := range i2cbus.MuxChannels {
-			if err := s.segment(ctx, mux, channel); err != nil {
+			segments = append(segments, i2cbus.Location{Mux: mux, Channel: channel})
+		}
+	}
+	for _, at := range segments {
+		for _, at.Address = range slices.Sorted(maps.Keys(s.probes)) {
+			finding, err := s.identify(ctx, at)
+			if err != nil {
 				return err
+			}
+			if finding.Note != "" {
+				s.report(at, finding)
 			}
 		}
 	}
@@ -173,27 +181,12 @@ func (s *i2cScan) addMux(ctx context.Context, at i2cbus.Location) error {
 	return nil
 }
 
-// segment scans the bus itself, or one channel of a multiplexer.
-func (s *i2cScan) segment(ctx context.Context, mux i2cbus.Address, channel int) error {
-	for _, address := range slices.Sorted(maps.Keys(s.probes)) {
-		if slices.Contains(s.upstream, address) {
-			continue
-		}
-		at := i2cbus.Location{Address: address, Mux: mux, Channel: channel}
-		finding, err := s.identify(ctx, at)
-		if err != nil {
-			return err
-		}
-		if finding.Note != "" {
-			s.report(at, finding)
-		}
-	}
-	return nil
-}
-
 var unknownChip = drivers.Finding{Note: "something answers that is no supported chip, or its replies are damaged"}
 
 func (s *i2cScan) identify(ctx context.Context, at i2cbus.Location) (result drivers.Finding, err error) {
+	if slices.Contains(s.upstream, at.Address) {
+		return result, nil
+	}
 	if holder := s.holder(at); holder != "" {
 		return drivers.Finding{Note: "in use by " + holder + ", so not probed"}, nil
 	}

@@ -57,9 +57,9 @@ type SerialOptions struct {
 // On a port that sensors share, it sweeps between their requests and at their
 // settings; one that a sensor has to itself it leaves alone. A finding without
 // a driver says so. With an error come the findings so far.
-func Serial(ctx context.Context, buses *drivers.Buses, available []drivers.Driver, port string, options SerialOptions) ([]drivers.Finding, error) {
+func Serial(ctx context.Context, buses *drivers.Buses, available []drivers.Driver, name string, options SerialOptions) ([]drivers.Finding, error) {
 	s := &serialScan{
-		buses: buses, probes: probesOf[SerialProbe](available), name: port, options: options,
+		probes: probesOf[SerialProbe](available), name: name, options: options,
 		mode: serialbus.Mode{
 			Baud:     cmp.Or(options.Baud, serialbus.DefaultMode.Baud),
 			Parity:   cmp.Or(serialbus.ParseParity(options.Parity), serialbus.DefaultMode.Parity),
@@ -71,15 +71,24 @@ func Serial(ctx context.Context, buses *drivers.Buses, available []drivers.Drive
 	if err := s.check(); err != nil {
 		return nil, OptionError{err}
 	}
-	err := s.run(ctx)
-	if held, ok := errors.AsType[*serialbus.HeldError](err); ok {
-		return []drivers.Finding{{Note: held.Error() + ", so it was not scanned"}}, nil
+	port, sharedWith, err := serialbus.Reserve(buses, name)
+	if err != nil {
+		return []drivers.Finding{{Note: err.Error() + ", so it was not scanned"}}, nil //nolint:nilerr // That is the finding.
+	}
+	defer port.EndScan()
+	if sharedWith != "" {
+		err = s.sweep(ctx, port)
+		s.report(drivers.Finding{Note: fmt.Sprintf("%s sensors are configured on %s, so it was swept at their %v", sharedWith, name, port.Mode())})
+		return s.findings, err
+	}
+	err = s.listen(ctx, port)
+	if err == nil && s.findings == nil {
+		err = s.ask(ctx, port)
 	}
 	return s.findings, err
 }
 
 type serialScan struct {
-	buses       *drivers.Buses
 	probes      []SerialProbe
 	name        string
 	mode        serialbus.Mode
@@ -98,32 +107,16 @@ func (s *serialScan) check() (problems error) {
 	return problems
 }
 
-func (s *serialScan) run(ctx context.Context) error {
-	port, sharedWith, err := serialbus.Reserve(s.buses, s.name, s.mode)
-	if err != nil {
-		return err
-	}
-	if sharedWith != "" {
-		err := s.sweep(ctx, port)
-		s.report(drivers.Finding{Note: fmt.Sprintf("%s sensors are configured on %s, so it was swept at their %v", sharedWith, s.name, port.Mode())})
-		return err
-	}
-	port.EndScan()
-	if err := s.listen(ctx); err != nil || s.findings != nil {
-		return err
-	}
-	return s.ask(ctx)
-}
-
 // listen reports anything that speaks unasked.
-func (s *serialScan) listen(ctx context.Context) error {
+func (s *serialScan) listen(ctx context.Context, port *serialbus.Port) error {
 	modes := []serialbus.Mode{s.mode}
 	if s.options.Baud == 0 {
 		modes = append(modes, serialbus.Mode{Baud: fastBaud, Parity: s.mode.Parity, StopBits: s.mode.StopBits})
 	}
 	var unknown drivers.Finding
 	for _, mode := range modes {
-		input, err := s.record(ctx, mode)
+		port.Reset(mode)
+		input, err := record(ctx, port)
 		if err != nil {
 			return err
 		}
@@ -144,12 +137,7 @@ func (s *serialScan) listen(ctx context.Context) error {
 	return nil
 }
 
-func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, error) {
-	port, _, err := serialbus.Reserve(s.buses, s.name, mode)
-	if err != nil {
-		return nil, err
-	}
-	defer port.EndScan()
+func record(ctx context.Context, port *serialbus.Port) ([]byte, error) {
 	turn, err := port.Take(ctx, serialbus.InOrder)
 	if err != nil {
 		return nil, err
@@ -171,12 +159,8 @@ func (s *serialScan) record(ctx context.Context, mode serialbus.Mode) ([]byte, e
 }
 
 // ask sweeps the addresses only if no device answers that has a port to itself.
-func (s *serialScan) ask(ctx context.Context) error {
-	port, _, err := serialbus.Reserve(s.buses, s.name, s.mode)
-	if err != nil {
-		return err
-	}
-	defer port.EndScan()
+func (s *serialScan) ask(ctx context.Context, port *serialbus.Port) error {
+	port.Reset(s.mode)
 	for _, probe := range s.probes {
 		if probe.Ask == nil || s.mode != serialbus.DefaultMode {
 			continue

@@ -107,14 +107,13 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 		return nil, err
 	}
 	// Starting again cures no fault, so it is the value's error, not the device's.
-	value := drivers.Value{Channel: co2, Err: fault(status)}
-	if value.Err == nil {
-		if ppm == 0 {
-			return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
-		}
-		value.Number = float64(ppm)
+	if err := fault(status); err != nil {
+		return []drivers.Value{{Channel: co2, Err: err}}, nil
 	}
-	return []drivers.Value{value}, nil
+	if ppm == 0 {
+		return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
+	}
+	return []drivers.Value{{Channel: co2, Number: float64(ppm)}}, nil
 }
 
 func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
@@ -132,23 +131,19 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 	if err := d.write(ctx, holdingCommand, commandBackgroundCalibration); err != nil {
 		return "", err
 	}
-	if err := d.awaitCalibration(ctx); err != nil {
-		return "", err
-	}
-	return freshair.Outcome(model, ppm, before), nil
-}
-
-func (d *device) awaitCalibration(ctx context.Context) error {
 	for range 3 {
 		if err := retry.Sleep(ctx, cycle); err != nil {
-			return err
+			return "", err
 		}
 		acknowledged, err := d.holding(ctx, holdingAcknowledgement)
-		if err != nil || acknowledged&backgroundCalibrationDone != 0 {
-			return err
+		if err != nil {
+			return "", err
+		}
+		if acknowledged&backgroundCalibrationDone != 0 {
+			return freshair.Outcome(model, ppm, before), nil
 		}
 	}
-	return errors.New("the S8 declined the calibration, as it does in unsteady air; leave it in still outdoor air for some minutes and try again")
+	return "", errors.New("the S8 declined the calibration, as it does in unsteady air; leave it in still outdoor air for some minutes and try again")
 }
 
 func (d *device) measure(ctx context.Context) (status uint16, ppm int, err error) {

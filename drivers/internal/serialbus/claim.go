@@ -120,28 +120,28 @@ func (p *Port) rejectConflicts(settings drivers.Settings, requires Requirements,
 	})
 }
 
-// HeldError says that a port's holder cannot share it.
-type HeldError struct{ Port, Holder string }
-
-func (e *HeldError) Error() string {
-	return fmt.Sprintf("%s is in use by %s, which needs it alone", e.Port, e.Holder)
-}
-
-// Reserve holds a port for a scan until [Port.EndScan]. A port that sensors have
-// claimed keeps their mode, and sharedWith is their driver. The error is a [*HeldError].
-func Reserve(buses *drivers.Buses, name string, mode Mode) (port *Port, sharedWith string, err error) {
+// Reserve holds a port for a scan until [Port.EndScan]. If sensors share it,
+// sharedWith is their driver. It fails only if the port's holder needs it alone.
+func Reserve(buses *drivers.Buses, name string) (port *Port, sharedWith string, err error) {
 	r := registryOf(buses)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	port = r.find(buses, name)
 	switch {
 	case port.holder == "":
-		port.name, port.mode, port.exclusive, port.holder = name, mode, true, scanHolder
-		return port, "", nil
+		port.name, port.exclusive, port.holder = name, true, scanHolder
 	case port.exclusive:
-		return nil, "", &HeldError{Port: name, Holder: port.holder}
+		return nil, "", fmt.Errorf("%s is in use by %s, which needs it alone", name, port.holder)
 	}
 	return port, port.driver, nil
+}
+
+// Reset closes a port that a scan has to itself. It is next opened in this mode.
+func (p *Port) Reset(mode Mode) {
+	p.registry.mu.Lock()
+	defer p.registry.mu.Unlock()
+	p.mode = mode
+	p.disconnect()
 }
 
 const scanHolder = "a scan"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,15 +23,15 @@ type link struct {
 	opened   chan struct{} // closed once device is set
 	finished chan struct{} // closed once the device is closed, or failed to open
 	device   io.ReadWriteCloser
+	lastByte atomic.Pointer[time.Time] // in either direction
 
-	arrived  chan struct{} // a hint that unread has grown
-	mu       sync.Mutex
-	unread   []byte
-	overrun  bool
-	lastByte time.Time // in either direction
+	arrived chan struct{} // a hint that unread has grown
+	mu      sync.Mutex
+	unread  []byte
+	overrun bool
 }
 
-func newLink(name string, mode Mode, open func() (io.ReadWriteCloser, error)) *link {
+func newLink(name string, mode Mode, open Opener) *link {
 	l := &link{
 		name:     name,
 		mode:     mode,
@@ -43,14 +44,15 @@ func newLink(name string, mode Mode, open func() (io.ReadWriteCloser, error)) *l
 	return l
 }
 
-func (l *link) run(open func() (io.ReadWriteCloser, error)) {
+func (l *link) run(open Opener) {
 	defer close(l.finished)
-	device, err := open()
+	device, err := open(l.name, l.mode)
 	if err != nil {
 		l.end(err)
 		return
 	}
-	l.device, l.lastByte = device, time.Now()
+	l.device = device
+	l.noteTraffic()
 	close(l.opened)
 	go l.listen()
 	// Closing at once, even between slots, frees the name ttyUSB0 for the
@@ -80,7 +82,7 @@ func (l *link) buffer(data []byte) {
 		l.unread, l.overrun = l.unread[:0], true
 	}
 	l.unread = append(l.unread, data...)
-	l.lastByte = time.Now()
+	l.noteTraffic()
 	select {
 	case l.arrived <- struct{}{}:
 	default:
@@ -96,17 +98,7 @@ func (l *link) drain() (data []byte, overrun bool) {
 	return data, overrun
 }
 
-func (l *link) quietFor() time.Duration {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return time.Since(l.lastByte)
-}
-
-func (l *link) noteSent() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.lastByte = time.Now()
-}
+func (l *link) noteTraffic() { l.lastByte.Store(new(time.Now())) }
 
 func (l *link) lost(err error) error {
 	return fmt.Errorf("%s was lost (%w); check that it is plugged in", l.name, err)

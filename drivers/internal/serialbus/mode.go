@@ -75,32 +75,17 @@ func (m Mode) String() string {
 	return fmt.Sprintf("%d 8%s%d", m.Baud, strings.ToUpper(fmt.Sprintf("%.1s", m.Parity)), m.StopBits)
 }
 
-// setting is a key and its value in TOML.
-type setting struct{ key, value string }
-
-func (m Mode) settings() []setting {
-	return []setting{
-		{"baud", fmt.Sprint(m.Baud)},
-		{"parity", fmt.Sprintf("%q", m.Parity)},
-		{"stop_bits", fmt.Sprint(m.StopBits)},
-	}
-}
-
-// differences calls report for each setting that m and other disagree on.
-func (m Mode) differences(other Mode, report func(key, mine, theirs string)) {
-	theirs := other.settings()
-	for i, mine := range m.settings() {
-		if mine != theirs[i] {
-			report(mine.key, mine.value, theirs[i].value)
-		}
-	}
-}
-
 // Keys returns the lines of a [[sensor]] table that select this mode.
 func (m Mode) Keys() []string {
-	var keys []string
-	for _, s := range m.settings() {
-		keys = append(keys, s.key+" = "+s.value)
+	return []string{fmt.Sprintf("baud = %d", m.Baud), fmt.Sprintf("parity = %q", m.Parity), fmt.Sprintf("stop_bits = %d", m.StopBits)}
+}
+
+// differences calls report for each key that m and other disagree on.
+func (m Mode) differences(other Mode, report func(key, mine, theirs string)) {
+	for i, line := range m.Keys() {
+		key, mine, _ := strings.Cut(line, " = ")
+		if _, theirs, _ := strings.Cut(other.Keys()[i], " = "); mine != theirs {
+			report(key, mine, theirs)
+		}
 	}
-	return keys
 }

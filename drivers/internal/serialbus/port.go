@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"roomgate/drivers"
 )
@@ -23,7 +22,7 @@ type Port struct {
 	holder    string // who claimed it first; empty when nobody has
 	driver    string // that of the sensor which did
 	exclusive bool
-	link      *link // the latest attempt to open it
+	link      *link // the latest attempt to open it; it changes only during a turn
 }
 
 // Name returns the path that the port is opened by.
@@ -45,62 +44,53 @@ func (p *Port) Take(ctx context.Context, priority Priority) (*Turn, error) {
 	if err := p.queue.Take(ctx, priority); err != nil {
 		return nil, fmt.Errorf("no turn on %s came in time, so it has too many slow or dead devices: %w", p.Name(), err)
 	}
-	link, err := p.connect(ctx)
-	if err != nil {
+	if err := p.connect(ctx); err != nil {
 		p.queue.Release()
 		return nil, err
 	}
-	return &Turn{queue: &p.queue, link: link}, nil
+	return &Turn{queue: &p.queue, link: p.link}, nil
 }
 
-func (p *Port) connect(ctx context.Context) (*link, error) {
-	p.registry.mu.Lock()
-	link := p.link
-	p.registry.mu.Unlock()
-
-	if link != nil && link.lifetime.Err() != nil {
-		// Until the old link has let go, its lock would turn a new one away.
-		select {
-		case <-link.finished:
-			link = nil
-		case <-ctx.Done():
-			return nil, link.hung(ctx.Err())
-		}
-	}
-	if link == nil {
-		var err error
-		if link, err = p.dial(); err != nil {
-			return nil, err
+func (p *Port) connect(ctx context.Context) error {
+	if p.link == nil || p.link.lifetime.Err() != nil {
+		if err := p.dial(ctx); err != nil {
+			return err
 		}
 	}
 	select {
-	case <-link.opened:
-		return link, nil
-	case <-link.lifetime.Done():
-		return nil, context.Cause(link.lifetime)
+	case <-p.link.opened:
+		return nil
+	case <-p.link.lifetime.Done():
+		return context.Cause(p.link.lifetime)
 	case <-ctx.Done():
-		return nil, link.hung(ctx.Err())
+		return p.link.hung(ctx.Err())
 	}
 }
 
-func (p *Port) dial() (*link, error) {
+func (p *Port) dial(ctx context.Context) error {
+	if p.link != nil { // Until the old link has let go, its lock would turn a new one away.
+		select {
+		case <-p.link.finished:
+		case <-ctx.Done():
+			return p.link.hung(ctx.Err())
+		}
+	}
 	r := p.registry
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
-		return nil, errClosed
+		return errClosed
 	}
 	// Two names of an adapter that was unplugged at start-up could not be told
 	// to be one port then.
 	device := resolve(p.name)
 	for _, other := range r.ports {
 		if other != p && other.link != nil && other.link.lifetime.Err() == nil && resolve(other.name) == device {
-			return nil, fmt.Errorf("%s is the same port as %s of %s; use one name for it throughout", p.name, other.name, other.holder)
+			return fmt.Errorf("%s is the same port as %s of %s; use one name for it throughout", p.name, other.name, other.holder)
 		}
 	}
-	open, name, mode := r.open, p.name, p.mode
-	p.link = newLink(name, mode, func() (io.ReadWriteCloser, error) { return open(name, mode) })
-	return p.link, nil
+	p.link = newLink(p.name, p.mode, r.open)
+	return nil
 }
 
 // disconnect needs the registry's lock.

@@ -33,7 +33,7 @@ type Queue struct {
 	once     sync.Once
 	line     *semaphore.Weighted // serves its waiters in order
 	yielding *semaphore.Weighted // held while someone watches for the line to go idle
-	turns    uint64              // guarded by line
+	turns    int64               // guarded by line
 }
 
 // Take waits for the line. Unless it fails, call Release.
@@ -58,21 +58,15 @@ func (q *Queue) takeWhenIdle(ctx context.Context) error {
 		return err
 	}
 	defer q.yielding.Release(1)
-	if err := q.line.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	for time.Now().Before(overdue) {
-		before := q.turns
-		q.Release()
-		if err := retry.Sleep(ctx, idleAfter); err != nil {
-			return err
-		}
+	for seen := int64(-1); ; {
 		if err := q.line.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		if q.turns == before {
-			break
+		if q.turns == seen || !time.Now().Before(overdue) {
+			return nil
 		}
+		seen = q.turns
+		q.Release()
+		_ = retry.Sleep(ctx, idleAfter) // Acquire looks at ctx.
 	}
-	return nil
 }

@@ -48,7 +48,7 @@ func (t *Turn) AwaitSilence(ctx context.Context, silence time.Duration) error {
 	giveUp := time.Now().Add(silence + maxBusy)
 	for {
 		t.Discard(ctx)
-		remaining := silence - t.link.quietFor()
+		remaining := silence - time.Since(*t.link.lastByte.Load())
 		if remaining <= 0 {
 			return nil
 		}
@@ -127,7 +127,7 @@ func (t *Turn) send(ctx context.Context, data []byte) error {
 	select {
 	case err := <-written:
 		if err == nil {
-			t.link.noteSent()
+			t.link.noteTraffic()
 			return nil
 		}
 		t.link.end(t.link.lost(err))
