@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -33,8 +32,8 @@ type Bus struct {
 	path Path
 	open func() (Port, error)
 
-	claimsMu sync.Mutex
-	claims   []claim
+	// claims grow while sensors are configured, which is before any transfer.
+	claims []claim
 
 	closed atomic.Bool
 	// turn is held during an exchange, and guards the fields below.

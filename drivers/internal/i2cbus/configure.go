@@ -71,22 +71,19 @@ func readMux(settings drivers.Settings) (at Location, ok bool) {
 	if !settings.Has("mux") && !settings.Has("mux_channel") {
 		return Location{}, true
 	}
-	ok = true
-	if !settings.Has("mux") || mux < int(FirstMux) || mux > int(LastMux) {
+	muxOK := settings.Has("mux") && int(FirstMux) <= mux && mux <= int(LastMux)
+	if !muxOK {
 		settings.Reject("mux", "give the TCA9548A's address, %s to %s, along with mux_channel", FirstMux, LastMux)
-		ok = false
 	}
-	if !settings.Has("mux_channel") || channel < 0 || channel >= MuxChannels {
+	channelOK := settings.Has("mux_channel") && 0 <= channel && channel < MuxChannels
+	if !channelOK {
 		settings.Reject("mux_channel", "give the TCA9548A's channel, 0 to %d, along with mux", MuxChannels-1)
-		ok = false
 	}
-	return Location{Mux: Address(mux), Channel: channel}, ok
+	return Location{Mux: Address(mux), Channel: channel}, muxOK && channelOK
 }
 
 // claim records c, or returns the key at fault and why.
 func (b *Bus) claim(c claim) (key, problem string) {
-	b.claimsMu.Lock()
-	defer b.claimsMu.Unlock()
 	if c.at.Address == c.at.Mux {
 		return "address", atMuxAddress(c)
 	}
@@ -118,8 +115,6 @@ func atMuxAddress(c claim) string {
 // Claimant names the driver of the sensor that is configured at a location,
 // if there is one.
 func (b *Bus) Claimant(at Location) string {
-	b.claimsMu.Lock()
-	defer b.claimsMu.Unlock()
 	for _, c := range b.claims {
 		if c.at == at {
 			return c.driver
@@ -130,8 +125,6 @@ func (b *Bus) Claimant(at Location) string {
 
 // Muxes lists the multiplexers that configured sensors are behind.
 func (b *Bus) Muxes() []Address {
-	b.claimsMu.Lock()
-	defer b.claimsMu.Unlock()
 	var muxes []Address
 	for _, c := range b.claims {
 		if c.at.Mux != NoMux && !slices.Contains(muxes, c.at.Mux) {

@@ -32,7 +32,7 @@ type Opener func(name string, mode Mode) (io.ReadWriteCloser, error)
 
 // registry holds all serial ports of one drivers.Buses.
 type registry struct {
-	mu     sync.Mutex // also guards the fields of every Port
+	mu     sync.Mutex // also guards changes to every Port
 	open   Opener
 	ports  []*Port
 	closed bool
@@ -44,13 +44,8 @@ func registryOf(buses *drivers.Buses) *registry {
 	return drivers.Borrow(buses, "serial", func() *registry { return &registry{open: openDevice, claimed: map[string]*Port{}} })
 }
 
-// UseOpener makes buses open its ports with open, in place of the system's.
-func UseOpener(buses *drivers.Buses, open Opener) {
-	r := registryOf(buses)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.open = open
-}
+// UseOpener makes buses open its ports with open, in place of the system's. Call it before their use.
+func UseOpener(buses *drivers.Buses, open Opener) { registryOf(buses).open = open }
 
 // Claim reads the keys port, baud, parity and stop_bits, and rejects those
 // that are bad or at odds with an earlier sensor's. It returns a port even then.

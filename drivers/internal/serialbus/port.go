@@ -17,6 +17,7 @@ type Port struct {
 	registry *registry
 	queue    Queue
 
+	// name and mode change only during configuration, or by a scan that has the port to itself.
 	name      string
 	mode      Mode
 	holder    string // who claimed it first; empty when nobody has
@@ -26,18 +27,10 @@ type Port struct {
 }
 
 // Name returns the path that the port is opened by.
-func (p *Port) Name() string {
-	p.registry.mu.Lock()
-	defer p.registry.mu.Unlock()
-	return p.name
-}
+func (p *Port) Name() string { return p.name }
 
 // Mode returns the mode that the port is opened in.
-func (p *Port) Mode() Mode {
-	p.registry.mu.Lock()
-	defer p.registry.mu.Unlock()
-	return p.mode
-}
+func (p *Port) Mode() Mode { return p.mode }
 
 // Take waits for a turn on the port, and opens it if need be.
 func (p *Port) Take(ctx context.Context, priority Priority) (*Turn, error) {
