@@ -42,6 +42,24 @@ type Setup struct {
 	Volume float64
 }
 
+// Settings is one table of the configuration.
+//
+// A getter returns its fallback when the key is absent or of the wrong type,
+// and reports the latter with file and line. A key that nothing asked for is
+// reported as unknown, so ask for every key, whatever else is wrong.
+type Settings interface {
+	Has(key string) bool
+	String(key, fallback string) string
+	Strings(key string, fallback []string) []string
+	Int(key string, fallback int) int
+	Float(key string, fallback float64) float64
+	Bool(key string, fallback bool) bool
+	Duration(key string, fallback time.Duration) time.Duration
+	// Reject reports a bad or missing key. The message gives the cause and
+	// the fix; file, line, sensor and key are put before it.
+	Reject(key, format string, args ...any)
+}
+
 // Read is one read.<quantity> table. The gateway itself applies scale, offset
 // and unit.
 type Read struct {
@@ -149,4 +167,22 @@ type WarmsUp interface {
 	// Warmup is how long the gateway ignores values after the device has
 	// started, unless the sensor's `warmup` key says otherwise.
 	Warmup() time.Duration
+}
+
+// Calibrator is a polled CO2 sensor that takes a forced recalibration.
+type Calibrator interface {
+	Polled
+	// Calibrate tells the running device that its air holds ppm of CO2, and
+	// leaves it measuring. The outcome is a sentence for the operator.
+	Calibrate(ctx context.Context, ppm int) (outcome string, err error)
+}
+
+// Output is a setting of a device that the gateway may write. Its methods are
+// called one at a time.
+type Output interface {
+	// Check says why the device cannot hold exactly this value, if it cannot.
+	Check(value float64) error
+	// Set writes the value at most once, and succeeds only if the device is
+	// then found to hold it.
+	Set(ctx context.Context, value float64) error
 }

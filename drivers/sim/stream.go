@@ -2,7 +2,9 @@ package sim
 
 import (
 	"context"
+	"hash/fnv"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"time"
@@ -72,3 +74,15 @@ func (d *device) send(pending []delivery, slot time.Time) []delivery {
 	}
 	return pending
 }
+
+type seed uint64
+
+// at returns the random numbers of one channel in one slot.
+func (s seed) at(slot time.Time, name drivers.ChannelName) *rand.Rand {
+	hash := fnv.New64a()
+	hash.Write([]byte(name))
+	return rand.New(rand.NewPCG(scramble(uint64(s))^hash.Sum64(), scramble(uint64(slot.UnixMilli()))))
+}
+
+// scramble keeps neighbouring seeds and slots from starting alike.
+func scramble(n uint64) uint64 { return rand.NewPCG(n, n).Uint64() }
