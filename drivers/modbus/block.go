@@ -8,8 +8,6 @@ import (
 // block is the fields that one request reads, in order of address.
 type block []field
 
-func (b block) first() register { return b[0].register }
-
 // count is the number of registers that the block spans.
 func (b block) count() int {
 	last := slices.MaxFunc(b, func(x, y field) int { return cmp.Compare(x.end(), y.end()) })
@@ -24,11 +22,10 @@ func plan(fields []field, maxGap, maxRegisters int) []block {
 	})
 	var blocks []block
 	for _, f := range fields {
-		if len(blocks) > 0 {
-			last := &blocks[len(blocks)-1]
-			first := last.first()
-			if f.table == first.table && f.address <= first.address+last.count()+maxGap && f.end() <= first.address+maxRegisters {
-				*last = append(*last, f)
+		if last := len(blocks) - 1; last >= 0 {
+			b := blocks[last]
+			if f.table == b[0].table && f.address <= b[0].address+b.count()+maxGap && f.end() <= b[0].address+maxRegisters {
+				blocks[last] = append(b, f)
 				continue
 			}
 		}

@@ -26,31 +26,23 @@ func configure(setup drivers.Setup) drivers.Device {
 	if len(setup.Reads) == 0 {
 		settings.Reject("read", `is missing, and a Modbus device does not say what it measures; add a line such as read.co2 = { from = "input:0", type = "uint16" }`)
 	}
+	var fields []field
 	for _, read := range setup.Reads {
 		if channel := (drivers.Channel{Name: read.From}); !slices.Contains(d.channels, channel) {
 			d.channels = append(d.channels, channel)
 		}
+		switch f, ok := readField(read); {
+		case !ok || slices.Contains(fields, f):
+		case slices.ContainsFunc(fields, func(other field) bool { return other.channel == f.channel }):
+			read.Settings.Reject("from", "%q is also read with another type or order; make the two alike, or correct the address", f.channel)
+		default:
+			fields = append(fields, f)
+		}
 	}
-	d.blocks = plan(readFields(setup.Reads),
+	d.blocks = plan(fields,
 		within(settings, settings.Int, "max_gap", 0, 0, modbuswire.MaxRegisters),
 		within(settings, settings.Int, "max_registers", modbuswire.MaxRegisters, 1, modbuswire.MaxRegisters))
 	return d
-}
-
-func readFields(reads []drivers.Read) []field {
-	var fields []field
-	for _, read := range reads {
-		f, ok := readField(read)
-		if !ok || slices.Contains(fields, f) {
-			continue
-		}
-		if slices.ContainsFunc(fields, func(other field) bool { return other.channel == f.channel }) {
-			read.Settings.Reject("from", "%q is also read with another type or order; make the two alike, or correct the address", f.channel)
-			continue
-		}
-		fields = append(fields, f)
-	}
-	return fields
 }
 
 func newClient(setup drivers.Setup) (client modbuswire.Client) {

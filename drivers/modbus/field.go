@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,7 @@ var orders = []byteOrder{"ABCD", "CDAB", "BADC", "DCBA"}
 // wordOrders are the short names that a value of one register may use.
 var wordOrders = map[byteOrder]byteOrder{"AB": "ABCD", "BA": "BADC"}
 
+func (o byteOrder) swapsBytes() bool            { return o[0] > o[1] }
 func (o byteOrder) withWordsSwapped() byteOrder { return o[2:] + o[:2] }
 
 // field is one value in a device's registers.
@@ -84,17 +86,15 @@ func readField(read drivers.Read) (f field, ok bool) {
 
 // decode takes the field's registers from the start of data.
 func (f field) decode(data []byte) (float64, error) {
-	if widths[f.dataType] == 1 {
-		word := binary.BigEndian.Uint16(data)
-		if f.order[0] > f.order[1] {
-			word = binary.LittleEndian.Uint16(data)
-		}
-		if f.dataType == typeInt16 {
-			return float64(int16(word)), nil
-		}
-		return float64(word), nil
+	word := binary.BigEndian.Uint16(data)
+	if f.order.swapsBytes() {
+		word = bits.ReverseBytes16(word)
 	}
 	switch f.dataType {
+	case typeUint16:
+		return float64(word), nil
+	case typeInt16:
+		return float64(int16(word)), nil
 	case typeInt32:
 		return float64(int32(f.order.join(data))), nil
 	case typeUint32:
@@ -103,12 +103,11 @@ func (f field) decode(data []byte) (float64, error) {
 	return f.decodeFloat(data)
 }
 
-func (o byteOrder) join(data []byte) uint32 {
-	var bits uint32
+func (o byteOrder) join(data []byte) (joined uint32) {
 	for i, letter := range o {
-		bits |= uint32(data[i]) << (8 * ('D' - letter))
+		joined |= uint32(data[i]) << (8 * ('D' - letter))
 	}
-	return bits
+	return joined
 }
 
 func (o byteOrder) float(data []byte) float64 {

@@ -84,7 +84,7 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 func (d *device) readBlock(ctx context.Context, i int) ([]byte, error) {
 	for {
 		b := d.blocks[i]
-		data, err := d.client.Read(ctx, b.first().table, uint16(b.first().address), uint16(b.count()))
+		data, err := d.client.Read(ctx, b[0].table, uint16(b[0].address), uint16(b.count()))
 		if len(b) == 1 || !mayBeOneRegister(err) {
 			return data, err
 		}
@@ -103,7 +103,7 @@ func (b block) values(data []byte, requestErr error) []drivers.Value {
 	for i, f := range b {
 		value := drivers.Value{Channel: f.channel, Err: requestErr}
 		if requestErr == nil {
-			value.Number, value.Err = f.decode(data[2*(f.address-b.first().address):])
+			value.Number, value.Err = f.decode(data[2*(f.address-b[0].address):])
 		}
 		if value.Err != nil {
 			value.Err = f.explain(value.Err)

@@ -71,7 +71,7 @@ func (o *output) encode(value float64) (word uint16, err error) {
 			value, math.Abs(o.scale), o.valueOf(math.Floor(exact)), o.valueOf(math.Ceil(exact)))
 	}
 	word = uint16(int32(number))
-	if o.order == wordOrders["BA"] {
+	if o.order.swapsBytes() {
 		word = bits.ReverseBytes16(word)
 	}
 	return word, nil

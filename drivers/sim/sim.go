@@ -24,8 +24,9 @@ type device struct {
 	interval time.Duration
 	timezone *time.Location
 	room     room
-	// offered are the device's channels, and sent those that a read asks for.
-	offered, sent []channel
+	offered  []drivers.Channel
+	// sent are the channels that a read asks for.
+	sent []channel
 
 	// delayed and lost are shares of all samples.
 	delayed, lost float64
@@ -49,7 +50,7 @@ func configure(setup drivers.Setup) drivers.Device {
 	for _, c := range channels {
 		asked := slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == c.Name })
 		if asked || !c.onRequest {
-			d.offered = append(d.offered, c)
+			d.offered = append(d.offered, c.Channel)
 		}
 		if asked || !c.onRequest && len(setup.Reads) == 0 {
 			d.sent = append(d.sent, c)
@@ -66,10 +67,4 @@ func readShare(settings drivers.Settings, key string) float64 {
 	return share
 }
 
-func (d *device) Channels() []drivers.Channel {
-	list := make([]drivers.Channel, len(d.offered))
-	for i, c := range d.offered {
-		list[i] = c.Channel
-	}
-	return list
-}
+func (d *device) Channels() []drivers.Channel { return d.offered }
