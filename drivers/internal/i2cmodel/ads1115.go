@@ -34,16 +34,14 @@ const adsSingleShot = 0x0100
 func (a *ADS1115) Write(data []byte) bool {
 	a.advance()
 	a.pointer = data[0] & 3
-	if len(data) == 3 && a.pointer != 0 {
-		word := binary.BigEndian.Uint16(data[1:])
-		if a.pointer != 1 {
-			a.registers[a.pointer] = word
-			return true
-		}
-		a.registers[1] = word &^ 0x8000
-		if a.converting == 0 && (word&0x8000 != 0 || word&adsSingleShot == 0) {
-			a.begin()
-		}
+	if len(data) != 3 || a.pointer == 0 {
+		return true
+	}
+	word := binary.BigEndian.Uint16(data[1:])
+	a.registers[a.pointer] = word
+	a.registers[1] &^= 0x8000
+	if a.pointer == 1 && a.converting == 0 && (word&0x8000 != 0 || word&adsSingleShot == 0) {
+		a.begin()
 	}
 	return true
 }

@@ -1,10 +1,6 @@
 package i2cmodel
 
-import (
-	"time"
-
-	"roomgate/drivers/internal/drivertest"
-)
+import "time"
 
 // BME280 is a BME280, or with another ID a relative of it.
 type BME280 struct {
@@ -60,7 +56,7 @@ func (b *BME280) Read(into []byte) bool {
 	if b.control&3 != 0 {
 		registers[0xF3] |= 0x08
 	}
-	copy(registers[0xF7:], drivertest.Hex("80 00 00 80 00 00 80 00"))
+	copy(registers[0xF7:], []byte{0x80, 0, 0, 0x80, 0, 0, 0x80, 0})
 	copy(registers[0xF7:], b.data)
 	if b.pointer == 0xF7 && b.Noise > 0 {
 		b.Noise--

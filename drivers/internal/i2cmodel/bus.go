@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"roomgate/drivers/internal/i2cbus"
 )
@@ -44,7 +45,7 @@ type Bus struct {
 
 	mu        sync.Mutex
 	log       []string
-	openPorts int
+	openPorts atomic.Int32
 }
 
 // NoACK is how a Raspberry Pi reports a missing ACK.
@@ -58,23 +59,22 @@ func (b *Bus) FailNext(reason string) {
 	}
 }
 
-// Open opens the bus.
+// Open returns the bus as its own port.
 func (b *Bus) Open() (i2cbus.Port, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	if b.OpenError != "" {
 		return nil, errors.New("sysfs-i2c: open /dev/i2c-1: " + b.OpenError)
 	}
-	b.openPorts++
-	return port{b}, nil
+	b.openPorts.Add(1)
+	return b, nil
+}
+
+func (b *Bus) Close() error {
+	b.openPorts.Add(-1)
+	return nil
 }
 
 // OpenPorts counts the ports that were opened and not closed.
-func (b *Bus) OpenPorts() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.openPorts
-}
+func (b *Bus) OpenPorts() int { return int(b.openPorts.Load()) }
 
 // Writes returns what was written since the last call, acknowledged or not,
 // each like "62: 21 B1".
@@ -86,30 +86,21 @@ func (b *Bus) Writes() []string {
 	return log
 }
 
-type port struct{ *Bus }
-
-func (p port) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.openPorts--
-	return nil
-}
-
-func (p port) Tx(address uint16, write, read []byte) error {
-	if p.Fault != nil {
-		if reason := p.Fault(i2cbus.Address(address), write); reason != "" {
+func (b *Bus) Tx(address uint16, write, read []byte) error {
+	if b.Fault != nil {
+		if reason := b.Fault(i2cbus.Address(address), write); reason != "" {
 			return errors.New("sysfs-i2c: " + reason)
 		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	if len(write) > 0 {
-		p.log = append(p.log, fmt.Sprintf("%02X: % X", address, write))
+		b.log = append(b.log, fmt.Sprintf("%02X: % X", address, write))
 	}
 	// The wires idle high, and any chip that answers can pull a bit low.
 	copy(read, slices.Repeat([]byte{0xFF}, len(read)))
 	err := errors.New("sysfs-i2c: " + NoACK)
-	for _, chip := range p.Chips.at(i2cbus.Address(address)) {
+	for _, chip := range b.Chips.at(i2cbus.Address(address)) {
 		reply := make([]byte, len(read))
 		if len(write) > 0 && !chip.Write(write) || len(read) > 0 && !chip.Read(reply) {
 			continue

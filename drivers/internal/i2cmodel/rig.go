@@ -38,9 +38,7 @@ func (r *Rig) Configure(driver drivers.Driver, keys drivertest.Keys, reads ...dr
 	r.t.Helper()
 	table := &drivertest.Table{Keys: keys}
 	device := driver.Configure(r.Setup(table, reads...))
-	if len(table.Rejected) > 0 {
-		r.t.Fatalf("rejected: %q", table.Rejected)
-	}
+	drivertest.WantRejected(r.t, table.Rejected, "")
 	return device.(drivers.Polled)
 }
 

@@ -1,10 +1,6 @@
 package i2cmodel
 
-import (
-	"time"
-
-	"roomgate/drivers/internal/drivertest"
-)
+import "time"
 
 // SCD4x is an SCD40 or SCD41.
 type SCD4x struct {
@@ -19,9 +15,8 @@ type SCD4x struct {
 	EEPROMWrites int
 }
 
-const scd4xPeriod = 5 * time.Second
-
 func (s *SCD4x) Write(data []byte) bool {
+	const period = 5 * time.Second
 	c, ok := s.receive(data)
 	switch {
 	case !ok:
@@ -33,43 +28,33 @@ func (s *SCD4x) Write(data []byte) bool {
 	case s.Asleep:
 		return false
 	case c.code == 0xE4B8 && s.ready():
-		return s.accept(time.Millisecond, drivertest.Hex("80 06 04"))
+		return s.accept(time.Millisecond, Words(0x8006))
 	case c.code == 0xE4B8:
-		return s.accept(time.Millisecond, drivertest.Hex("80 00 A2"))
+		return s.accept(time.Millisecond, Words(0x8000))
 	case c.code == 0xEC05 && s.ready():
-		return s.accept(time.Millisecond, s.take(scd4xPeriod))
+		return s.accept(time.Millisecond, s.take(period))
 	case c.code == 0x3F86:
 		s.Measuring = false
 		return s.accept(500*time.Millisecond, nil)
-	case c.code == 0xE000:
-		return s.set(c)
-	}
-	return !s.Measuring && s.whileIdle(c)
-}
-
-func (s *SCD4x) whileIdle(c command) bool {
-	switch c.code {
-	case 0x21B1:
-		s.start(scd4xPeriod)
+	case s.Measuring && c.code != 0xE000:
+		return false
+	case c.code == 0xE000, c.code == 0x241D, c.code == 0x2427, c.code == 0x2416:
+		if s.Settings == nil {
+			s.Settings = map[uint16]uint16{}
+		}
+		s.Settings[c.code] = c.argument
+		return c.hasArgument && s.accept(time.Millisecond, nil)
+	case c.code == 0x21B1:
+		s.start(period)
 		return s.accept(0, nil)
-	case 0x3646:
+	case c.code == 0x3646:
 		s.Settings, s.stalledAt = nil, time.Time{}
 		return s.accept(30*time.Millisecond, nil)
-	case 0x241D, 0x2427, 0x2416:
-		return s.set(c)
-	case 0x362F:
+	case c.code == 0x362F:
 		return c.hasArgument && s.accept(400*time.Millisecond, s.Recalibration)
-	case 0x3615, 0x3632:
+	case c.code == 0x3615, c.code == 0x3632:
 		s.EEPROMWrites++
 		return s.accept(1200*time.Millisecond, nil)
 	}
 	return false
-}
-
-func (s *SCD4x) set(c command) bool {
-	if s.Settings == nil {
-		s.Settings = map[uint16]uint16{}
-	}
-	s.Settings[c.code] = c.argument
-	return c.hasArgument && s.accept(time.Millisecond, nil)
 }

@@ -1,11 +1,6 @@
 package i2cmodel
 
-import (
-	"slices"
-	"time"
-
-	"roomgate/drivers/internal/drivertest"
-)
+import "time"
 
 // SDP8xx is an SDP810-500Pa that, like some, does not acknowledge a stop when
 // it is idle.
@@ -38,7 +33,7 @@ func (s *SDP8xx) Write(data []byte) bool {
 		s.prepared = true
 		return s.accept(0, nil)
 	case c.code == 0xE102 && prepared:
-		identity := slices.Concat(drivertest.Hex("03 02 CE 0A 01 5E"), Words(0, 0, 0x1234, 0x5678))
+		identity := Words(0x0302, 0x0A01, 0, 0, 0x1234, 0x5678)
 		copy(identity, s.Product)
 		return s.accept(0, identity)
 	}

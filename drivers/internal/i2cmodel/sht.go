@@ -3,8 +3,6 @@ package i2cmodel
 import (
 	"slices"
 	"time"
-
-	"roomgate/drivers/internal/drivertest"
 )
 
 // SHT3x is an SHT30, SHT31 or SHT35.
@@ -52,15 +50,15 @@ func (s *SHT4x) Write(data []byte) bool {
 	switch {
 	case s.busy():
 		return false
-	case slices.Contains(drivertest.Hex("39 32 2F 24 1E 15"), data[0]):
+	case slices.Contains([]byte{0x39, 0x32, 0x2F, 0x24, 0x1E, 0x15}, data[0]):
 		s.Upsets++
-		return s.accept(110*time.Millisecond, drivertest.Hex("79 7C FC 5C 84 6C"))
+		return s.accept(110*time.Millisecond, Words(0x797C, 0x5C84))
 	case len(data) > 1:
 		s.Upsets++
 	case data[0] == 0xFD:
 		return s.accept(10*time.Millisecond, s.Sample)
 	case data[0] == 0x89:
-		return s.accept(10*time.Millisecond, drivertest.Hex("0D 20 47 61 01 11"))
+		return s.accept(10*time.Millisecond, Words(0x0D20, 0x6101))
 	case data[0] == 0x94:
 		return s.accept(10*time.Millisecond, nil)
 	}
