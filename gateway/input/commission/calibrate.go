@@ -48,8 +48,11 @@ func (s session) calibrate(ctx context.Context, o CalibrateOptions, send func(Ca
 	if err != nil {
 		return err
 	}
-	if err := sensor.CheckCalibrator(); err != nil || o.OnlyCheck {
-		return err
+	if _, ok := sensor.Device.(drivers.Calibrator); !ok {
+		return fmt.Errorf("the %s driver has no calibration; correct the value with offset in the sensor's read table", sensor.Driver)
+	}
+	if o.OnlyCheck {
+		return nil
 	}
 	waiting, cancel := context.WithTimeout(ctx, calibrationTimeout)
 	defer cancel()

@@ -76,11 +76,11 @@ func (g Gateway) configOrDefaults(invalid func()) (cfg *config.Config, stateDir 
 func (s session) scan(ctx context.Context, o ScanOptions, send func(scanUpdate) error) (err error) {
 	var findings []drivers.Finding
 	if o.Port == "" {
-		findings, err = scan.I2C(ctx, s.Buses(), s.Config.Drivers, o.I2C)
+		findings, err = scan.I2C(ctx, s.Buses, s.Config.Drivers, o.I2C)
 	} else {
 		// A caller that has gone also ends ctx.
 		o.Serial.Progress = func(done, total int) { _ = send(scanUpdate{Done: done, Total: total}) }
-		findings, err = scan.Serial(ctx, s.Buses(), s.Config.Drivers, o.Port, o.Serial)
+		findings, err = scan.Serial(ctx, s.Buses, s.Config.Drivers, o.Port, o.Serial)
 	}
 	if errors.As(err, new(scan.OptionError)) {
 		return cli.Usagef("%w", err)

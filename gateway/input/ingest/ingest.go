@@ -26,9 +26,6 @@ const MaxPayload = mqtt.MaxPayload
 // for as long as the gateway is away.
 const longestPause = 2 * time.Second
 
-// resubscribeInterval is how often refused subscriptions are asked for again.
-const resubscribeInterval = time.Minute
-
 // Message is one message from the broker.
 type Message struct {
 	// Filters are the indexes of the filters that match, rising; do not change
@@ -57,7 +54,7 @@ type Ingest struct {
 	route      atomic.Pointer[route]
 	// rerouted is signalled when the route has been replaced.
 	rerouted chan struct{}
-
+	// resubscribeInterval is how often refused subscriptions are asked for again.
 	resubscribeInterval time.Duration
 }
 
@@ -68,7 +65,7 @@ func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.L
 	log = log.With("ingest", string(cfg.Name))
 	in := &Ingest{
 		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID), stale: newStaleSubscriptions(log),
-		rerouted: make(chan struct{}, 1), resubscribeInterval: resubscribeInterval,
+		rerouted: make(chan struct{}, 1), resubscribeInterval: time.Minute,
 	}
 	in.session = mqtt.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}
 	in.route.Store(newRoute(filters, deliver))

@@ -66,8 +66,6 @@ func (m matcher) with(shared int, text string) matcher {
 	return m[:sort.Search(len(m), func(i int) bool { return !strings.HasPrefix(m[i].levels[shared:], text) })]
 }
 
-func hasWildcard(filter string) bool { return strings.ContainsAny(filter, "+#") }
-
 // unshared replaces each shared subscription, $share/GROUP/FILTER, by its filter.
 func unshared(filters []string) []string {
 	plain := slices.Clone(filters)

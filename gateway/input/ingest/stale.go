@@ -34,7 +34,7 @@ func newStaleSubscriptions(log *slog.Logger) *staleSubscriptions {
 
 // note queues a topic that matches no filter, once. It never blocks.
 func (s *staleSubscriptions) note(topic string) {
-	if !s.seen[topic] && len(s.seen) < maxStaleTopics && len(topic) <= maxStaleTopicLength && topic != "" && !hasWildcard(topic) {
+	if !s.seen[topic] && len(s.seen) < maxStaleTopics && len(topic) <= maxStaleTopicLength && topic != "" && !strings.ContainsAny(topic, "+#") {
 		s.seen[topic] = true
 		s.topics <- topic
 	}

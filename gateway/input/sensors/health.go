@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/drivers"
 	"roomgate/gateway/model/record"
 )
 
@@ -39,7 +40,6 @@ type state struct {
 	warmFrom time.Time
 	// down is set from a failure until values come, and logged if that was.
 	down, logged bool
-	worked       bool
 	warming      bool
 	problem      error
 	errors       uint64
@@ -53,7 +53,8 @@ type state struct {
 	// due is the slot that the poller delivers next. Only the poller uses it.
 	due      time.Time
 	channels []channelState
-	watchers []*watcher
+	// watchers are the calls of Sample that wait, each with its tracer or nil.
+	watchers map[chan update]drivers.Tracer
 	// reportedHealth is the health that changed was last called for.
 	reportedHealth record.Health
 	changed        func()
@@ -126,7 +127,8 @@ func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
 	if (st.down || st.quiet) && st.logged {
 		s.log.Info("is working again")
 	}
-	st.down, st.worked, st.problem, st.warming = false, true, nil, now.Before(st.warmFrom)
+	s.worked.Store(true)
+	st.down, st.problem, st.warming = false, nil, now.Before(st.warmFrom)
 	st.quiet, st.lastDelivery = false, now
 	if st.silence != nil {
 		st.silence.Reset(s.silentAfter)
@@ -148,14 +150,6 @@ func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
 		st.last = now
 	}
 	return true
-}
-
-// takeWorked reports whether the device has delivered since the last call.
-func (s *Sensor) takeWorked() (worked bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	worked, s.state.worked = s.state.worked, false
-	return worked
 }
 
 // WarmupLeft returns how much longer the sensor's values are ignored.

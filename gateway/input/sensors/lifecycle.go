@@ -24,7 +24,7 @@ func (set *Set) Stop() {
 	for _, s := range set.sensors {
 		s.stopIfRunning()
 	}
-	set.buses.Close()
+	set.Buses.Close()
 }
 
 // TakeOver replaces the set of an earlier configuration, before Start.
@@ -59,9 +59,9 @@ func (set *Set) TakeOver(old *Set) {
 		removed.stopIfRunning()
 	}
 	if keepBuses {
-		set.buses, set.outputs = old.buses, old.outputs
+		set.Buses, set.outputs = old.Buses, old.outputs
 	} else {
-		old.buses.Close()
+		old.Buses.Close()
 	}
 }
 

@@ -3,8 +3,6 @@ package sensors
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"roomgate/drivers"
 )
@@ -16,11 +14,6 @@ import (
 type update struct {
 	measured []Measurement
 	err      error
-}
-
-type watcher struct {
-	updates chan update
-	tracer  drivers.Tracer
 }
 
 // Sample returns the sensor's values now or, if it sends when it likes, its
@@ -40,15 +33,7 @@ func (s *Sensor) Sample(ctx context.Context, tracer drivers.Tracer) ([]Measureme
 	return s.measure(values), err
 }
 
-// CheckCalibrator says why the sensor takes no calibration, if it does not.
-func (s *Sensor) CheckCalibrator() error {
-	if _, ok := s.Device.(drivers.Calibrator); !ok {
-		return fmt.Errorf("the %s driver has no calibration; correct the value with offset in the sensor's read table", s.Driver)
-	}
-	return nil
-}
-
-// Calibrate tells a sensor that passes CheckCalibrator what its air holds.
+// Calibrate tells a sensor whose device is a [drivers.Calibrator] what its air holds.
 func (s *Sensor) Calibrate(ctx context.Context, ppm int) (outcome string, err error) {
 	device := s.Device.(drivers.Calibrator)
 	outcome, err = whenStarted(ctx, s, device, func(ctx context.Context) (string, error) { return device.Calibrate(ctx, ppm) })
@@ -74,17 +59,17 @@ func (s *Sensor) Listen(ctx context.Context) {
 }
 
 func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
-	w := &watcher{make(chan update, 1), tracer}
+	updates := make(chan update, 1)
 	s.mu.Lock()
-	s.state.watchers = append(s.state.watchers, w)
+	s.state.watchers[updates] = tracer
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.state.watchers = slices.DeleteFunc(s.state.watchers, func(other *watcher) bool { return other == w })
+		delete(s.state.watchers, updates)
 	}()
 	select {
-	case u := <-w.updates:
+	case u := <-updates:
 		return u.measured, u.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -93,9 +78,9 @@ func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measuremen
 
 // notifyWatchers needs s.mu held, and never waits for a watcher.
 func (s *Sensor) notifyWatchers(u update) {
-	for _, w := range s.state.watchers {
+	for updates := range s.state.watchers {
 		select {
-		case w.updates <- u:
+		case updates <- u:
 		default:
 		}
 	}
@@ -104,9 +89,9 @@ func (s *Sensor) notifyWatchers(u update) {
 func (s *Sensor) trace(direction drivers.Direction, data []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, w := range s.state.watchers {
-		if w.tracer != nil {
-			w.tracer(direction, data)
+	for _, tracer := range s.state.watchers {
+		if tracer != nil {
+			tracer(direction, data)
 		}
 	}
 }

@@ -134,24 +134,22 @@ func call[T any](ctx context.Context, s *Sensor, f func(context.Context) (T, err
 	if s.turn.Acquire(limited, 1) != nil {
 		return result, context.Cause(limited)
 	}
-	type outcome struct {
-		result T
-		err    error
-	}
-	done := make(chan outcome, 1)
+	var returned T // only to be read once done
+	done := make(chan error, 1)
 	go func() {
 		defer s.turn.Release(1)
 		ctx, cancel := context.WithTimeout(limited, callTimeout)
 		defer cancel()
-		result, err := f(ctx)
+		var err error
+		returned, err = f(ctx)
 		if err == context.DeadlineExceeded { //nolint:errorlint // Only the bare error says too little.
 			err = errHung
 		}
-		done <- outcome{result, err}
+		done <- err
 	}()
 	select {
-	case o := <-done:
-		return o.result, o.err
+	case err := <-done:
+		return returned, err
 	case <-limited.Done():
 		return result, context.Cause(limited)
 	}

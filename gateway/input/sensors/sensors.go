@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,10 +35,10 @@ type Sink interface {
 type Set struct {
 	// Config is what the set was made from.
 	Config  *config.Config
+	Buses   *drivers.Buses
 	sensors []*Sensor
 	outputs []output
 	sink    Sink
-	buses   *drivers.Buses
 }
 
 // Sensor is one configured device at work.
@@ -64,6 +65,9 @@ type Sensor struct {
 	// tried is closed after the supervisor's first attempt.
 	tried chan struct{}
 
+	// worked is set when the device delivers.
+	worked atomic.Bool
+
 	faults, badInput, badStamps logs.Throttle
 
 	mu    sync.Mutex
@@ -76,14 +80,18 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 	for _, room := range cfg.Rooms {
 		rooms[room.ID] = room
 	}
-	set := &Set{Config: cfg, sink: sink, buses: &drivers.Buses{}}
+	set := &Set{Config: cfg, sink: sink, Buses: &drivers.Buses{}}
 	for _, sensor := range cfg.Sensors {
 		s := &Sensor{
 			Sensor: sensor, sink: sink, log: log.With("sensor", sensor.ID),
 			ordering: cfg.Ordering, zone: cfg.Gateway.Timezone.String(), silentAfter: shortestSilence,
-			state: state{channels: make([]channelState, len(sensor.Reads))},
+			state: state{channels: make([]channelState, len(sensor.Reads)), watchers: map[chan update]drivers.Tracer{}},
 		}
-		s.Device, s.Wired = set.makeDevice(cfg.Drivers, sensor)
+		driver, _ := drivers.Find(cfg.Drivers, sensor.Driver) // A configuration names no other.
+		sensor.Setup.Buses = set.Buses
+		loans := set.Buses.Loans()
+		s.Device = driver.Configure(sensor.Setup)
+		s.Wired = set.Buses.Loans() > loans
 		if _, polled := s.Device.(drivers.Polled); polled {
 			s.turn, s.broken, s.tried = semaphore.NewWeighted(1), make(chan struct{}, 1), make(chan struct{})
 		}
@@ -102,21 +110,10 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 	}
 	for _, o := range cfg.Outputs {
 		driver, _ := drivers.Find(cfg.Drivers, o.Driver)
-		set.outputs = append(set.outputs, output{o, driver.ConfigureOutput(drivers.Setup{Settings: o.Settings, Buses: set.buses})})
+		set.outputs = append(set.outputs, output{o, driver.ConfigureOutput(drivers.Setup{Settings: o.Settings, Buses: set.Buses})})
 	}
 	return set
 }
-
-func (set *Set) makeDevice(available []drivers.Driver, sensor config.Sensor) (device drivers.Device, wired bool) {
-	driver, _ := drivers.Find(available, sensor.Driver) // A configuration names no other.
-	sensor.Setup.Buses = set.buses
-	loans := set.buses.Loans()
-	device = driver.Configure(sensor.Setup)
-	return device, set.buses.Loans() > loans
-}
-
-// Buses returns those that the running devices have borrowed.
-func (set *Set) Buses() *drivers.Buses { return set.buses }
 
 // OnChange has changed called whenever a sensor's health does. It must not block.
 func (set *Set) OnChange(changed func()) {
@@ -145,7 +142,7 @@ func (s *Sensor) keepTrying(ctx context.Context, attempt func()) {
 	backoff := retry.Backoff{First: shortest, Longest: max(min(time.Minute, 5*slices.Min(s.intervals)), shortest)}
 	for ctx.Err() == nil {
 		attempt()
-		if s.takeWorked() {
+		if s.worked.Swap(false) {
 			backoff.Reset()
 		}
 		_ = s.sink.Sleep(ctx, backoff.Next()) // The loop looks at ctx.

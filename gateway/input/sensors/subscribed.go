@@ -36,7 +36,11 @@ func (set *Set) On(name record.ID) Subscribers {
 // if it held no reading, so that nothing behind it is held up.
 func (subs Subscribers) Deliver(message ingest.Message) {
 	if message.CaughtUp {
-		subs.caughtUp()
+		var events []pipeline.Event
+		for _, s := range subs.sensors {
+			events = s.forEachQuantity(events, pipeline.Event{Kind: pipeline.CaughtUp})
+		}
+		subs.sink.Submit(pipeline.Input{Events: events})
 		return
 	}
 	input := pipeline.Input{Ack: message.Ack, Sender: subs.ingest, Stalled: message.Stalled}
@@ -66,14 +70,6 @@ func noteArrival(events []pipeline.Event, message ingest.Message, clock drivers.
 			e.Waited = true
 		}
 	}
-}
-
-func (subs Subscribers) caughtUp() {
-	var events []pipeline.Event
-	for _, s := range subs.sensors {
-		events = s.forEachQuantity(events, pipeline.Event{Kind: pipeline.CaughtUp})
-	}
-	subs.sink.Submit(pipeline.Input{Events: events})
 }
 
 func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stampedBy record.ID) []pipeline.Event {
