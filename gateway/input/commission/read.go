@@ -107,7 +107,9 @@ func (s session) read(parent context.Context, o ReadOptions, send func(Readout) 
 // listen runs what the daemon would, to receive from sensors that are not polled.
 func (r reader) listen(ctx context.Context, background *sync.WaitGroup, chosen []*sensors.Sensor) {
 	for _, s := range chosen {
-		background.Go(func() { s.Listen(ctx) })
+		if device, ok := s.Device.(drivers.Streamed); ok {
+			background.Go(func() { s.Stream(ctx, device) })
+		}
 	}
 	for _, cfg := range r.Config.Ingests {
 		if slices.ContainsFunc(chosen, func(s *sensors.Sensor) bool { return s.Ingest == cfg.Name }) {

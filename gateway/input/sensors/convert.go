@@ -107,7 +107,7 @@ func (s *Sensor) forEachQuantity(events []pipeline.Event, e pipeline.Event) []pi
 // rejectInput counts a message or line that could not be read, once.
 func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Event {
 	s.badInput.Warn(s.log, "ignored an invalid message", err)
-	s.noteInvalid(err)
+	s.noteNoReading(err)
 	return append(events, pipeline.Event{Kind: pipeline.Rejected, Room: s.Rooms[0], Quantity: s.Reads[0].Quantity})
 }
 
@@ -129,5 +129,5 @@ func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
 	}
 	err := fmt.Errorf("its stamp %s %s", e.Stamp.UTC().Format(time.RFC3339), why)
 	s.badStamps.Warn(s.log, fmt.Sprintf("%s a reading of %s", what, e.Quantity), err)
-	s.noteInvalid(err)
+	s.noteNoReading(err)
 }

@@ -1,6 +1,7 @@
 package sensors
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -105,17 +106,11 @@ func (s *Sensor) noteFailure(err error) {
 	s.notifyWatchers(update{err: err})
 }
 
-func (s *Sensor) noteNotReady(err error) {
+// noteNoReading is for a working device that is not ready, or whose input was unusable.
+func (s *Sensor) noteNoReading(err error) {
 	s.mu.Lock()
 	defer s.unlockChanged()
-	s.state.warming, s.state.problem = true, err
-}
-
-// noteInvalid is for input that held no usable reading.
-func (s *Sensor) noteInvalid(err error) {
-	s.mu.Lock()
-	defer s.unlockChanged()
-	s.state.warming, s.state.problem = false, err
+	s.state.warming, s.state.problem = errors.Is(err, drivers.ErrNotReady), err
 	s.notifyWatchers(update{err: err})
 }
 

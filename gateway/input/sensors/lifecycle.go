@@ -103,7 +103,7 @@ func (s *Sensor) run() {
 		running.Go(func() { s.supervise(ctx, device) })
 		running.Go(func() { s.poll(ctx, device) })
 	case drivers.Streamed:
-		running.Go(func() { s.stream(ctx, device) })
+		running.Go(func() { s.Stream(ctx, device) })
 	}
 }
 

@@ -51,13 +51,6 @@ func whenStarted[T any](ctx context.Context, s *Sensor, device drivers.Polled, f
 	return call(ctx, s, f)
 }
 
-// Listen runs a streamed device until ctx ends, for Sample where no daemon does.
-func (s *Sensor) Listen(ctx context.Context) {
-	if device, ok := s.Device.(drivers.Streamed); ok {
-		s.stream(ctx, device)
-	}
-}
-
 func (s *Sensor) watch(ctx context.Context, tracer drivers.Tracer) ([]Measurement, error) {
 	updates := make(chan update, 1)
 	s.mu.Lock()

@@ -94,7 +94,7 @@ func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(err, drivers.ErrNotReady):
-		s.noteNotReady(err)
+		s.noteNoReading(err)
 	case err != nil:
 		s.noteFailure(err)
 		select {

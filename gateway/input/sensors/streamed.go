@@ -10,8 +10,9 @@ import (
 	"roomgate/gateway/core/pipeline"
 )
 
-// stream listens to the device, and again whenever it has been lost.
-func (s *Sensor) stream(ctx context.Context, device drivers.Streamed) {
+// Stream listens to the sensor's device, and again whenever it has been lost, until
+// ctx ends. A set that has been started does so itself.
+func (s *Sensor) Stream(ctx context.Context, device drivers.Streamed) {
 	traced := drivers.WithTracer(ctx, s.trace)
 	s.keepTrying(ctx, func() {
 		lost := make(chan error, 1)
