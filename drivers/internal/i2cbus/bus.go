@@ -32,8 +32,9 @@ type Bus struct {
 	path Path
 	open func() (Port, error)
 
-	// claims grow while sensors are configured, which is before any transfer.
+	// These grow while sensors are configured, which is before any transfer.
 	claims []claim
+	muxes  []Address
 
 	closed atomic.Bool
 	// turn is held during an exchange, and guards the fields below.
@@ -67,8 +68,8 @@ func (b *Bus) Close() error {
 	return nil
 }
 
-// run carries out x in a goroutine, which is left behind if ctx ends first.
-func (b *Bus) run(ctx context.Context, x *exchange) error {
+// run makes a transfer in a goroutine, which is left behind, with the buffers, if ctx ends first.
+func (b *Bus) run(ctx context.Context, to Location, write, read []byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -77,7 +78,12 @@ func (b *Bus) run(ctx context.Context, x *exchange) error {
 	}
 	done := make(chan error, 1)
 	go func() {
-		err := b.perform(x)
+		err := b.route(ctx, to, write, read)
+		if err != nil {
+			// Adapters disagree on how they report that they were unplugged, and
+			// opening is cheap.
+			b.dropPort()
+		}
 		b.turn.Release(1)
 		if b.closed.Load() {
 			_ = b.Close()
@@ -99,62 +105,75 @@ func (b *Bus) stalled(ctx context.Context) error {
 	return fmt.Errorf("%s is stuck in a transfer (%w); %s", b.path, ctx.Err(), stuckAdvice)
 }
 
-func (b *Bus) perform(x *exchange) error {
+// connect opens the port, unless it is open.
+func (b *Bus) connect() error {
 	if b.closed.Load() {
 		return fmt.Errorf("%s is closed", b.path)
 	}
-	if b.port == nil {
-		port, err := b.open()
-		if err != nil {
-			return b.path.explainOpen(err)
-		}
-		b.port = port
-		// An earlier run may have died with a channel connected.
-		for _, mux := range b.Muxes() {
-			b.markOpen(mux)
-		}
+	if b.port != nil {
+		return nil
 	}
-	err := b.route(x)
+	port, err := b.open()
 	if err != nil {
-		// Adapters disagree on how they report that they were unplugged, and
-		// opening is cheap.
-		b.dropPort()
+		return b.path.explainOpen(err)
 	}
-	return err
+	b.port = port
+	for _, mux := range b.muxes { // An earlier run may have died with a channel connected.
+		b.openMuxes = withMux(b.openMuxes, mux)
+	}
+	return nil
 }
 
-// route connects x's chip, and only that, for the length of its transfer.
-func (b *Bus) route(x *exchange) error {
-	if err := b.closeMuxes(x); err != nil {
+// route connects one chip, and only that, for the length of its transfer.
+func (b *Bus) route(ctx context.Context, to Location, write, read []byte) error {
+	if err := b.connect(); err != nil {
 		return err
 	}
-	if mux := x.to.Mux; mux != NoMux {
-		b.markOpen(mux)
+	if err := b.closeMuxes(ctx); err != nil {
+		return err
+	}
+	if to.Mux != NoMux {
+		b.openMuxes = withMux(b.openMuxes, to.Mux)
 		// What this fails to close, the next exchange closes first.
-		defer b.closeMuxes(x) //nolint:errcheck
+		defer b.closeMuxes(ctx) //nolint:errcheck
 		// The channel switches at the stop condition, so this goes alone.
-		if err := b.setMux(x, mux, 1<<x.to.Channel); err != nil {
+		if err := b.setMux(ctx, to.Mux, 1<<to.Channel); err != nil {
 			return err
 		}
 	}
-	return b.path.explainTransfer(x.to.String(), x.transfer(b.port, x.to.Address, x.write, x.read))
+	return b.transfer(ctx, to.String(), to.Address, write, read)
 }
 
-func (b *Bus) setMux(x *exchange, mux Address, channels byte) error {
-	return b.path.explainTransfer("the multiplexer at "+mux.String(), x.transfer(b.port, mux, []byte{channels}, nil))
+func (b *Bus) setMux(ctx context.Context, mux Address, channels byte) error {
+	return b.transfer(ctx, "the multiplexer at "+mux.String(), mux, []byte{channels}, nil)
+}
+
+// transfer traces the chip's address, then the bytes.
+func (b *Bus) transfer(ctx context.Context, chip string, to Address, write, read []byte) error {
+	err := b.port.Tx(uint16(to), write, read)
+	if len(write) > 0 || err != nil {
+		drivers.Trace(ctx, drivers.Sent, append([]byte{byte(to)}, write...))
+	}
+	if err != nil {
+		return b.path.explainTransfer(chip, err)
+	}
+	if len(read) > 0 {
+		drivers.Trace(ctx, drivers.Received, append([]byte{byte(to)}, read...))
+	}
+	return nil
 }
 
 // closeMuxes disconnects every channel that may be connected. A multiplexer
 // that does not answer is taken for unplugged, so that it stops no other chip;
 // a configured one is tried again each time.
-func (b *Bus) closeMuxes(x *exchange) error {
+func (b *Bus) closeMuxes(ctx context.Context) error {
 	var silent []Address
 	for _, mux := range b.openMuxes {
-		switch err := b.setMux(x, mux, 0); {
+		switch err := b.setMux(ctx, mux, 0); {
 		case err == nil:
 		case !errors.Is(err, ErrNoAnswer):
 			return err
-		case slices.Contains(b.Muxes(), mux):
+		case slices.Contains(b.muxes, mux):
 			silent = append(silent, mux)
 		}
 	}
@@ -162,10 +181,12 @@ func (b *Bus) closeMuxes(x *exchange) error {
 	return nil
 }
 
-func (b *Bus) markOpen(mux Address) {
-	if !slices.Contains(b.openMuxes, mux) {
-		b.openMuxes = append(b.openMuxes, mux)
+// withMux adds mux to a list that lacks it.
+func withMux(muxes []Address, mux Address) []Address {
+	if mux == NoMux || slices.Contains(muxes, mux) {
+		return muxes
 	}
+	return append(muxes, mux)
 }
 
 func (b *Bus) dropPort() {

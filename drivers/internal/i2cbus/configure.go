@@ -2,7 +2,6 @@ package i2cbus
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"roomgate/drivers"
@@ -103,7 +102,7 @@ func (b *Bus) claim(c claim) (key, problem string) {
 				"answers on every channel; put both behind the multiplexer", c.at, other.driver, other.at)
 		}
 	}
-	b.claims = append(b.claims, c)
+	b.claims, b.muxes = append(b.claims, c), withMux(b.muxes, c.at.Mux)
 	return "", ""
 }
 
@@ -124,12 +123,4 @@ func (b *Bus) Claimant(at Location) string {
 }
 
 // Muxes lists the multiplexers that configured sensors are behind.
-func (b *Bus) Muxes() []Address {
-	var muxes []Address
-	for _, c := range b.claims {
-		if c.at.Mux != NoMux && !slices.Contains(muxes, c.at.Mux) {
-			muxes = append(muxes, c.at.Mux)
-		}
-	}
-	return muxes
-}
+func (b *Bus) Muxes() []Address { return b.muxes }

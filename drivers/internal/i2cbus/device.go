@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"roomgate/drivers"
 	"roomgate/gateway/platform/retry"
 )
 
@@ -88,32 +87,12 @@ func (s *Session) Failf(format string, args ...any) {
 }
 
 func (s *Session) transfer(write []byte, length int) []byte {
-	x := &exchange{ctx: s.ctx, to: s.at, write: slices.Clone(write), read: make([]byte, length)}
+	read := make([]byte, length)
 	if s.Err == nil {
-		s.Err = s.bus.run(s.ctx, x)
+		s.Err = s.bus.run(s.ctx, s.at, slices.Clone(write), read)
 	}
 	if s.Err != nil {
-		return make([]byte, length)
+		return make([]byte, length) // A transfer that was left behind may yet fill read.
 	}
-	return x.read
-}
-
-// exchange is one transfer with a chip and the multiplexer transfers around
-// it. It owns its buffers, since it may outlive its caller.
-type exchange struct {
-	ctx         context.Context
-	to          Location
-	write, read []byte
-}
-
-// transfer traces the chip's address, then the bytes.
-func (x *exchange) transfer(port Port, to Address, write, read []byte) error {
-	err := port.Tx(uint16(to), write, read)
-	if len(write) > 0 || err != nil {
-		drivers.Trace(x.ctx, drivers.Sent, append([]byte{byte(to)}, write...))
-	}
-	if len(read) > 0 && err == nil {
-		drivers.Trace(x.ctx, drivers.Received, append([]byte{byte(to)}, read...))
-	}
-	return err
+	return read
 }

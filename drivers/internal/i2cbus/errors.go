@@ -40,9 +40,6 @@ func (p Path) explainOpen(err error) error {
 }
 
 func (p Path) explainTransfer(chip string, err error) error {
-	if err == nil {
-		return nil
-	}
 	advice := stuckAdvice
 	switch cause(err) {
 	// Adapters report a missing ACK in three ways.

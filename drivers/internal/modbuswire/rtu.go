@@ -57,9 +57,7 @@ func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 		reply, notBefore, err := l.attempt(ctx, priority, c, r)
 		if errors.Is(err, ErrGarbled) && mayRetry {
 			mayRetry = false
-			continue
-		}
-		if reply != nil || err != nil {
+		} else if reply != nil || err != nil {
 			return reply, err
 		}
 		priority = serialbus.InOrder

@@ -9,7 +9,6 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
-	"roomgate/gateway/platform/retry"
 )
 
 const (
@@ -41,14 +40,13 @@ func (s *Sampler) Started() {
 // Next waits for a sample that no earlier call returned. It gives
 // drivers.ErrNotReady if ctx's deadline comes before the sample is overdue.
 func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
-	retried := false
+	chip, retried := s.Chip.Begin(ctx), false
 	for {
 		unreadFor := time.Since(s.emptied)
-		chip := s.Chip.Begin(ctx)
 		sample := s.Take(chip)
 		switch {
 		case IsGlitch(chip.Err) && !retried:
-			retried = true
+			chip.Err, retried = nil, true
 		case chip.Err != nil:
 			return nil, chip.Err
 		case sample != nil && unreadFor <= staleAfter:
@@ -60,9 +58,7 @@ func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < 2*pollEvery {
 			return nil, fmt.Errorf("%w: the next measurement is not finished", drivers.ErrNotReady)
 		}
-		if err := retry.Sleep(ctx, pollEvery); err != nil {
-			return nil, err
-		}
+		chip.Sleep(pollEvery)
 	}
 }
 
