@@ -73,10 +73,13 @@ func configure(setup drivers.Setup) drivers.Device {
 	return device{chip, readInputs(setup, chip)}
 }
 
-func (d device) Channels() []drivers.Channel {
-	var channels []drivers.Channel
+func (d device) Channels() (channels []drivers.Channel) {
 	for _, in := range d.inputs {
-		channels = append(channels, drivers.Channel{Name: pins[in.pin], Unit: in.unit()})
+		channel := drivers.Channel{Name: pins[in.pin]}
+		if in.signal == (signal{}) {
+			channel.Unit = drivers.Volt
+		}
+		channels = append(channels, channel)
 	}
 	return channels
 }

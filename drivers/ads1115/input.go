@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"roomgate/drivers"
 )
 
 // fullScales are the chip's ranges in volts, by gain code.
@@ -50,13 +48,6 @@ type input struct {
 	signal                    signal
 	measures                  span
 	allowZero, allowFullScale bool
-}
-
-func (in input) unit() drivers.Unit {
-	if in.signal == (signal{}) {
-		return drivers.Volt
-	}
-	return ""
 }
 
 // interpret turns conversion results into a value, or says why they are none.
