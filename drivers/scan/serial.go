@@ -143,17 +143,9 @@ func record(ctx context.Context, port *serialbus.Port) ([]byte, error) {
 		return nil, err
 	}
 	defer turn.Release()
-
-	var input []byte
-	for deadline := time.Now().Add(listenTime); len(input) < maxListenBytes; {
-		data, err := turn.Receive(ctx, deadline)
-		if errors.Is(err, serialbus.ErrTimeout) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		input = append(input, data...)
+	input, err := turn.Gather(ctx, listenTime, maxListenBytes, func([]byte) bool { return false })
+	if !errors.Is(err, serialbus.ErrTimeout) {
+		return nil, err
 	}
 	return input, nil
 }

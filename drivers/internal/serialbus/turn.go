@@ -94,17 +94,20 @@ func (t *Turn) Receive(ctx context.Context, deadline time.Time) ([]byte, error) 
 	}
 }
 
-// Exchange drops stale input, sends request, and gathers input until complete
-// accepts it. The timeout counts from the request's last bit. With [ErrTimeout]
-// it returns what it gathered.
+// Exchange drops stale input, sends request, and calls [Turn.Gather]. The
+// timeout counts from the request's last bit.
 func (t *Turn) Exchange(ctx context.Context, request []byte, timeout time.Duration, complete func(input []byte) bool) ([]byte, error) {
 	t.Discard(ctx)
 	if err := t.send(ctx, request); err != nil {
 		return nil, err
 	}
-	deadline := time.Now().Add(t.link.mode.Duration(len(request)) + timeout)
-	var input []byte
-	for len(input) < maxReply {
+	return t.Gather(ctx, t.link.mode.Duration(len(request))+timeout, maxReply, complete)
+}
+
+// Gather collects input until complete accepts it. After the timeout, or limit
+// bytes, it returns what it has with [ErrTimeout].
+func (t *Turn) Gather(ctx context.Context, timeout time.Duration, limit int, complete func(input []byte) bool) (input []byte, _ error) {
+	for deadline := time.Now().Add(timeout); len(input) < limit; {
 		data, err := t.Receive(ctx, deadline)
 		if err != nil {
 			return input, err
