@@ -105,20 +105,16 @@ func (b block) values(data []byte, requestErr error) []drivers.Value {
 		if requestErr == nil {
 			value.Number, value.Err = f.decode(data[2*(f.address-b[0].address):])
 		}
+		// "holding:40001" is a real address on some devices, so only a refusal shows it to be a slip.
+		if meant, ok := fromManual(strconv.Itoa(f.address)); ok && errors.Is(value.Err, modbuswire.IllegalDataAddress) {
+			value.Err = fmt.Errorf("%w; if %d is the manual's register number, write %q", value.Err, f.address, meant)
+		}
 		if value.Err != nil {
-			value.Err = f.explain(value.Err)
+			value.Err = fmt.Errorf("%s: %w", f.channel, value.Err)
 		}
 		values[i] = value
 	}
 	return values
-}
-
-func (f field) explain(err error) error {
-	// "holding:40001" is a real address on some devices, so only a refusal shows it to be a slip.
-	if meant, ok := fromManual(strconv.Itoa(f.address)); ok && errors.Is(err, modbuswire.IllegalDataAddress) {
-		return fmt.Errorf("%s: %w; if %d is the manual's register number, write %q", f.channel, err, f.address, meant)
-	}
-	return fmt.Errorf("%s: %w", f.channel, err)
 }
 
 // identify reads one register. A refusal proves a device as well as a value does.

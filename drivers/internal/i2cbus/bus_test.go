@@ -21,7 +21,7 @@ func behind(mux, channel int) drivertest.Keys {
 }
 
 func configure(rig *i2cmodel.Rig, address i2cbus.Address, keys drivertest.Keys) i2cbus.Device {
-	return i2cbus.Configure(rig.Setup(&drivertest.Table{Keys: keys}), "chip", address)
+	return i2cbus.Configure(drivers.Setup{Settings: &drivertest.Table{Keys: keys}, Buses: rig.Buses}, "chip", address)
 }
 
 func expectPins(t *testing.T, rig *i2cmodel.Rig, device i2cbus.Device, want byte) {

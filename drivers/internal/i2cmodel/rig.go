@@ -3,7 +3,6 @@ package i2cmodel
 import (
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
@@ -28,16 +27,11 @@ func Run(t *testing.T, chips Chips, test func(*testing.T, *Rig)) {
 	})
 }
 
-// Setup is a sensor with these keys on the rig's bus.
-func (r *Rig) Setup(table *drivertest.Table, reads ...drivers.Read) drivers.Setup {
-	return drivers.Setup{Settings: table, Reads: reads, Buses: r.Buses, Interval: 5 * time.Minute, Timezone: time.UTC}
-}
-
 // Configure returns a device whose keys must be accepted.
 func (r *Rig) Configure(driver drivers.Driver, keys drivertest.Keys, reads ...drivers.Read) drivers.Polled {
 	r.t.Helper()
 	table := &drivertest.Table{Keys: keys}
-	device := driver.Configure(r.Setup(table, reads...))
+	device := driver.Configure(drivers.Setup{Settings: table, Reads: reads, Buses: r.Buses})
 	drivertest.WantRejected(r.t, table.Rejected, "")
 	return device.(drivers.Polled)
 }

@@ -11,8 +11,6 @@ const (
 	maxTCPFrame   = 260
 )
 
-var errNotModbus = fmt.Errorf("%w: the reply is not Modbus TCP", ErrGarbled)
-
 func tcpFrame(transaction uint16, unit Unit, r request) []byte {
 	frame := binary.BigEndian.AppendUint16(nil, transaction)
 	return r.appendTo(append(frame, 0, 0, 0, 6, byte(unit)))
@@ -28,7 +26,7 @@ func readTCPReply(input io.Reader, transaction uint16, r request) ([]byte, error
 		}
 		size := int(binary.BigEndian.Uint16(header[4:])) - 1 // The length counts the unit.
 		if binary.BigEndian.Uint16(header[2:]) != 0 || size < 2 || size > maxTCPFrame-tcpHeaderSize {
-			return nil, errNotModbus
+			return nil, fmt.Errorf("%w: the reply is not Modbus TCP", ErrGarbled)
 		}
 		reply := make([]byte, size)
 		if _, err := io.ReadFull(input, reply); err != nil {

@@ -53,7 +53,14 @@ func Claim(setup drivers.Setup, requires Requirements) *Port {
 	settings := setup.Settings
 	r := registryOf(setup.Buses)
 	name := settings.String("port", "")
-	mode, ok := checkedMode(settings, requires)
+	mode := ReadMode(settings)
+	if requires.FixedMode {
+		mode.differences(DefaultMode, func(key, mine, fixed string) {
+			settings.Reject(key, "is %s, but %s sensors work only with %s; remove the key", mine, requires.Driver, fixed)
+		})
+		mode = DefaultMode
+	}
+	ok := mode.Check(settings.Reject)
 	if !filepath.IsAbs(name) {
 		settings.Reject("port", `needs the full path of a serial port, such as "/dev/serial0" or one under /dev/serial/by-id`)
 		ok = false
@@ -89,17 +96,6 @@ func ReadMode(settings drivers.Settings) Mode {
 		Parity:   ParseParity(settings.String("parity", string(DefaultMode.Parity))),
 		StopBits: settings.Int("stop_bits", DefaultMode.StopBits),
 	}
-}
-
-func checkedMode(settings drivers.Settings, requires Requirements) (mode Mode, ok bool) {
-	mode = ReadMode(settings)
-	if !requires.FixedMode {
-		return mode, mode.Check(settings.Reject)
-	}
-	mode.differences(DefaultMode, func(key, mine, fixed string) {
-		settings.Reject(key, "is %s, but %s sensors work only with %s; remove the key", mine, requires.Driver, fixed)
-	})
-	return DefaultMode, true
 }
 
 func (p *Port) rejectConflicts(settings drivers.Settings, requires Requirements, name string, mode Mode) {

@@ -64,7 +64,8 @@ type Ingest struct {
 func New(cfg config.Ingest, filters []string, deliver func(Message), log *slog.Logger) *Ingest {
 	log = log.With("ingest", string(cfg.Name))
 	in := &Ingest{
-		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID), stale: newStaleSubscriptions(log),
+		cfg: cfg, health: mqtt.NewMonitor(log, cfg.Broker, cfg.Login.ClientID),
+		stale:    &staleSubscriptions{log: log, topics: make(chan string, maxStaleTopics), seen: map[string]bool{}},
 		rerouted: make(chan struct{}, 1), resubscribeInterval: time.Minute,
 	}
 	in.session = mqtt.Session{Persistent: true, Receive: in.receive, CaughtUp: in.caughtUp}

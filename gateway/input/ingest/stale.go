@@ -28,10 +28,6 @@ type staleSubscriptions struct {
 	logged bool            // belongs to unsubscribe
 }
 
-func newStaleSubscriptions(log *slog.Logger) *staleSubscriptions {
-	return &staleSubscriptions{log: log, topics: make(chan string, maxStaleTopics), seen: map[string]bool{}}
-}
-
 // note queues a topic that matches no filter, once. It never blocks.
 func (s *staleSubscriptions) note(topic string) {
 	if !s.seen[topic] && len(s.seen) < maxStaleTopics && len(topic) <= maxStaleTopicLength && topic != "" && !strings.ContainsAny(topic, "+#") {
