@@ -27,7 +27,7 @@ func TestReplyOutlivesAReloadWithoutAFlap(t *testing.T) {
 	t.Parallel()
 	peers := mqtttest.NewInbox[*mqtttest.Peer](t)
 	broker, seen := gate(t, func(peer *mqtttest.Peer, _ *packets.PublishPacket) bool { peers.Add(peer); return true })
-	first, next := newRig(t, broker).withPost(t, t.TempDir()), newRig(t, broker)
+	first, next := newRig(t, broker).withQueue(t, t.TempDir()), newRig(t, broker)
 	next.Queue = first.Queue
 	var health atomic.Value
 	health.Store("ok")

@@ -19,8 +19,8 @@ import (
 	"roomgate/store"
 )
 
-// withPost makes the rig a daemon's uplink rather than a visitor.
-func (r rig) withPost(t *testing.T, stateDir string) rig {
+// withQueue makes the rig a daemon's uplink rather than a visitor.
+func (r rig) withQueue(t *testing.T, stateDir string) rig {
 	r.Queue = OpenCommandQueue(stateDir, "fog", r.log.Logger())
 	r.timings.trial, r.timings.describeEvery = time.Millisecond, 10*time.Millisecond
 	t.Cleanup(r.Queue.Close)
@@ -54,7 +54,7 @@ func TestRecordThatKillsTheLinkIsParked(t *testing.T) {
 	t.Parallel()
 	broker, seen := gate(t, func(_ *mqtttest.Peer, m *packets.PublishPacket) bool { return seqOf(m.Payload) != 3 })
 	dir := t.TempDir()
-	r := newRig(t, broker).withPost(t, dir)
+	r := newRig(t, broker).withQueue(t, dir)
 	r.outbox.add(1, 2, 3, 4, 5)
 	mqtttest.Go(t, r.Run)
 
@@ -64,7 +64,7 @@ func TestRecordThatKillsTheLinkIsParked(t *testing.T) {
 		t.Errorf("the file has %q, and the broker %q", parked, seen.All())
 	}
 	r.awaitDelivered(5)
-	if n := newRig(t, broker).withPost(t, dir).Parked(); n != 1 || r.log.Count("parked a record") != 1 || r.log.Count("dying young") > 0 {
+	if n := newRig(t, broker).withQueue(t, dir).Parked(); n != 1 || r.log.Count("parked a record") != 1 || r.log.Count("dying young") > 0 {
 		t.Errorf("%d parked after a restart; the log: %q", n, r.log.All())
 	}
 }
@@ -80,7 +80,7 @@ func TestLinkThatFailsAfterSoManyBytesParksNothing(t *testing.T) {
 		// The record never fits, and nor does much else, until the link mends.
 		return len(messages) > disconnectsBeforeTrials+maxFailedTrials+1 || seqOf(m.Payload) == 0 && messages[peer] < 20
 	})
-	r := newRig(t, broker).withPost(t, t.TempDir())
+	r := newRig(t, broker).withQueue(t, t.TempDir())
 	r.backoff.Longest = time.Millisecond
 	r.outbox.add(1)
 	mqtttest.Go(t, r.Run)
@@ -93,7 +93,7 @@ func TestLinkThatFailsAfterSoManyBytesParksNothing(t *testing.T) {
 func TestBrokerThatTakesNoRecordDoesNotEmptyTheOutbox(t *testing.T) {
 	t.Parallel()
 	broker, _ := gate(t, func(_ *mqtttest.Peer, m *packets.PublishPacket) bool { return seqOf(m.Payload) == 0 })
-	r := newRig(t, broker).withPost(t, t.TempDir())
+	r := newRig(t, broker).withQueue(t, t.TempDir())
 	r.backoff.Longest = time.Millisecond
 	r.outbox.add(seqs(1, 100)...)
 	mqtttest.Go(t, r.Run)
@@ -146,7 +146,7 @@ func TestHalfOpenConnectionIsNoticed(t *testing.T) {
 				}
 				return true
 			})
-			r := newRig(t, broker).withPost(t, t.TempDir())
+			r := newRig(t, broker).withQueue(t, t.TempDir())
 			r.timings.silence = 700 * time.Millisecond
 			mqtttest.Go(t, r.Run)
 			greeted.Wait(1)
@@ -172,7 +172,7 @@ func TestWriteOnlyACL(t *testing.T) {
 			case *packets.PublishPacket:
 				peer.Ack(m)
 			}
-		}).Address()).withPost(t, t.TempDir())
+		}).Address()).withQueue(t, t.TempDir())
 		r.outbox.add(1)
 		mqtttest.Go(t, r.Run)
 		r.awaitDelivered(1)
@@ -195,6 +195,6 @@ func TestOnlyTheDaemonLeavesAWill(t *testing.T) {
 	if len(seen.All()) != 2 || seen.Count("will= retained=false") != 2 {
 		t.Errorf("a probe and a visitor sent %q", seen.All())
 	}
-	mqtttest.Go(t, newRig(t, broker).withPost(t, t.TempDir()).Run)
+	mqtttest.Go(t, newRig(t, broker).withQueue(t, t.TempDir()).Run)
 	seen.Await("status online will=offline retained=true")
 }

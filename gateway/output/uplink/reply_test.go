@@ -28,7 +28,7 @@ func TestNoReplyDropsTheLink(t *testing.T) {
 			}
 			return len(m.Payload) <= tc.limit
 		})
-		r, health := newRig(t, broker).withPost(t, t.TempDir()), &atomic.Value{}
+		r, health := newRig(t, broker).withQueue(t, t.TempDir()), &atomic.Value{}
 		health.Store("ok")
 		for i := range tc.sensors {
 			r.Sensors = append(r.Sensors, fakeSensor{record.ID(fmt.Sprint("sensor-", i)), health})
