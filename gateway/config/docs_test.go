@@ -54,7 +54,7 @@ func TestExamplesInTheDocsLoad(t *testing.T) {
 
 func TestDocsGiveEachQuantitysUnitAndRange(t *testing.T) {
 	page, _ := readPage(t, "configuration.md")
-	for _, q := range knownQuantities {
+	for _, q := range quantity.Known() {
 		r := quantity.Plausible(q)
 		row := fmt.Sprintf("\\| `%s` \\| %s \\|.*\\| %.0f to %.0f \\|", q, quantity.Published(q), r.Min, r.Max)
 		if !regexp.MustCompile(row).MatchString(page) {

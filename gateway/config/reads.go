@@ -36,11 +36,6 @@ func readReads(sensor *tomlfile.Table, hold time.Duration) []pendingRead {
 	return reads
 }
 
-var knownQuantities = []record.Quantity{
-	record.CO2, record.Temperature, record.SupplyTemperature, record.AirFlow,
-	record.Humidity, record.Damper, record.Pressure, record.People,
-}
-
 func checkQuantityName(reads *tomlfile.Table, name string) {
 	switch meant := likelyQuantity(name); {
 	case !record.ID(name).Valid():
@@ -58,11 +53,11 @@ var plain = strings.NewReplacer("0", "o", "-", "", "_", "")
 // likelyQuantity returns the known quantity that name seems a typo of. It is
 // stricter than nearest, as co, no2 and temperature_2 are honest names.
 func likelyQuantity(name string) record.Quantity {
-	if slices.Contains(knownQuantities, record.Quantity(name)) {
+	if slices.Contains(quantity.Known(), record.Quantity(name)) {
 		return ""
 	}
 	name = plain.Replace(strings.ToLower(name))
-	for _, q := range knownQuantities {
+	for _, q := range quantity.Known() {
 		known := plain.Replace(string(q))
 		shortened := len(name) >= 4 && strings.HasPrefix(known, name)
 		most := len(known) / 5

@@ -4,9 +4,12 @@ package quantity
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"roomgate/drivers"
 	"roomgate/gateway/model/record"
@@ -62,6 +65,9 @@ var (
 
 	respell = strings.NewReplacer(" ", "", "³", "3", "^", "", "º", "°", "℃", "°c", "℉", "°f")
 )
+
+// Known lists the quantities that have a unit and a range, sorted.
+var Known = sync.OnceValue(func() []record.Quantity { return slices.Sorted(maps.Keys(kinds)) })
 
 // Published returns the unit that q is published in, or "" for a quantity
 // that passes through.

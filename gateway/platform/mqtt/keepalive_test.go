@@ -36,7 +36,10 @@ func TestKeepalive(t *testing.T) {
 				for packet, err := packets.ReadPacket(theirs); err == nil; packet, err = packets.ReadPacket(theirs) {
 					if hello, ok := packet.(*packets.ConnectPacket); ok {
 						events = append(events, fmt.Sprint("keepalive ", hello.Keepalive))
-					} else if events = append(events, fmt.Sprint("ping ", time.Since(began))); len(events) <= 1+tc.answers {
+						continue
+					}
+					events = append(events, fmt.Sprint("ping ", time.Since(began)))
+					if len(events) <= 1+tc.answers {
 						_ = packets.NewControlPacket(packets.Pingresp).Write(theirs)
 					}
 				}
