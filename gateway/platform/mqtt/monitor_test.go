@@ -53,6 +53,7 @@ func TestHealthLogsChangesOnly(t *testing.T) {
 						h.Down(a, errors.New(event))
 					}
 				}
+				synctest.Wait() // A timer may have logged.
 				if got := slices.Collect(strings.Lines(log.String())); !slices.EqualFunc(got, tc.want, strings.Contains) {
 					t.Errorf("got\n%s\nwant %q", strings.Join(got, "\n"), tc.want)
 				}

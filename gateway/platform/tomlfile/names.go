@@ -7,14 +7,17 @@ import (
 	"unicode"
 )
 
-const maxName = 64
+const (
+	maxName = 64
+	inName  = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+)
 
 var notInName = regexp.MustCompile(`[^\w-]+`)
 
 // IsName reports whether text can be a level of any broker's topics, and a
 // TOML key without quotes.
 func IsName(text string) bool {
-	return text != "" && len(text) <= maxName && !notInName.MatchString(text)
+	return text != "" && len(text) <= maxName && strings.Trim(text, inName) == ""
 }
 
 // MakeName replaces what a name may not hold with "-".
