@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxRowLines bounds what a quote that is never closed can swallow.
@@ -106,7 +107,8 @@ func newParser(separator rune) *parser {
 	p := &parser{separator: string(separator)}
 	p.buffer = bufio.NewReader(&p.source)
 	p.csv = csv.NewReader(p.buffer)
-	p.csv.Comma, p.csv.FieldsPerRecord = separator, -1
+	p.csv.Comma, p.csv.FieldsPerRecord, p.csv.TrimLeadingSpace = separator, -1, !unicode.IsSpace(separator)
+	p.csv.ReuseRecord = true
 	return p
 }
 

@@ -1,13 +1,14 @@
 // Package text turns bytes into text, and text into something safe to show.
 //
 // It is the one place that knows encodings. Unasked, it reads UTF-8,
-// Windows-1252 and any mix of the two, and UTF-16 with a byte-order mark. Any
+// Windows-1252 and a mix of cells in the two, and UTF-16 with a byte-order mark. Any
 // other encoding must be named; those of East Asia are left out for their size.
 package text
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -60,7 +60,7 @@ func (e Encoding) NewScanner(r io.Reader, maxBytes int) *bufio.Scanner {
 	lines.Buffer(nil, maxBytes+len("\r\n"))
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, line, err := cutLine(data, atEOF, maxBytes)
-		return advance, bytes.TrimPrefix(toUTF8(line), []byte("\ufeff")), err
+		return advance, toUTF8(bytes.TrimPrefix(line, []byte("\ufeff"))), err
 	})
 	return lines
 }
@@ -72,14 +72,25 @@ func (e Encoding) decoder() transform.Transformer {
 	return unicode.BOMOverride(transform.Nop)
 }
 
-// toUTF8 guesses nothing from a sample: a lone ° may come anywhere in a file,
-// and statistical detectors take a short Windows-1252 text for Japanese.
+// toUTF8 takes each cell that is not UTF-8 for Windows-1252. It guesses nothing
+// from a sample: a lone ° may come anywhere in a file, and statistical detectors
+// take a short Windows-1252 text for Japanese.
 func toUTF8(data []byte) []byte {
-	if utf8.Valid(data) { // Passing these through runes.If too slows a replay by half.
+	if utf8.Valid(data) {
 		return data
 	}
-	notUTF8 := runes.Predicate(func(r rune) bool { return r == utf8.RuneError })
-	decoded, _, _ := transform.Bytes(runes.If(notUTF8, charmap.Windows1252.NewDecoder(), nil), data)
+	decoded := make([]byte, 0, 2*len(data))
+	for len(data) > 0 {
+		cell := data[:cmp.Or(bytes.IndexAny(data, ",;|\t\n")+1, len(data))]
+		data = data[len(cell):]
+		if utf8.Valid(cell) {
+			decoded = append(decoded, cell...)
+			continue
+		}
+		for _, b := range cell {
+			decoded = utf8.AppendRune(decoded, charmap.Windows1252.DecodeByte(b))
+		}
+	}
 	return decoded
 }
 

@@ -33,7 +33,8 @@ func TestUsualEncodingsNeedNoName(t *testing.T) {
 }
 
 func TestUTF8IsKeptBesideWindows1252(t *testing.T) {
-	if got := Decode([]byte("\ufeff教室 B\xfcro Büro")); got != "教室 Büro Büro" {
+	// Alone, ß and the quote after it would be valid UTF-8.
+	if got := Decode([]byte("教室;B\xfcro,Büro\t\x84Gro\xdf\x93")); got != "教室;Büro,Büro\t„Groß“" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -27,35 +27,44 @@ type Stamp struct {
 // finer unit; or a spreadsheet's serial date.
 func ParseStamp(text string) (Stamp, bool) { return new(Column).ParseStamp(text) }
 
-// Column reads the stamps of one column. It remembers the last date and what
+// Column reads the stamps of one column. It remembers its dates and what
 // followed the last time of day, as finding those takes most of the time.
 type Column struct {
-	dateText   string
-	date       Date
+	// dates are by their text, and dateLength is that of the last one.
+	dates      map[string]*Date
+	dateLength int
 	suffixText string
 	suffix     []string
 }
+
+// mostDates is ten years of them.
+const mostDates = 3653
 
 // ParseStamp gives the same result as the function of that name.
 func (c *Column) ParseStamp(text string) (Stamp, bool) {
 	if s, ok := countedStamp(text); ok {
 		return s, true
 	}
-	rest, ok := strings.CutPrefix(text, c.dateText)
-	if !ok || c.dateText == "" || rest != "" && isDigit(rest[0]) {
-		date, after, ok := cutDate(text)
+	end := min(c.dateLength, len(text))
+	date, rest := c.dates[text[:end]], text[end:]
+	if date == nil || rest != "" && isDigit(rest[0]) {
+		found, after, ok := cutDate(text)
 		if !ok && strings.Contains(text[:min(len(text), len("13:"))], ":") { // Without a date, 13.05 is a number.
 			return c.parseClock(text)
 		} else if !ok {
 			return Stamp{}, false
 		}
-		c.date, c.dateText, rest = date, text[:len(text)-len(after)], after
+		if c.dates == nil || len(c.dates) == mostDates {
+			c.dates = map[string]*Date{}
+		}
+		date, rest, c.dateLength = &found, after, len(text)-len(after)
+		c.dates[text[:c.dateLength]] = date
 	}
 	if rest == "" {
-		return Stamp{Date: c.date, HasDate: true}, true
+		return Stamp{Date: *date, HasDate: true}, true
 	}
 	s, ok := c.parseClock(strings.TrimLeft(rest, "T ,_-"))
-	s.Date, s.HasDate = c.date, true
+	s.Date, s.HasDate = *date, true
 	return s, ok
 }
 
