@@ -55,6 +55,9 @@ type Settings interface {
 	Float(key string, fallback float64) float64
 	Bool(key string, fallback bool) bool
 	Duration(key string, fallback time.Duration) time.Duration
+	// Texts reads a table of single values, such as { id = 5, kind = "door" },
+	// with numbers in decimal, and true and false as those words.
+	Texts(key string) map[string]string
 	// Reject reports a bad or missing key. The message gives the cause and
 	// the fix; file, line, sensor and key are put before it.
 	Reject(key, format string, args ...any)
@@ -101,18 +104,36 @@ const (
 type Value struct {
 	Channel ChannelName
 	Number  float64
+	// Word is what the device sent, if that was text, true or false. The gateway
+	// may know a number for it even where the driver sets Err.
+	Word string
 	// Unit is set only when the device named one along with the number.
 	Unit Unit
 	// Err says why this channel has no number while others may.
 	Err error
 }
 
-// Sample is the values that a device measured at one time.
+// Sample is the values that a device measured at one time. One without any
+// shows that the device is alive.
 type Sample struct {
 	// Stamp is zero when the device does not say.
 	Stamp  time.Time
 	Values []Value
+	// Vitals are what the device says of itself, on the channels below.
+	Vitals []Value
 }
+
+// The channels of a sample's vitals.
+const (
+	// Battery is in Percent or Volt.
+	Battery ChannelName = "battery"
+	// BatteryLow is 1 if the device itself says so, and 0 if it denies it.
+	BatteryLow ChannelName = "battery_low"
+	// RSSI is the strength of the radio signal in dBm.
+	RSSI ChannelName = "rssi"
+	// LinkQuality is Zigbee's, from 0 to 255.
+	LinkQuality ChannelName = "link_quality"
+)
 
 // Device is one configured sensor.
 type Device interface {

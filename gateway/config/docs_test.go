@@ -57,6 +57,9 @@ func TestDocsGiveEachQuantitysUnitAndRange(t *testing.T) {
 	for _, q := range quantity.Known() {
 		r := quantity.Plausible(q)
 		row := fmt.Sprintf("\\| `%s` \\| %s \\|.*\\| %.0f to %.0f \\|", q, quantity.Published(q), r.Min, r.Max)
+		if r == quantity.Plausible("other") {
+			row = fmt.Sprintf("\\|[^|]*`%s`[^|]*\\| %s.*\\| any \\|", q, quantity.Published(q))
+		}
 		if !regexp.MustCompile(row).MatchString(page) {
 			t.Errorf("no row matches %s", row)
 		}

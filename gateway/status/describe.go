@@ -1,8 +1,6 @@
 package status
 
 import (
-	"cmp"
-
 	"roomgate/gateway/config"
 	"roomgate/gateway/input/sensors"
 	"roomgate/gateway/model/protocol"
@@ -38,7 +36,7 @@ func (s described) Describe() protocol.Descriptor {
 		d.Rooms = append(d.Rooms, s.rooms[room])
 	}
 	for _, read := range s.sensor.Reads {
-		d.Quantities = append(d.Quantities, protocol.Quantity{Name: read.Quantity, Unit: string(cmp.Or(quantity.Published(read.Quantity), read.Unit))})
+		d.Quantities = append(d.Quantities, protocol.Quantity{Name: read.Quantity, Unit: string(quantity.UnitOf(read.Quantity, read.Unit))})
 	}
 	return d
 }

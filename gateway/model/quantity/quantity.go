@@ -32,6 +32,10 @@ type kind struct {
 	plausible Range
 }
 
+// anyNumber is the range of a quantity that devices report in units of their own,
+// such as light in percent. Such a unit passes through, like its numbers.
+var anyNumber = Range{-math.MaxFloat64, math.MaxFloat64}
+
 var (
 	temperatureUnits = []unit{
 		{drivers.Celsius, "c degc celsius", Conversion{}},
@@ -39,6 +43,8 @@ var (
 		{"K", "kelvin", Conversion{factor: 1, shift: -273.15}},
 	}
 	percentUnits = []unit{{drivers.Percent, "%rh rh% percent pct", Conversion{}}}
+	powerUnits   = []unit{{"W", "watt watts", Conversion{}}, {"kW", "", Conversion{factor: 1000}}}
+	noUnit       = kind{[]unit{{}}, anyNumber}
 
 	kinds = map[record.Quantity]kind{
 		// A CO2 sensor with a supply fault reports 0; a drifted one, 300.
@@ -60,13 +66,21 @@ var (
 			{drivers.Hectopascal, "mbar", Conversion{}},
 			{drivers.Pascal, "", Conversion{factor: 0.01}},
 			{"kPa", "", Conversion{factor: 10}},
+			{"mmHg", "torr", Conversion{factor: 1.33322387}},
+			{"inHg", "", Conversion{factor: 33.8638867}},
 		}, Range{300, 1200}},
+		record.Power:         {powerUnits, anyNumber},
+		record.LightingPower: {powerUnits, anyNumber},
+		record.Light:         {[]unit{{"lx", "lux", Conversion{}}, {"fc", "footcandle footcandles", Conversion{factor: 10.7639}}}, anyNumber},
+		record.Sound:         {[]unit{{"dB", "dba db(a)", Conversion{}}}, anyNumber},
+		record.WiFiDevices:   noUnit, record.FanSpeed: noUnit, record.Battery: noUnit, record.PeopleIn: noUnit, record.PeopleOut: noUnit,
+		record.Motion: noUnit, record.Presence: noUnit, record.Door: noUnit, record.Window: noUnit,
 	}
 
 	respell = strings.NewReplacer(" ", "", "³", "3", "^", "", "º", "°", "℃", "°c", "℉", "°f")
 )
 
-// Known lists the quantities that have a unit and a range, sorted.
+// Known lists the quantities that have a fixed meaning, sorted.
 var Known = sync.OnceValue(func() []record.Quantity { return slices.Sorted(maps.Keys(kinds)) })
 
 // Published returns the unit that q is published in, or "" for a quantity
@@ -92,7 +106,7 @@ func Plausible(q record.Quantity) Range {
 	if k, ok := kinds[q]; ok {
 		return k.plausible
 	}
-	return Range{-math.MaxFloat64, math.MaxFloat64}
+	return anyNumber
 }
 
 // Conversion takes numbers to a published unit. The zero value changes nothing.
@@ -112,7 +126,19 @@ func From(q record.Quantity, from drivers.Unit) (Conversion, error) {
 		}
 		accepted = append(accepted, string(u.name))
 	}
+	if k.plausible == anyNumber {
+		return Conversion{}, nil
+	}
 	return Conversion{}, fmt.Errorf("%.70q is not a unit of %s; use %s", from, q, strings.Join(accepted, " or "))
+}
+
+// UnitOf returns the unit in which q is published if it is given in from.
+func UnitOf(q record.Quantity, from drivers.Unit) drivers.Unit {
+	k, known := kinds[q]
+	if known && (from == "" || slices.ContainsFunc(k.units, func(u unit) bool { return u.isSpelled(normalise(from)) })) {
+		return k.units[0].name
+	}
+	return from
 }
 
 // Apply converts number, to four decimals so that 70 °F is 21.1111 °C.

@@ -8,7 +8,7 @@ import (
 // Quantity names what is measured. Its characters are those of an [ID].
 type Quantity string
 
-// The quantities with a fixed unit. Any other name passes through unchanged.
+// The quantities with a fixed meaning. Any other name passes through unchanged.
 const (
 	CO2               Quantity = "co2"                // ppm
 	Temperature       Quantity = "temperature"        // °C
@@ -18,7 +18,32 @@ const (
 	Damper            Quantity = "damper"             // %
 	Pressure          Quantity = "pressure"           // hPa
 	People            Quantity = "people"             // an observed head count
+	Power             Quantity = "power"              // W
+	LightingPower     Quantity = "lighting_power"     // W
+	Light             Quantity = "light"              // lx
+	Sound             Quantity = "sound"              // dB
+	WiFiDevices       Quantity = "wifi_devices"       // a count
+	FanSpeed          Quantity = "fan_speed"          // in the device's own unit
+	Battery           Quantity = "battery"            // % or V
+
+	// The states are 0 or 1; a door or window is 1 when open.
+
+	Motion   Quantity = "motion"
+	Presence Quantity = "presence"
+	Door     Quantity = "door"
+	Window   Quantity = "window"
+
+	// A door counter's running totals.
+
+	PeopleIn  Quantity = "people_in"
+	PeopleOut Quantity = "people_out"
 )
+
+// IsState reports whether q is on or off, and stands until it changes.
+func (q Quantity) IsState() bool { return q == Motion || q == Presence || q == Door || q == Window }
+
+// IsCounter reports whether q counts the people who pass a door.
+func (q Quantity) IsCounter() bool { return q == PeopleIn || q == PeopleOut }
 
 // Value is a finite number for one quantity.
 type Value struct {

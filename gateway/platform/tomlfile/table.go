@@ -145,6 +145,39 @@ func (t *Table) Strings(key string, fallback []string) []string {
 	return texts
 }
 
+// Texts reads a table of single values as text, with numbers in decimal. A
+// table within it adds to its keys, so that a.b = 1 gives "a.b".
+func (t *Table) Texts(key string) map[string]string {
+	const want = `a table such as { id = 5, kind = "door" }`
+	texts := map[string]string{}
+	var add func(prefix string, table *node)
+	add = func(prefix string, table *node) {
+		for _, name := range table.Keys() {
+			switch n := table.fields[name]; n.kind {
+			case tableKind:
+				add(prefix+name+".", n)
+			case textKind, boolKind:
+				texts[prefix+name] = n.text
+			case integerKind, floatKind:
+				texts[prefix+name] = decimal(n.text)
+			default:
+				t.Reject(key, "%.70s is %s; write %s", prefix+name, n.kind, want)
+			}
+		}
+	}
+	if n := t.typed(key, want, tableKind); n != nil {
+		add("", n)
+	}
+	return texts
+}
+
+func decimal(number string) string {
+	if whole, err := strconv.ParseInt(number, 0, 64); err == nil {
+		return strconv.FormatInt(whole, 10)
+	}
+	return strings.ReplaceAll(number, "_", "")
+}
+
 // Int reads a whole number.
 func (t *Table) Int(key string, fallback int) int {
 	n := t.typed(key, "a whole number, without quotes", integerKind)
