@@ -117,7 +117,10 @@ type Value struct {
 // shows that the device is alive.
 type Sample struct {
 	// Stamp is zero when the device does not say.
-	Stamp  time.Time
+	Stamp time.Time
+	// Local is set if the stamp was written without an offset, so that the
+	// gateway's zone was assumed.
+	Local  bool
 	Values []Value
 	// Vitals are what the device says of itself, on the channels below.
 	Vitals []Value

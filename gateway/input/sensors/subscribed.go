@@ -83,6 +83,9 @@ func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stamped
 	}
 	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
 	for _, sample := range samples {
+		if message.Retained && sample.Stamp.IsZero() {
+			continue // Its age is unknown.
+		}
 		events = s.events(events, sample, stampedBy)
 	}
 	if err != nil {
