@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -27,10 +26,15 @@ type node struct {
 	value any
 	// raw is the document as it was sent, in its root.
 	raw string
+	// depth counts the objects and lists around it.
+	depth int
+	// err says why a path that led here has no value.
+	err error
 }
 
-func parseJSON(text string) (node, error) {
-	if nestedTooDeep(text) {
+// parseJSON reads a document that lies depth levels within another.
+func parseJSON(text string, depth int) (node, error) {
+	if nestedTooDeep(text, depth) {
 		return node{}, fmt.Errorf("expected JSON at most %d levels deep, got %s", maxDepth, excerpt(text))
 	}
 	root, ok := unmarshal(text)
@@ -41,6 +45,7 @@ func parseJSON(text string) (node, error) {
 	if !ok {
 		return node{}, fmt.Errorf("expected valid JSON, got %s", excerpt(text))
 	}
+	root.depth = depth
 	return root, nil
 }
 
@@ -66,49 +71,51 @@ func (n node) text() string {
 	return string(encoded)
 }
 
-// child returns an object's member, or a list's item by its index.
-func (n node) child(key string) (node, bool) {
-	switch parent := n.value.(type) {
-	case map[string]any:
-		value, ok := parent[key]
-		return node{value: value}, ok
-	case []any:
-		if i, err := strconv.ParseUint(key, 10, 31); err == nil && int(i) < len(parent) {
-			return node{value: parent[i]}, true
-		}
+// opened returns the document in a string that holds one, and otherwise n.
+func (n node) opened() node {
+	text, _ := n.value.(string)
+	text = strings.TrimSpace(text)
+	if !isDocument(text) {
+		return n
 	}
-	return node{}, false
+	inner, err := parseJSON(text, n.depth)
+	inner.err = err
+	return inner
+}
+
+func isDocument(text string) bool {
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
+// below returns a member or an item of n.
+func (n node) below(value any) node { return node{value: value, depth: n.depth + 1} }
+
+func (n node) members() map[string]any {
+	members, _ := n.value.(map[string]any)
+	return members
+}
+
+func (n node) has(key string) bool {
+	_, ok := n.members()[key]
+	return ok
 }
 
 func (n node) stringAt(key string) string {
-	member, _ := n.child(key)
-	text, _ := member.value.(string)
+	text, _ := n.members()[key].(string)
 	return text
 }
 
-// path is keys and list indexes joined by dots. No character is special: a
-// dot may as well be part of a key, as in "pm2.5".
-type path string
-
-// in returns the value that p leads to.
-func (p path) in(parent node) (node, bool) {
-	for i := range len(p) {
-		if p[i] != '.' {
-			continue
-		}
-		if child, ok := parent.child(string(p[:i])); ok {
-			if found, ok := p[i+1:].in(child); ok {
-				return found, true
-			}
-		}
+// isSingle reports whether n is a number, text, true or false.
+func (n node) isSingle() bool {
+	switch n.value.(type) {
+	case json.Number, string, bool:
+		return true
 	}
-	return parent.child(string(p))
+	return false
 }
 
-func (p path) lastKey() string { return string(p[strings.LastIndexByte(string(p), '.')+1:]) }
-
-func nestedTooDeep(text string) bool {
-	depth, inString := 0, false
+func nestedTooDeep(text string, depth int) bool {
+	inString := false
 	for i := 0; i < len(text) && depth <= maxDepth; i++ {
 		switch c := text[i]; {
 		case c == '"':

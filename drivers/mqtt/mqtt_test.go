@@ -33,7 +33,7 @@ func show(samples []drivers.Sample) string {
 	for _, sample := range samples {
 		var words []string
 		if !sample.Stamp.IsZero() {
-			words = append(words, sample.Stamp.Format("15:04:05.999"))
+			words = append(words, sample.Stamp.UTC().Format("15:04:05.999"))
 		}
 		for _, v := range sample.Values {
 			if v.Err != nil {
@@ -54,7 +54,7 @@ var goodPayloads = []struct{ sensor, payload, want string }{
 	{"a b c d", `{"a":" 21.5","b":true,"c":"off","d":false}`, "a=21.5 b=1 c=0 d=0"},
 	{"a a", "\uFEFF" + `{"a":1}`, "a=1"},
 	{"a b", `{"b":2}`, "b=2"},
-	{"a b c d e f", `{"a":null,"b":"nan","c":1e999,"d":[1],"e":"","f":5}`, "a! b! c! d! e! f=5"},
+	{"a b c d e f", `{"a":null,"b":"nan","c":1e999,"d":[1],"e":"","f":5}`, "b! c! d! e! f=5"},
 	{"a b c", `{"a":nan,"b": -Infinity,"c":5}`, "a! b! c=5"},
 	{"pm2.5 x.temperature:0.tC", `{"pm2":{"4":0},"pm2.5":9,"x":{"temperature:0":{"tC":21}}}`, "pm2.5=9 x.temperature:0.tC=21"},
 	{`# @this a* a|b a\ é`, `{"ab":0,"#":1,"@this":2,"a*":3,"a|b":4,"a\\":5,"\u00e9":6}`, `#=1 @this=2 a*=3 a|b=4 a\=5 é=6`},
@@ -62,7 +62,7 @@ var goodPayloads = []struct{ sensor, payload, want string }{
 	{"1.v", `[{"v":1},{"v":2}]`, "1.v=2"},
 	{"v", `{"s":"` + strings.Repeat(`[\"`, 99) + `","v":1}`, "v=1"},
 	{"S.Temperature S.Humidity S.Pressure", `{"S":{"Temperature":70,"Humidity":40,"Pressure":750},"TempUnit":"F","PressureUnit":"mmHg"}`, "S.Temperature=70°F S.Humidity=40 S.Pressure=750mmHg"},
-	{"time=params.ts params.t", `{"method":"NotifyStatus","params":{"ts":1772442904,"wifi":{}}}`, ""},
+	{"time=params.ts params.t", `{"method":"NotifyStatus","params":{"ts":1772442904,"wifi":{}}}`, "09:15:04"},
 
 	{"time=t v", `{"t":1772442904.12,"v":1}`, "09:15:04.12 v=1"},
 	{"time=t v", `{"t":"1772442904120","v":1}`, "09:15:04.12 v=1"},
@@ -70,11 +70,11 @@ var goodPayloads = []struct{ sensor, payload, want string }{
 	{"time=t v", `{"t":"2026-03-02T11:15:04+0200","v":1}`, "09:15:04 v=1"},
 	{"time=t v", `{"t":"2026-03-02 10:15:04.5","v":1}`, "09:15:04.5 v=1"},
 
-	{"time=t v", `[{"t":60,"v":1},{"t":"soon","v":2},7,{"t":120,"v":4}]`, "00:01:00 v=1; v!; v!; 00:02:00 v=4"},
+	{"time=t v", `[{"t":1772409660,"v":1},{"t":"soon","v":2},7,{"t":1772409720,"v":4}]`, "00:01:00 v=1; v!; v!; 00:02:00 v=4"},
 	{"time=t v", `[]`, ""},
-	{"time=0 1", `[[60,1],[120,2]]`, "00:01:00 1=1; 00:02:00 1=2"},
-	{"time=0 1", `[60,1]`, "00:01:00 1=1"},
-	{"batch=a.log time=t Temperature", `{"TempUnit":"F","a":{"log":[{"t":60,"Temperature":70}]}}`, "00:01:00 Temperature=70°F"},
+	{"time=0 1", `[[1772409660,1],[1772409720,2]]`, "00:01:00 1=1; 00:02:00 1=2"},
+	{"time=0 1", `[1772409660,1]`, "00:01:00 1=1"},
+	{"batch=a.log time=t Temperature", `{"TempUnit":"F","a":{"log":[{"t":1772409660,"Temperature":70}]}}`, "00:01:00 Temperature=70°F"},
 }
 
 func TestGoodPayloads(t *testing.T) {
@@ -88,8 +88,7 @@ func TestGoodPayloads(t *testing.T) {
 
 func TestBadPayloads(t *testing.T) {
 	for _, tc := range []struct{ sensor, payload, want string }{
-		{"v", "nan", "expected a finite number, true/false or ON/OFF, got `nan`"},
-		{"v", "\xff\n\x1b[2J", `got "\xff\n\x1b[2J"`},
+		{"a b", "\xff\n\x1b[2J", `got "\xff\n\x1b[2J"`},
 		{"a b", "742", "one read"},
 		{"v", "", "is empty"},
 		{"v", `{"v":7`, "expected valid JSON, got `{\"v\":7`"},
@@ -102,11 +101,11 @@ func TestBadPayloads(t *testing.T) {
 		{"time=t v", `{"method":"NotifyStatus","v":1}`, "no stamp"},
 		{"time=t v", `{"t":"02/03/2026","v":1}`, "got `02/03/2026`"},
 		{"time=t v", `{"t":1772442904120000,"v":1}`, "Unix seconds or milliseconds"},
-		{"time=t v", `{"t":"0001-01-01T00:00:00Z","v":1}`, "from 1970"},
+		{"time=t v", `{"t":"2200-01-02T00:00:00Z","v":1}`, "to 2199"},
 		{"time=t v", `{"t":"NaN","v":1}`, "expected a time"},
 		{"v", `[{"v":1}]`, "set time"},
 		{"time=t v", `[{"v":1},{"v":2}]`, "item 1: no stamp"},
-		{"batch=log time=t v", `{"t":60,"v":1}`, `a list at "log"`},
+		{"batch=log time=t v", `{"t":1772409660,"v":1}`, `a list at "log"`},
 		{"time=t v", "[" + strings.Repeat("0,", maxBatch) + "0]", "at most 12000"},
 	} {
 		d, _ := sensor(t, tc.sensor)
@@ -117,12 +116,19 @@ func TestBadPayloads(t *testing.T) {
 	}
 }
 
-func TestRetainedMessageCountsOnlyWithAStamp(t *testing.T) {
+func TestRetainedMessageWithoutAStampIsNoError(t *testing.T) {
 	for _, tc := range []struct{ sensor, payload, want string }{
-		{"v", `742`, ""},
-		{"v", `{"t":60,"v":1}`, ""},
-		{"time=t v", `{"v":1}`, ""},
-		{"time=t v", `{"t":60,"v":1}`, "00:01:00 v=1"},
+		{"v", `742`, "v=742"},
+		{"v", `{"t":1772409660,"v":1}`, "v=1"},
+		{"v", `{"w":1}`, ""},
+		{"v", `{"v":`, ""},
+		{"v", ``, ""},
+		{"time=t v", `{"v":1}`, "v=1"},
+		{"time=t v", `{"t":1.33,"v":1}`, "v=1"},
+		{"time=t v", `{"w":1}`, ""},
+		{"time=t v", `ON`, "v=1"},
+		{"time=t v w", `7`, ""},
+		{"time=t v", `{"t":1772409660,"v":1}`, "00:01:00 v=1"},
 	} {
 		d, _ := sensor(t, tc.sensor)
 		if samples, err := d.Decode([]byte(tc.payload), true); err != nil || show(samples) != tc.want {
@@ -166,7 +172,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		for _, sample := range samples {
 			for _, v := range sample.Values {
-				if v.Err == nil && (math.IsNaN(v.Number) || math.IsInf(v.Number, 0) || retained && sample.Stamp.IsZero()) {
+				if v.Err == nil && (math.IsNaN(v.Number) || math.IsInf(v.Number, 0)) {
 					t.Errorf("accepted %q", show(samples))
 				}
 			}

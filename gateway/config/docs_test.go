@@ -102,7 +102,7 @@ func yieldOf(t *testing.T, sensor Sensor, payload string) string {
 		if sample.Stamp.IsZero() {
 			out.WriteString("arrival")
 		} else {
-			out.WriteString(sample.Stamp.Format(time.RFC3339Nano))
+			out.WriteString(sample.Stamp.UTC().Format(time.RFC3339Nano))
 		}
 		for _, read := range sensor.Reads {
 			for _, value := range sample.Values {

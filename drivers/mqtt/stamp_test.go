@@ -18,8 +18,8 @@ func TestLocalStampsRunOnThroughTheRepeatedHour(t *testing.T) {
 			measured := time.Now()
 			time.Sleep(5 * time.Minute)
 			text := measured.In(zone).Format("2006-01-02T15:04:05")
-			if stamp, err := parseStamp(text, zone); err != nil || !stamp.Equal(measured) {
-				t.Errorf("%s is %v, %v; want %v", text, stamp, err, measured.UTC())
+			if stamp, ok := parseDate(text, zone); !ok || !stamp.Equal(measured) {
+				t.Errorf("%s is %v, %v; want %v", text, stamp, ok, measured.UTC())
 			}
 		}
 	})

@@ -1,0 +1,178 @@
+package mqtt
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"roomgate/drivers"
+)
+
+// vital is what a key says of the device itself.
+type vital int
+
+const (
+	charge  vital = iota // of the battery, in a unit that the number must tell
+	percent              // of the battery
+	volts                // of the battery, or millivolts
+	voltage              // of the battery or of the mains
+	low
+	fine
+	rssi
+	linkQuality
+	vitalCount
+)
+
+// vitalKeys are folded.
+var vitalKeys = map[string]vital{
+	"battery": charge, "bat": charge, "batt": charge, "batterylevel": charge,
+	"batterypercent": percent, "batterypercentage": percent, "batterypct": percent,
+	"batteryvoltage": volts, "batteryv": volts, "batterymv": volts, "batv": volts, "battv": volts, "vbat": volts, "vdd": volts,
+	"voltage":    voltage,
+	"batterylow": low, "lowbattery": low, "batterystate": low, "batteryok": fine,
+	"rssi": rssi, "wifirssi": rssi, "linkquality": linkQuality, "lqi": linkQuality,
+}
+
+// vitalPaths are those of Shelly, Tasmota and The Things Stack.
+var vitalPaths = []struct {
+	path
+	vital
+}{
+	{"params.devicepower:0.battery.percent", percent}, {"params.devicepower:0.battery.V", volts},
+	{"battery.percent", percent}, {"battery.V", volts}, {"bat.value", percent},
+	{"params.wifi.rssi", rssi}, {"wifi.rssi", rssi}, {"wifi_sta.rssi", rssi}, {"Wifi.Signal", rssi},
+	{"uplink_message.last_battery_percentage.value", percent},
+}
+
+// withoutBattery are true in a device whose battery level means nothing.
+var withoutBattery = []path{"externalPowerSource", "batteryLevelUnavailable", "params.devicepower:0.external.present", "external.present"}
+
+// findVitals returns the text of each that object has, beside the sensor's fields or in a usual place.
+func (d *device) findVitals(object node) (found [vitalCount]string) {
+	note := func(v vital, n node) {
+		if found[v] == "" && n.isSingle() {
+			found[v] = n.text()
+		}
+	}
+	var holders []node
+	for _, f := range d.fields {
+		holders = append(holders, f.holder(object))
+	}
+	for _, p := range codecOutputs {
+		holders = append(holders, p.at(object))
+	}
+	for _, holder := range append(holders, object) {
+		var keys [vitalCount]string // Of two keys for one vital, always the same.
+		for key, value := range holder.members() {
+			if v, ok := vitalKeys[fold(key)]; ok && value != nil && key > keys[v] {
+				keys[v] = key
+			}
+		}
+		for v, key := range keys {
+			if key != "" {
+				note(vital(v), holder.below(holder.members()[key]))
+			}
+		}
+	}
+	for _, usual := range vitalPaths {
+		note(usual.vital, usual.at(object))
+	}
+	// Of the LoRaWAN gateways that heard it, the nearest counts.
+	for _, p := range []path{"rxInfo", "uplink_message.rx_metadata"} {
+		gateways, _ := p.at(object).value.([]any)
+		for _, gateway := range gateways {
+			if heard := path("rssi").at(node{value: gateway}).text(); numberOf(heard) < 0 && !(numberOf(found[rssi]) > numberOf(heard)) {
+				found[rssi] = heard
+			}
+		}
+	}
+	return found
+}
+
+// vitals returns what object says of the device's battery and radio.
+func (d *device) vitals(object node) []drivers.Value {
+	found := d.findVitals(object)
+	var vitals []drivers.Value
+	add := func(channel drivers.ChannelName, number float64, unit drivers.Unit) {
+		vitals = append(vitals, drivers.Value{Channel: channel, Number: number, Unit: unit})
+	}
+	if number, unit := d.battery(found, object); unit != "" {
+		add(drivers.Battery, number, unit)
+	}
+	if isLow, ok := batteryLow(found); ok {
+		add(drivers.BatteryLow, isLow, "")
+	}
+	// Tasmota's RSSI is a percentage, and 0 is what others send when they do not know.
+	if dBm := numberOf(found[rssi]); -200 < dBm && dBm < 0 {
+		add(drivers.RSSI, dBm, "")
+	}
+	if quality := numberOf(found[linkQuality]); 0 <= quality && quality <= 255 {
+		add(drivers.LinkQuality, quality, "")
+	}
+	return vitals
+}
+
+// battery prefers a percentage. It returns no unit where it would have to guess.
+func (d *device) battery(found [vitalCount]string, object node) (float64, drivers.Unit) {
+	for _, p := range withoutBattery {
+		if p.at(object).value == true {
+			return 0, ""
+		}
+	}
+	level, inVolts := numberOf(found[percent]), numberOf(found[volts])
+	if n := numberOf(found[charge]); math.IsNaN(level) && !math.IsNaN(n) {
+		whole := !strings.Contains(found[charge], ".")
+		switch {
+		case n > 5 && n <= 100, object.has("linkquality"), object.has("margin"), !math.IsNaN(inVolts):
+			level, d.batteryUnit = n, drivers.Percent
+		case n >= 1000 && n <= 5000, n > 1 && n <= 5 && !whole && d.batteryUnit == "":
+			inVolts, d.batteryUnit = n, drivers.Volt
+		case d.batteryUnit == drivers.Volt && n <= 5:
+			inVolts = n
+		case d.batteryUnit == drivers.Percent: // Alone, a 3 may be either.
+			level = n
+		}
+	}
+	// Zigbee2MQTT's voltage is a battery's in mV, or the mains' in V.
+	if mV := numberOf(found[voltage]); math.IsNaN(inVolts) && object.has("linkquality") && !object.has("power") && 1000 <= mV && mV <= 10_000 {
+		inVolts = mV
+	}
+	if inVolts >= 1000 {
+		inVolts /= 1000
+	}
+	switch {
+	case 0 <= level && level <= 100:
+		return level, drivers.Percent
+	case 0 < inVolts && inVolts <= 30:
+		return inVolts, drivers.Volt
+	}
+	return 0, ""
+}
+
+func batteryLow(found [vitalCount]string) (isLow float64, known bool) {
+	for _, word := range []string{found[low], found[charge]} {
+		switch strings.ToLower(word) {
+		case "low", "critical", "empty":
+			return 1, true
+		case "ok", "normal", "good", "medium", "middle", "high", "full":
+			return 0, true
+		}
+	}
+	if flag, err := parseNumber(found[low]); err == nil && (flag == 0 || flag == 1) {
+		return flag, true
+	}
+	flag, err := parseNumber(found[fine])
+	return 1 - flag, err == nil && (flag == 0 || flag == 1)
+}
+
+// numberOf returns NaN, which is in no range, for anything but a number.
+func numberOf(text string) float64 {
+	if text == "" {
+		return math.NaN()
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return number
+}
