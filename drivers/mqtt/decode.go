@@ -42,7 +42,7 @@ func (m message) decode(payload []byte) ([]drivers.Sample, error) {
 		if items, ok := list.value.([]any); ok {
 			return m.decodeList(list, items)
 		}
-	case isList && !m.indexesList():
+	case isList && !m.indexesList(items):
 		return m.decodeList(m.root, items)
 	}
 	switch {
@@ -101,7 +101,7 @@ func (m message) decodeBare(payload string) ([]drivers.Sample, error) {
 func (m message) withoutFields(err error) ([]drivers.Sample, error) {
 	switch m.kind() {
 	case fromDevice:
-		sample := drivers.Sample{Vitals: m.vitals(m.root)}
+		sample := drivers.Sample{Vitals: m.vitals(m.root, m.fields[0].holder(m.root))}
 		if s, err := m.stampIn(m.root); err == nil && !s.unset {
 			sample.Stamp, sample.Local = s.Time, s.local
 		}
@@ -116,10 +116,11 @@ func (m message) withoutFields(err error) ([]drivers.Sample, error) {
 }
 
 // indexesList tells one reading whose paths index a list from a list of readings.
-func (m message) indexesList() bool {
+func (m message) indexesList(items []any) bool {
 	return slices.ContainsFunc(m.fields, func(f field) bool {
 		found, ok := f.in(m.root)
-		return ok && (found.value == nil || found.isSingle())
+		isKey := func(item any) bool { return m.root.below(item).has(string(f.path)) }
+		return found.isSingle() || ok && found.value == nil && !slices.ContainsFunc(items, isKey)
 	})
 }
 
@@ -136,6 +137,7 @@ type reading struct {
 // read takes the fields from object, and the stamp from dated.
 func (m message) read(object, dated node) reading {
 	var r reading
+	var holders []node
 	for _, f := range m.fields {
 		found, ok := f.follow(object, f.places)
 		r.found = r.found || ok
@@ -143,8 +145,8 @@ func (m message) read(object, dated node) reading {
 			continue
 		}
 		value := valueOf(f.path, found)
-		value.Unit = unitOf(f, object, m.root)
-		r.Values = append(r.Values, value)
+		value.Unit = unitOf(f, node{value: found.siblings}, object, m.root)
+		r.Values, holders = append(r.Values, value), append(holders, node{value: found.siblings})
 	}
 	if !r.found {
 		paths := make([]path, len(m.fields))
@@ -154,7 +156,7 @@ func (m message) read(object, dated node) reading {
 		r.err = fmt.Errorf("expected at least one of %q, got %s; check from and topic", paths, excerpt(object.text()))
 		return r
 	}
-	r.Vitals = m.vitals(object)
+	r.Vitals = m.vitals(object, holders...)
 	r.stamp, r.err = m.stampIn(dated)
 	if errors.Is(r.err, errNoStamp) && (m.retained || len(r.Values) == 0) {
 		r.stamp, r.err = stamp{unset: true}, nil

@@ -28,6 +28,8 @@ type node struct {
 	raw string
 	// depth counts the objects and lists around it.
 	depth int
+	// siblings is the object that it is a member of, if it is one.
+	siblings map[string]any
 	// err says why a path that led here has no value.
 	err error
 }
@@ -88,7 +90,9 @@ func isDocument(text string) bool {
 }
 
 // below returns a member or an item of n.
-func (n node) below(value any) node { return node{value: value, depth: n.depth + 1} }
+func (n node) below(value any) node {
+	return node{value: value, depth: n.depth + 1, siblings: n.members()}
+}
 
 func (n node) members() map[string]any {
 	members, _ := n.value.(map[string]any)

@@ -24,11 +24,8 @@ func (p path) follow(parent node, known places) (node, bool) {
 	}
 	var noItem node
 	missed := false
-	for i := range len(p) + 1 {
+	for i := range p.keyEnds {
 		rest := p[i:]
-		if i < len(p) && p[i] != '.' && (p[i] != '[' || i == 0) {
-			continue
-		}
 		child, ok := p.child(i, parent, known)
 		if ok && rest != "" {
 			if _, inList := parent.value.([]any); !inList || child.value != nil {
@@ -43,6 +40,21 @@ func (p path) follow(parent node, known places) (node, bool) {
 		}
 	}
 	return noItem, missed
+}
+
+// keyEnds yields where the first key may end. Brackets come last, so that a key
+// that has some is found as it is.
+func (p path) keyEnds(yield func(int) bool) {
+	for i := range len(p) + 1 {
+		if (i == len(p) || p[i] == '.') && !yield(i) {
+			return
+		}
+	}
+	for i := 1; i < len(p); i++ {
+		if p[i] == '[' && !yield(i) {
+			return
+		}
+	}
 }
 
 // child returns the member or item that the first n bytes of p name.
@@ -61,6 +73,11 @@ func (p path) child(n int, parent node, known places) (node, bool) {
 		return node{}, false
 	}
 	conditions := parseConditions(key)
+	if conditions == nil && bracketed { // As in "values[co2]".
+		if l := layoutOf(items); l != nil && !strings.ContainsAny(key, "=<>") {
+			conditions = parseConditions(l.key + "=" + key)
+		}
+	}
 	if conditions == nil {
 		return node{}, false
 	}

@@ -105,13 +105,12 @@ type uptime struct {
 
 func (u *uptime) countsMillis(number float64) bool {
 	gained, elapsed := number-u.number, time.Since(u.at)
-	millis := number >= endOfTime
-	if elapsed >= 10*time.Second {
-		millis = millis || math.Abs(gained/1e3/elapsed.Seconds()-1) < 0.2
-	} else {
+	if elapsed < 10*time.Second {
 		// Too soon to tell the pace: it stays what it was, unless the clock has been set.
-		millis = millis || u.millis && math.Abs(gained) < 1e7
+		return number >= endOfTime || u.millis && math.Abs(gained) < 1e7
 	}
-	*u = uptime{number, time.Now(), millis}
-	return millis
+	// A true stamp that follows an old one may have that pace by chance.
+	suspect := u.millis || time.Since(time.Unix(int64(number), 0)).Abs() > 30*24*time.Hour
+	*u = uptime{number, time.Now(), suspect && math.Abs(gained/1e3/elapsed.Seconds()-1) < 0.2}
+	return number >= endOfTime || u.millis
 }

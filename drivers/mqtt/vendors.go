@@ -48,7 +48,7 @@ func (m message) kind() kind {
 		return unknown
 	case root.has("end_device_ids"): // The Things Stack
 		return alive(hasAny("uplink_message", "uplink_normalized", "join_accept", "downlink_ack"))
-	case path("deviceInfo").at(root).has("devEui"), root.has("devEUI") && hasAny("applicationID", "applicationName", "fCnt"): // ChirpStack
+	case path("deviceInfo").at(root).has("devEui"), root.has("devEUI") && hasAny("applicationID", "fPort", "objectJSON"): // ChirpStack
 		return alive(hasAny("devAddr", "rxInfo", "fPort", "margin") || root.members()["acknowledged"] == true ||
 			root.has("fCnt") && !hasAny("error", "gatewayID", "acknowledged"))
 	case root.has("linkquality"), root.has("last_seen") && len(root.members()) == 1: // Zigbee2MQTT
@@ -61,7 +61,10 @@ func (m message) kind() kind {
 
 // nearlyHasField reports whether a field is there in another spelling or place.
 func (m message) nearlyHasField() bool {
-	holders := []node{m.root}
+	var holders []node
+	if m.root.has("linkquality") { // A LoRaWAN server's own keys are no measurements.
+		holders = append(holders, m.root)
+	}
 	for _, p := range codecOutputs {
 		holders = append(holders, p.at(m.root))
 	}
@@ -93,8 +96,8 @@ var units = map[string]drivers.Unit{
 	"w": "W", "kw": "kW", "lx": "lx", "lux": "lx", "fc": "fc", "cfm": "cfm", "ls": "L/s",
 }
 
-// unitOf returns the unit that object, or else root, names for a field.
-func unitOf(f field, object, root node) drivers.Unit {
+// unitOf returns the unit that is named beside a field, in its reading, or else in the message.
+func unitOf(f field, holder, object, root node) drivers.Unit {
 	tasmota := func(key string) drivers.Unit { return units[fold(cmp.Or(object.stringAt(key), root.stringAt(key)))] }
 	var unit drivers.Unit
 	name := f.lastKey()
@@ -107,7 +110,6 @@ func unitOf(f field, object, root node) drivers.Unit {
 	if unit != "" || f.scaled {
 		return unit
 	}
-	holder := f.holder(object)
 	named := cmp.Or(holder.stringAt(name+"_unit"), holder.stringAt(name+"Unit"))
 	switch {
 	case named != "":

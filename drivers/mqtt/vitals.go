@@ -12,10 +12,11 @@ import (
 type vital int
 
 const (
-	charge  vital = iota // of the battery, in a unit that the number must tell
-	percent              // of the battery
-	volts                // of the battery, or millivolts
-	voltage              // of the battery or of the mains
+	charge      vital = iota // of the battery, in a unit that the number must tell
+	percent                  // of the battery
+	lastPercent              // as a server remembers it
+	volts                    // of the battery, or millivolts
+	voltage                  // of the battery or of the mains
 	low
 	fine
 	rssi
@@ -41,22 +42,18 @@ var vitalPaths = []struct {
 	{"params.devicepower:0.battery.percent", percent}, {"params.devicepower:0.battery.V", volts},
 	{"battery.percent", percent}, {"battery.V", volts}, {"bat.value", percent},
 	{"params.wifi.rssi", rssi}, {"wifi.rssi", rssi}, {"wifi_sta.rssi", rssi}, {"Wifi.Signal", rssi},
-	{"uplink_message.last_battery_percentage.value", percent},
+	{"uplink_message.last_battery_percentage.value", lastPercent},
 }
 
 // withoutBattery are true in a device whose battery level means nothing.
 var withoutBattery = []path{"externalPowerSource", "batteryLevelUnavailable", "params.devicepower:0.external.present", "external.present"}
 
-// findVitals returns the text of each that object has, beside the sensor's fields or in a usual place.
-func (d *device) findVitals(object node) (found [vitalCount]string) {
+// findVitals returns the text of each that is in one of the holders, or in a usual place in object.
+func findVitals(object node, holders []node) (found [vitalCount]string) {
 	note := func(v vital, n node) {
 		if found[v] == "" && n.isSingle() {
 			found[v] = n.text()
 		}
-	}
-	var holders []node
-	for _, f := range d.fields {
-		holders = append(holders, f.holder(object))
 	}
 	for _, p := range codecOutputs {
 		holders = append(holders, p.at(object))
@@ -89,9 +86,10 @@ func (d *device) findVitals(object node) (found [vitalCount]string) {
 	return found
 }
 
-// vitals returns what object says of the device's battery and radio.
-func (d *device) vitals(object node) []drivers.Value {
-	found := d.findVitals(object)
+// vitals returns what object says of the device's battery and radio. The
+// holders are the objects within it that have the sensor's fields.
+func (d *device) vitals(object node, holders ...node) []drivers.Value {
+	found := findVitals(object, holders)
 	var vitals []drivers.Value
 	add := func(channel drivers.ChannelName, number float64, unit drivers.Unit) {
 		vitals = append(vitals, drivers.Value{Channel: channel, Number: number, Unit: unit})
@@ -123,22 +121,26 @@ func (d *device) battery(found [vitalCount]string, object node) (float64, driver
 	if n := numberOf(found[charge]); math.IsNaN(level) && !math.IsNaN(n) {
 		whole := !strings.Contains(found[charge], ".")
 		switch {
-		case n > 5 && n <= 100, object.has("linkquality"), object.has("margin"), !math.IsNaN(inVolts):
+		case n <= 100 && (n > 15 || whole && (n > 5 || !math.IsNaN(inVolts))), object.has("linkquality"), object.has("margin"):
 			level, d.batteryUnit = n, drivers.Percent
 		case n >= 1000 && n <= 5000, n > 1 && n <= 5 && !whole && d.batteryUnit == "":
 			inVolts, d.batteryUnit = n, drivers.Volt
 		case d.batteryUnit == drivers.Volt && n <= 5:
 			inVolts = n
-		case d.batteryUnit == drivers.Percent: // Alone, a 3 may be either.
+		case d.batteryUnit == drivers.Percent: // Alone, 3 or 12.5 may be either.
 			level = n
 		}
 	}
 	// Zigbee2MQTT's voltage is a battery's in mV, or the mains' in V.
-	if mV := numberOf(found[voltage]); math.IsNaN(inVolts) && object.has("linkquality") && !object.has("power") && 1000 <= mV && mV <= 10_000 {
+	hasBattery := object.has("battery") || object.has("battery_low")
+	if mV := numberOf(found[voltage]); math.IsNaN(inVolts) && hasBattery && !object.has("power") && 1000 <= mV && mV <= 10_000 {
 		inVolts = mV
 	}
 	if inVolts >= 1000 {
 		inVolts /= 1000
+	}
+	if math.IsNaN(level) {
+		level = numberOf(found[lastPercent])
 	}
 	switch {
 	case 0 <= level && level <= 100:

@@ -86,7 +86,7 @@ func TestWirelessExamples(t *testing.T) {
 			}
 		}
 	}
-	if checked < 8 {
+	if checked < 14 {
 		t.Errorf("only %d examples were found", checked)
 	}
 }
@@ -106,10 +106,18 @@ func yieldOf(t *testing.T, sensor Sensor, payload string) string {
 		}
 		for _, read := range sensor.Reads {
 			for _, value := range sample.Values {
-				if conversion, err := quantity.From(read.Quantity, cmp.Or(value.Unit, read.Unit)); value.Channel == read.Channel && err == nil {
+				conversion, err := quantity.From(read.Quantity, cmp.Or(value.Unit, read.Unit))
+				switch {
+				case value.Channel != read.Channel || err != nil:
+				case read.Quantity.IsState(): // What a word means is not the driver's to say.
+					fmt.Fprintf(&out, " %s=%q", read.Quantity, value.Word)
+				default:
 					fmt.Fprintf(&out, " %s=%v", read.Quantity, conversion.Apply(value.Number))
 				}
 			}
+		}
+		for _, vital := range sample.Vitals {
+			fmt.Fprintf(&out, " (%s %v%s)", vital.Channel, vital.Number, vital.Unit)
 		}
 		out.WriteString("\n")
 	}
