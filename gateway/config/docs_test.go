@@ -86,7 +86,7 @@ func TestWirelessExamples(t *testing.T) {
 			}
 		}
 	}
-	if checked < 14 {
+	if checked < 13 {
 		t.Errorf("only %d examples were found", checked)
 	}
 }

@@ -165,12 +165,16 @@ func (r run) confirmedBy(arrival time.Time, lead time.Duration) bool {
 func daylightEnded(from, to time.Time) bool {
 	for _, rule := range []struct {
 		month       time.Month
-		earliest    int // day of the month for the Sunday
-		first, last time.Duration
-	}{{time.October, 25, 0, 3}, {time.November, 1, 4, 11}, {time.April, 1, -11, -7}} {
+		earliest    int           // day of the month for the Sunday
+		first, last time.Duration // from its start in UTC
+	}{
+		{time.October, 25, 0, 3 * time.Hour},
+		{time.November, 1, 4 * time.Hour, 11 * time.Hour},
+		{time.April, 1, -11 * time.Hour, -7 * time.Hour},
+	} {
 		day := time.Date(to.Year(), rule.month, rule.earliest, 0, 0, 0, 0, time.UTC)
 		sunday := day.AddDate(0, 0, (7-int(day.Weekday()))%7)
-		if from.Before(sunday.Add(rule.last*time.Hour)) && !to.Before(sunday.Add(rule.first*time.Hour)) {
+		if from.Before(sunday.Add(rule.last)) && !to.Before(sunday.Add(rule.first)) {
 			return true
 		}
 	}
