@@ -87,12 +87,14 @@ func latestPast(stamp time.Time) time.Time {
 }
 
 // isDefault recognises a clock that was never set: it counts from 1970, 2000 or
-// another year before 2020, or shows the day on which NTP's or Unix's 32 bits end.
+// 2010, has just begun another year before 2020, or shows the day on which NTP's
+// or Unix's 32 bits end. Any other old date may be true.
 func isDefault(t time.Time) bool {
 	const day = 24 * time.Hour
 	farOff := time.Since(t).Abs() > 365*day
 	wrapped := t.Sub(time.Unix(2_085_978_496, 0)).Abs() < day || t.Sub(time.Unix(math.MaxUint32, 0)).Abs() < day
-	return t.Year() < 1990 || farOff && (t.Year() < 2020 && t.Before(time.Now()) || wrapped)
+	counting := t.Year() == 2000 || t.Year() == 2010 || t.Year() < 2020 && t.Month() == time.January
+	return t.Year() < 1990 || farOff && (counting && t.Before(time.Now()) || wrapped)
 }
 
 // uptime recognises a count of milliseconds since the device started. In its
