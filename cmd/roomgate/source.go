@@ -97,6 +97,7 @@ func fileFlags(flags *pflag.FlagSet, o *trend.Options) {
 		o.Maps = append(o.Maps, m)
 		return err
 	})
+	flags.StringArrayVar(&o.Sheets, "sheet", nil, "`name` of the sheet to read in a workbook; may be repeated (default all that hold readings)")
 	flags.Func("date-order", "`order` of day, month and year where the dates do not show it: dmy, mdy or ymd", func(order string) error {
 		o.DateOrder = cell.Order(strings.ToLower(order))
 		if o.DateOrder != cell.DayFirst && o.DateOrder != cell.MonthFirst && o.DateOrder != cell.YearFirst {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
-	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
@@ -72,7 +71,7 @@ func (r *reader) checkOrigins(f *feed, row table.Row) {
 		name := r.columns[column].name
 		r.report.note("rows with %s and %s in column %s are all read as room %q; if they are not one room, split the file or add %s",
 			quote(f.origins[i]), quote(row.Cell(column)), quote(name), f.series.Room,
-			Mapping{Quantity: record.Quantity(label.Room), Column: name}.flag())
+			roomFlag(name))
 		r.origins[i] = noColumn // Once is enough.
 	}
 }

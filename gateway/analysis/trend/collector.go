@@ -19,8 +19,11 @@ type collector struct {
 	maxReadings int
 	feeds       []*feed
 	usedMaps    map[Mapping]bool
-	// numbers counts the series as they come.
-	numbers map[Series]int
+	usedSheets  map[string]bool
+	// numbered has the feeds with a reading, as they come.
+	numbered []*feed
+	// hasDevices is set if a file's devices were taken for rooms.
+	hasDevices bool
 
 	roomNames map[record.ID]string
 	// roomsByLowerCase finds rooms that may be one, spelled in two ways.
@@ -31,9 +34,36 @@ type collector struct {
 
 func newCollector() *collector {
 	return &collector{
-		maxReadings: MaxReadings, usedMaps: map[Mapping]bool{}, numbers: map[Series]int{},
+		maxReadings: MaxReadings, usedMaps: map[Mapping]bool{}, usedSheets: map[string]bool{},
 		roomNames: map[record.ID]string{}, roomsByLowerCase: map[string]record.ID{}, otherRooms: map[record.ID]bool{},
 	}
+}
+
+// rank sorts the series, and gives each feed its place among them.
+func (c *collector) rank() {
+	for _, f := range c.feeds {
+		if f.count > 0 {
+			c.Series = append(c.Series, f.series)
+		}
+	}
+	slices.SortFunc(c.Series, Series.Compare)
+	c.Series = slices.Compact(c.Series)
+	for _, f := range c.numbered {
+		rank, _ := slices.BinarySearchFunc(c.Series, f.series, Series.Compare)
+		if f.count == 0 {
+			rank = -1
+		}
+		c.ranks = append(c.ranks, rank)
+	}
+}
+
+func (c *collector) checkSheetsAreUsed(names []string) error {
+	for _, name := range names {
+		if !c.usedSheets[name] {
+			return cli.Usagef("--sheet %s: no workbook has such a sheet with anything in it", shellWord(name))
+		}
+	}
+	return nil
 }
 
 func (c *collector) checkMapsAreUsed(mappings []Mapping) error {
@@ -55,7 +85,11 @@ func (c *collector) checkRoomExists(only record.ID) error {
 	if len(c.otherRooms) == 0 || len(c.roomNames) > 0 {
 		return nil
 	}
-	return cli.Usagef("--room %s: there is no such room; there are %s", only, quoteAll(slices.Sorted(maps.Keys(c.otherRooms))))
+	hint := ""
+	if c.hasDevices {
+		hint = "; if these devices are all in that room, add " + roomFlag(oneRoom)
+	}
+	return cli.Usagef("--room %s: there is no such room; there are %s%s", only, quoteAll(slices.Sorted(maps.Keys(c.otherRooms))), hint)
 }
 
 // checkUnits refuses values without a unit that mostly look like another
@@ -65,7 +99,7 @@ func (c *collector) checkUnits() error {
 		published := quantity.Published(f.quantity)
 		for _, hint := range f.unitHints {
 			switch other := label.Unit(string(hint.unit)); {
-			case hint.count == 0:
+			case hint.count == 0, f.count == 0:
 			case 2*hint.count < f.unitless:
 				f.report.note("%s is read as %s, though %d of its values in room %s look like %s", quote(f.name), published, hint.count, f.series.Room, other)
 			default:
@@ -79,20 +113,28 @@ func (c *collector) checkUnits() error {
 }
 
 // checkOverlaps looks at the files that have one series for the same period.
-// Under different point names, they are likely those of different rooms.
-func (c *collector) checkOverlaps() error {
-	feeds := filter(c.feeds, func(f *feed) bool { return f.period != emptyPeriod })
+// Under different point names, or on two sheets, they are likely those of different rooms.
+func (c *collector) checkOverlaps(o Options) error {
+	saysRooms := slices.ContainsFunc(o.Maps, func(m Mapping) bool { return label.Role(m.Quantity) == label.Room })
+	feeds := filter(c.feeds, func(f *feed) bool { return f.count > 0 })
 	slices.SortStableFunc(feeds, func(a, b *feed) int { return cmp.Or(a.series.Compare(b.series), cmp.Compare(a.first, b.first)) })
 	latest := &feed{}
 	for _, f := range feeds {
-		if f.series == latest.series && f.first < latest.last && f.report != latest.report {
+		if f.series == latest.series && f.overlaps(latest.period) && f.report != latest.report {
 			alike := label.Key(f.name) == label.Key(latest.name) || f.obvious && latest.obvious
-			if !alike && (!f.mapped || !latest.mapped) {
-				return cli.Usagef("%s in %s and %s in %s could both be %s of room %q at the same time; read the files apart, or merge them with %s %s",
-					quote(latest.name), latest.report.path, quote(f.name), f.report.path, f.quantity, f.series.Room,
-					latest.flag(latest.mapUnit), f.flag(f.mapUnit))
+			switch {
+			case f.report.file == latest.report.file && f.report.sheet != latest.report.sheet && !saysRooms:
+				return cli.Usagef("%s: sheets %s and %s both have %s of room %q at the same time; "+
+					"add %s if each sheet is a room, --sheet %s to read only that one, or %s if all are of one room",
+					displayName(f.report.file), quote(latest.report.sheet), quote(f.report.sheet), f.series.Quantity, f.series.Room,
+					roomFlag(bySheet), shellWord(latest.report.sheet), roomFlag(oneRoom))
+			case !alike && (!f.mapped || !latest.mapped):
+				return cli.Usagef("%s in %s and %s in %s could both be %s of room %q at the same time; add %s if each file is a room, or merge them with %s %s",
+					quote(latest.name), latest.report.path, quote(f.name), f.report.path, f.series.Quantity, f.series.Room,
+					roomFlag(byFile), latest.flag(latest.mapUnit), f.flag(f.mapUnit))
 			}
-			f.report.note("overlaps %s in time, with the same room and quantity; the readings of both are kept", latest.report.path)
+			f.report.note("overlaps %s in time, with the same room and quantity; the readings of both are kept, and %s makes a room of each file",
+				latest.report.path, roomFlag(byFile))
 		}
 		if f.series != latest.series || f.last > latest.last {
 			latest = f

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/platform/cli"
@@ -21,15 +22,34 @@ type dateSurvey struct {
 	examples map[cell.Order]string // the first of each, and under "" of all
 	// mayBeYearFirst is set if the last number counts up like a day.
 	mayBeYearFirst bool
-	previous       cell.Date
+	// mayBeMonthFirst is set if the middle one does.
+	mayBeMonthFirst bool
+	// differs is set if any date is another with the month first.
+	differs  bool
+	previous cell.Date
+
+	// nights has, for each order in which a row comes less than a day after
+	// that of another date, the shortest such step.
+	nights map[cell.Order]step
+	// isDense is set if a date has several times.
+	isDense bool
+	before  cell.Stamp
+}
+
+type step struct {
+	length time.Duration
+	line   int
 }
 
 func (s *sheet) surveyDates() dateSurvey {
-	v := dateSurvey{only: map[cell.Order]int{}, examples: map[cell.Order]string{}}
+	v := dateSurvey{only: map[cell.Order]int{}, examples: map[cell.Order]string{}, nights: map[cell.Order]step{}}
 	for row := range s.lookAhead() {
 		for _, c := range s.stampColumns {
 			if stamp, ok := c.parse(row); ok && stamp.Date.Order == "" {
 				order := v.add(stamp.Date)
+				if c.isSeries {
+					v.addStep(stamp, row.Line)
+				}
 				if v.examples[order] == "" {
 					v.examples[order] = fmt.Sprintf("%s on line %d", c.text(row), row.Line)
 				}
@@ -49,6 +69,8 @@ func (v *dateSurvey) add(d cell.Date) (only cell.Order) {
 	if len(now[2]) == 2 && now[2] <= "31" && now[0] == before[0] && now[1] == before[1] && now[2] != before[2] {
 		v.mayBeYearFirst = true
 	}
+	v.mayBeMonthFirst = v.mayBeMonthFirst || now[0] == before[0] && now[1] != before[1] && now[2] == before[2]
+	v.differs = v.differs || strings.TrimLeft(now[0], "0") != strings.TrimLeft(now[1], "0")
 	v.previous = d
 	_, dayFirst := d.Midnight(cell.DayFirst)
 	_, monthFirst := d.Midnight(cell.MonthFirst)
@@ -60,6 +82,37 @@ func (v *dateSurvey) add(d cell.Date) (only cell.Order) {
 	}
 	v.only[only]++
 	return only
+}
+
+func (v *dateSurvey) addStep(stamp cell.Stamp, line int) {
+	before := v.before
+	v.before = stamp
+	if stamp.Date.Parts == before.Date.Parts {
+		v.isDense = v.isDense || stamp.Clock != before.Clock
+		return
+	}
+	for _, order := range []cell.Order{cell.DayFirst, cell.MonthFirst, cell.YearFirst} {
+		from, fromExists := before.Date.Midnight(order)
+		to, toExists := stamp.Date.Midnight(order)
+		length := to.Add(stamp.Clock).Sub(from.Add(before.Clock)).Abs()
+		if fromExists && toExists && !from.Equal(to) && length < cmp.Or(v.nights[order].length, 24*time.Hour) {
+			v.nights[order] = step{max(length, 1), line}
+		}
+	}
+}
+
+// stepped returns the one order in which the rows go on overnight, where any
+// other would have them jump by a month or a year. A reading a day, or a month,
+// at about the same hour proves nothing.
+func (v *dateSurvey) stepped() cell.Order {
+	const longestNight = 6 * time.Hour
+	for order, step := range v.nights {
+		disproved := order != cell.YearFirst && v.shown() != "" && v.shown() != order
+		if len(v.nights) == 1 && !disproved && (v.isDense || step.length <= longestNight) {
+			return order
+		}
+	}
+	return ""
 }
 
 // shown returns the order that the dates prove. A few typing errors do not
@@ -75,10 +128,18 @@ func (v *dateSurvey) shown() cell.Order {
 	return ""
 }
 
+// looksAmerican reports whether dates may have the month first in spite of
+// their dots: beside AM and PM, or under HOBO's "Date Time, GMT-05:00".
+func (s *sheet) looksAmerican() bool {
+	c := s.stampColumns[0]
+	stamp := strings.ToLower(c.text(s.sample[0]))
+	return strings.HasSuffix(stamp, `am"`) || strings.HasSuffix(stamp, `pm"`) || strings.HasPrefix(label.Key(s.columns[c.date].name), "date time gmt")
+}
+
 // findDateOrder settles how the file's 01/02/2024 is read.
 func (s *sheet) findDateOrder() (cell.Order, error) {
 	v := s.surveyDates()
-	given, shown := s.options.DateOrder, v.shown()
+	given, shown, stepped := s.options.DateOrder, v.shown(), v.stepped()
 	stated := label.DateOrderIn(strings.Join(s.texts, " "))
 	order, reason := shown, "as "+v.examples[shown]+" shows"
 	switch mixed := v.only[cell.DayFirst] > 0 && v.only[cell.MonthFirst] > 0; {
@@ -86,6 +147,8 @@ func (s *sheet) findDateOrder() (cell.Order, error) {
 		return "", cli.Usagef("--date-order %s does not fit %s; use --date-order %s, or leave the flag out", given, v.examples[shown], shown)
 	case given != "":
 		order, reason = given, "as --date-order says"
+	case stepped != "" && stepped != shown && (!mixed || stepped == cell.YearFirst):
+		order, reason = stepped, fmt.Sprintf("as the step to line %d shows, which would else be a month or more", v.nights[stepped].line)
 	case stated == cell.YearFirst || stated != "" && shown == "":
 		order, reason = stated, "as the header says"
 	case shown != "":
@@ -94,7 +157,9 @@ func (s *sheet) findDateOrder() (cell.Order, error) {
 	case mixed:
 		return "", cli.Usagef("has the day first in %s but the month first in %s; export it again, or choose with --date-order dmy or mdy",
 			v.examples[cell.DayFirst], v.examples[cell.MonthFirst])
-	case v.previous.Dotted:
+	case !v.differs:
+		return cell.DayFirst, nil
+	case v.previous.Dotted && !v.mayBeMonthFirst && !s.looksAmerican():
 		order, reason = cell.DayFirst, "as is the custom with dots"
 	default:
 		return "", cli.Usagef("cannot tell day from month in %s; add --date-order dmy (day first) or --date-order mdy (month first)", v.examples[""])

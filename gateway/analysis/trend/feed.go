@@ -12,7 +12,6 @@ import (
 	"roomgate/gateway/analysis/trend/internal/packed"
 	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
-	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/table"
 )
 
@@ -21,8 +20,8 @@ type feed struct {
 	*source
 	report *FileReport
 	series Series
-	// number is the series' in the collector, from the first reading on.
-	number int
+	// number is the feed's in the collector, from the first of its count readings on.
+	number, count int
 	period
 	// origins is what the first row has in the reader's origin columns.
 	origins []string
@@ -67,8 +66,13 @@ func (r *reader) readValue(f *feed, row table.Row, reading packed.Reading) error
 		f.flagged++
 	case holds == gapCell:
 		f.gaps++
+	case f.isState && (holds == numberCell || isStateWord(raw)):
+		reading.Value = f.state(raw, n)
+		return r.add(f, reading, row.Progress)
 	case holds == textCell && f.tentative && f.readings == 0:
 		f.ignored = holdsText
+	case holds == textCell && f.isState:
+		return badf("%s for %s is neither a number nor a state such as on, off, open or closed", quote(raw), quote(f.name))
 	case holds == textCell:
 		return badf("%s for %s is not a number", quote(raw), quote(f.name))
 	default:
@@ -134,21 +138,13 @@ func (f *feed) convert(value float64) float64 {
 }
 
 func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
-	// Not before now, so that an empty column does not clash with a full one.
-	if f.period == emptyPeriod {
-		owner := cmp.Or(r.owners[f.series], f.source)
-		alike := owner == f.source || r.isLong() && label.Key(owner.name) == label.Key(f.name)
-		if !alike && (!owner.mapped || !f.mapped) {
-			return cli.Usagef("both %s and %s could be %s; choose with %s or %s", quote(owner.name), quote(f.name), f.quantity, owner.flag(""), f.flag(""))
-		}
-		if _, ok := r.into.numbers[f.series]; !ok {
-			r.into.numbers[f.series] = len(r.into.numbers)
-		}
-		r.owners[f.series], f.number = owner, r.into.numbers[f.series]
+	if f.count == 0 {
+		f.number, r.into.numbered = len(r.into.numbered), append(r.into.numbered, f)
 	}
 	reading.Series = f.number
 	r.into.readings.Add(reading)
 	f.readings++
+	f.count++
 	f.cover(reading.Time)
 	r.report.Readings++
 	r.report.cover(reading.Time)
@@ -159,8 +155,8 @@ func (r *reader) add(f *feed, reading packed.Reading, progress float64) error {
 // far past the limit.
 func (r *reader) checkSize(progress float64) error {
 	const every = 1 << 20
-	expected := float64(r.into.Len())
-	if r.report.Readings%every == 0 && (r.room == noColumn || r.options.Room == "") {
+	expected := float64(r.into.readings.Len())
+	if r.report.Readings%every == 0 && (!r.namesRooms() || r.options.Room == "") {
 		expected = max(expected, float64(r.report.Readings)/progress/1.5)
 	}
 	if expected > float64(r.into.maxReadings) {

@@ -48,7 +48,7 @@ const (
 
 // findHeader tries each separator, and keeps the one with the surest and then
 // the widest header.
-func findHeader(file *table.File, isTimeName func(string) bool) (header, error) {
+func findHeader(file *table.Sheet, isTimeName func(string) bool) (header, error) {
 	var best header
 	var bestEvidence evidence
 	var scanErr error
@@ -84,7 +84,7 @@ func findHeader(file *table.File, isTimeName func(string) bool) (header, error) 
 }
 
 // readTop returns the rows in which the header and its sample must lie.
-func readTop(file *table.File, separator rune) (rows []table.Row, err error) {
+func readTop(file *table.Sheet, separator rune) (rows []table.Row, err error) {
 	size := 0
 	for row, err := range file.Rows(separator) {
 		if err != nil {

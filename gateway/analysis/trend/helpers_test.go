@@ -24,10 +24,17 @@ func mustZone(t testing.TB, name string) *time.Location {
 	return zone
 }
 
+// afterName follows a file's name, where a test's content begins with one.
+const afterName = " holds: "
+
 func writeFile(t testing.TB, content string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "in.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	name, rest, isNamed := strings.Cut(content, afterName)
+	if !isNamed {
+		name, rest = "in.csv", content
+	}
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(rest), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -47,6 +54,8 @@ func options(t testing.TB, flags string) (o Options) {
 			var m Mapping
 			m, err = ParseMapping(value)
 			o.Maps = append(o.Maps, m)
+		case "sheet":
+			o.Sheets = append(o.Sheets, value)
 		case "date-order":
 			o.DateOrder = cell.Order(value)
 		case "decimal":
@@ -64,7 +73,7 @@ func options(t testing.TB, flags string) (o Options) {
 }
 
 // nextFile separates the files in a test's content.
-const nextFile = "\f"
+const nextFile = "\fnext file\f"
 
 func readText(t testing.TB, content, flags string) (*Data, error) {
 	t.Helper()

@@ -3,14 +3,18 @@ package trend
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"roomgate/gateway/analysis/trend/internal/label"
+	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/table"
 )
 
 // findLayout gives the columns their roles. What --map names comes first.
 func (r *reader) findLayout() error {
+	if r.file.InWorkbook && len(r.options.Sheets) == 0 && r.isTimetable() {
+		return otherTable{error: cli.Usagef("is a timetable; --timetable takes it, and --sheet %s reads it as readings", shellWord(r.file.Name))}
+	}
 	r.nameLoneValue()
 	if err := r.applyMaps(); err != nil {
 		return err
@@ -18,23 +22,104 @@ func (r *reader) findLayout() error {
 	if err := r.findTimes(); err != nil {
 		return err
 	}
-	r.room = r.take(first(r.candidates(label.Room)), label.Room)
+	saysRooms := r.takeRoomOfName(record.Quantity(label.Room))
+	if !saysRooms {
+		r.room = r.take(first(r.candidates(label.Room)), label.Room)
+	}
+	r.findNameAndValue()
+	r.findStatuses()
+	plan := r.planWide
+	if r.isLong() {
+		plan = r.planLong
+	}
+	if err := plan(); err != nil {
+		return err
+	}
+	if !saysRooms && r.room == noColumn {
+		if err := r.findDevices(); err != nil {
+			return err
+		}
+	}
+	if r.isLong() {
+		r.ignoreColumns(func(column) bool { return true }, "only column "+quote(r.columns[r.value].title())+" is read for values")
+	}
+	r.findOrigins()
+	return nil
+}
 
-	r.name, r.value, r.unit = first(r.candidates(label.Quantity)), first(r.candidates(label.Value)), noColumn
-	if r.value == noColumn || r.name == noColumn || len(r.byRole[label.Quantity]) == 0 && r.looksWide() {
+// isTimetable keeps the bookings that share a workbook with readings from being read as head counts.
+func (r *reader) isTimetable() bool {
+	return len(r.named(label.Start)) > 0 && len(r.named(label.End)) > 0 && len(r.named(label.Value)) == 0 &&
+		!slices.ContainsFunc(r.columns, func(c column) bool {
+			return label.Of(c.name).Kind == label.Known && label.Of(c.name).Quantity != record.People
+		})
+}
+
+// findNameAndValue tells a long file from a wide one, by the header and by what the columns hold.
+func (r *reader) findNameAndValue() {
+	r.name, r.value, r.unit = r.nameColumn(), first(r.candidates(label.Value)), noColumn
+	if r.value == noColumn && r.name != noColumn && r.holdsNames(r.name) && !r.hasAirColumn() {
+		numeric := r.columnsWhere(func(c column) bool {
+			kind := label.Of(c.name).Kind
+			return c.role == "" && (kind == label.Other || kind == label.Unknown) && !label.IsOrigin(c.name) && c.name != "" && isNumber(r.firstValue(c.index))
+		})
+		if len(numeric) == 1 && len(r.mapped) == 0 {
+			r.value = numeric[0]
+		}
+	}
+	const entityRank = 2 // Home Assistant adds columns such as current_temperature.
+	switch {
+	case r.value == noColumn || r.name == noColumn || r.isLone:
 		r.name = noColumn
-	} else {
+	case len(r.byRole[label.Quantity]) == 0 && r.hasAirColumn() && !r.isCalled(r.name, entityRank): // "time,name,state,co2"
+		r.name = noColumn
+	default:
 		r.take(r.name, label.Quantity)
 		r.take(r.value, label.Value)
 	}
 	if r.value != noColumn {
 		r.unit = r.take(first(r.candidates(label.UnitRole)), label.UnitRole)
 	}
-	r.findStatuses()
-	if r.isLong() {
-		return r.planLong()
+}
+
+// isCalled reports whether a column has one of the surest names for that of quantities.
+func (r *reader) isCalled(column, worstRank int) bool {
+	rank := label.Quantity.Rank(r.columns[column].name)
+	return 0 <= rank && rank <= worstRank
+}
+
+func (r *reader) hasAirColumn() bool {
+	return slices.ContainsFunc(r.columns, func(c column) bool { return label.IsOfAir(label.Of(c.name).Quantity) })
+}
+
+// nameColumn returns the column that may say what each row holds.
+func (r *reader) nameColumn() int {
+	named := r.candidates(label.Quantity)
+	if len(r.byRole[label.Quantity]) > 0 || len(named) > 0 && r.isCalled(named[0], 1) {
+		return named[0]
 	}
-	return r.planWide()
+	free := r.columnsWhere(func(c column) bool { return c.role == "" && !c.mapped && label.UnitRole.Rank(c.name) < 0 })
+	return first(append(filter(slices.Concat(named, free), r.holdsNames), named...))
+}
+
+// holdsNames reports whether a column's cells name quantities. Remarks have
+// doors and windows too, so those count only in a column that is called so.
+func (r *reader) holdsNames(column int) bool {
+	isCalledSo, seen := label.Quantity.Rank(r.columns[column].name) >= 0, map[string]bool{}
+	return r.isFilled(column) && slices.ContainsFunc(r.sample, func(row table.Row) bool {
+		name := row.Cell(column)
+		if seen[name] || len(row.Filled()) < 3 || len(name) > maxNameBytes || isNumber(name) || isDated(name) {
+			return false
+		}
+		seen[name] = true
+		m := label.Of(name)
+		_, isMapped := r.mappingFor(name)
+		return isMapped || m.Kind == label.Known && (isCalledSo || label.IsOfAir(m.Quantity))
+	})
+}
+
+func (r *reader) isFilled(column int) bool {
+	return r.mostly(func(row table.Row) bool { return row.Cell(column) != "" })
 }
 
 // applyMaps finds the columns that --map names.
@@ -69,6 +154,9 @@ func (r *reader) candidates(role label.Role) []int {
 func (r *reader) findTimes() (err error) {
 	arrival := r.take(first(r.candidates(label.Arrival)), label.Arrival)
 	r.time, err = r.findTime(r.candidates(label.Time), r.candidates(label.Date))
+	if err == nil {
+		r.time.isSeries = true
+	}
 	if err == nil && arrival != noColumn {
 		r.arrival, err = r.addStampColumn(arrival, noColumn, label.Arrival)
 	}
@@ -76,28 +164,4 @@ func (r *reader) findTimes() (err error) {
 		return err
 	}
 	return cmp.Or(r.checkStampsAreWhole(), r.checkOneTime())
-}
-
-// looksWide tells "time,name,state,co2" from "time,name,value".
-func (r *reader) looksWide() bool {
-	const entityRank = 2 // Home Assistant adds columns such as current_temperature.
-	return label.Quantity.Rank(r.columns[r.name].name) > entityRank &&
-		slices.ContainsFunc(r.columns, func(c column) bool { return label.Of(c.name).Kind == label.Known })
-}
-
-// nameLoneValue names a column "Value" after the title above it, as in
-// Niagara's "history:Library/Room210_CO2".
-func (r *reader) nameLoneValue() {
-	value := first(r.named(label.Value))
-	if value == noColumn || len(r.named(label.Quantity)) > 0 || r.columns[value].legend != "" {
-		return
-	}
-	for _, row := range r.titles {
-		title := row.Cells[len(row.Filled())-1]
-		if strings.HasPrefix(title, "history:") || label.Of(title).Kind == label.Known ||
-			slices.ContainsFunc(r.options.Maps, func(m Mapping) bool { return m.names(title) }) {
-			r.columns[value].legend = title
-			return
-		}
-	}
 }

@@ -28,6 +28,21 @@ type Mapping struct {
 // readings, since one command takes both.
 const timetablePrefix = "timetable_"
 
+// What --map takes for the room, in place of a column.
+const (
+	byFile  = "@file"
+	bySheet = "@sheet"
+	oneRoom = "@none"
+)
+
+func (m Mapping) namesNoColumn() bool {
+	return strings.TrimPrefix(string(m.Quantity), timetablePrefix) == string(label.Room) && slices.Contains([]string{byFile, bySheet, oneRoom}, m.Column)
+}
+
+func roomFlag(column string) string {
+	return Mapping{Quantity: record.Quantity(label.Room), Column: column}.flag()
+}
+
 var roles = []label.Role{
 	label.Time, label.Date, label.Arrival, label.Room, label.Quantity, label.Value, label.UnitRole, label.Status,
 }
@@ -37,11 +52,14 @@ var roles = []label.Role{
 func ParseMapping(text string) (Mapping, error) {
 	name, column, _ := strings.Cut(text, "=")
 	m := Mapping{Quantity: record.Quantity(strings.TrimSpace(name)), Column: strings.TrimSpace(column)}
-	if lower := record.Quantity(strings.ToLower(string(m.Quantity))); quantity.Published(lower) != "" {
+	if lower := record.Quantity(strings.ToLower(string(m.Quantity))); isKnown(lower) {
 		m.Quantity = lower
 	}
 	if i := strings.LastIndexByte(m.Column, ':'); i >= 0 {
 		m.Unit = label.Unit(m.Column[i+1:])
+		if word := drivers.Unit(m.Column[i+1:]); m.Quantity.IsState() && (word == oneIsOpen || word == oneIsClosed) {
+			m.Unit = word
+		}
 		if m.Unit != "" {
 			m.Column = m.Column[:i]
 		}
@@ -53,19 +71,23 @@ func ParseMapping(text string) (Mapping, error) {
 	return m, err
 }
 
-func needsQuotes(r rune) bool { return !record.ID(r).Valid() && !strings.ContainsRune("=:./#", r) }
-
 // flag returns the mapping as it is typed in a shell.
 func (m Mapping) flag() string {
 	text := string(m.Quantity) + "=" + m.Column
 	if m.Unit != "" {
 		text += ":" + string(m.Unit)
 	}
-	if strings.ContainsFunc(text, needsQuotes) {
-		text = "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return "--map " + text
+	return "--map " + shellWord(text)
 }
+
+func shellWord(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !record.ID(r).Valid() && !strings.ContainsRune("=:./#@", r) }) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}
+
+func isKnown(q record.Quantity) bool { return slices.Contains(quantity.Known(), q) }
 
 func (m Mapping) isForTimetable() bool { return strings.HasPrefix(string(m.Quantity), timetablePrefix) }
 
@@ -84,7 +106,7 @@ func (m Mapping) names(name string) bool {
 // mappedColumn returns the column that m means, or noColumn.
 func (s *sheet) mappedColumn(m Mapping) (int, error) {
 	found := s.columnsWhere(func(c column) bool { return m.Column == c.number() || slices.Contains(c.aliases(), m.Column) })
-	if len(found) == 0 {
+	if len(found) == 0 && !m.namesNoColumn() {
 		found = s.columnsWhere(func(c column) bool { return slices.ContainsFunc(c.aliases(), m.names) })
 	}
 	switch len(found) {

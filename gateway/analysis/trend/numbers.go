@@ -21,8 +21,7 @@ const (
 
 // readNumber leaves the cell's own unit, as in "612 ppm", in the number's Suffix.
 func readNumber(raw string) (cell.Number, content) {
-	text, status, _ := strings.Cut(raw, "{") // Niagara writes "612.0 ppm {ok}".
-	text = strings.TrimSpace(text)
+	text, status := withoutStatus(raw)
 	if status != "" && label.ValidityOf("", status) == label.Faulty {
 		return cell.Number{}, faultCell
 	}
@@ -38,6 +37,9 @@ func readNumber(raw string) (cell.Number, content) {
 // valueOf returns n by the file's decimal mark. Where no number shows that
 // mark, it may be that only one meaning of n is possible at all.
 func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(float64) bool) (float64, error) {
+	if n.Ambiguous && s.isStoredAsNumber(row.Cell(column)) {
+		return n.Value, nil
+	}
 	if !n.Ambiguous || s.decimalMark != 0 {
 		return n.With(s.decimalMark), nil
 	}
@@ -59,6 +61,11 @@ func (s *sheet) valueOf(n cell.Number, row table.Row, column int, possible func(
 	return n.With(s.decimalMark), nil
 }
 
+// isStoredAsNumber tells a workbook's 1.234 from a text that looks the same.
+func (s *sheet) isStoredAsNumber(ambiguous string) bool {
+	return s.file.HasNumbers() && !strings.HasPrefix(ambiguous, table.TextPrefix)
+}
+
 // findDecimalMark goes by the numbers that can be read only one way. It
 // returns 0 if they do not settle what the given mark is.
 func (s *sheet) findDecimalMark(inQuestion cell.Mark) cell.Mark {
@@ -77,6 +84,9 @@ func (s *sheet) findDecimalMark(inQuestion cell.Mark) cell.Mark {
 		}
 	}
 	switch points, commas := marks[cell.Point], marks[cell.Comma]; {
+	case s.file.HasNumbers() && commas == 0: // Its points are those of numbers, and say nothing about its texts.
+	case s.file.HasNumbers():
+		return cell.Comma
 	case points > 9*commas:
 		return cell.Point
 	case commas > 9*points:

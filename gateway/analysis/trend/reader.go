@@ -26,6 +26,8 @@ type reader struct {
 	time, arrival     *stampColumn
 	name, value, unit int
 	origins           []int
+	// isLone is set if the one column of values is named by the title, the sheet or the file.
+	isLone bool
 	// statuses holds the status columns of each value column, and under noColumn those of all.
 	statuses map[int][]int
 	// mapped is the columns that --map takes for a quantity, and byRole for a role.
@@ -35,12 +37,12 @@ type reader struct {
 	sources    []*source
 	groups     map[groupKey][]*feed
 	validities map[status]label.Validity
-	owners     map[Series]*source
 
 	// These are for long files.
 	byName        map[string]*source
 	valueStatuses []int
 	mappedSeries  map[Series]bool
+	firstValues   map[string]string
 }
 
 func (r *reader) isLong() bool { return r.name != noColumn }
@@ -51,29 +53,24 @@ type groupKey struct{ room, name string }
 // clone lets go of the line that the cells are part of.
 func (k groupKey) clone() groupKey { return groupKey{strings.Clone(k.room), strings.Clone(k.name)} }
 
-func readFile(path string, o Options, into *collector) (*FileReport, error) {
-	s, err := openSheet(path, o, into, label.Time, label.Date)
-	if err != nil {
-		return nil, err
-	}
-	defer s.file.Close()
-	r := &reader{
-		sheet: s, groups: map[groupKey][]*feed{}, validities: map[status]label.Validity{},
-		owners: map[Series]*source{}, byName: map[string]*source{},
-	}
+func readReadings(s *sheet) error {
+	r := &reader{sheet: s, groups: map[groupKey][]*feed{}, validities: map[status]label.Validity{}, byName: map[string]*source{}}
 	if err := r.findLayout(); err != nil {
-		return nil, err
+		return err
 	}
-	r.findOrigins()
-	into.HasArrival = into.HasArrival || r.arrival != nil
+	earlier := len(r.into.feeds)
 	if err := r.readRows(r.readRow); err != nil {
-		return nil, err
+		return err
 	}
-	if len(r.sources) > 0 && !slices.ContainsFunc(r.sources, func(src *source) bool { return src.ignored == "" }) {
-		return nil, r.nothingRecognised()
+	if err := r.settleRivals(r.into.feeds[earlier:]); err != nil {
+		return err
 	}
+	if r.recognisedNothing() {
+		return r.nothingRecognised()
+	}
+	r.into.HasArrival = r.into.HasArrival || r.arrival != nil
 	r.summarise()
-	return r.report, nil
+	return nil
 }
 
 // readRow keeps a row's other values if one is bad.
@@ -129,15 +126,15 @@ func (r *reader) feedsOf(row table.Row) ([]*feed, error) {
 		return nil, fmt.Errorf("has more than the limit of %d pairs of room and name; export fewer points to a file", maxGroups)
 	}
 	key := r.groupOf(row).clone()
-	feeds, err := r.newFeeds(key)
+	feeds, err := r.newFeeds(key, row)
 	r.groups[key] = feeds
 	return feeds, err
 }
 
-func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
+func (r *reader) newFeeds(key groupKey, row table.Row) (feeds []*feed, err error) {
 	sources := r.sources
 	if r.isLong() {
-		src, err := r.sourceNamed(key.name)
+		src, err := r.sourceOf(row)
 		if err != nil {
 			return nil, err
 		}
@@ -152,7 +149,7 @@ func (r *reader) newFeeds(key groupKey) (feeds []*feed, err error) {
 		switch {
 		case src.ignored != "":
 		case r.isLong() && !src.mapped && r.isDisplaced(series):
-			src.displaced = true
+			src.displaced = displacedBy(src.quantity)
 		default:
 			hints := slices.Clone(unitHints[src.quantity])
 			feeds = append(feeds, &feed{source: src, report: r.report, series: series, period: emptyPeriod, unitHints: hints})
@@ -171,8 +168,8 @@ func (r *reader) summarise() {
 		switch {
 		case src.readings+src.flagged > 0:
 			r.report.take(src.name, src.summary())
-		case src.displaced:
-			r.report.ignore(src.name, displacedBy(src.quantity))
+		case src.displaced != "":
+			r.report.ignore(src.name, src.displaced)
 		case src.ignored == "" && src.gaps == 0: // only in other rooms, or only in bad rows
 		case r.isLong() || r.columns[src.column].name != "" || r.varies(src.column):
 			r.report.ignore(src.name, cmp.Or(src.ignored, "has no values"))

@@ -23,13 +23,26 @@ const (
 type Report struct {
 	Files   []*FileReport
 	BadRows int
+
+	skipped []skippedTable
 }
 
-// FileReport says how one file was read.
+// skippedTable is a sheet or file that holds something else.
+type skippedTable struct {
+	path   string
+	reason error
+}
+
+func (r *Report) skip(path string, reason error) {
+	r.skipped = append(r.skipped, skippedTable{path, reason})
+}
+
+// FileReport says how one file or sheet was read.
 type FileReport struct {
 	Readings int
 
-	path string
+	// path is what messages call it; sheet is empty for a CSV file.
+	path, file, sheet string
 	// rows counts the rows of data, the bad ones too.
 	rows, bookings int
 	period
@@ -56,6 +69,11 @@ type period struct{ first, last int64 }
 var emptyPeriod = period{math.MaxInt64, math.MinInt64}
 
 func (p *period) cover(stamp int64) { p.first, p.last = min(p.first, stamp), max(p.last, stamp) }
+
+// overlaps is not set for periods that only meet.
+func (p period) overlaps(other period) bool {
+	return p.first < other.last && other.first < p.last || p == other
+}
 
 func utc(stamp int64) time.Time { return time.Unix(0, stamp).UTC() }
 
@@ -121,6 +139,9 @@ func (r Report) WriteText(w io.Writer) error {
 	var out strings.Builder
 	for _, file := range r.Files {
 		file.writeText(&out)
+	}
+	for _, skipped := range r.skipped {
+		fmt.Fprintf(&out, "%s is not read: %v\n", skipped.path, skipped.reason)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

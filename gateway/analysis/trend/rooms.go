@@ -33,20 +33,35 @@ func RoomID(name string) record.ID {
 	return record.ID(id)
 }
 
+// takeRoomOfName follows a --map that names no column, and reports whether there is one.
+func (s *sheet) takeRoomOfName(role record.Quantity) bool {
+	for _, m := range s.options.Maps {
+		if m.Quantity != role || !m.namesNoColumn() {
+			continue
+		}
+		s.into.usedMaps[m], s.room = true, noColumn
+		s.fixedRoom = map[string]string{byFile: stem(s.report.file), bySheet: cmp.Or(s.file.Name, stem(s.report.file))}[m.Column]
+		return true
+	}
+	return false
+}
+
+func (s *sheet) namesRooms() bool { return s.room != noColumn || s.fixedRoom != "" }
+
 // roomOf returns the room that a cell of the room column means.
 func (s *sheet) roomOf(text string) record.ID {
-	if s.room == noColumn {
+	if !s.namesRooms() {
 		return cmp.Or(s.options.Room, DefaultRoom)
 	}
-	return RoomID(table.Unescape(text))
+	return RoomID(cmp.Or(s.fixedRoom, table.Unescape(text)))
 }
 
 // includeRoom is roomOf for a room that is to be read. It returns "" for one
 // that --room leaves out.
 func (s *sheet) includeRoom(text string) (record.ID, error) {
-	c, id, name := s.into, s.roomOf(text), table.Unescape(text)
+	c, id, name := s.into, s.roomOf(text), cmp.Or(s.fixedRoom, table.Unescape(text))
 	switch known, isKnown := c.roomNames[id]; {
-	case s.room == noColumn || known == name:
+	case !s.namesRooms() || known == name:
 		return id, nil
 	case s.options.Room != "" && id != s.options.Room:
 		if len(c.otherRooms) < MaxRooms {

@@ -49,7 +49,6 @@ func (s *sheet) readRows(read func(table.Row) error) error {
 	}
 	s.report.skipped.takeFrom(&s.footer, "")
 	slices.SortFunc(s.report.skipped.first, func(a, b line) int { return a.number - b.number })
-	s.into.Report.BadRows += s.report.bad.count
 	return nil
 }
 

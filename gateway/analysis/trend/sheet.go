@@ -3,8 +3,6 @@ package trend
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,16 +15,19 @@ import (
 
 const noColumn = -1
 
-// sheet is one open file whose header was found. It is what files of readings
+// sheet is a CSV file, or a sheet of a workbook, whose header was found. It is what files of readings
 // and timetables have in common: columns, rows, stamps and numbers.
 type sheet struct {
 	header
-	file    *table.File
+	file    *table.Sheet
 	options Options
 	report  *FileReport
 	into    *collector
 
-	room         int
+	room int
+	// fixedRoom is the name of the file or sheet, if --map takes that for the room.
+	fixedRoom string
+
 	stampColumns []*stampColumn
 	// numberColumns show the decimal mark. That and the date order are zero until needed.
 	numberColumns []int
@@ -59,43 +60,26 @@ func (c column) aliases() []string {
 // title is what the report calls the column.
 func (c column) title() string { return cmp.Or(c.legend, c.name, c.number()) }
 
-// openSheet opens a table that has a column in one of the given roles.
-func openSheet(path string, o Options, into *collector, timeRoles ...label.Role) (*sheet, error) {
-	file, err := openFile(path, o)
-	if err != nil {
-		return nil, err
-	}
-	h, err := findHeader(file, func(name string) bool {
+// newSheet finds the header of a table that has a column in one of the given roles.
+func newSheet(rows *table.Sheet, path string, o Options, into *collector, timeRoles []label.Role) (*sheet, error) {
+	h, err := findHeader(rows, func(name string) bool {
 		return slices.ContainsFunc(timeRoles, func(r label.Role) bool {
 			return r.Rank(name) >= 0 || slices.ContainsFunc(o.Maps, func(m Mapping) bool {
 				return strings.TrimPrefix(string(m.Quantity), timetablePrefix) == string(r) && m.names(name)
 			})
 		})
 	})
+	if err != nil && o.Encoding != (text.Encoding{}) && !rows.InWorkbook {
+		err = fmt.Errorf("%w; check --encoding too", err)
+	}
 	if err != nil {
-		file.Close()
-		if o.Encoding != (text.Encoding{}) {
-			err = fmt.Errorf("%w; check --encoding too", err)
-		}
-		return nil, err
+		return nil, otherTable{error: err}
 	}
-	report := &FileReport{path: displayName(path), period: emptyPeriod, zone: ownZones, ignored: map[string][]string{}}
-	into.Report.Files = append(into.Report.Files, report)
-	return &sheet{header: h, file: file, options: o, report: report, into: into}, nil
-}
-
-func openFile(path string, o Options) (*table.File, error) {
-	if path == "-" {
-		return table.Copy(cmp.Or(o.Stdin, io.Reader(os.Stdin)), o.Encoding)
+	report := &FileReport{
+		path: sheetName(path, rows), file: path, sheet: rows.Name,
+		period: emptyPeriod, zone: ownZones, ignored: map[string][]string{},
 	}
-	return table.Open(path, o.Encoding)
-}
-
-func displayName(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
+	return &sheet{header: h, file: rows, options: o, report: report, into: into}, nil
 }
 
 // take gives a column its role.

@@ -33,8 +33,13 @@ type source struct {
 	tentative bool
 	// ignored is the reason, if it is not read.
 	ignored string
-	// displaced is set if --map takes another name for it in some room.
-	displaced bool
+	// displaced is the reason, if another name is taken for it in some room.
+	displaced string
+	// grade and ownName are for settling rivals.
+	grade   label.Grade
+	ownName record.Quantity
+	// isState is set if its values become 0 or 1, and inverted if its 1 means shut.
+	isState, inverted bool
 
 	readings, gaps, flagged int
 	unitsSeen               []drivers.Unit
@@ -58,9 +63,14 @@ func newSource(name string, c column) *source {
 	src := &source{
 		name: name, mapName: name, column: c.index,
 		quantity: m.Quantity, unit: cmp.Or(m.Unit, headerUnit, c.unit), obvious: m.Obvious, ignored: reasons[m.Kind],
+		grade: m.Grade, ownName: m.OwnName, isState: m.Quantity.IsState(), inverted: m.Inverted,
+	}
+	if name == c.legend { // The F that ends a file's name may be a wing.
+		src.unit = cmp.Or(headerUnit, c.unit, m.Unit)
 	}
 	if m.Kind == label.Presence {
-		src.ignored += "; if it counts people, add " + Mapping{Quantity: record.People, Column: name}.flag()
+		src.ignored += "; if it counts people, add " + Mapping{Quantity: record.People, Column: name}.flag() +
+			", or if a sensor wrote it, " + Mapping{Quantity: record.Presence, Column: name}.flag()
 	}
 	if _, err := quantity.From(src.quantity, src.unit); err != nil {
 		src.ignored = err.Error()
@@ -69,10 +79,12 @@ func newSource(name string, c column) *source {
 }
 
 func (src *source) applyMap(m Mapping) error {
-	if label.Of(src.name).Kind == label.Presence && m.Quantity != record.People {
-		return cli.Usagef("%s would let a model see the answer; %s can only be taken for people", m.flag(), quote(src.name))
+	if label.Of(src.name).Kind == label.Presence && m.Quantity != record.People && !m.Quantity.IsState() && !m.Quantity.IsCounter() {
+		return cli.Usagef("%s would let a model see the answer; %s can only be taken for people, or if a sensor wrote it, for presence", m.flag(), quote(src.name))
 	}
 	src.quantity, src.mapUnit, src.mapped, src.ignored = m.Quantity, m.Unit, true, ""
+	src.isState, src.tentative, src.grade = m.Quantity.IsState(), false, 0
+	src.inverted = m.Unit == oneIsClosed || src.inverted && m.Unit != oneIsOpen && (m.Quantity == record.Door || m.Quantity == record.Window)
 	if _, err := quantity.From(m.Quantity, cmp.Or(m.Unit, src.unit)); err != nil {
 		return cli.Usagef("%s: %v", m.flag(), err)
 	}
@@ -100,8 +112,11 @@ func (src *source) summary() string {
 	if published != "" && src.quantity != record.People && slices.Contains(src.unitsSeen, "") {
 		summary += " (assumed)"
 	}
-	if published != "" && slices.ContainsFunc(units, func(unit string) bool { return unit != string(published) }) {
+	if published != "" && slices.ContainsFunc(units, src.isConverted) {
 		summary += ", converted to " + string(published)
+	}
+	if src.inverted {
+		summary += ", with true or 1 as shut (if that is open, add " + src.flag(oneIsOpen) + ")"
 	}
 	summary += ": " + text.Count(src.readings, "reading")
 	if src.gaps > 0 {
@@ -111,6 +126,11 @@ func (src *source) summary() string {
 		summary += fmt.Sprintf(", %d flagged as faulty", src.flagged)
 	}
 	return summary
+}
+
+func (src *source) isConverted(unit string) bool {
+	conversion, _ := quantity.From(src.quantity, drivers.Unit(unit))
+	return conversion != quantity.Conversion{}
 }
 
 func displacedBy(q record.Quantity) string { return "--map takes another for " + string(q) }
@@ -154,12 +174,16 @@ func (r *reader) planWide() error {
 
 // checkColumn checks a column that --map does not name against its neighbours and its cells.
 func (r *reader) checkColumn(src *source, c column) {
+	src.checkPresence(r.firstValue(c.index))
 	held := map[content]int{}
 	for _, row := range r.sample {
 		_, holds := readNumber(row.Cell(c.index))
+		if holds == textCell && src.isState && isStateWord(row.Cell(c.index)) {
+			holds = numberCell
+		}
 		held[holds]++
 	}
-	passesThrough := src.ignored == "" && quantity.Published(src.quantity) == ""
+	passesThrough := src.ignored == "" && !label.IsOfAir(src.quantity)
 	switch {
 	case c.name == "":
 		src.ignored = "has no name"
@@ -173,7 +197,9 @@ func (r *reader) checkColumn(src *source, c column) {
 		src.tentative = held[numberCell] == 0
 	}
 	for _, m := range r.mapped {
-		if m.Quantity == src.quantity {
+		if m.Quantity == src.quantity && src.ownName != "" && src.ownName != m.Quantity {
+			src.quantity, src.isState, src.inverted = src.ownName, false, false
+		} else if m.Quantity == src.quantity {
 			src.ignored = displacedBy(m.Quantity)
 		}
 	}
@@ -189,7 +215,6 @@ func (r *reader) planLong() error {
 	}
 	r.numberColumns = []int{r.value}
 	r.valueStatuses = r.statusesOf(r.value)
-	r.ignoreColumns(func(column) bool { return true }, "only column "+quote(r.columns[r.value].title())+" is read for values")
 	return nil
 }
 
@@ -202,20 +227,28 @@ func (s *sheet) ignoreColumns(test func(column) bool, reason string) {
 	}
 }
 
-// sourceNamed returns the source for a name in a long file.
-func (r *reader) sourceNamed(name string) (*source, error) {
+// sourceOf returns the source for a row's name in a long file.
+func (r *reader) sourceOf(row table.Row) (*source, error) {
+	name := row.Cell(r.name)
 	if src := r.byName[name]; src != nil {
 		return src, nil
 	}
 	if len(r.sources) == MaxNames {
 		return nil, fmt.Errorf("has more than the limit of %d names in column %s; export fewer points to a file", MaxNames, quote(r.columns[r.name].name))
 	}
+	name = strings.Clone(name)
 	bare, escaped := strings.CutPrefix(name, table.TextPrefix)
 	src := newSource(bare, r.columns[r.value])
 	src.statuses = r.valueStatuses
 	isOwnFormat := label.Quantity.Rank(r.columns[r.name].name) == 0
-	if record.ID(bare).Valid() && (escaped || isOwnFormat && isTakenAsWritten(bare)) {
-		src.quantity, src.unit, src.ignored, src.obvious = record.Quantity(bare), "", "", true
+	switch {
+	case record.ID(bare).Valid() && (escaped || isOwnFormat && isTakenAsWritten(bare)):
+		src = &source{name: bare, mapName: bare, column: r.value, statuses: r.valueStatuses, quantity: record.Quantity(bare), obvious: true}
+	case label.Of(bare).Kind == label.Presence:
+		src.checkPresence(r.firstValueOf(name))
+	default:
+		src.checkPresence(row.Cell(r.value))
+		src.tentative = !isOwnFormat && !label.IsOfAir(src.quantity)
 	}
 	if m, ok := r.mappingFor(bare); ok {
 		r.into.usedMaps[m] = true
@@ -231,7 +264,7 @@ func (r *reader) sourceNamed(name string) (*source, error) {
 // unchanged, and is not another spelling of a known quantity or of presence.
 func isTakenAsWritten(name string) bool {
 	m := label.Of(name)
-	return m.Kind != label.Presence && m.Quantity != record.People && !m.Obvious
+	return m.Kind != label.Presence && m.Quantity != record.People && !m.Obvious && !isKnown(record.Quantity(name))
 }
 
 func (r *reader) mappingFor(name string) (Mapping, bool) {
@@ -267,14 +300,37 @@ func (r *reader) isDisplaced(series Series) bool {
 	return r.mappedSeries[series]
 }
 
+// recognisedNothing tells a file whose names mean nothing from one of a period without data.
+func (r *reader) recognisedNothing() bool {
+	isRead := func(src *source) bool {
+		return src.ignored == "" && (!src.tentative || src.readings+src.flagged > 0 || isKnown(src.quantity))
+	}
+	holdsUnknown := func(src *source) bool { return src.ignored != "" }
+	return !slices.ContainsFunc(r.sources, isRead) && slices.ContainsFunc(r.sources, holdsUnknown)
+}
+
 func (r *reader) nothingRecognised() error {
+	sources := r.sources
+	if numeric := filter(sources, func(src *source) bool { return isNumber(r.firstValue(src.column)) }); len(numeric) > 0 && !r.isLong() {
+		sources = numeric
+	}
 	var names []string
-	for _, src := range r.sources {
+	for _, src := range sources {
 		names = append(names, src.name)
 	}
-	if len(names) == 0 || r.value == noColumn && len(r.named(label.Quantity)) > 0 && len(names) <= 2 {
-		return cli.Usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))
+	if len(names) == 0 || r.value == noColumn && len(r.named(label.Quantity)) > 0 && len(r.sources) <= 2 {
+		return otherTable{error: cli.Usagef("has no column of values among %s; name it with --map value=COLUMN or --map QUANTITY=COLUMN", quoteAll(r.texts))}
 	}
-	return cli.Usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s",
-		quoteAll(names), Mapping{Quantity: record.CO2, Column: r.sources[len(names)-1].mapName}.flag())
+	last := sources[len(sources)-1]
+	example := Mapping{Quantity: record.CO2, Column: last.mapName}
+	if last.unit == drivers.Celsius || last.unit == drivers.Fahrenheit {
+		example.Quantity = record.Temperature
+	}
+	if name := stem(r.report.file); len(names) == 1 && last.column == r.loneValue() && !r.isLone && !r.isLong() && name != "" {
+		example.Column = name // Each file of such a set has a column "Value".
+	}
+	if kind := label.Of(last.name).Kind; r.isLone && kind != label.Unknown && kind != label.Known {
+		return otherTable{cli.Usagef("%s is not read (%s); --map QUANTITY=%s takes it", quote(last.name), last.ignored, shellWord(last.mapName)), true}
+	}
+	return otherTable{error: cli.Usagef("no quantity is recognised among %s; name one with --map QUANTITY=COLUMN[:UNIT], as in %s", quoteAll(names), example.flag())}
 }

@@ -2,6 +2,7 @@ package trend
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +18,9 @@ type stampColumn struct {
 	// serial is set where most stamps are serial dates. Elsewhere such a
 	// number is a mistake.
 	serial bool
-	zone   *zone
+	// isSeries is set for the times of readings, which follow each other closely.
+	isSeries bool
+	zone     *zone
 
 	dates, clocks cell.Column
 	// Rows of one time mostly follow each other, so the last stamp is kept.
@@ -48,6 +51,9 @@ func (c *stampColumn) text(row table.Row) string {
 func (s *sheet) addStampColumn(date, clock int, role label.Role) (*stampColumn, error) {
 	c := &stampColumn{date: date, clock: clock}
 	c.serial = s.mostStamps(date, func(stamp cell.Stamp) bool { return stamp.Serial })
+	if c.serial && s.file.From1904 {
+		return nil, fmt.Errorf("has plain numbers in column %s, whose days may count from 1900 or 1904; give them a date's format", quote(s.columns[date].title()))
+	}
 	if c.serial {
 		s.report.note("numbers in column %s are read as a spreadsheet's dates, in days since 1900", quote(s.columns[date].title()))
 	}

@@ -35,12 +35,13 @@ func (r *reader) findStatuses() {
 		subject, named := label.StatusOf(c.name)
 		var flagged []int
 		switch mapped := slices.Contains(r.byRole[label.Status], i); {
-		case !mapped && (!named || c.role != "" || c.mapped):
+		case !mapped && (!named || c.role != "" || c.mapped || saysPresence(c.title(), r.firstValue(i))):
 		case !mapped && subject != "":
 			flagged = called[subject]
 			if flagged == nil && label.Of(subject).Obvious {
 				flagged = called[string(label.Of(subject).Quantity)]
 			}
+			flagged = filter(flagged, func(value int) bool { return value != i }) // "Door Status" may be the door.
 		case uses[c.name] > 1 && i > 0:
 			flagged = []int{i - 1}
 		default:

@@ -29,42 +29,71 @@ type timetable struct {
 	*sheet
 	start, end *stampColumn
 	people     int
-	bookings   []Booking
+	// saysRooms is set if a column or --map says which room a row is of.
+	saysRooms bool
+	bookings  []Booking
+	// earlier counts the bookings of the sheets before.
+	earlier int
 }
+
+const timetableRoom = timetablePrefix + "room"
 
 // ReadTimetable reads a file of start, end, room and people, and returns its
 // bookings sorted by start. They may overlap. Of the mappings it uses only
 // those whose quantity begins with "timetable_".
 func ReadTimetable(path string, o Options) ([]Booking, Report, error) {
 	c := newCollector()
-	t, err := readTimetable(path, o, c)
-	if err != nil {
-		return nil, Report{}, fmt.Errorf("%s: %w", displayName(path), err)
+	var sheets []*timetable
+	k := kind{"booking", "--map " + timetablePrefix + "sheet=", nil, []label.Role{label.Start, label.End, label.Date}, func(s *sheet) error {
+		t := &timetable{sheet: s}
+		err := t.read(sheets)
+		if err == nil {
+			sheets = append(sheets, t)
+		}
+		return err
+	}}
+	for _, m := range filter(o.Maps, func(m Mapping) bool { return m.Quantity == timetablePrefix+"sheet" }) {
+		k.sheets = append(k.sheets, m.Column)
 	}
-	if len(t.bookings) == 0 {
-		return nil, c.Report, t.report.nothingRead("booking")
+	if err := readSheets(path, o, c, k); err != nil {
+		return nil, c.Report, err
 	}
-	slices.SortFunc(t.bookings, func(a, b Booking) int {
+	if err := c.checkRoomExists(o.Room); err != nil {
+		return nil, c.Report, fmt.Errorf("%s: %w", displayName(path), err)
+	}
+	var bookings []Booking
+	for _, t := range sheets {
+		bookings = append(bookings, t.bookings...)
+	}
+	if len(bookings) == 0 {
+		return nil, c.Report, sheets[0].report.nothingRead(k.noun)
+	}
+	slices.SortFunc(bookings, func(a, b Booking) int {
 		return cmp.Or(a.Start.Compare(b.Start), a.End.Compare(b.End), cmp.Compare(a.Room, b.Room), a.People-b.People)
 	})
-	return t.bookings, c.Report, nil
+	return bookings, c.Report, nil
 }
 
-func readTimetable(path string, o Options, into *collector) (*timetable, error) {
-	s, err := openSheet(path, o, into, label.Start, label.End, label.Date)
-	if err != nil {
-		return nil, err
-	}
-	defer s.file.Close()
-	t := &timetable{sheet: s}
+// read reads a sheet that follows the earlier ones of its workbook.
+func (t *timetable) read(earlier []*timetable) error {
 	if err := t.findColumns(); err != nil {
-		return nil, err
+		return err
+	}
+	for _, other := range earlier {
+		t.earlier += len(other.bookings)
 	}
 	if err := t.readRows(t.readRow); err != nil {
-		return nil, err
+		return err
 	}
 	t.report.bookings = len(t.bookings)
-	return t, into.checkRoomExists(o.Room)
+	for _, other := range earlier {
+		if !t.saysRooms && !other.saysRooms && len(t.bookings) > 0 && t.report.overlaps(other.report.period) {
+			flag := func(column string) string { return Mapping{Quantity: timetableRoom, Column: column}.flag() }
+			return cli.Usagef("covers the same days as sheet %s, and names no room; add %s if each sheet is a room, or %s if all are of one room",
+				quote(other.file.Name), flag(bySheet), flag(oneRoom))
+		}
+	}
+	return nil
 }
 
 func (t *timetable) findColumns() (err error) {
@@ -75,8 +104,8 @@ func (t *timetable) findColumns() (err error) {
 			return err
 		}
 		if len(found[role]) == 0 && role != label.Date && role != label.Room {
-			return cli.Usagef("has no column %q among %s; a timetable has start,end,room,people, and --map %s%s=COLUMN names another",
-				role, quoteAll(t.texts), timetablePrefix, role)
+			return otherTable{error: cli.Usagef("has no column %q among %s; a timetable has start,end,room,people, and --map %s%s=COLUMN names another",
+				role, quoteAll(t.texts), timetablePrefix, role)}
 		}
 	}
 	t.start, err = t.findStamps(label.Start, found[label.Start], first(found[label.Date]))
@@ -87,7 +116,12 @@ func (t *timetable) findColumns() (err error) {
 	if err != nil {
 		return err
 	}
-	t.room, t.people = t.take(first(found[label.Room]), label.Room), t.take(found[label.People][0], label.People)
+	t.saysRooms = t.takeRoomOfName(timetableRoom)
+	if !t.saysRooms {
+		t.room = t.take(first(found[label.Room]), label.Room)
+		t.saysRooms = t.room != noColumn
+	}
+	t.people = t.take(found[label.People][0], label.People)
 	t.numberColumns = []int{t.people}
 	t.ignoreColumns(func(column) bool { return true }, "not part of a booking")
 	return nil
@@ -95,10 +129,10 @@ func (t *timetable) findColumns() (err error) {
 
 func (t *timetable) candidates(role label.Role) ([]int, error) {
 	for _, m := range t.options.Maps {
-		if string(m.Quantity) == timetablePrefix+string(role) {
+		if string(m.Quantity) == timetablePrefix+string(role) && !m.namesNoColumn() {
 			index, err := t.mappedColumn(m)
 			if err == nil && index == noColumn {
-				err = unusedMapping(m, t.texts)
+				err = otherTable{error: unusedMapping(m, t.texts)}
 			}
 			return []int{index}, err
 		}
@@ -137,7 +171,7 @@ func (t *timetable) readRow(row table.Row) error {
 		return err
 	case holds != numberCell || !isHeadCount(people):
 		return badf("%s is not a number of people", quote(row.Cell(t.people)))
-	case len(t.bookings) == MaxBookings:
+	case t.earlier+len(t.bookings) == MaxBookings:
 		return fmt.Errorf("has more than the limit of %d bookings; export a shorter period, or read one room with --room", MaxBookings)
 	}
 	t.bookings = append(t.bookings, Booking{start, end, room, int(people)})

@@ -1,7 +1,7 @@
 // Package trend reads the files that buildings export, and writes its own.
 //
 // It is the one reader for replay, training, evaluation and tuning. Whatever a
-// file's encoding, separator, titles and way to write dates, the readings are
+// file's format, encoding, separator, titles and way to write dates, the readings are
 // those of a clean file. Nothing is misread in silence: the report says what
 // was taken for what and which rows were bad, and where a file could mean two
 // things, a usage error (see cli.IsUsage) names the flag that decides.
@@ -16,11 +16,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"maps"
 	"math/bits"
-	"slices"
 	"time"
 
+	"roomgate/gateway/analysis/trend/internal/label"
 	"roomgate/gateway/analysis/trend/internal/packed"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
@@ -50,6 +49,8 @@ type Options struct {
 	// it selects that one. RoomID makes it of a name.
 	Room record.ID
 	Maps []Mapping
+	// Sheets are those to read of a workbook; without any, all that hold readings.
+	Sheets []string
 	// DateOrder says how to read 01/02/03, and Decimal how to read 1,234. Their
 	// zero values leave that to the file.
 	DateOrder cell.Order
@@ -88,12 +89,14 @@ type Data struct {
 	Report     Report
 
 	readings packed.List
-	// ranks has each series' index in Series, by its number in readings.
+	// ranks has each feed's index in Series, or -1, by its number in readings.
 	ranks []int
+	// dropped counts the readings of rank -1.
+	dropped int
 }
 
 // Len returns the number of readings, which is at least 1.
-func (d *Data) Len() int { return d.readings.Len() }
+func (d *Data) Len() int { return d.readings.Len() - d.dropped }
 
 // All yields the readings by arrival, then time, series and value. It may be
 // used many times, and by several goroutines at once.
@@ -118,16 +121,15 @@ func read(paths []string, o Options, c *collector) (*Data, error) {
 		return nil, cli.Usagef(`name a file to read, or "-" for standard input`)
 	}
 	for _, path := range paths {
-		file, err := readFile(path, o, c)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", displayName(path), err)
-		}
-		if file.Readings == 0 && file.bad.count > 0 && 2*file.bad.count >= file.rows {
-			return nil, file.nothingRead("reading")
+		err := readSheets(path, o, c, kind{"reading", "--sheet ", o.Sheets, []label.Role{label.Time, label.Date}, readReadings})
+		if other, ok := errors.AsType[otherTable](err); ok && other.understood && len(paths) > 1 {
+			c.Report.skip(displayName(path), other)
+		} else if err != nil {
+			return nil, err
 		}
 	}
 	c.readings.Close()
-	if err := cmp.Or(c.checkMapsAreUsed(o.Maps), c.checkRoomExists(o.Room), c.checkUnits(), c.checkOverlaps()); err != nil {
+	if err := cmp.Or(c.checkMapsAreUsed(o.Maps), c.checkSheetsAreUsed(o.Sheets), c.checkRoomExists(o.Room), c.checkUnits(), c.checkOverlaps(o)); err != nil {
 		return nil, err
 	}
 	if c.Len() == 0 {
@@ -135,12 +137,12 @@ func read(paths []string, o Options, c *collector) (*Data, error) {
 		for _, file := range c.Report.Files {
 			problems = append(problems, file.nothingRead("reading"))
 		}
+		for _, skipped := range c.Report.skipped {
+			problems = append(problems, fmt.Errorf("%s: %w", skipped.path, skipped.reason))
+		}
 		return nil, errors.Join(problems...)
 	}
+	c.rank()
 	d := c.Data // a copy, so that the rest of c can be freed
-	d.Series, d.ranks = slices.SortedFunc(maps.Keys(c.numbers), Series.Compare), make([]int, len(c.numbers))
-	for rank, s := range d.Series {
-		d.ranks[c.numbers[s]] = rank
-	}
 	return &d, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/table/cell"
 )
@@ -92,8 +93,10 @@ func TestLimits(t *testing.T) {
 
 func TestWhatIsWrittenIsReadBackExactly(t *testing.T) {
 	rooms := []record.ID{"-A1", "007", "1-2", "1E3", "Mar-24", "TRUE", "NA", "lab", "_"}
-	quantities := []record.Quantity{"co2", "temperature", "air_flow", "people", "temp", "CO2", "occupancy", "outdoor_co2", "flow_cfm", "time", "-x", "Light"}
-	values := []float64{70, 1.234, -0.1, 0, 1.0 / 3, 1e-300, math.MaxFloat64, 123456789.12345}
+	quantities := []record.Quantity{"temp", "CO2", "occupancy", "outdoor_co2", "flow_cfm", "time", "-x", "Light",
+		"contact", "illuminance", "co2_raw", "office_motion", "door_contact", "light_2", "Presence"}
+	quantities = append(quantities, quantity.Known()...)
+	values := []float64{70, 1, 1.234, -0.1, 0, 1.0 / 3, 1e-300, math.MaxFloat64, 123456789.12345}
 	var file strings.Builder
 	var want []string
 	w, at := NewWriter(&file), time.Date(2024, 3, 13, 13, 0, 0, 0, time.FixedZone("", 3600))
@@ -121,7 +124,7 @@ func TestWhatIsWrittenIsReadBackExactly(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
-	for _, cells := range []string{",'-A1,co2,70,ppm\n", ",'007,", ",'1-2,", ",'1E3,", ",'Mar-24,", ",'TRUE,", ",lab,'-x,", ",lab,outdoor_co2,"} {
+	for _, cells := range []string{",'-A1,co2,", ",ppm\n", ",'007,", ",'1-2,", ",'1E3,", ",'Mar-24,", ",'TRUE,", ",lab,'-x,", ",lab,outdoor_co2,"} {
 		if !strings.Contains(file.String(), cells) {
 			t.Errorf("the file lacks %q", cells)
 		}

@@ -38,13 +38,16 @@ func (w *Writer) Write(t time.Time, room record.ID, q record.Quantity, value flo
 			return fmt.Errorf(`room %q and quantity %q must each be 1 to %d letters, digits, "-" and "_"`, room, q, record.MaxIDLength)
 		}
 		unit, name := quantity.Published(q), table.Escape(string(q))
-		if unit == "" && !isTakenAsWritten(string(q)) {
+		if !isKnown(q) && !isTakenAsWritten(string(q)) {
 			name = table.TextPrefix + string(q) // Read would take "temp" for temperature.
 		}
 		row = []string{"", table.Escape(string(room)), name, "", string(unit)}
 		w.rows[Series{room, q}] = row
 	}
 	row[0], row[3] = t.UTC().Format(time.RFC3339Nano), strconv.FormatFloat(value, 'f', -1, 64)
+	if q.IsState() && value != 0 && value != 1 { // Read would make 1 of a window that is open by 30 %.
+		return w.out.Write([]string{row[0], row[1], table.TextPrefix + row[2], row[3], row[4]})
+	}
 	return w.out.Write(row)
 }
 

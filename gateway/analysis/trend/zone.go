@@ -1,6 +1,8 @@
 package trend
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -47,21 +49,30 @@ func (s *sheet) zoneFor(name string) (*zone, error) {
 	given := s.options.Timezone
 	offset, isOffset := cell.ParseOffset(stated.Offset)
 	hours, isAbbreviation := abbreviations[stated.Abbreviation]
-	named, err := time.LoadLocation(stated.Name)
+	named, err := time.LoadLocation(cmp.Or(stated.Name, stated.Region))
 	switch {
 	case isOffset:
 		return statedZone(time.FixedZone("UTC"+stated.Offset, int(offset.Seconds()))), nil
 	case stated.Name != "" && err == nil:
 		return statedZone(named), nil
+	case stated.Region != "" && err == nil && (given == nil || standardOffset(given) != standardOffset(named)):
+		return &zone{named, fmt.Sprintf("%s, with its summer time, as the file says; --timezone names another zone of that standard time", named)}, nil
 	case given != nil:
 		return &zone{given, given.String() + ", for the stamps without an offset"}, nil
 	case isAbbreviation:
 		s.report.note("%s is taken as UTC%+d all year; if the clock follows summer time, name its zone with --timezone", stated.Abbreviation, hours)
 		return statedZone(time.FixedZone(stated.Abbreviation, hours*3600)), nil
 	case stated != label.Zone{}:
-		return nil, unknownZone(stated.Name + stated.Offset + stated.Abbreviation)
+		return nil, unknownZone(stated.Name + stated.Region + stated.Offset + stated.Abbreviation)
 	}
 	return assumedUTC, nil
+}
+
+// standardOffset is the zone's offset outside summer time, in either hemisphere.
+func standardOffset(location *time.Location) int {
+	_, january := time.Date(2025, time.January, 1, 0, 0, 0, 0, location).Zone()
+	_, july := time.Date(2025, time.July, 1, 0, 0, 0, 0, location).Zone()
+	return min(january, july)
 }
 
 func unknownZone(name string) error {

@@ -17,18 +17,21 @@ import (
 const maxRowLines = 20
 
 // Rows yields the rows that are not empty, from the top, and then any error.
-func (f *File) Rows(separator rune) iter.Seq2[Row, error] {
+func (s *Sheet) Rows(separator rune) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		raw := io.NewSectionReader(f.content, 0, f.size)
-		r := rowReader{parser: newParser(separator), lines: f.encoding.NewScanner(raw, MaxRowBytes), line: 1}
+		raw := io.NewSectionReader(s.content, 0, s.content.Size())
+		r := rowReader{parser: newParser(separator), lines: s.encoding.NewScanner(raw, MaxRowBytes), line: 1, hasColumns: s.HasNumbers()}
 		for r.readAhead(1) {
 			row, err := r.read()
 			if err != nil {
 				yield(Row{}, err)
 				return
 			}
+			for separator == ',' && len(row.Cells) < s.width {
+				row.Cells = append(row.Cells, "")
+			}
 			offset, _ := raw.Seek(0, io.SeekCurrent) // Asking cannot fail.
-			row.Progress = float64(offset) / float64(f.size)
+			row.Progress = float64(offset) / float64(raw.Size())
 			if len(row.Filled()) > 0 && !yield(row, nil) {
 				return
 			}
@@ -49,6 +52,8 @@ type rowReader struct {
 	// ahead is the lines that are not yet in a row, and line the first one's number.
 	ahead []string
 	line  int
+	// hasColumns is set where no row can be quoted whole.
+	hasColumns bool
 }
 
 // readAhead reports whether there are n more lines.
@@ -70,11 +75,16 @@ func (r *rowReader) read() (Row, error) {
 		record, lines = r.ahead[0], 1
 		cells, _ = r.split(record) // The quote stays in its cell, for the caller to refuse.
 	}
+	if !r.hasColumns && (err != nil || len(cells) == 1) {
+		if row, ok := r.unquote(record); ok {
+			cells, _ = r.split(row)
+		}
+	}
 	switch {
 	case len(record) > MaxRowBytes:
 		return Row{}, rowTooLong(r.line)
 	case len(cells) > MaxColumns:
-		return Row{}, fmt.Errorf("line %d has more than the limit of %d columns; export fewer points to a file", r.line, MaxColumns)
+		return Row{}, tooManyColumns(r.line)
 	}
 	for i, c := range cells {
 		cells[i] = Clean(c)
@@ -82,6 +92,21 @@ func (r *rowReader) read() (Row, error) {
 	row := Row{Line: r.line, Cells: cells}
 	r.ahead, r.line = append(r.ahead[:0], r.ahead[lines:]...), r.line+lines
 	return row, nil
+}
+
+// unquote returns the row within a record that is quoted whole. A spreadsheet
+// saves it so, after it has read a file into one column, and may pad it with its own separator.
+func (p *parser) unquote(record string) (row string, ok bool) {
+	rest, opens := strings.CutPrefix(record, `"`)
+	rest, closes := strings.CutSuffix(strings.TrimRight(rest, strings.ReplaceAll(",;| \t", p.separator, "")), `"`)
+	if !opens || !closes || !strings.Contains(rest, p.separator) || strings.Contains(strings.ReplaceAll(rest, `""`, ""), `"`) {
+		return "", false
+	}
+	return strings.ReplaceAll(rest, `""`, `"`), true
+}
+
+func tooManyColumns(line int) error {
+	return fmt.Errorf("line %d has more than the limit of %d columns; export fewer points to a file", line, MaxColumns)
 }
 
 func rowTooLong(line int) error {

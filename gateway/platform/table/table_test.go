@@ -17,7 +17,7 @@ func scan(t *testing.T, content string, visit func(Row)) error {
 		return err
 	}
 	defer file.Close()
-	for row, err := range file.Rows(',') {
+	for row, err := range file.Sheets[0].Rows(',') {
 		if err != nil {
 			return err
 		}
@@ -36,6 +36,7 @@ func TestRows(t *testing.T) {
 		"a,\"b" + strings.Repeat("\n", maxRowLines) + "c\",d": `1["a" "\"b"] 21["c\"" "d"] `,
 		"a\u00a0 b\u200b,\x00６１２\n\ufeff\"c\"":                `1["a b" "612"] 2["c"] `,
 		"5\" duct,b\n\"\",\"\"\n":                             `1["5\" duct" "b"] `,
+		`"a,""1,5"",c"` + "\n" + `"d,e";;` + "\n" + `"f,g",`:  `1["a" "1,5" "c"] 2["d" "e"] 3["f,g" ""] `,
 	} {
 		got := ""
 		if err := scan(t, content, func(r Row) { got += fmt.Sprintf("%d%q ", r.Line, r.Cells) }); err != nil || got != want {
@@ -57,7 +58,7 @@ func TestALongPipeKeepsEveryRow(t *testing.T) {
 	filler := strings.Repeat("x", 1001)
 	var content strings.Builder
 	rows := 0
-	for content.Len() < pipeBytesInMemory+MaxRowBytes {
+	for content.Len() < spoolBytesInMemory+MaxRowBytes {
 		rows++
 		fmt.Fprintf(&content, "\"%s\",%d\r\n", filler, rows)
 	}
@@ -74,7 +75,7 @@ func TestALongPipeKeepsEveryRow(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for length, refused := range map[int]bool{MaxRowBytes: false, MaxRowBytes + 1: true, 2 * pipeBytesInMemory: true} {
+	for length, refused := range map[int]bool{MaxRowBytes: false, MaxRowBytes + 1: true, 2 * spoolBytesInMemory: true} {
 		if err := scan(t, strings.Repeat("x", length)+"\n", func(Row) {}); (err != nil) != refused {
 			t.Errorf("a row of %d bytes: %v", length, err)
 		}

@@ -31,21 +31,37 @@ type Meaning struct {
 	Unit     drivers.Unit
 	// Obvious marks a Known name without any word that may be a place.
 	Obvious bool
+	// Grade ranks the versions of one measurement.
+	Grade Grade
+	// Inverted marks a state that is named for its 0, such as a door's "contact".
+	Inverted bool
+	// OwnName is what it passes through as where it is not taken for a Known quantity, if anything.
+	OwnName record.Quantity
 }
+
+// Grade says whether a value is as the sensor gave it.
+type Grade int
+
+// The grades. A name that does not say has 0.
+const (
+	Raw       Grade = -1
+	Corrected Grade = 1
+)
 
 var (
 	keywords = byWord(map[record.Quantity]string{
 		record.CO2:               "co2 carbondioxide kohlendioxid",
-		record.Temperature:       "temperature temp tmp temperatur temperatura raumtemperatur lufttemperatur rmt znt roomtemp zonetemp spacetemp",
+		record.Temperature:       "temperature temp tmp atmp temperatur temperatura raumtemperatur lufttemperatur rmt znt roomtemp zonetemp spacetemp",
 		record.SupplyTemperature: "sat dat zulufttemperatur supplytemperature supplytemp",
 		record.AirFlow:           "flow airflow volumenstrom luftmenge zuluftvolumenstrom",
-		record.Humidity:          "humidity hum humid rh feuchte feuchtigkeit luftfeuchte luftfeuchtigkeit",
+		record.Humidity:          "humidity hum humid rh rhum feuchte feuchtigkeit luftfeuchte luftfeuchtigkeit",
 		record.Damper:            "damper dmpr dpr klappe klappenstellung",
 		record.Pressure:          "pressure luftdruck",
 	})
 
 	filler = setOf("indoor inside room rm zone zn space air ambient relative rel sensor value level concentration avg average mean " +
-		"position pos feedback actual current measured reading present atmospheric barometric volume raum innen gehalt konzentration of")
+		"position pos feedback actual current measured reading present atmospheric barometric volume raum innen gehalt konzentration of " +
+		"trend trendlog log history export data copy ch")
 	supply = setOf("supply discharge sa da zuluft")
 	// With one of these, a keyword is about something else than the room's air.
 	notRoomAir = setOf("return exhaust extract mixed ra ma ea abluft coil offcoil water chw hw chilled boiler filter duct static " +
@@ -64,7 +80,13 @@ var (
 	energy      = setOf("energy power meter consumption kwh wh kw energie leistung")
 	energyUnits = setOf("W kW Wh kWh")
 	bookkeeping = setOf("id index idx row line no nr num number record seq sequence unnamed column col field x v point channel value " +
-		"year month day week weekday hour minute second epoch elapsed floor building serial")
+		"year month day week weekday hour minute second epoch elapsed floor building serial " +
+		"latitude longitude elevation altitude lat lon lng")
+
+	gradeWord = pattern(`(?:(?:^|[ _,.(\[-]+)(?i:(raw|roh|un(?:corrected|compensated|calibrated))|corrected|compensated|calibrated|korrigiert)` +
+		`|(Raw)|Corrected|Compensated|Calibrated)[)\]]?(?:$|[ _,.-])`)
+	// Home Assistant names an entity after its domain. Those here measure nothing.
+	otherEntity = pattern(`^(light|switch|climate|cover|lock|scene|script|automation|button|number|select|update|input_[a-z]+|media_player|device_tracker)\.[a-z0-9_]+$`)
 
 	plainName = pattern(`^[a-z][a-z0-9_-]*$`)
 	// A dot is allowed for "pm2.5"; other punctuation makes a path.
@@ -73,15 +95,24 @@ var (
 
 // Of returns what a column, point or entity holds.
 func Of(text string) Meaning {
-	name, unit := CutUnit(text)
+	ungraded, grade := cutGrade(text)
+	name, unit := CutUnit(ungraded)
 	words := split(name)
-	significant := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return filler[w] || isNumber(w) })
-	m := Meaning{Unit: unit}
+	significant := filler.without(words)
+	m := Meaning{Unit: unit, Grade: grade}
 	isPlain := plainName().MatchString(text)
+	activity, isActivity := activityOf(words, unit)
 
 	switch q, obvious := knownQuantity(significant, isPlain); {
+	case otherEntity().MatchString(text), strings.HasPrefix(text, binarySensor) && !activity.Quantity.IsState() && !presence.hasAny(words):
 	case setpoint.hasAny(words):
 		m.Kind = Setpoint
+	case isActivity && (q == "" || !activity.Quantity.IsState()) && !weather.hasAny(words):
+		m.Kind, m.Quantity, m.Obvious = Known, activity.Quantity, activity.Obvious
+		m.Inverted = activity.Inverted && !strings.HasPrefix(text, binarySensor) // Home Assistant has turned it round.
+		if !energy.hasAny(words) && !energyUnits[string(unit)] && !peopleWords.hasAny(words) {
+			m.OwnName = ownName(text)
+		}
 	case isHeadCount(significant):
 		m.Kind, m.Quantity, m.Obvious = Known, record.People, len(significant) <= 2
 	case peopleWords.hasAny(words) || presence.hasAny(words) && q == "" || slices.Equal(significant, []string{"count"}):
@@ -94,15 +125,48 @@ func Of(text string) Meaning {
 		m.Kind = Energy
 	case text == "#" || isBookkeeping(words):
 		m.Kind = Bookkeeping
-	case isPlain:
-		m.Kind, m.Quantity = Other, record.Quantity(text)
-	case cleanName().MatchString(Unaccent(name)) && len(words) <= 4:
-		m.Kind, m.Quantity = Other, record.Quantity(strings.Join(words, "_"))
-	}
-	if m.Kind == Other && !record.ID(m.Quantity).Valid() {
-		return Meaning{Unit: unit}
+	case ownName(text) != "":
+		m.Kind, m.Quantity = Other, ownName(text)
 	}
 	return m
+}
+
+// ownName returns a clean name as a quantity's, and "" for any other.
+func ownName(text string) record.Quantity {
+	if name, _ := CutUnit(text); !plainName().MatchString(text) {
+		words := split(name)
+		if !cleanName().MatchString(Unaccent(name)) || len(words) > 4 {
+			return ""
+		}
+		text = strings.Join(words, "_")
+	}
+	if !record.ID(text).Valid() {
+		return ""
+	}
+	return record.Quantity(text)
+}
+
+// cutGrade takes the "raw" out of "CO2 (ppm) raw", "raw_co2" or "co2Raw".
+func cutGrade(text string) (rest string, grade Grade) {
+	at := gradeWord().FindStringSubmatchIndex(text)
+	if at == nil {
+		return text, 0
+	}
+	grade = Corrected
+	if at[2] >= 0 || at[4] >= 0 {
+		grade = Raw
+	}
+	return strings.TrimSpace(text[:at[0]] + " " + text[at[1]:]), grade
+}
+
+// AreVersions reports whether two names of one quantity differ only in their Grade.
+func AreVersions(a, b string) bool {
+	place := func(text string) []string {
+		text, _ = cutGrade(text)
+		text, _ = CutUnit(text)
+		return slices.DeleteFunc(split(text), func(w string) bool { return filler[w] || keywords[w] != "" })
+	}
+	return slices.Equal(place(a), place(b))
 }
 
 // knownQuantity looks for a keyword at the end, where point names have it. In

@@ -32,8 +32,10 @@ var roleNames = map[Role][]string{
 	Arrival: strings.Fields("arrival arrivaltime arrived arrivedat received receivedat"),
 	Room:    strings.Fields("room roomid roomname roomno roomnumber raum raumnummer zone zonename space location"),
 	Quantity: strings.Fields("quantity entityid entity metric parameter variable field measurement messgrosse point pointname pointid " +
-		"datapoint datenpunkt tagname objectname sensortype type channel sensor sensorname sensorid name tag device deviceid devicename"),
-	Value:    strings.Fields("value wert messwert presentvalue reading val state"),
+		"datapoint datenpunkt tagname objectname object itemname item signal signalname series key property attribute measure trend trendname " +
+		"metricname parametername variablename fieldname channelname datapointname history historyname namepathreference reference path description " +
+		"sensortype type channel sensor sensorname sensorid name entityname tag device deviceid devicename"),
+	Value:    strings.Fields("value wert messwert presentvalue reading val state result average avg mean"),
 	UnitRole: strings.Fields("unit units einheit uom unitofmeasurement"),
 	Start:    strings.Fields("start starttime startdatetime startdate begin begins from beginn von"),
 	End:      strings.Fields("end endtime enddatetime enddate ends until to finish ende bis"),
@@ -43,6 +45,12 @@ var roleNames = map[Role][]string{
 // aboutTime are the words that say how a stamp is written, not what it is.
 var aboutTime = setOf("utc gmt z local lokal iso s ms sec seconds millis milliseconds cet cest mez mesz est edt cst cdt mst mdt pst pdt " +
 	"dd mm yy yyyy hh ss")
+
+var (
+	valueWords = setOf("value reading wert")
+	aboutValue = setOf("object point trend log history sample sensor data tag item variable parameter metric signal series " +
+		"present current actual measured measurement recorded numeric float double avg average mean")
+)
 
 // Rank says how surely a column's name gives it the role: 0 is the surest,
 // and -1 not at all.
@@ -59,14 +67,26 @@ func (r Role) Rank(name string) int {
 	case Value:
 		bare, _ := CutUnit(strings.Join(words, " "))
 		words = split(bare)
+		if len(words) > 1 && valueWords[last(words)] && len(aboutValue.without(words[:len(words)-1])) == 0 {
+			words = words[len(words)-1:] // "Object Value"
+		}
 	}
 	return slices.Index(roleNames[r], strings.Join(words, ""))
 }
 
-var originNames = setOf("building buildingid buildingname site floor gebaude etage sensor sensorid sensorname device deviceid devicename")
+var (
+	originWords = setOf("building site floor gebaude etage standort location place sensor device entity logger node station monitor " +
+		"controller equipment asset thing host gerat serial serialnumber mac deveui eui")
+	aboutOrigin = setOf("id name label alias no nr number address friendly dev")
+)
 
 // IsOrigin reports whether the column says where a row comes from, short of its room.
-func IsOrigin(name string) bool { return originNames[strings.Join(split(name), "")] }
+func IsOrigin(name string) bool {
+	words := split(name)
+	rest := aboutOrigin.without(words)
+	return len(words) > 0 && !slices.ContainsFunc(words, isNumber) && len(originWords.without(rest)) == 0 &&
+		(len(rest) > 0 || last(words) == "name" || last(words) == "alias")
+}
 
 var (
 	statusWords = setOf("status quality flag flags fault error reliability qualitat")

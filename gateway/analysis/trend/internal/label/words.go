@@ -37,6 +37,18 @@ func (s set) hasAny(words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return s[word] })
 }
 
+// without returns the words that are neither numbers nor in s.
+func (s set) without(words []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(w string) bool { return s[w] || isNumber(w) })
+}
+
+func last(words []string) string {
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
+}
+
 // Key is equal for names that differ only in case and punctuation.
 func Key(name string) string {
 	if words := split(name); len(words) > 0 {
@@ -50,6 +62,8 @@ var phrases = map[[2]string]string{
 	{"co", "2"}: "co2", {"e", "co2"}: "eco2", {"carbon", "dioxide"}: "co2", {"pm", "1"}: "pm1", {"pm", "2"}: "pm2", {"pm", "10"}: "pm10",
 	{"set", "point"}: "setpoint", {"dry", "bulb"}: "drybulb", {"wet", "bulb"}: "wetbulb", {"flow", "rate"}: "flow",
 	{"head", "count"}: "headcount", {"zn", "t"}: "znt", {"da", "t"}: "dat", {"sa", "t"}: "sat",
+	{"zn", "h"}: "rh", {"zn", "q"}: "co2", {"sa", "f"}: "airflow", {"rco", "2"}: "co2", {"wi", "fi"}: "wifi", {"sound", "pressure"}: "sound",
+	{"dew", "pt"}: "dewpoint",
 }
 
 // split returns the lower-case words and numbers of "Room210_airTemp".

@@ -10,7 +10,7 @@ import (
 )
 
 // All yields the readings by arrival, then time, series and value. Series n
-// is renumbered as ranks[n].
+// is renumbered as ranks[n], and left out if that is negative.
 func (l *List) All(ranks []int) iter.Seq[Reading] {
 	return func(yield func(Reading) bool) {
 		cursors := make([]cursor, len(l.runs))
@@ -29,7 +29,7 @@ func (l *List) All(ranks []int) iter.Seq[Reading] {
 			}
 			slices.SortFunc(instant, compareSeries)
 			for _, r := range instant {
-				if !yield(r) {
+				if r.Series >= 0 && !yield(r) {
 					return
 				}
 			}
