@@ -8,7 +8,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 folder = sys.argv[1]
 header = ["time", "CO2 (ppm)", "Temp (°C)", "RH", "motion"]
-rows = [(datetime(2024, 3, 13) + timedelta(minutes=5 * i), 400 + i, None if i % 7 == 3 else 20 + i / 1000, 40 + i % 20, i % 3 == 0) for i in range(576)]
+rows = [(datetime(2024, 3, 13) + timedelta(minutes=5 * i), 400 + i, None if i % 7 == 3 else round(20 + i / 1000, 3), 40 + i % 20, i % 3 == 0) for i in range(576)]
 
 with open(f"{folder}/clean.csv", "w", encoding="utf-8") as out:
     for row in [header] + rows:
