@@ -105,8 +105,12 @@ func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
 	for _, in := range d.inputs {
 		results := make([]int16, conversions)
 		for i := range results {
-			command(chip, convertBit|singleShot|uint16(in.pin)<<12|uint16(in.gain)<<9)
+			config := convertBit | singleShot | uint16(in.pin)<<12 | uint16(in.gain)<<9
+			command(chip, config)
 			results[i] = int16(readWord(chip, resultRegister))
+			if results[i] == 0 && readWord(chip, configRegister) != config {
+				chip.Failf("%s was reset while it measured; check its power supply", chip)
+			}
 		}
 		number, err := in.interpret(results)
 		values = append(values, drivers.Value{Channel: pins[in.pin], Number: number, Err: err})

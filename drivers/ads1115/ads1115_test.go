@@ -11,6 +11,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
+	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -206,4 +207,18 @@ func TestRejected(t *testing.T) {
 		}
 	}
 	drivertest.WantRefusal(t, Driver, keys{"supply_volts": 24.0}, "supply_volts: 24 is out of range")
+}
+
+func TestTheZeroOfAResetIsNoResult(t *testing.T) {
+	chip := i2cmodel.NewADS1115(1.25)
+	i2cmodel.Run(t, i2cmodel.Chips{0x48: chip}, func(t *testing.T, rig *i2cmodel.Rig) {
+		device := rig.Started(Driver, nil, read("ain0", qpm2100))
+		rig.Fault = func(_ i2cbus.Address, write []byte) string {
+			if write[0] == resultRegister {
+				*chip, rig.Fault = *i2cmodel.NewADS1115(1.25), nil
+			}
+			return ""
+		}
+		drivertest.WantFailure(t, device, "was reset")
+	})
 }

@@ -39,11 +39,12 @@ const (
 	idBMP280 = 0x58
 	idBMP180 = 0x55
 
-	resetCode   = 0xB6
-	busyBits    = 0x09 // measuring, or loading the calibration
-	sampleOnce  = 0x01 // humidity oversampling ×1
-	forceSample = 0x25 // temperature and pressure oversampling ×1, forced mode
-	sampled     = 0x24 // the same, asleep again
+	resetCode        = 0xB6
+	busyBits         = 0x09 // measuring, or loading the calibration
+	oversamplingBits = 0x07
+	sampleOnce       = 0x01 // humidity oversampling ×1
+	forceSample      = 0x25 // temperature and pressure oversampling ×1, forced mode
+	sampled          = 0x24 // the same, asleep again
 )
 
 var errNoHumidity = errors.New("this chip is a BMP280, which has no humidity, whatever its board says; " +
@@ -105,10 +106,8 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 		{Channel: "pressure", Number: math.Round(m.pascals) / 100},
 	}
 	switch {
-	case d.hasHumidity && m.hasHumidity:
-		values = append(values, drivers.Value{Channel: "humidity", Number: math.Round(m.percent*100) / 100})
 	case d.hasHumidity:
-		values = append(values, drivers.Value{Channel: "humidity", Err: errors.New("the chip skipped the humidity measurement")})
+		values = append(values, drivers.Value{Channel: "humidity", Number: math.Round(m.percent*100) / 100})
 	case d.wantsHumidity:
 		values = append(values, drivers.Value{Channel: "humidity", Err: errNoHumidity})
 	}
@@ -124,7 +123,13 @@ func (d *device) measure(chip *i2cbus.Session) []byte {
 	}
 	chip.Write(controlRegister, forceSample)
 	awaitIdle(chip, sampled)
-	return readTwice(chip, dataRegister, length)
+	data := readTwice(chip, dataRegister, length)
+	// A reset on the way leaves values that look real, but also clears the settings.
+	settings := chip.ReadRegister(humidityControlRegister, 3)
+	if settings[2] != sampled || d.hasHumidity && settings[0]&oversamplingBits != sampleOnce {
+		chip.Failf("%s was reset while it measured; check its power supply", chip)
+	}
+	return data
 }
 
 // awaitIdle waits until the chip is not busy and its control register holds

@@ -8,6 +8,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
+	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -46,7 +47,7 @@ func TestVectors(t *testing.T) {
 		chip.Sample = drivertest.Hex("4A 52 C0 60 00 00 7A 76")
 		drivertest.WantValues(t, device, "temperature=-18 pressure=940.21 humidity=59.24")
 		chip.Sample = drivertest.Hex("4A 52 C0 80 96 C0 80 00")
-		drivertest.WantValues(t, device, "temperature=23.72 pressure=1009.43 humidity=!")
+		drivertest.WantValues(t, device, "temperature=23.72 pressure=1009.43 humidity=73.22")
 		chip.Sample = drivertest.Hex("80 00 00 80 00 00 80 00")
 		drivertest.WantFailure(t, device, "no measurement")
 	})
@@ -56,6 +57,34 @@ func TestTemperatureThatEqualsTheMarkerIsReal(t *testing.T) {
 	c, _ := parseCalibration(drivertest.Hex(capturedCalibration))
 	if m, ok := c.compensate(drivertest.Hex("4A 52 C0 80 00 00")); !ok || math.Abs(m.celsius-22.97) > 0.01 {
 		t.Errorf("got %+v, %t; want 22.97 °C", m, ok)
+	}
+}
+
+func TestPressureThatEqualsTheMarkerIsReal(t *testing.T) {
+	c, _ := parseCalibration(drivertest.Hex(capturedCalibration))
+	if m, ok := c.compensate(drivertest.Hex("80 00 00 80 00 10")); !ok || math.Abs(m.pascals-64954) > 1 {
+		t.Errorf("got %+v, %t; want 64954 Pa", m, ok)
+	}
+}
+
+func TestAResetAtAnyMomentGivesNoWrongValue(t *testing.T) {
+	for moment := range 12 {
+		run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.BME280) {
+			device, transfers := rig.Started(Driver, nil), 0
+			rig.Fault = func(i2cbus.Address, []byte) string {
+				if transfers == moment {
+					chip.Write([]byte{resetRegister, resetCode})
+				}
+				transfers++
+				return ""
+			}
+			if values, err := device.Read(t.Context()); err == nil && drivertest.Describe(values) != capturedValues {
+				t.Errorf("a reset before transfer %d gave %v", moment, values)
+			}
+			rig.Fault = nil
+			drivertest.Start(t, device)
+			drivertest.WantValues(t, device, capturedValues)
+		})
 	}
 }
 

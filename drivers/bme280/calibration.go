@@ -11,9 +11,8 @@ const (
 	bmp280DataLength          = 6
 	bme280DataLength          = 8
 
-	// The data registers hold these until something has been measured.
-	skipped20 = 0x80000
-	skipped16 = 0x8000
+	// unmeasured is the raw pressure and temperature after a reset.
+	unmeasured = 0x80000
 )
 
 // calibration is the factory's trimming, named as in the datasheet.
@@ -52,24 +51,21 @@ func parseCalibration(data []byte) (c calibration, ok bool) {
 
 type measurement struct {
 	celsius, pascals, percent float64
-	hasHumidity               bool
 }
 
 // compensate converts the data registers, unless they hold no measurement.
 func (c calibration) compensate(data []byte) (m measurement, ok bool) {
 	top20 := func(b []byte) float64 { return float64(uint32(b[0])<<12 | uint32(b[1])<<4 | uint32(b[2])>>4) }
 	rawPressure, rawTemperature := top20(data), top20(data[3:])
-	// Only the pressure tells: a real temperature of about 23 °C is often
-	// exactly the marker, whereas a real pressure takes a mountain.
-	if rawPressure == skipped20 {
+	// Each reset value alone is also a real one: about 23 °C, 650 hPa or 70 %.
+	if rawPressure == unmeasured && rawTemperature == unmeasured {
 		return m, false
 	}
 	x := rawTemperature/16 - c.t1
 	fine := x*c.t2/(1<<10) + x*x*c.t3/(1<<26)
 	m = measurement{celsius: fine / 5120, pascals: c.pascals(rawPressure, fine)}
 	if len(data) == bme280DataLength {
-		raw := binary.BigEndian.Uint16(data[6:])
-		m.percent, m.hasHumidity = c.percent(float64(raw), fine), raw != skipped16
+		m.percent = c.percent(float64(binary.BigEndian.Uint16(data[6:])), fine)
 	}
 	return m, !math.IsNaN(m.pascals) && !math.IsInf(m.pascals, 0)
 }

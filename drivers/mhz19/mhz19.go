@@ -1,9 +1,10 @@
 // Package mhz19 reads Winsen's MH-Z19, MH-Z19B and MH-Z19C CO2 sensors.
 //
 // The B and C have no ready flag, and their warm-up values carry good
-// checksums. Only time tells those from real ones, so a sensor that loses power
-// between two reads, and is back for the second, is warmed up again only if it
-// gives itself away by a 0.
+// checksums. So a restart between two reads is inferred, from a value that leaps
+// after trouble on the line, leaps to a known start value, or leaps to about
+// outdoor air and stands still there. A true change that looks like one is late
+// by a warm-up at most.
 package mhz19
 
 import (
@@ -16,6 +17,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/warmup"
 	"roomgate/drivers/scan"
 )
 
@@ -43,15 +45,17 @@ type device struct {
 	wantTemperature bool
 	autoCalibration *bool  // nil leaves the sensor as it is
 	pendingRange    uint16 // zero if there is none to send
-	warmup          time.Duration
-	warmFrom        time.Time // after the start-up that a reply last gave away
+	// settingLost is set from a restart until autoCalibration has been sent again.
+	settingLost bool
+	warmup      warmup.Timer
+	history
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{
 		port:            serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true, FixedMode: true}),
-		warmup:          settings.Duration("warmup", defaultWarmup),
+		warmup:          warmup.Read(settings, defaultWarmup),
 		wantTemperature: slices.ContainsFunc(setup.Reads, func(r drivers.Read) bool { return r.From == internalTemperature }),
 	}
 	if on := settings.Bool("auto_calibration", true); settings.Has("auto_calibration") {
@@ -77,7 +81,7 @@ func (d *device) Warmup() time.Duration { return defaultWarmup }
 
 // Start sends only the settings that the user chose, since none can be read back.
 func (d *device) Start(ctx context.Context) error {
-	if _, err := readMeasurement(ctx, d.port, attempts); err != nil {
+	if _, err := d.measure(ctx); err != nil {
 		return err
 	}
 	if d.pendingRange != 0 {
@@ -86,6 +90,12 @@ func (d *device) Start(ctx context.Context) error {
 		}
 		d.pendingRange = 0
 	}
+	return d.sendAutoCalibration(ctx)
+}
+
+// sendAutoCalibration follows every start, as the setting may not survive a loss of power.
+func (d *device) sendAutoCalibration(ctx context.Context) error {
+	d.settingLost = false
 	if d.autoCalibration == nil {
 		return nil
 	}
@@ -93,12 +103,14 @@ func (d *device) Start(ctx context.Context) error {
 	if *d.autoCalibration {
 		data[0] = 0xA0
 	}
-	// This one may not survive a loss of power, so it is sent on every start.
 	return send(ctx, d.port, commandAutoCalibration, data)
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 	m, err := d.measureReady(ctx)
+	if err == nil && d.settingLost {
+		err = d.sendAutoCalibration(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -120,23 +132,8 @@ func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {
 	if err := send(ctx, d.port, commandZero, [5]byte{}); err != nil {
 		return "", err
 	}
+	d.last = 0 // The leap to 400 is no restart.
 	return freshair.Outcome(model, ppm, before.PPM) + " The sensor sends no confirmation, so check its next readings.", nil
-}
-
-func (d *device) measureReady(ctx context.Context) (measurement, error) {
-	m, err := readMeasurement(ctx, d.port, attempts)
-	if err != nil {
-		return m, err
-	}
-	// The gateway has not seen a short loss of power, and so applies no warm-up.
-	booting, warming := m.Booting || m.PPM == 0, time.Now().Before(d.warmFrom)
-	if booting && !warming {
-		d.warmFrom = time.Now().Add(d.warmup)
-	}
-	if booting || warming {
-		err = fmt.Errorf("%w: the %s is starting up; if this lasts, check its 5 V supply", drivers.ErrNotReady, model)
-	}
-	return m, err
 }
 
 func identify(ctx context.Context, port *serialbus.Port) (drivers.Finding, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"roomgate/drivers/internal/serialbus"
@@ -34,16 +35,19 @@ type measurement struct {
 	PPM int
 	// Celsius is roughly the temperature inside the sensor.
 	Celsius int
-	// Booting is reported by the original MH-Z19 only, not by the B or C.
+	// Booting is set by a value that no range has, or by the flag that only the original MH-Z19 sends.
 	Booting bool
+	// Disturbed is set if a request went unanswered, or other bytes came before the reply.
+	Disturbed bool
 }
 
 // readMeasurement asks for the current measurement, which changes nothing in the sensor.
 // Without a valid reply, the error wraps [serialbus.ErrTimeout].
 func readMeasurement(ctx context.Context, port *serialbus.Port, attempts int) (measurement, error) {
-	input, err := exchange(ctx, port, commandRead, [5]byte{})
+	input, unasked, err := exchange(ctx, port, commandRead, [5]byte{})
+	disturbed := unasked || err != nil || len(input) != frameSize
 	for ; attempts > 1 && errors.Is(err, serialbus.ErrTimeout); attempts-- {
-		input, err = exchange(ctx, port, commandRead, [5]byte{})
+		input, _, err = exchange(ctx, port, commandRead, [5]byte{})
 	}
 	switch {
 	case errors.Is(err, serialbus.ErrTimeout) && len(input) == 0:
@@ -54,30 +58,35 @@ func readMeasurement(ctx context.Context, port *serialbus.Port, attempts int) (m
 		return measurement{}, err
 	}
 	reply := findReply(input, commandRead)
+	ppm := int(binary.BigEndian.Uint16(reply[2:]))
 	return measurement{
-		PPM:     int(binary.BigEndian.Uint16(reply[2:])),
-		Celsius: int(reply[4]) - 40,
-		Booting: binary.BigEndian.Uint16(reply[6:]) == 15000,
+		PPM:       ppm,
+		Celsius:   int(reply[4]) - 40,
+		Booting:   ppm == 0 || ppm > slices.Max(ranges) || binary.BigEndian.Uint16(reply[6:]) == 15000,
+		Disturbed: disturbed,
 	}, nil
 }
 
 // send sends a command that has no reply in the manual, but has one on many units.
 func send(ctx context.Context, port *serialbus.Port, c command, data [5]byte) error {
-	if _, err := exchange(ctx, port, c, data); !errors.Is(err, serialbus.ErrTimeout) {
+	if _, _, err := exchange(ctx, port, c, data); !errors.Is(err, serialbus.ErrTimeout) {
 		return err
 	}
 	return nil
 }
 
-func exchange(ctx context.Context, port *serialbus.Port, c command, data [5]byte) ([]byte, error) {
+// exchange also reports whether bytes had come unasked, as they do when the power dips.
+func exchange(ctx context.Context, port *serialbus.Port, c command, data [5]byte) (input []byte, unasked bool, err error) {
 	turn, err := port.Take(ctx, serialbus.InOrder)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer turn.Release()
+	unasked = turn.Discard(ctx)
 	request := append([]byte{startByte, 0x01, byte(c)}, data[:]...)
 	request = append(request, checksum(request))
-	return turn.Exchange(ctx, request, replyTimeout, func(input []byte) bool { return findReply(input, c) != nil })
+	input, err = turn.Exchange(ctx, request, replyTimeout, func(input []byte) bool { return findReply(input, c) != nil })
+	return input, unasked, err
 }
 
 // findReply returns the first valid reply to c in input, or nil. Its only

@@ -4,14 +4,13 @@
 // memory. So each is read first and written only if it differs, and a setting
 // that the configuration leaves out stays as the chip has it.
 //
-// The chip stretches the clock for longer than a Raspberry Pi 0 to 4 waits.
-// One failed transfer in a Read is tried again; a bus that the chip has hung
-// needs a power cycle.
+// The chip stretches the clock for longer than a Raspberry Pi 0 to 4, or
+// i2c-gpio, waits. One failed transfer in a Read is tried again; a bus that the
+// chip has hung needs a power cycle.
 package scd30
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,6 +19,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/internal/warmup"
 	"roomgate/drivers/scan"
 )
 
@@ -49,14 +49,12 @@ var (
 type device struct {
 	sensirion.Sampler
 	settings []sensirion.Setting
-	// firstSample is true until the first sample after Start has been seen.
-	firstSample bool
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	chip := i2cbus.Configure(setup, name, addresses...)
 	return &device{
-		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch},
+		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 1, Fetch: fetch, Warmup: warmup.Read(setup.Settings, 0)},
 		settings: slices.Concat(
 			[]sensirion.Setting{{Code: 0x4600, Word: periodSeconds}},
 			sensirion.ReadAltitude(setup.Settings).Setting(0x5102, 1),
@@ -67,7 +65,6 @@ func configure(setup drivers.Setup) drivers.Device {
 }
 
 func (d *device) Start(ctx context.Context) error {
-	d.firstSample = true
 	chip := d.Chip.Begin(ctx)
 	if changed := d.store(chip); !changed {
 		if d.isMeasuring(chip) {
@@ -109,21 +106,9 @@ func (d *device) isMeasuring(chip *i2cbus.Session) bool {
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := d.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ppm, celsius, percent := float(words[0:]), float(words[2:]), float(words[4:])
-	if d.firstSample {
-		d.firstSample = false
-		if ppm == 0 { // A healthy chip may begin like that.
-			return d.Read(ctx)
-		}
-	}
-	if sum := ppm + celsius + percent; math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return nil, errors.New("the sensor sent a value that is not a number; if that recurs, power-cycle or replace it")
-	}
-	return sensirion.Air(ppm, celsius, percent), nil
+	return d.Measure(ctx, func(words []uint16) (ppm, celsius, percent float64) {
+		return float(words[0:]), float(words[2:]), float(words[4:])
+	})
 }
 
 func float(words []uint16) float64 {

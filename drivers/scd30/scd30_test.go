@@ -7,6 +7,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
+	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/i2cmodel"
 )
 
@@ -74,6 +75,52 @@ func TestZeroIsWarmUpOnceAndThenAFault(t *testing.T) {
 		drivertest.Start(t, device)
 		drivertest.WantValues(t, device, "co2=! temperature=20 humidity=40", "0 ppm")
 	})
+}
+
+func TestARestartOfTheChipAlone(t *testing.T) {
+	for _, warmup := range []time.Duration{0, time.Minute} {
+		run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
+			device := rig.Started(Driver, drivertest.Keys{"warmup": warmup})
+			drivertest.WantValues(t, device, datasheetValues)
+			chip.Queued = [][]byte{i2cmodel.Words(0, 0, 0x41A0, 0, 0x4220, 0)}
+			if warmup > 0 {
+				drivertest.WantNotReady(t, device)
+				time.Sleep(warmup)
+			}
+			drivertest.WantValues(t, device, datasheetValues)
+		})
+	}
+}
+
+// The chip holds the clock for 150 ms in one transfer, which it has then carried out.
+func TestTheDailyClockStretchCostsNoReading(t *testing.T) {
+	for reason, patience := range map[string]time.Duration{"connection timed out": 100 * time.Millisecond, "input/output error": 35 * time.Millisecond} {
+		for moment := range 12 {
+			run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD30) {
+				device := rig.Started(Driver, nil)
+				time.Sleep(5 * time.Minute)
+				var released time.Time
+				transfers := 0
+				rig.Fault = func(_ i2cbus.Address, write []byte) string {
+					if transfers == moment {
+						released = time.Now().Add(150 * time.Millisecond)
+						if len(write) > 0 {
+							chip.Write(write)
+						} else {
+							chip.Read(nil)
+						}
+					}
+					transfers++
+					if time.Now().Before(released) {
+						time.Sleep(patience)
+						return reason
+					}
+					return ""
+				}
+				drivertest.WantValues(t, device, datasheetValues)
+			})
+		}
+	}
 }
 
 func TestFaults(t *testing.T) {

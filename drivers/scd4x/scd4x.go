@@ -18,6 +18,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
 	"roomgate/drivers/internal/sensirion"
+	"roomgate/drivers/internal/warmup"
 	"roomgate/drivers/scan"
 )
 
@@ -49,7 +50,7 @@ type device struct {
 func configure(setup drivers.Setup) drivers.Device {
 	chip := i2cbus.Configure(setup, name, addresses...)
 	return &device{
-		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch},
+		Sampler: sensirion.Sampler{Chip: chip, Ready: dataReady, ReadyMask: 0x07FF, Fetch: fetch, Warmup: warmup.Read(setup.Settings, 0)},
 		settings: slices.Concat(
 			sensirion.ReadTemperatureOffset(setup.Settings).Setting(0x241D, math.MaxUint16/175.0),
 			sensirion.ReadAltitude(setup.Settings).Setting(0x2427, 1),
@@ -79,11 +80,9 @@ func (d *device) measure(chip *i2cbus.Session) error {
 }
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
-	words, err := d.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return sensirion.Air(float64(words[0]), sensirion.Celsius(words[1]), 100*sensirion.Fraction(words[2])), nil
+	return d.Measure(ctx, func(words []uint16) (ppm, celsius, percent float64) {
+		return float64(words[0]), sensirion.Celsius(words[1]), 100 * sensirion.Fraction(words[2])
+	})
 }
 
 func (d *device) Calibrate(ctx context.Context, ppm int) (string, error) {

@@ -108,10 +108,24 @@ func TestShortDeadlineAndCancellation(t *testing.T) {
 	})
 }
 
+func TestTheWarmUpFollowsARestartOfTheChipAlone(t *testing.T) {
+	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
+		device := rig.Started(Driver, drivertest.Keys{"warmup": time.Minute})
+		drivertest.WantValues(t, device, datasheetValues)
+		chip.Measuring = false
+		drivertest.WantFailure(t, device, "stopped measuring")
+		drivertest.Start(t, device)
+		drivertest.WantNotReady(t, device)
+		time.Sleep(time.Minute)
+		drivertest.WantValues(t, device, datasheetValues)
+	})
+}
+
 func TestBadSamples(t *testing.T) {
 	run(t, func(t *testing.T, rig *i2cmodel.Rig, chip *i2cmodel.SCD4x) {
 		device := rig.Started(Driver, nil)
 		chip.Sample = i2cmodel.Words(0, 0x6667, 0x5EB9)
+		time.Sleep(5 * time.Second)
 		drivertest.WantValues(t, device, "co2=! temperature=25 humidity=37", "power supply")
 
 		misprint := drivertest.Hex("01 F4 7B 66 67 A2 5E B9 3C")

@@ -16,6 +16,7 @@ import (
 	"roomgate/drivers/internal/freshair"
 	"roomgate/drivers/internal/modbuswire"
 	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/warmup"
 	"roomgate/drivers/scan"
 	"roomgate/gateway/platform/retry"
 )
@@ -58,11 +59,12 @@ type device struct {
 	port            *serialbus.Port
 	client          *modbuswire.Client
 	autoCalibration *bool // nil leaves the sensor as it is
+	warmup          warmup.Timer
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	port := serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true, FixedMode: true})
-	d := &device{port: port, client: newClient(port)}
+	d := &device{port: port, client: newClient(port), warmup: warmup.Read(setup.Settings, 0)}
 	if on := setup.Settings.Bool("auto_calibration", true); setup.Settings.Has("auto_calibration") {
 		d.autoCalibration = &on
 	}
@@ -103,6 +105,9 @@ func (d *device) Start(ctx context.Context) error {
 
 func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 	status, ppm, err := d.measure(ctx)
+	if ppm == 0 { // It is silent, or has not measured since it got power.
+		d.warmup.Restart()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +117,9 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 	}
 	if ppm == 0 {
 		return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
+	}
+	if err := d.warmup.Check(); err != nil {
+		return nil, err
 	}
 	return []drivers.Value{{Channel: co2, Number: float64(ppm)}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/drivertest"
@@ -137,5 +138,19 @@ func TestCalibrate(t *testing.T) {
 		sensor.Unsteady = true // The first calibration's acknowledgement must not count for this one.
 		_, err := device.Calibrate(t.Context(), 400)
 		drivertest.WantError(t, err, "declined")
+	})
+}
+
+func TestTheWarmUpFollowsARestartOfTheSensorAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		setup := drivertest.Setup(t, &drivertest.Table{Keys: drivertest.Keys{"port": serialtest.PortName, "warmup": time.Minute}})
+		device, sensor := Driver.Configure(setup).(drivers.Polled), serialtest.NewS8(900)
+		serialtest.Attach(setup.Buses, sensor)
+		drivertest.WantValues(t, device, "co2=900")
+		for _, sensor.Input[3] = range []uint16{0, 1400} {
+			drivertest.WantNotReady(t, device)
+			time.Sleep(30 * time.Second)
+		}
+		drivertest.WantValues(t, device, "co2=1400")
 	})
 }

@@ -55,6 +55,10 @@ func (d device) Start(ctx context.Context) error {
 func (d device) Read(ctx context.Context) ([]drivers.Value, error) {
 	chip := d.chip.Begin(ctx)
 	words := measure.Ask(chip)
+	if sensirion.IsGlitch(chip.Err) { // A dip of the supply costs the measurement under way.
+		chip.Err = d.Start(ctx)
+		words = measure.Ask(chip)
+	}
 	if chip.Err != nil {
 		return nil, chip.Err
 	}

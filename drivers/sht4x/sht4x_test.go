@@ -29,6 +29,14 @@ func TestVectors(t *testing.T) {
 	})
 }
 
+func TestADipOfTheSupplyCostsNoReading(t *testing.T) {
+	i2cmodel.Run(t, i2cmodel.Chips{0x44: &i2cmodel.SHT4x{Sample: i2cmodel.Words(0x6666, 0x8000)}}, func(t *testing.T, rig *i2cmodel.Rig) {
+		device := rig.Started(Driver, nil)
+		rig.FailNext(i2cmodel.NoACK)
+		drivertest.WantValues(t, device, "temperature=25 humidity=56.5")
+	})
+}
+
 func TestUnplugged(t *testing.T) {
 	newChip := func() i2cmodel.Chip { return &i2cmodel.SHT4x{Sample: i2cmodel.Words(0x6666, 0x8000)} }
 	i2cmodel.PlugCycle(t, Driver, 0x44, newChip, "temperature=25 humidity=56.5")

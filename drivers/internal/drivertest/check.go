@@ -70,6 +70,14 @@ func WantFailure(t testing.TB, device drivers.Polled, phrase string) {
 	WantError(t, err, phrase)
 }
 
+// WantNotReady reads device, which must have no values and need no restart.
+func WantNotReady(t testing.TB, device drivers.Polled) {
+	t.Helper()
+	if values, err := device.Read(Context(t)); values != nil || !errors.Is(err, drivers.ErrNotReady) {
+		t.Fatalf("Read = %v, %v; want not ready", values, err)
+	}
+}
+
 // WantError fails the test unless err holds all the phrases.
 func WantError(t testing.TB, err error, phrases ...string) {
 	t.Helper()

@@ -15,10 +15,12 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"roomgate/drivers"
+	"roomgate/gateway/platform/retry"
 )
 
 // Port is an open bus, as far as periph's i2c.BusCloser is needed.
@@ -148,9 +150,17 @@ func (b *Bus) setMux(ctx context.Context, mux Address, channels byte) error {
 	return b.transfer(ctx, "the multiplexer at "+mux.String(), mux, []byte{channels}, nil)
 }
 
+// LongestStretch is how long a healthy chip, the SCD30, may hold the clock.
+// Adapters give up sooner: i2c-gpio after 100 ms.
+const LongestStretch = 150 * time.Millisecond
+
 // transfer traces the chip's address, then the bytes.
 func (b *Bus) transfer(ctx context.Context, chip string, to Address, write, read []byte) error {
 	err := b.port.Tx(uint16(to), write, read)
+	// The wait keeps the turn, since no other chip can be reached meanwhile.
+	if foundBusHeld(err) && retry.Sleep(ctx, LongestStretch) == nil {
+		err = b.port.Tx(uint16(to), write, read)
+	}
 	if len(write) > 0 || err != nil {
 		drivers.Trace(ctx, drivers.Sent, append([]byte{byte(to)}, write...))
 	}

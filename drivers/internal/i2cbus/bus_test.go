@@ -145,8 +145,9 @@ func TestErrorsSayWhatToDoAndTheBusComesBack(t *testing.T) {
 			"no such device":            "plug it in again",
 			"operation not supported":   "SMBus",
 		} {
-			rig.FailNext(reason)
+			rig.Fault = func(i2cbus.Address, []byte) string { return reason }
 			err := write(drivertest.Context(t), device, 8)
+			rig.Fault = nil
 			drivertest.WantError(t, err, want)
 			if errors.Is(err, i2cbus.ErrNoAnswer) != (want == "roomgate scan") || rig.OpenPorts() != 0 {
 				t.Errorf("%s: %v, with %d ports open", reason, err, rig.OpenPorts())

@@ -99,6 +99,11 @@ func cause(err error) string {
 	return parts[len(parts)-1]
 }
 
+// foundBusHeld reports whether err is ETIMEDOUT, EAGAIN or EBUSY, by which adapters report a line that is held low.
+func foundBusHeld(err error) bool {
+	return err != nil && slices.Contains([]string{"connection timed out", "resource temporarily unavailable", "device or resource busy"}, cause(err))
+}
+
 func (p Path) explainOpen(err error) error {
 	switch cause(err) {
 	case "no such file or directory":

@@ -9,6 +9,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/i2cbus"
+	"roomgate/drivers/internal/warmup"
 )
 
 const (
@@ -27,31 +28,65 @@ type Sampler struct {
 	// Ready's reply has a bit of ReadyMask set while there is a sample to Fetch.
 	Ready, Fetch Command
 	ReadyMask    uint16
+	// Warmup begins again when the chip is found silent or idle, as after a loss of power.
+	Warmup warmup.Timer
 
 	started, emptied time.Time
+	// offered is when the chip last had a sample, which a failed fetch may have used up.
+	offered time.Time
+	// zeroIsFault is set while the chip has sent nothing but 0 ppm.
+	zeroIsFault bool
 }
 
 // Started notes that the chip has just begun to measure.
 func (s *Sampler) Started() {
 	s.started = time.Now()
-	s.emptied = s.started
+	s.emptied, s.offered, s.zeroIsFault = s.started, s.started, false
 }
 
-// Next waits for a sample that no earlier call returned. It gives
+// Measure returns the values of a new sample, which convert takes from its words.
+// A chip may begin with 0 ppm, also after a restart that nothing else shows, so
+// that is a fault only if the next sample has it too.
+func (s *Sampler) Measure(ctx context.Context, convert func([]uint16) (ppm, celsius, percent float64)) ([]drivers.Value, error) {
+	words, err := s.next(ctx)
+	if err != nil {
+		if ctx.Err() == nil && !errors.Is(err, drivers.ErrNotReady) && !errors.Is(err, i2cbus.ErrChecksum) {
+			s.Warmup.Restart()
+		}
+		return nil, err
+	}
+	ppm, celsius, percent := convert(words)
+	first := ppm == 0 && !s.zeroIsFault
+	s.zeroIsFault = ppm == 0
+	if first {
+		s.Warmup.Restart()
+		return s.Measure(ctx, convert)
+	}
+	if sum := ppm + celsius + percent; math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return nil, errors.New("the sensor sent a value that is not a number; if that recurs, power-cycle or replace it")
+	}
+	if err := s.Warmup.Check(); err != nil {
+		return nil, err
+	}
+	return air(ppm, celsius, percent), nil
+}
+
+// next waits for a sample that no earlier call returned. It gives
 // drivers.ErrNotReady if ctx's deadline comes before the sample is overdue.
-func (s *Sampler) Next(ctx context.Context) ([]uint16, error) {
+func (s *Sampler) next(ctx context.Context) ([]uint16, error) {
 	chip, retried := s.Chip.Begin(ctx), false
 	for {
-		unreadFor := time.Since(s.emptied)
+		unreadFor, idleFor := time.Since(s.emptied), time.Since(s.offered)
 		sample := s.Take(chip)
 		switch {
 		case IsGlitch(chip.Err) && !retried:
 			chip.Err, retried = nil, true
+			chip.Sleep(i2cbus.LongestStretch)
 		case chip.Err != nil:
 			return nil, chip.Err
 		case sample != nil && unreadFor <= staleAfter:
 			return sample, nil
-		case sample == nil && unreadFor > overdueAfter:
+		case sample == nil && idleFor > overdueAfter:
 			return nil, fmt.Errorf("%s answers but has stopped measuring; "+
 				"if that recurs, check its power supply", s.Chip)
 		}
@@ -70,6 +105,7 @@ func (s *Sampler) Take(chip *i2cbus.Session) []uint16 {
 	if !s.HasSample(chip) {
 		return nil
 	}
+	s.offered = time.Now()
 	sample := s.Fetch.Ask(chip)
 	if chip.Err == nil || errors.Is(chip.Err, i2cbus.ErrChecksum) {
 		s.emptied = time.Now()
@@ -90,13 +126,13 @@ func (s *Sampler) CheckCalibration(ppm int, settle time.Duration) error {
 	return nil
 }
 
-// Channels are those of [Air].
+// Channels are those of [Sampler.Measure].
 func (*Sampler) Channels() []drivers.Channel {
 	return append([]drivers.Channel{{Name: "co2", Unit: drivers.PPM}}, ClimateChannels()...)
 }
 
-// Air returns a CO2 sensor's values, with the fault that 0 ppm stands for.
-func Air(ppm, celsius, percent float64) []drivers.Value {
+// air returns a CO2 sensor's values, with the fault that 0 ppm stands for.
+func air(ppm, celsius, percent float64) []drivers.Value {
 	co2 := drivers.Value{Channel: "co2", Number: max(math.Round(ppm), 0)}
 	if co2.Number == 0 {
 		co2.Err = errors.New("the sensor reports 0 ppm, its sign of a fault; check its power supply and solder joints, or replace it")

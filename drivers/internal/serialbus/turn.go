@@ -37,10 +37,11 @@ type Turn struct {
 // Release gives the port to its next user.
 func (t *Turn) Release() { t.queue.Release() }
 
-// Discard drops the input that has come so far.
-func (t *Turn) Discard(ctx context.Context) {
+// Discard drops the input that has come so far, and reports whether there was any.
+func (t *Turn) Discard(ctx context.Context) bool {
 	data, _ := t.link.drain()
 	drivers.Trace(ctx, drivers.Received, data)
+	return len(data) > 0
 }
 
 // AwaitSilence drops input until the line has been quiet for this long.
