@@ -51,6 +51,7 @@ func newClient(setup drivers.Setup) (client modbuswire.Client) {
 	} else {
 		client = rtuClient(setup)
 	}
+	client.FindsPauses = true
 	client.Timeout = within(setup.Settings, setup.Settings.Duration, "reply_timeout", client.Timeout, 10*time.Millisecond, maxWait)
 	client.Pause = within(setup.Settings, setup.Settings.Duration, "pause", 0, 0, maxWait)
 	return client

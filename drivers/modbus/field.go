@@ -81,6 +81,14 @@ func readField(read drivers.Read) (f field, ok bool) {
 	} else if f.end() > math.MaxUint16+1 {
 		reject("from", "a %s takes two registers, and 65535 is the last; check the address", f.dataType)
 	}
+	if f.table.HoldsBits() {
+		f.dataType, f.order = typeUint16, orders[0]
+		for _, key := range []string{"type", "order"} {
+			if settings.Has(key) {
+				reject(key, "%v is one bit, which reads as 0 or 1; remove the key", f.register)
+			}
+		}
+	}
 	return f, ok
 }
 

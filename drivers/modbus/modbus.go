@@ -1,5 +1,5 @@
-// Package modbus reads holding and input registers over Modbus RTU and TCP,
-// and writes single holding registers.
+// Package modbus reads registers, coils and discrete inputs over Modbus RTU and
+// TCP, and writes single holding registers.
 //
 // Neighbouring registers go in one request, and one that the device refuses
 // costs only its own value. The protocol knows nothing but 16-bit words, so a
@@ -106,7 +106,7 @@ func (b block) values(data []byte, requestErr error) []drivers.Value {
 			value.Number, value.Err = f.decode(data[2*(f.address-b[0].address):])
 		}
 		// "holding:40001" is a real address on some devices, so only a refusal shows it to be a slip.
-		if meant, ok := fromManual(strconv.Itoa(f.address)); ok && errors.Is(value.Err, modbuswire.IllegalDataAddress) {
+		if meant, ok := fromManual(strconv.Itoa(f.address)); ok && meant.table.HoldsBits() == f.table.HoldsBits() && errors.Is(value.Err, modbuswire.IllegalDataAddress) {
 			value.Err = fmt.Errorf("%w; if %d is the manual's register number, write %q", value.Err, f.address, meant)
 		}
 		if value.Err != nil {

@@ -120,6 +120,7 @@ func TestADeviceWithNothingToGiveDoesNotStart(t *testing.T) {
 		drivertest.WantError(t, device.Start(t.Context()), "illegal data address", `write "holding:7"`)
 		wire.Change(func() { wire.Devices = nil })
 		wire.Sent()
+		time.Sleep(time.Minute)
 		drivertest.WantError(t, device.Start(t.Context()), "no answer from address 1", "swapping A and B")
 		wantRequests(t, wire, "3@40008+1")
 	})
@@ -180,5 +181,19 @@ func TestFortyDevicesOfWhichFiveDie(t *testing.T) {
 		}
 		wire.Change(func() { wire.Devices = all })
 		slot(0)
+	})
+}
+
+func TestCoilsAndDiscreteInputs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		unit := serialtest.Canned{
+			fmt.Sprintf("% X", serialtest.WithCRC(drivertest.Hex("01 01 00 13 00 13"))): fmt.Sprintf("% X", serialtest.WithCRC(drivertest.Hex("01 01 03 CD 6B 05"))),
+		}
+		buses := drivertest.Setup(t, nil).Buses
+		serialtest.Attach(buses, unit, &serialtest.ModbusUnit{Address: 2, Discrete: registers{0: 0, 1: 1}}).Echo = true
+		coils, _ := configured(buses, onPort(keys{"max_gap": 20}), read("coil:19", nil), read("coil:20", nil), read("coil:28", nil), read("coil:36", nil), read("coil:37", nil))
+		drivertest.WantValues(t, coils, "coil:19=1 coil:20=0 coil:28=1 coil:36=0 coil:37=1")
+		inputs, _ := configured(buses, onPort(keys{"address": 2}), read("discrete:0", nil), read("discrete:1", nil), read("discrete:10002", nil))
+		drivertest.WantValues(t, inputs, "discrete:0=0 discrete:1=1 discrete:10002=!", `write "discrete:1"`)
 	})
 }

@@ -42,7 +42,7 @@ func configureOutput(setup drivers.Setup) drivers.Output {
 	} else if err != nil {
 		settings.Reject("to", "%v", err)
 	} else if o.table != modbuswire.Holding {
-		settings.Reject("to", `an input register cannot be written; name a holding register, as in "holding:7"`)
+		settings.Reject("to", `%v cannot be written; name a holding register, as in "holding:7"`, o.register)
 	}
 	return o
 }

@@ -58,7 +58,7 @@ func TestOutputIsReadBackAndNotWrittenAgainAfterALostReply(t *testing.T) {
 		if err := output.Set(t.Context(), 5); err != nil {
 			t.Error(err)
 		}
-		wire.Change(func() { wire.Damage = append(wire.Damage, lose, lose) })
+		wire.Change(func() { wire.Damage = append(wire.Damage, lose, lose, lose, lose) })
 		drivertest.WantError(t, output.Set(t.Context(), 6), "may or may not have been written")
 		if unit.Writes != 2 {
 			t.Errorf("%d writes, want 2", unit.Writes)

@@ -1,5 +1,5 @@
-// Package modbuswire is a Modbus master for RTU and TCP, with functions 03, 04
-// and 06.
+// Package modbuswire is a Modbus master for RTU and TCP, with functions 01 to 04
+// and 06. It finds out which pauses a device needs, up to five seconds.
 //
 // It uses no library: one that opens the serial port itself can neither skip an
 // adapter's echo, nor share the port with a scan, nor show its bytes.
@@ -20,14 +20,16 @@ import (
 // MaxRegisters is the most that the protocol lets one request read.
 const MaxRegisters = 125
 
-// Table is one of a device's two sets of registers. Its value is the function
+// Table is one of a device's four sets of bits or registers. Its value is the function
 // that reads it.
 type Table byte
 
 // The tables.
 const (
-	Holding Table = 0x03
-	Input   Table = 0x04
+	Coil     Table = 0x01
+	Discrete Table = 0x02
+	Holding  Table = 0x03
+	Input    Table = 0x04
 )
 
 const (
@@ -36,11 +38,11 @@ const (
 )
 
 func (t Table) String() string {
-	if t == Input {
-		return "input"
-	}
-	return "holding"
+	return [...]string{Coil: "coil", Discrete: "discrete", Holding: "holding", Input: "input"}[t]
 }
+
+// HoldsBits reports whether each address has one bit, not sixteen.
+func (t Table) HoldsBits() bool { return t == Coil || t == Discrete }
 
 // Unit is a device's address on its line.
 type Unit byte
@@ -61,7 +63,8 @@ var (
 // Line is a serial port or a TCP connection, shared by the clients on it.
 type Line interface {
 	// ask takes a turn, and returns the function and data of the reply.
-	ask(ctx context.Context, c *Client, r request) ([]byte, error)
+	ask(ctx context.Context, c *Client, a *attempt) ([]byte, error)
+	learned() *paces
 }
 
 // Client talks to one device. Its methods must be called one at a time.
@@ -72,29 +75,53 @@ type Client struct {
 	Timeout time.Duration
 	// Pause is the least silence on the line before each request.
 	Pause time.Duration
+	// FindsPauses makes it repeat a missed read after longer pauses, and keep
+	// those that help. Without it, silence costs one Timeout and no more.
+	FindsPauses bool
 	// Priority is that of the next request. Each request sets it, so that a
 	// device that has stopped answering waits for those that have not.
 	Priority serialbus.Priority
 }
 
 // Read returns count registers from first on, two bytes each, in wire order.
+// A bit comes as a register that holds 0 or 1.
 func (c *Client) Read(ctx context.Context, table Table, first, count uint16) ([]byte, error) {
 	reply, err := c.ask(ctx, request{byte(table), first, count})
 	if err != nil {
 		return nil, err
 	}
-	return reply[2:], nil
+	if !table.HoldsBits() {
+		return reply[2:], nil
+	}
+	data := make([]byte, 2*count)
+	for i := range count {
+		data[2*i+1] = reply[2+i/8] >> (i % 8) & 1
+	}
+	return data, nil
 }
 
 // Write sets a holding register. It never sends the write twice, so after an
 // error the device may or may not have taken it.
 func (c *Client) Write(ctx context.Context, address, value uint16) error {
+	// Only a read can find out how long a new connection must settle.
+	if _, known := c.Line.learned().settling(); c.FindsPauses && !known {
+		if _, err := c.Read(ctx, Holding, address, 1); !Answered(err) {
+			return err
+		}
+	}
 	_, err := c.ask(ctx, request{writeRegister, address, value})
 	return err
 }
 
 func (c *Client) ask(ctx context.Context, r request) ([]byte, error) {
-	reply, err := c.Line.ask(ctx, c, r)
+	if c.FindsPauses {
+		return c.askPaced(ctx, r)
+	}
+	return c.askOnce(ctx, &attempt{request: r, asked: time.Now()})
+}
+
+func (c *Client) askOnce(ctx context.Context, a *attempt) ([]byte, error) {
+	reply, err := c.Line.ask(ctx, c, a)
 	if err == nil && reply[0]&exceptionFlag != 0 {
 		err = Exception(reply[1])
 	}
@@ -129,10 +156,21 @@ func (r request) appendTo(frame []byte) []byte {
 
 // replySize counts the function and data of a reply that is no exception.
 func (r request) replySize() int {
-	if r.isWrite() {
+	switch {
+	case r.isWrite():
 		return 5
+	case Table(r.function).HoldsBits():
+		return 2 + (int(r.argument)+7)/8
 	}
 	return 2 + 2*int(r.argument)
+}
+
+// replySizeAfter is the size of the reply that begins like this.
+func (r request) replySizeAfter(beginning []byte) int {
+	if len(beginning) > 0 && beginning[0]&exceptionFlag != 0 {
+		return 2
+	}
+	return r.replySize()
 }
 
 // isAnsweredBy reports whether reply has the shape that r calls for.

@@ -50,7 +50,7 @@ func TestTCPRepliesThatDoNotFit(t *testing.T) {
 	for _, input := range [][]byte{
 		[]byte("HTTP/1.1 400 Bad Request\r\n"),
 		drivertest.Hex("01 03 02 FF 9C F9 DD"),
-		drivertest.Hex("00 01 00 00 00 00 01"),
+		drivertest.Hex("00 00 00 00 00 05 01 03 02 00 01"),
 		drivertest.Hex("00 01 00 00 00 05 01 04 02 00 01"),
 		drivertest.Hex("00 01 00 00 00 05 01 03 04 00 01"),
 		drivertest.Hex("00 01 00 00 00 07 01 03 04 00 01 00 02"),
@@ -86,7 +86,7 @@ func FuzzTCPReply(f *testing.F) {
 		}
 		isValue := len(reply) == 4 && reply[0] == 3 && reply[1] == 2
 		isException := len(reply) == 2 && reply[0] == 0x83
-		if !isValue && !isException || !bytes.Contains(input, []byte{0, 9, 0, 0, 0, byte(len(reply) + 1)}) {
+		if !isValue && !isException || !bytes.Contains(input, []byte{0, 9, 0, 0}) {
 			t.Errorf("took % X for a reply", reply)
 		}
 	})

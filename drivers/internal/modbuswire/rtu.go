@@ -40,43 +40,45 @@ type rtuLine struct {
 	port       *serialbus.Port
 	echo       echo
 	unanswered map[Unit]unanswered
+	paces
 }
 
 // RTU returns the line on a serial port.
 func RTU(port *serialbus.Port) Line {
 	return drivers.Borrow(port.Buses, fmt.Sprintf("modbus-rtu:%p", port), func() *rtuLine {
-		return &rtuLine{port: port, unanswered: map[Unit]unanswered{}}
+		return &rtuLine{port: port, unanswered: map[Unit]unanswered{},
+			paces: paces{maxSilence: 250 * time.Millisecond, units: map[Unit]*pace{}, connected: true}}
 	})
 }
 
-func (l *rtuLine) ask(ctx context.Context, c *Client, r request) ([]byte, error) {
+func (l *rtuLine) ask(ctx context.Context, c *Client, a *attempt) ([]byte, error) {
 	priority := c.Priority
 	// A neighbour's late reply or a spike can spoil a frame of a working device.
-	mayRetry := priority == serialbus.InOrder && !r.isWrite()
+	mayRetry := priority == serialbus.InOrder && !a.isWrite()
 	for {
-		reply, notBefore, err := l.attempt(ctx, priority, c, r)
+		reply, notBefore, err := l.takeTurn(ctx, priority, c, a)
 		if errors.Is(err, ErrGarbled) && mayRetry {
 			mayRetry = false
 		} else if reply != nil || err != nil {
 			return reply, err
 		}
 		priority = serialbus.InOrder
-		if err := retry.Sleep(ctx, time.Until(notBefore)); err != nil {
+		if err := retry.Sleep(ctx, max(time.Until(notBefore), a.pause)); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// attempt takes one turn. With neither a reply nor an error, it says when to
+// takeTurn asks once. With neither a reply nor an error, it says when to
 // try again; the line is free for others meanwhile.
-func (l *rtuLine) attempt(ctx context.Context, priority serialbus.Priority, c *Client, r request) (reply []byte, notBefore time.Time, err error) {
+func (l *rtuLine) takeTurn(ctx context.Context, priority serialbus.Priority, c *Client, a *attempt) (reply []byte, notBefore time.Time, err error) {
 	turn, err := l.port.Take(ctx, priority)
 	if err != nil {
 		return nil, notBefore, err
 	}
 	defer turn.Release()
 
-	start, d := time.Now(), l.unanswered[c.Unit]
+	r, start, d := a.request, time.Now(), l.unanswered[c.Unit]
 	if start.Before(d.quietUntil) {
 		return nil, d.quietUntil, nil
 	}
@@ -87,7 +89,13 @@ func (l *rtuLine) attempt(ctx context.Context, priority serialbus.Priority, c *C
 	if probing {
 		r = request{byte(Holding), r.address, 1}
 	}
-	reply, err = l.exchange(ctx, turn, c, r)
+	if err := turn.AwaitSilence(ctx, max(c.Pause, a.silence, frameGap(l.port.Mode()))); err != nil {
+		return nil, notBefore, err
+	}
+	l.noteSending(a)
+	if reply, err = l.exchange(ctx, turn, c, r); err == nil {
+		l.noteAnswer(a)
+	}
 	switch {
 	case err != nil:
 		if !lateReplyPossible {
@@ -109,9 +117,6 @@ func (l *rtuLine) attempt(ctx context.Context, priority serialbus.Priority, c *C
 
 func (l *rtuLine) exchange(ctx context.Context, turn *serialbus.Turn, c *Client, r request) ([]byte, error) {
 	mode := l.port.Mode()
-	if err := turn.AwaitSilence(ctx, max(c.Pause, frameGap(mode))); err != nil {
-		return nil, err
-	}
 	var (
 		sent   = rtuFrame(c.Unit, r)
 		reply  []byte

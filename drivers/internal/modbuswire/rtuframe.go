@@ -28,10 +28,7 @@ func rtuFrame(unit Unit, r request) []byte {
 // answers r, or nil. Noise and other units' frames may lie around it.
 func findReply(input []byte, unit Unit, r request) []byte {
 	for ; len(input) > 1; input = input[1:] {
-		size := r.replySize()
-		if input[1]&exceptionFlag != 0 {
-			size = 2
-		}
+		size := r.replySizeAfter(input[1:])
 		if input[0] != byte(unit) || len(input) < size+rtuOverhead {
 			continue
 		}

@@ -16,6 +16,8 @@ import (
 
 const dialTimeout = 5 * time.Second
 
+var errHungUp = errors.New("hung up")
+
 // tcpLine is one connection for all the units at a host, since many devices
 // take only one.
 type tcpLine struct {
@@ -24,6 +26,7 @@ type tcpLine struct {
 	lifetime context.Context
 	end      context.CancelFunc
 	queue    serialbus.Queue
+	paces
 
 	// These are guarded by a turn in the queue.
 	conn        net.Conn
@@ -38,6 +41,7 @@ type tcpLine struct {
 func TCP(buses *drivers.Buses, host string) Line {
 	return drivers.Borrow(buses, "modbus-tcp:"+host, func() *tcpLine {
 		l := &tcpLine{host: host, dial: (&net.Dialer{Timeout: dialTimeout}).DialContext}
+		l.paces = paces{maxSilence: time.Second, units: map[Unit]*pace{}}
 		l.lifetime, l.end = context.WithCancel(context.Background())
 		return l
 	})
@@ -48,27 +52,32 @@ func (l *tcpLine) Close() error {
 	return nil
 }
 
-func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error) {
-	asked := time.Now()
+func (l *tcpLine) ask(ctx context.Context, c *Client, a *attempt) ([]byte, error) {
 	if err := l.queue.Take(ctx, c.Priority); err != nil {
 		return nil, fmt.Errorf("no turn at %s came in time, so it has too many slow or dead devices: %w", l.host, err)
 	}
 	defer l.queue.Release()
-	if err := retry.Sleep(ctx, time.Until(l.lastReply.Add(c.Pause))); err != nil {
+	if err := retry.Sleep(ctx, time.Until(l.lastReply.Add(max(c.Pause, a.silence)))); err != nil {
 		return nil, err
 	}
 	// Devices hang up on an idle connection, which shows only on its next use.
 	// A write is not repeated, so it starts on a new one.
-	if r.isWrite() {
+	if a.isWrite() {
 		l.disconnect()
 	}
 	for {
-		reused := l.conn != nil
-		if err := l.connect(ctx, asked); err != nil {
+		a.first = l.conn == nil
+		if err := l.connect(ctx, a); err != nil {
 			return nil, err
 		}
-		reply, err := l.exchange(ctx, c, r)
+		l.noteSending(a)
+		reply, err := l.exchange(ctx, c, a.request)
 		if err == nil {
+			if reply[0]&exceptionFlag == 0 || Exception(reply[1]) != DeviceBusy {
+				l.noteAnswer(a)
+			} else if a.first { // The search for a time to settle needs a new one.
+				l.disconnect()
+			}
 			return reply, nil
 		}
 		// Whatever is late or half read goes with the connection.
@@ -76,25 +85,27 @@ func (l *tcpLine) ask(ctx context.Context, c *Client, r request) ([]byte, error)
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
+		case errors.Is(err, errCutShort):
+			return nil, fmt.Errorf("%w from address %d at %s within %v: %w; raise reply_timeout, or lower max_registers", ErrNoAnswer, c.Unit, l.host, c.Timeout, err)
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return nil, fmt.Errorf("%w from address %d at %s within %v; check the address (some devices want 255 or 0), or raise reply_timeout",
 				ErrNoAnswer, c.Unit, l.host, c.Timeout)
-		case reused:
+		case !a.first:
 			continue
 		case errors.Is(err, ErrGarbled):
 			return nil, fmt.Errorf("%s: %w; check the port number, and set a serial converter to Modbus TCP, not to transparent", l.host, err)
 		}
-		return nil, fmt.Errorf("%s hung up (%w); check that it admits this machine, and that no other client has its only connection", l.host, err)
+		return nil, fmt.Errorf("%s %w (%w); check that it admits this machine, and that no other client has its only connection", l.host, errHungUp, err)
 	}
 }
 
-func (l *tcpLine) connect(ctx context.Context, asked time.Time) error {
+func (l *tcpLine) connect(ctx context.Context, a *attempt) error {
 	switch {
 	case l.lifetime.Err() != nil:
 		return net.ErrClosed
 	case l.conn != nil:
 		return nil
-	case l.dialFailed.After(asked):
+	case l.dialFailed.After(a.asked):
 		return l.dialErr // Those who queued behind a failed attempt do not each make their own.
 	}
 	conn, err := l.dial(ctx, "tcp", l.host)
@@ -106,6 +117,11 @@ func (l *tcpLine) connect(ctx context.Context, asked time.Time) error {
 		return err
 	}
 	l.conn, l.stopClosing = conn, context.AfterFunc(l.lifetime, func() { conn.Close() })
+	settle, _ := l.settling() // Another device's search may have ended meanwhile.
+	if err := retry.Sleep(ctx, max(settle, a.settle)); err != nil {
+		l.disconnect()
+		return err
+	}
 	return nil
 }
 

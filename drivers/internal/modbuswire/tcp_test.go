@@ -21,10 +21,16 @@ import (
 type server struct {
 	buses   *drivers.Buses
 	unit    *serialtest.ModbusUnit
+	mu      sync.Mutex // guards missed and replied
 	down    bool
 	dials   int
 	last    net.Conn
 	mishaps chan func(reply []byte) []byte // each changes one reply
+	// A request within settle of the connect, or pause of the last reply, is missed, and goes to refuse.
+	settle, pause time.Duration
+	refuse        func(conn net.Conn, request []byte)
+	missed        int
+	replied       time.Time
 }
 
 func (s *server) client() *Client {
@@ -46,10 +52,14 @@ func (s *server) dial(context.Context, string, string) (net.Conn, error) {
 }
 
 func (s *server) serve(conn net.Conn) {
-	for {
+	for connected := time.Now(); ; {
 		request := make([]byte, 12)
 		if _, err := io.ReadFull(conn, request); err != nil {
 			return
+		}
+		if s.misses(connected) {
+			s.refuse(conn, request)
+			continue
 		}
 		answer := s.unit.Answer(request[7:])
 		reply := slices.Concat(request[:5], []byte{byte(len(answer) + 1), request[6]}, answer)
@@ -62,6 +72,23 @@ func (s *server) serve(conn net.Conn) {
 			return
 		}
 	}
+}
+
+func (s *server) misses(connected time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(connected) < s.settle || time.Since(s.replied) < s.pause {
+		s.missed++
+		return true
+	}
+	s.replied = time.Now()
+	return false
+}
+
+func (s *server) missedSoFar() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.missed
 }
 
 func overTCP(t *testing.T, test func(*testing.T, *Client, *server)) {
@@ -103,6 +130,47 @@ func TestTCPDoesNotStayOneReplyBehind(t *testing.T) {
 		s.mishaps <- serialtest.Prepend("00 01 00 00 00 05 01 03 02 00 64")
 		wantRegister(t, c, 2, 102)
 	})
+}
+
+func TestAWrongLengthFieldCostsNoValue(t *testing.T) {
+	for _, off := range []int{1, -1, 2, 6, -5, 250} {
+		for _, padding := range []string{"", "00", "B8 44"} {
+			overTCP(t, func(t *testing.T, c *Client, s *server) {
+				start := time.Now()
+				for address := range uint16(4) {
+					s.mishaps <- func(reply []byte) []byte {
+						reply[5] += byte(off)
+						if address%2 == 0 { // The padding may also come only after the reply was taken.
+							return append(reply, drivertest.Hex(padding)...)
+						}
+						return append(drivertest.Hex(padding), reply...)
+					}
+					if address == 3 {
+						wantFailure(t, c, address, IllegalDataAddress)
+					} else {
+						wantRegister(t, c, address, 100+address)
+					}
+				}
+				if s.dials != 1 || time.Since(start) > 0 {
+					t.Errorf("off by %d: %d connections in %v", off, s.dials, time.Since(start))
+				}
+			})
+		}
+	}
+}
+
+func TestABadReplyIsNotBlamedOnTheAddress(t *testing.T) {
+	for want, mishap := range map[string]func([]byte) []byte{
+		"breaks off":         func(reply []byte) []byte { return reply[:10] },
+		"transaction number": func(reply []byte) []byte { reply[1] = 0; return reply },
+		"not Modbus TCP":     func(reply []byte) []byte { return serialtest.WithCRC(reply[6:]) },
+	} {
+		overTCP(t, func(t *testing.T, c *Client, s *server) {
+			s.mishaps <- mishap
+			_, err := c.Read(t.Context(), Holding, 0, 1)
+			drivertest.WantError(t, err, want)
+		})
+	}
 }
 
 func TestADeviceThatHangsUpWhenIdle(t *testing.T) {

@@ -13,6 +13,10 @@ type Registers map[uint16]uint16
 type ModbusUnit struct {
 	Address        byte
 	Input, Holding Registers
+	// Coils and Discrete hold 0 or 1.
+	Coils, Discrete Registers
+	// Pause is how long after a reply it ignores requests.
+	Pause time.Duration
 	// Delay is how long it takes to answer; zero means 5 ms.
 	Delay time.Duration
 	// MaxRegisters, unless zero, is the most that it reads at once.
@@ -21,15 +25,23 @@ type ModbusUnit struct {
 	Mute bool
 	// Writes counts the accepted writes.
 	Writes int
+
+	deafUntil time.Time
 }
 
 func (u *ModbusUnit) Hear(request []byte) ([]byte, time.Duration) {
 	if len(request) != 8 || request[0] != u.Address || !slices.Equal(request, WithCRC(request[:6])) {
 		return nil, 0
 	}
+	if time.Now().Before(u.deafUntil) {
+		return nil, 0
+	}
 	reply := u.Answer(request[1:6])
 	if u.Mute && reply[0] >= 0x80 {
 		return nil, 0
+	}
+	if u.Pause > 0 {
+		u.deafUntil = time.Now().Add(u.Delay + u.Pause)
 	}
 	return WithCRC(append([]byte{u.Address}, reply...)), max(u.Delay, 5*time.Millisecond)
 }
@@ -39,7 +51,7 @@ func (u *ModbusUnit) Answer(request []byte) []byte {
 	function := request[0]
 	address, argument := binary.BigEndian.Uint16(request[1:]), binary.BigEndian.Uint16(request[3:])
 	refuse := func(exception byte) []byte { return []byte{function | 0x80, exception} }
-	table := map[byte]Registers{3: u.Holding, 4: u.Input, 6: u.Holding}[function]
+	table := map[byte]Registers{1: u.Coils, 2: u.Discrete, 3: u.Holding, 4: u.Input, 6: u.Holding}[function]
 	_, exists := table[address]
 	switch {
 	case table == nil:
@@ -53,14 +65,22 @@ func (u *ModbusUnit) Answer(request []byte) []byte {
 	case argument == 0 || argument > 125 || u.MaxRegisters > 0 && int(argument) > u.MaxRegisters:
 		return refuse(3)
 	}
-	reply := []byte{function, byte(2 * argument)}
+	reply := []byte{function, 0}
 	for i := range argument {
 		word, exists := table[address+i]
 		if !exists {
 			return refuse(2)
 		}
-		reply = binary.BigEndian.AppendUint16(reply, word)
+		switch {
+		case function > 2:
+			reply = binary.BigEndian.AppendUint16(reply, word)
+		case i%8 == 0:
+			reply = append(reply, byte(word))
+		default:
+			reply[len(reply)-1] |= byte(word) << (i % 8)
+		}
 	}
+	reply[1] = byte(len(reply) - 2)
 	return reply
 }
 
