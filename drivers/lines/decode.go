@@ -33,14 +33,17 @@ func (d *decoder) decode(line line) ([]drivers.Value, error) {
 		return d.row(line.Text, cells, d.columns)
 	}
 	if object, ok := parseObject(line.Text); ok {
-		return d.pick(line.Text, func(path string) (string, bool) { return textOf(object.Get(path)) })
+		return d.pick(line.Text, func(path string) (drivers.Value, bool) {
+			value := object.Get(path)
+			return jsonValue(value), value.Exists()
+		})
 	}
 	if pairs := parsePairs(line.Text); pairs != nil {
-		return d.pick(line.Text, func(name string) (string, bool) {
+		return d.pick(line.Text, func(name string) (drivers.Value, bool) {
 			if i := slices.IndexFunc(pairs, func(p pair) bool { return p.Name == name }); i >= 0 {
-				return pairs[i].Value, true
+				return textValue(pairs[i].Value), true
 			}
-			return "", false
+			return drivers.Value{}, false
 		})
 	}
 	if d.header == nil && slices.ContainsFunc(cells, isNumeric) {
@@ -55,24 +58,25 @@ func (d *decoder) isHeader(cells []string) bool {
 }
 
 func (d *decoder) row(line string, cells, names []string) ([]drivers.Value, error) {
-	if !slices.ContainsFunc(cells, isNumeric) {
-		return nil, d.noValue(line)
-	}
 	if len(cells) == len(names)+1 && cells[len(names)] == "" {
 		cells = cells[:len(names)] // A print loop often ends the last cell with a comma too.
+	}
+	allWords := len(names) > 0 && len(cells) == len(names) && !slices.ContainsFunc(cells, func(cell string) bool { return !isWord(cell) })
+	if !slices.ContainsFunc(cells, isNumeric) && (!allWords || bootMessage.MatchString(line)) {
+		return nil, d.noValue(line)
 	}
 	if len(cells) != len(names) {
 		return nil, fmt.Errorf("%.60q has %d columns, not the %d of %.20q; correct columns, or what the board prints", line, len(cells), len(names), names)
 	}
-	return d.pick(line, func(name string) (string, bool) { return cells[slices.Index(names, name)], true })
+	return d.pick(line, func(name string) (drivers.Value, bool) { return textValue(cells[slices.Index(names, name)]), true })
 }
 
-func (d *decoder) pick(line string, find func(name string) (string, bool)) ([]drivers.Value, error) {
+func (d *decoder) pick(line string, find func(name string) (drivers.Value, bool)) ([]drivers.Value, error) {
 	var values []drivers.Value
 	for _, name := range d.wanted {
-		if text, ok := find(name); ok {
-			number, err := parseNumber(text)
-			values = append(values, drivers.Value{Channel: drivers.ChannelName(name), Number: number, Err: err})
+		if value, ok := find(name); ok {
+			value.Channel = drivers.ChannelName(name)
+			values = append(values, value)
 		}
 	}
 	if values == nil {

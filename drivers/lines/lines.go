@@ -2,8 +2,9 @@
 //
 // The first line after the port opens gives no value, since its start may be
 // missing. Lines without a wanted value are taken for boot messages, and are
-// reported only if they go on. Nothing is ever sent to the board. Lines have
-// no checksum, so a digit that changes on the wire goes unnoticed.
+// reported only if they go on. One that speaks of a start shows that the board has
+// restarted, so that its first values are no readings. Nothing is ever sent to the
+// board. Lines have no checksum, so a digit that changes on the wire goes unnoticed.
 package lines
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	"roomgate/drivers"
 	"roomgate/drivers/internal/serialbus"
+	"roomgate/drivers/internal/warmup"
 	"roomgate/drivers/scan"
 )
 
@@ -29,16 +31,18 @@ const (
 )
 
 type device struct {
-	port    *serialbus.Port
-	wanted  []string
-	columns []string
+	port     *serialbus.Port
+	wanted   []string
+	columns  []string
+	restarts restarts
 }
 
 func configure(setup drivers.Setup) drivers.Device {
 	settings := setup.Settings
 	d := &device{
-		port:    serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true}),
-		columns: settings.Strings("columns", nil),
+		port:     serialbus.Claim(setup, serialbus.Requirements{Driver: name, Exclusive: true}),
+		columns:  settings.Strings("columns", nil),
+		restarts: newRestarts(setup),
 	}
 	var named []string
 	isNamed := map[string]bool{}
@@ -93,12 +97,17 @@ func (d *device) Stream(ctx context.Context, _ drivers.Clock, emit func(drivers.
 		}
 		for _, line := range input.Split(data) {
 			values, err := decoder.decode(line)
+			if len(values) == 0 && d.restarts.note(line.Text) {
+				emit(drivers.Sample{}, warmup.ErrRestarted)
+			}
 			switch {
 			case line.Err != nil:
 				emit(drivers.Sample{}, line.Err)
 			case len(values) > 0:
 				noValuesSince = time.Time{}
-				emit(drivers.Sample{Values: values}, nil)
+				if values = d.restarts.measured(values); len(values) > 0 {
+					emit(drivers.Sample{Values: values}, nil)
+				}
 			case err == nil:
 			case noValuesSince.IsZero():
 				noValuesSince = time.Now()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"roomgate/drivers"
 	"roomgate/gateway/platform/table"
 )
 
@@ -123,13 +124,28 @@ func parseObject(line string) (gjson.Result, bool) {
 	return gjson.Parse(line), gjson.Valid(line)
 }
 
-// textOf returns a JSON value as a board would print it elsewhere.
-func textOf(value gjson.Result) (text string, exists bool) {
+// jsonValue reads a JSON value as its text would be read elsewhere, but for true and false.
+func jsonValue(value gjson.Result) drivers.Value {
 	switch {
 	case value.IsBool():
-		return strconv.FormatInt(value.Int(), 10), true
+		return drivers.Value{Number: float64(value.Int()), Word: value.Raw}
 	case value.Type == gjson.String:
-		return value.Str, true
+		return textValue(value.Str)
 	}
-	return value.Raw, value.Exists()
+	number, err := parseNumber(value.Raw)
+	return drivers.Value{Number: number, Err: err}
+}
+
+// textValue reads a number, and passes on other text, for which the gateway may know one.
+func textValue(text string) (value drivers.Value) {
+	value.Number, value.Err = parseNumber(text)
+	if !isNumeric(text) {
+		value.Word = text
+	}
+	return value
+}
+
+// isWord reports whether text can name a state, as "open" does.
+func isWord(text string) bool {
+	return isName(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' && r != '-' })
 }

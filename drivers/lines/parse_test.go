@@ -63,3 +63,32 @@ func FuzzSplitIgnoresHowInputArrives(f *testing.F) {
 		}
 	})
 }
+
+func TestWordsReachTheGateway(t *testing.T) {
+	both := []string{"door", "pir"}
+	for _, tc := range []struct {
+		columns     []string
+		input, want string
+	}{
+		{nil, "door=open pir=OFF", `"open" 0 true, "OFF" 0 true, `},
+		{nil, "door: closed, pir: 1", `"closed" 0 true, "" 1 false, `},
+		{nil, "door=nan pir=true", `"" 0 true, "true" 0 true, `},
+		{nil, `{"door":"half open","pir":true}`, `"half open" 0 true, "true" 1 false, `},
+		{nil, `{"door":null,"pir":false}`, `"" 0 true, "false" 0 false, `},
+		{nil, "door,pir\nopen,on", `"open" 0 true, "on" 0 true, `},
+		{both, "open;0", `"open" 0 true, "" 0 false, `},
+		{both, "open,on,", `"open" 0 true, "on" 0 true, `},
+		{both, "Hello, dear world\nReady\nBooting,wait", ""},
+	} {
+		d, got := decoder{wanted: both, columns: tc.columns}, ""
+		for _, line := range new(splitter).Split([]byte("\n" + tc.input + "\n")) {
+			values, _ := d.decode(line)
+			for _, v := range values {
+				got += fmt.Sprintf("%q %v %t, ", v.Word, v.Number, v.Err != nil)
+			}
+		}
+		if got != tc.want {
+			t.Errorf("%s gave %s; want %s", tc.input, got, tc.want)
+		}
+	}
+}
