@@ -49,6 +49,8 @@ type Setup struct {
 // reported as unknown, so ask for every key, whatever else is wrong.
 type Settings interface {
 	Has(key string) bool
+	// IsInt is for a key that takes a whole number or text.
+	IsInt(key string) bool
 	String(key, fallback string) string
 	Strings(key string, fallback []string) []string
 	Int(key string, fallback int) int

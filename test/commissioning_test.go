@@ -366,7 +366,7 @@ func TestCalibrateWaitsOutTheWarmUp(t *testing.T) {
 
 func TestExamplesOfWiredSensorsPassCheck(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"reference/i2c.md", "reference/serial.md", "reference/modbus.md", "guide/commissioning.md"} {
+	for _, name := range []string{"reference/i2c.md", "reference/serial.md", "reference/modbus.md", "reference/gpio.md", "guide/commissioning.md"} {
 		page, err := os.ReadFile("../docs/" + name)
 		examples := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(page, -1)
 		if len(examples) == 0 {

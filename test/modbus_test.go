@@ -23,7 +23,8 @@ func startPymodbus(t *testing.T, kind, where string) *process {
 // readsPymodbus runs a gateway on the line that the keys select, through an
 // outage of the server.
 func readsPymodbus(t *testing.T, line string, serve func() *process) {
-	want := map[record.Quantity]float64{"co2": 602, "supply_temperature": -10, "unit_3": 603}
+	want := map[record.Quantity]float64{"co2": 602, "supply_temperature": -10, "unit_3": 603,
+		"presence": 1, "pump": 0, "motion": 1, "door": 0, "window": 1}
 	everyType := "address = 1\n"
 	for i, order := range []string{"ABCD", "CDAB", "BADC", "DCBA"} {
 		for j, dataType := range []string{"float32", "int32", "uint32"} {
@@ -41,6 +42,13 @@ func readsPymodbus(t *testing.T, line string, serve func() *process) {
 			read.co2 = { from = "holding:0" }
 			read.supply_temperature = { from = "holding:1", type = "int16", scale = 0.1 }
 			read.unmapped = { from = "holding:2" }`)+
+		sensor("bits", `address = 2
+			max_gap = 8
+			read.presence = { from = "coil:0" }
+			read.pump = { from = "coil:8" }
+			read.motion = { from = "coil:9" }
+			read.door = { from = "discrete:0" }
+			read.window = { from = "discrete:8" }`)+
 		sensor("third", "address = 3\nread.unit_3 = { from = 'holding:0' }")+
 		sensor("dead", "address = 9\nreply_timeout = '200ms'\nread.humidity = { from = 'input:0' }")).start()
 

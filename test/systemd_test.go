@@ -147,7 +147,7 @@ func (m *machine) status() status {
 }
 
 func (m *machine) install() {
-	m.run("! getent group i2c")
+	m.run("! getent group i2c && ! getent group gpio")
 	m.run("apt install /share/1.0/roomgate_*.deb")
 	m.expectProperty("ActiveState", "active")
 	m.expectProperty("UnitFileState", "enabled")
@@ -244,14 +244,14 @@ func (m *machine) useTheBuses() {
 	m.published.await(`"co2":742}`)
 
 	// A container has no buses. These nodes are /dev/null by another owner.
-	m.run(`for group in dialout i2c disk; do mknod -m 660 /dev/probe-$group c 1 3; chgrp $group /dev/probe-$group; done
+	m.run(`for group in dialout gpio i2c disk; do mknod -m 660 /dev/probe-$group c 1 3; chgrp $group /dev/probe-$group; done
 		mkdir -m 777 /var/open-to-all
 		install -m 644 /dev/null /var/lib/roomgate/models/probe.model
 		cp /usr/lib/systemd/system/roomgate.service /run/systemd/system/probe.service`)
 	m.write("/run/systemd/system/probe.service.d/probe.conf", fmt.Sprintf("[Service]\nType=oneshot\nRestart=no\n"+
 		"StandardOutput=file:/run/probed\nExecStart=\nExecStart=/usr/bin/perl /share/probe.pl %d\n", syscall.SYS_ADJTIMEX))
 	m.run("systemctl start probe && cat /run/probed",
-		"probe-dialout: ok", "probe-i2c: ok", "probe-disk: Permission denied", "adjtimex: ok", "probe.model: ok",
+		"probe-dialout: ok", "probe-gpio: ok", "probe-i2c: ok", "probe-disk: Permission denied", "adjtimex: ok", "probe.model: ok",
 		"write /var/lib/roomgate: ok", "open-to-all: Read-only file system", "fog-password: Permission denied")
 	// Nor is there a list of devices, which some settings imply.
 	m.expectProperty("DevicePolicy", "auto")

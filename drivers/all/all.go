@@ -6,6 +6,7 @@ import (
 	"roomgate/drivers"
 	"roomgate/drivers/ads1115"
 	"roomgate/drivers/bme280"
+	"roomgate/drivers/gpio"
 	"roomgate/drivers/lines"
 	"roomgate/drivers/mhz19"
 	"roomgate/drivers/modbus"
@@ -24,6 +25,7 @@ func Drivers() []drivers.Driver {
 	return []drivers.Driver{
 		ads1115.Driver,
 		bme280.Driver,
+		gpio.Driver,
 		lines.Driver,
 		mhz19.Driver,
 		modbus.Driver,

@@ -19,7 +19,7 @@ ORDERS = [
 
 
 def unit(address):
-    """Input registers hold six words for each order; holding 0 and 1, two integers."""
+    """Input registers hold six words for each order; holding 0 and 1, two integers; coils and discrete inputs, ten bits."""
     inputs = []
     for byteorder, wordorder in ORDERS:
         builder = BinaryPayloadBuilder(byteorder=byteorder, wordorder=wordorder)
@@ -30,6 +30,8 @@ def unit(address):
     return ModbusSlaveContext(
         ir=ModbusSequentialDataBlock(0, inputs),
         hr=ModbusSequentialDataBlock(0, [600 + address, 0x10000 - 100]),
+        co=ModbusSequentialDataBlock(0, [1, 0, 0, 0, 0, 0, 0, 0, 0, 1]),
+        di=ModbusSequentialDataBlock(0, [0, 1, 1, 1, 1, 1, 1, 1, 1, 0]),
         zero_mode=True,
     )
 

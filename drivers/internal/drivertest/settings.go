@@ -45,6 +45,11 @@ func (t *Table) Int(key string, fallback int) int               { return get(t, 
 func (t *Table) Float(key string, fallback float64) float64     { return get(t, key, fallback) }
 func (t *Table) Bool(key string, fallback bool) bool            { return get(t, key, fallback) }
 
+func (t *Table) IsInt(key string) bool {
+	_, ok := t.Keys[key].(int)
+	return ok
+}
+
 func (t *Table) Texts(key string) map[string]string { return get[map[string]string](t, key, nil) }
 
 func (t *Table) Duration(key string, fallback time.Duration) time.Duration {
