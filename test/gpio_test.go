@@ -36,7 +36,7 @@ func bootBoard(t *testing.T) *board {
 
 	socket := filepath.Join(dir, "qtest")
 	qemu := command(t.Context(), "qemu-system-arm", append(machine, "-serial", "stdio", "-qtest", "unix:"+socket+",server=on,wait=off", "-qtest-log", "none",
-		"-kernel", dir+"/kernel", "-initrd", dir+"/initrd", "-append", "quiet")...)
+		"-kernel", dir+"/kernel", "-initrd", dir+"/initrd", "-append", "quiet systemd.firstboot=0")...)
 	qemu.Stdout, qemu.Stderr = b.console, b.console
 	var err error
 	if b.keyboard, err = qemu.StdinPipe(); err == nil {
@@ -118,7 +118,7 @@ func TestSystemGPIO(t *testing.T) {
 	time.Sleep(2 * time.Second)
 	b.set(pir, 0)
 	b.run("kill -CONT $pid")
-	b.await("roomgate history lab", "motion")
+	b.await("roomgate export", "lab,motion,1,")
 
 	// A reload lets go of the lines, and takes them again.
 	b.run("sed -i 's/^read.door/invert = true\\n&/' /etc/roomgate/conf.d/pins.toml && systemctl reload roomgate")
