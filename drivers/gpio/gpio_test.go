@@ -131,7 +131,8 @@ func TestMainsHumIsAFaultAndNoLevel(t *testing.T) {
 
 func TestAPinAtRestWakesOnlyToRepeat(t *testing.T) {
 	w := &wire{}
-	if stream(t, nil, w, 0); w.calls != 5 {
+	stream(t, nil, w, 0)
+	if w.calls != 5 {
 		t.Errorf("%d waits in ten minutes", w.calls)
 	}
 }

@@ -141,6 +141,7 @@ func (c *Client) askPaced(ctx context.Context, r request) ([]byte, error) {
 			break
 		}
 		if !isMiss(a, trialErr) {
+			delete(p.hopeless, r)
 			if Answered(trialErr) && a.pause > p.pause {
 				p.pause, p.tooShort, p.missed = a.pause, p.pause, time.Now()
 			}
