@@ -112,8 +112,8 @@ func (d *device) Read(ctx context.Context) ([]drivers.Value, error) {
 		return nil, err
 	}
 	// Starting again cures no fault, so it is the value's error, not the device's.
-	if flagged := (drivers.Value{Channel: co2, Err: fault(status)}); flagged.Err != nil {
-		return []drivers.Value{flagged}, nil
+	if err := fault(status); err != nil {
+		return []drivers.Value{{Channel: co2, Err: err}}, nil //nolint:nilerr // The value carries it.
 	}
 	if ppm == 0 {
 		return nil, fmt.Errorf("%w: the %s has not measured yet", drivers.ErrNotReady, model)
