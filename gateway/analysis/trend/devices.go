@@ -14,8 +14,11 @@ import (
 // A file without a column of rooms may yet hold several. It does where two
 // devices give the same quantity; a thermometer and a CO2 sensor stay together.
 
-// rememberedValues bounds the values against which later rows are compared.
-const rememberedValues = 2000
+const (
+	// rememberedValues bounds the values against which later rows are compared.
+	rememberedValues = 2000
+	maxDeviceColumns = 10
+)
 
 // deviceSurvey is what the rows say about a column that may tell devices apart.
 type deviceSurvey struct {
@@ -24,9 +27,20 @@ type deviceSurvey struct {
 	// devices counts the rows of each text, and pairs has the sources of each.
 	devices map[string]int
 	pairs   map[devicePair]bool
-	// seen and clash are for a column whose name says nothing.
-	seen  map[stampedSource]deviceValue
-	clash [2]string
+	// The rest is for a column whose name says nothing: two texts with different
+	// values at one time, and how often a source's text is not that of its last row.
+	seen            map[stampedSource]deviceValue
+	clash, lastTurn [2]string
+	last            map[*source]string
+	steps, turns    int
+}
+
+// doubt returns two texts of the column that look like devices, if it has such.
+func (v *deviceSurvey) doubt() (texts [2]string, ok bool) {
+	if v.devices[v.clash[0]] > 1 {
+		return v.clash, true
+	}
+	return v.lastTurn, v.turns >= 3 && 10*v.turns >= 9*v.steps && 2*len(v.devices) <= v.steps+1 && v.devices[v.lastTurn[1]] > 1
 }
 
 type devicePair struct {
@@ -42,7 +56,7 @@ type stampedSource struct {
 type deviceValue struct{ device, value string }
 
 // findDevices takes a column of devices for the rooms, and asks about any other
-// that tells apart two values of one time.
+// whose texts share a time or take turns.
 func (r *reader) findDevices() error {
 	surveys := r.deviceColumns()
 	if len(surveys) == 0 {
@@ -62,16 +76,19 @@ func (r *reader) findDevices() error {
 		}
 	}
 	for _, v := range surveys {
-		if name := r.columns[v.column].title(); v.clash[0] != "" && v.devices[v.clash[0]] > 1 {
-			return cli.Usagef("has different values for one time, under %s and %s in column %s; add %s if these are rooms, or %s if all are of one room",
-				quote(v.clash[0]), quote(v.clash[1]), quote(name), roomFlag(name), roomFlag(oneRoom))
+		if texts, ok := v.doubt(); ok {
+			name := r.columns[v.column].title()
+			return cli.Usagef("has rows of %s and of %s in column %s side by side; add %s if these are rooms, or %s if all are of one room",
+				quote(texts[0]), quote(texts[1]), quote(name), roomFlag(name), roomFlag(oneRoom))
 		}
 	}
 	return nil
 }
 
+func isID(name string) bool { return strings.HasSuffix(" "+label.Key(name), " id") }
+
 func (r *reader) nameRank(column int) int {
-	if isNumber(r.firstValue(column)) || strings.HasSuffix(label.Key(r.columns[column].name), " id") {
+	if isNumber(r.firstValue(column)) || isID(r.columns[column].name) {
 		return 1
 	}
 	return 0
@@ -82,14 +99,16 @@ func (r *reader) deviceColumns() (surveys []*deviceSurvey) {
 		text := r.firstValue(c.index)
 		_, holds := readNumber(text)
 		isText := holds == textCell && !isStamp(text) && !isStateWord(text) && c.name != "" && !label.IsAboutZone(c.name)
-		if isNamed := label.IsOrigin(c.name); c.role == "" && !c.mapped && !c.isStatus && (isNamed || isText) && r.isFilled(c.index) {
+		if isNamed := label.IsOrigin(c.name); c.role == "" && !c.mapped && !c.isStatus && (isNamed || isText || isID(c.name)) && r.isFilled(c.index) {
 			surveys = append(surveys, &deviceSurvey{
 				column: c.index, isNamed: isNamed,
-				devices: map[string]int{}, pairs: map[devicePair]bool{}, seen: map[stampedSource]deviceValue{},
+				devices: map[string]int{}, pairs: map[devicePair]bool{}, seen: map[stampedSource]deviceValue{}, last: map[*source]string{},
 			})
 		}
 	}
-	return surveys
+	named := filter(surveys, func(v *deviceSurvey) bool { return v.isNamed })
+	surveys = append(named, filter(surveys, func(v *deviceSurvey) bool { return !v.isNamed })...)
+	return surveys[:min(len(surveys), maxDeviceColumns)]
 }
 
 // surveyDevices returns the number of sources that have a value.
@@ -142,8 +161,19 @@ func (v *deviceSurvey) add(at stampedSource, got deviceValue) {
 	if v.devices[got.device] < 2 {
 		v.devices[strings.Clone(got.device)]++
 	}
+	if v.isNamed {
+		return
+	}
+	if last := v.last[at.source]; last != got.device {
+		v.last[at.source] = strings.Clone(got.device)
+		if last != "" {
+			v.steps, v.turns, v.lastTurn = v.steps+1, v.turns+1, [2]string{last, v.last[at.source]}
+		}
+	} else {
+		v.steps++
+	}
 	switch before, ok := v.seen[at]; {
-	case v.isNamed || v.clash[0] != "":
+	case v.clash[0] != "":
 	case ok && before.device != got.device && before.value != got.value:
 		v.clash = [2]string{before.device, strings.Clone(got.device)}
 	case !ok && len(v.seen) < rememberedValues:

@@ -37,6 +37,7 @@ func TestRawBesideCorrected(t *testing.T) {
 		{name: "raw alone", file: oneRow("co2_raw,co2_corrected", "650,"), want: "13:00 co2=650"},
 		{name: "raw in counts", file: oneRow("temp_raw,temp", "70,21"), want: "13:00 temperature=21"},
 		{name: "chosen", file: oneRow("co2_raw,co2_corrected", "650,612"), flags: "--map co2=co2_raw", want: "13:00 co2=650"},
+		{name: "long, in two columns", file: rows("time,point,raw value,corrected value", "13:00,co2,650,612"), want: "13:00 co2=612"},
 		{name: "long, by room", file: rows("time,room,point,value", "13:00,a,CO2,650", "13:00,b,CO2,700", "13:00,a,CO2 corrected,612"), want: "13:00 a.co2=612 b.co2=700"},
 	})
 	testRefusals(t, true, []refusal{
@@ -49,7 +50,7 @@ func TestSeveralDevices(t *testing.T) {
 	const want = "13:00 north.co2=612 south.co2=1400"
 	two := rows("time,Device,co2", "13:00,north,612", "13:00,south,1400")
 	var cases []readCase
-	for _, name := range []string{"Entity Name", "device_id", "Sensor", "Location Name", "Serial Number", "DevEUI", "name", "Gerät"} {
+	for _, name := range []string{"Entity Name", "device_id", "Sensor", "Location Name", "Serial Number", "DevEUI", "DEVICEID", "topic", "name", "Gerät"} {
 		cases = append(cases, readCase{name: name, file: strings.Replace(two, "Device", name, 1), want: want, says: "each is taken for a room"})
 	}
 	testReads(t, append(cases,
@@ -61,10 +62,13 @@ func TestSeveralDevices(t *testing.T) {
 		readCase{name: "all in one room", file: two, flags: "--room lab --map room=@none", want: "13:00 lab.co2=612 lab.co2=1400"},
 		readCase{name: "only one", file: rows("time,device,co2", "13:00,north,612"), flags: "--room lab", want: "13:00 lab.co2=612"},
 		readCase{name: "each with its own quantity", file: rows("time,device,co2,temp,battery", "13:00,a,612,,90", "13:00,b,,21,90"), want: "13:00 battery=90 battery=90 co2=612 temperature=21"},
+		readCase{name: "numbered rows", file: rows("time,id,co2", "13:00,1,612", "13:00,2,613", "13:05,3,640", "13:10,4,650"), want: "13:00 co2=612 co2=613 13:05 co2=640 13:10 co2=650"},
 		readCase{name: "a column of words that is none", file: rows("time,mode,co2", "13:00,day,612", "13:05,night,640", "13:10,day,650"), want: "13:00 co2=612 13:05 co2=640 13:10 co2=650"},
 	))
 	testRefusals(t, true, []refusal{
 		{name: "under any other name", file: rows("time,Kasten,co2", "13:00,north,612", "13:00,south,1400", "13:05,north,640"), says: "add --map room=Kasten if these are rooms"},
+		{name: "by a bare id", file: rows("time,id,co2", "13:00,1,612", "13:00,2,1400", "13:05,1,640"), says: "--map room=id"},
+		{name: "taking turns", file: rows("time,Kasten,co2", "13:00,a,612", "13:01,b,1400", "13:05,a,640", "13:06,b,1420"), says: `"a" and of "b" in column "Kasten"`},
 		{name: "given a room", file: two, flags: "--room lab", says: `there are "north", "south"; if these devices are all in that room, add --map room=@none`},
 	})
 }
@@ -87,6 +91,8 @@ func TestPointsNamedByTitleOrFile(t *testing.T) {
 	})
 	testRefusals(t, true, []refusal{
 		{name: "no name", file: point("AI3.csv", "time,Value (°F)", "70"), says: "as in --map temperature=AI3"},
+		{name: "two names", file: point("temp_and_co2.csv", "time,Value", "21"), says: "no quantity is recognised"},
+		{name: "a scratch file", file: point("tmp.csv", "time,Value", "21"), says: "no quantity is recognised"},
 		{name: "the title says outside", file: point("temp.csv", "Outdoor temp\ntime,Value", "5"), says: "is not read (weather)"},
 		{name: "two rooms", file: point("Rm7 CO2 east.csv", "time,Value", "612") + nextFile + point("Lab CO2.csv", "time,Value", "700"), says: "add --map room=@file"},
 		{name: "numbered fields", file: oneRow("entry_id,field1,field2,latitude,remark", "1,21.5,612,,"), says: `"field1", "field2"; name one with --map`},

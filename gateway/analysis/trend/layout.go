@@ -57,7 +57,7 @@ func (r *reader) isTimetable() bool {
 
 // findNameAndValue tells a long file from a wide one, by the header and by what the columns hold.
 func (r *reader) findNameAndValue() {
-	r.name, r.value, r.unit = r.nameColumn(), first(r.candidates(label.Value)), noColumn
+	r.name, r.value, r.unit = r.nameColumn(), r.mostCorrected(r.candidates(label.Value)), noColumn
 	if r.value == noColumn && r.name != noColumn && r.holdsNames(r.name) && !r.hasAirColumn() {
 		numeric := r.columnsWhere(func(c column) bool {
 			kind := label.Of(c.name).Kind
@@ -82,6 +82,17 @@ func (r *reader) findNameAndValue() {
 	}
 }
 
+// mostCorrected returns the first of the columns, or its corrected version if that has values.
+func (r *reader) mostCorrected(columns []int) int {
+	best := first(columns)
+	for _, c := range columns {
+		if label.Of(r.columns[c].name).Grade > label.Of(r.columns[best].name).Grade && r.isFilled(c) {
+			best = c
+		}
+	}
+	return best
+}
+
 // isCalled reports whether a column has one of the surest names for that of quantities.
 func (r *reader) isCalled(column, worstRank int) bool {
 	rank := label.Quantity.Rank(r.columns[column].name)
@@ -97,6 +108,9 @@ func (r *reader) nameColumn() int {
 	named := r.candidates(label.Quantity)
 	if len(r.byRole[label.Quantity]) > 0 || len(named) > 0 && r.isCalled(named[0], 1) {
 		return named[0]
+	}
+	if r.hasAirColumn() {
+		return first(named)
 	}
 	free := r.columnsWhere(func(c column) bool { return c.role == "" && !c.mapped && label.UnitRole.Rank(c.name) < 0 })
 	return first(append(filter(slices.Concat(named, free), r.holdsNames), named...))

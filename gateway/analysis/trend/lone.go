@@ -15,7 +15,7 @@ func (r *reader) loneValue() int {
 	units := r.columnsWhere(func(c column) bool {
 		return label.Unit(c.name) != "" && label.Of(c.name).Kind != label.Known && len(c.name) > 1
 	})
-	return first(append(r.named(label.Value), units...))
+	return r.mostCorrected(filter(append(r.named(label.Value), units...), func(c int) bool { return !isDated(r.firstValue(c)) }))
 }
 
 // nameLoneValue names such a column after a title above it, as in Niagara's
@@ -48,9 +48,14 @@ func (r *reader) nameLoneValue() {
 		})
 	}
 	isHistory := func(name string) bool { return strings.HasPrefix(name, "history:") }
+	// "CO2 and temperature" does not say which, and tmp.csv may hold anything.
+	isVague := func(name string) bool {
+		return slices.ContainsFunc(strings.Fields(label.Key(name)), func(w string) bool { return w == "and" || w == "und" }) || strings.HasPrefix(name, "tmp")
+	}
+	telling := slices.DeleteFunc(slices.Clone(names), isVague)
 	// "Occupancy study" above a column of CO2 is not its name, so that kind comes late.
-	found := slices.Concat(filter(names, isMapped), filter(names, ofKind(label.Known, label.Setpoint, label.Weather)),
-		filter(names, ofKind(label.Presence, label.Energy)), filter(names, isHistory))
+	found := slices.Concat(filter(names, isMapped), filter(telling, ofKind(label.Known, label.Setpoint, label.Weather)),
+		filter(telling, ofKind(label.Presence, label.Energy)), filter(names, isHistory))
 	if len(found) > 0 {
 		c.legend, r.isLone = found[0], true
 	}

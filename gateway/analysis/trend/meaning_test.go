@@ -48,6 +48,7 @@ func TestRooms(t *testing.T) {
 		{name: "selected", file: longFile("a,co2,500,", "Room 2,co2,600,"), flags: "--room Room 2", want: "13:00 Room-2.co2=600", says: "only room Room-2"},
 		{name: "made valid", file: longFile("B\xfcro 1.2,co2,500,", "Büro\u00a01.2,co2,600,"), want: "13:00 Buro-1-2.co2=500 Buro-1-2.co2=600", says: `"Büro 1.2" is now Buro-1-2`},
 		{name: "one name in two buildings", file: oneRow("building,room,co2", "A,1,500\n2024-03-13 13:00,B,1,600"), want: "13:00 1.co2=500 1.co2=600", says: `"A" and "B" in column "building" are all read as room "1"`},
+		{name: "an accent stored apart", file: longFile("Büro,co2,500,", "Bu\u0308ro,co2,600,"), want: "13:00 Buro.co2=500 Buro.co2=600"},
 		{name: "case is kept", file: longFile("Lab,co2,500,", "lab,co2,600,"), want: "13:00 Lab.co2=500 lab.co2=600", says: "differ only in case"},
 	})
 	seen := map[string]string{}

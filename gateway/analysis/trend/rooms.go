@@ -48,6 +48,11 @@ func (s *sheet) takeRoomOfName(role record.Quantity) bool {
 
 func (s *sheet) namesRooms() bool { return s.room != noColumn || s.fixedRoom != "" }
 
+// differOnlyInHowAccentsAreStored is true for "ü" in one character and in two, as a Mac writes it.
+func differOnlyInHowAccentsAreStored(a, b string) bool {
+	return label.Unaccent(a) == label.Unaccent(b) && strings.ContainsFunc(a+b, unicode.IsMark)
+}
+
 // roomOf returns the room that a cell of the room column means.
 func (s *sheet) roomOf(text string) record.ID {
 	if !s.namesRooms() {
@@ -61,7 +66,7 @@ func (s *sheet) roomOf(text string) record.ID {
 func (s *sheet) includeRoom(text string) (record.ID, error) {
 	c, id, name := s.into, s.roomOf(text), cmp.Or(s.fixedRoom, table.Unescape(text))
 	switch known, isKnown := c.roomNames[id]; {
-	case !s.namesRooms() || known == name:
+	case !s.namesRooms() || known == name || isKnown && differOnlyInHowAccentsAreStored(known, name):
 		return id, nil
 	case s.options.Room != "" && id != s.options.Room:
 		if len(c.otherRooms) < MaxRooms {

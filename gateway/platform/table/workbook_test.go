@@ -82,7 +82,10 @@ func TestAWorkbooksSheets(t *testing.T) {
 	got := ""
 	for _, sheet := range file.Sheets {
 		size := 0
-		for row := range sheet.Rows(',') {
+		for row, err := range sheet.Rows(',') {
+			if err != nil {
+				t.Fatal(err)
+			}
 			size += len(row.Cell(0))
 		}
 		got += fmt.Sprintln(sheet.Name, sheet.Hidden, size)
@@ -127,6 +130,8 @@ func TestWorkbooksThatAreRefused(t *testing.T) {
 		"many sheets":        {tabletest.Workbook(make([]tabletest.Sheet, xlsx.MaxSheets+1)...).Zip(), "limit of 1000 sheets"},
 		"a far column":       {book(`<row><c r="XFD1"><v>1</v></c></row>`).Zip(), "limit of 2000 columns"},
 		"a far row":          {book(`<row r="2000000"><c><v>1</v></c></row>`).Zip(), "at most 1048576 rows"},
+		"many empty rows":    {book(strings.Repeat("<row/>", 1<<20+1)).Zip(), "at most 1048576 rows"},
+		"deep texts":         {good.With(textsPart, "<sst/>", strings.Repeat("<a>", 2000)).Zip(), "nested more than 1000 deep"},
 		"a large row":        {book("<row>" + strings.Repeat(`<c r="A1"/>`, 1<<19) + "</row>").Zip(), "a row is larger"},
 		"a long text":        {book(tabletest.Rows(strings.Repeat("x", MaxRowBytes+1))).Zip(), "limit of 256 KiB"},
 		"no end":             {good.With(sheetPart, "</sheetData></worksheet>", "").Zip(), "cut short"},

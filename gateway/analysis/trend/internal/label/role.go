@@ -35,7 +35,7 @@ var roleNames = map[Role][]string{
 		"datapoint datenpunkt tagname objectname object itemname item signal signalname series key property attribute measure trend trendname " +
 		"metricname parametername variablename fieldname channelname datapointname history historyname namepathreference reference path description " +
 		"sensortype type channel sensor sensorname sensorid name entityname tag device deviceid devicename"),
-	Value:    strings.Fields("value wert messwert presentvalue reading val state result average avg mean"),
+	Value:    strings.Fields("value wert messwert presentvalue reading val state result data average avg mean"),
 	UnitRole: strings.Fields("unit units einheit uom unitofmeasurement"),
 	Start:    strings.Fields("start starttime startdatetime startdate begin begins from beginn von"),
 	End:      strings.Fields("end endtime enddatetime enddate ends until to finish ende bis"),
@@ -66,6 +66,7 @@ func (r Role) Rank(name string) int {
 		}
 	case Value:
 		bare, _ := CutUnit(strings.Join(words, " "))
+		bare, _ = cutGrade(bare)
 		words = split(bare)
 		if len(words) > 1 && valueWords[last(words)] && len(aboutValue.without(words[:len(words)-1])) == 0 {
 			words = words[len(words)-1:] // "Object Value"
@@ -74,19 +75,11 @@ func (r Role) Rank(name string) int {
 	return slices.Index(roleNames[r], strings.Join(words, ""))
 }
 
-var (
-	originWords = setOf("building site floor gebaude etage standort location place sensor device entity logger node station monitor " +
-		"controller equipment asset thing host gerat serial serialnumber mac deveui eui")
-	aboutOrigin = setOf("id name label alias no nr number address friendly dev")
-)
+var originName = pattern(`^(?:(?:building|site|floor|gebaude|etage|standort|location|place|sensor|dev(?:ice)?|entity|logger|node|station|monitor|` +
+	`controller|equipment|asset|thing|host|topic|gerate?|serial|mac|eui)+(?:id|name|label|alias|no|nr|number|address)?|(?:friendly)?name|alias)$`)
 
 // IsOrigin reports whether the column says where a row comes from, short of its room.
-func IsOrigin(name string) bool {
-	words := split(name)
-	rest := aboutOrigin.without(words)
-	return len(words) > 0 && !slices.ContainsFunc(words, isNumber) && len(originWords.without(rest)) == 0 &&
-		(len(rest) > 0 || last(words) == "name" || last(words) == "alias")
-}
+func IsOrigin(name string) bool { return originName().MatchString(strings.Join(split(name), "")) }
 
 var (
 	statusWords = setOf("status quality flag flags fault error reliability qualitat")

@@ -63,7 +63,7 @@ var phrases = map[[2]string]string{
 	{"set", "point"}: "setpoint", {"dry", "bulb"}: "drybulb", {"wet", "bulb"}: "wetbulb", {"flow", "rate"}: "flow",
 	{"head", "count"}: "headcount", {"zn", "t"}: "znt", {"da", "t"}: "dat", {"sa", "t"}: "sat",
 	{"zn", "h"}: "rh", {"zn", "q"}: "co2", {"sa", "f"}: "airflow", {"rco", "2"}: "co2", {"wi", "fi"}: "wifi", {"sound", "pressure"}: "sound",
-	{"dew", "pt"}: "dewpoint",
+	{"dpr", "o"}: "dpr",
 }
 
 // split returns the lower-case words and numbers of "Room210_airTemp".

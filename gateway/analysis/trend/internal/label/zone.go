@@ -13,6 +13,8 @@ var (
 	abbreviation     = pattern(`\b(?:[A-Z]{1,2}[SD]T|[CEW]ET|SGT|HKT|MES?Z)\b`)
 	abbreviationPair = pattern(`\b([A-Z]{3,4}) ?/ ?([A-Z]{3,4})\b`)
 	spelledZone      = pattern(`(?i)(\pL[\pL. -]*?)( (?:standard|daylight(?: savings?)?|summer|mean))? time\b`)
+	foreignZone      = pattern(`(?i)[^(\[,]*(?:(?:normal|standard|sommer)zeit|heure (?:normale|d'été|avancée)|hora (?:estándar|de verano)|ora (?:standard|legale)|(?:standaard|zomer)tijd)[^)\],]*`)
+	unsignedOffset   = pattern(`(?i)(?:UTC|GMT)[ _.]*0?[1-9][\d:]*`)
 	beforePlace      = pattern(`(?i)^.*(?:time|stamp|zone|date| in)\b[ -]*`)
 	dateFormat       = pattern(`(?i)\b(?:(dd?|tt)[-/.]mm?[-/.][yj]{2}|(mm?)[-/.]dd?[-/.]yy|(y{2,4})[-/.]mm?[-/.]d)`)
 )
@@ -49,6 +51,12 @@ func regionIn(text string) Zone {
 	if pair := abbreviationPair().FindStringSubmatch(text); pair != nil {
 		return Zone{Region: cmp.Or(regions[pair[1]+"/"+pair[2]], regions[pair[2]+"/"+pair[1]])}
 	}
+	if strings.Contains(Unaccent(strings.ToLower(text)), "mitteleuropaische") {
+		return Zone{Region: regions["central european"]}
+	}
+	if name := foreignZone().FindString(text); name != "" && !zoneOffset().MatchString(text) {
+		return Zone{Abbreviation: strings.TrimSpace(name)}
+	}
 	for _, match := range spelledZone().FindAllStringSubmatch(text, -1) {
 		place := strings.ToLower(beforePlace().ReplaceAllString(match[1], ""))
 		switch {
@@ -73,6 +81,9 @@ func ZoneIn(text string) Zone {
 	}
 	if match := zoneOffset().FindStringSubmatch(text); match != nil {
 		return Zone{Offset: match[1] + match[2]}
+	}
+	if unsigned := unsignedOffset().FindString(text); unsigned != "" {
+		return Zone{Abbreviation: unsigned}
 	}
 	if setOf("utc gmt").hasAny(split(text)) {
 		return Zone{Name: "UTC"}

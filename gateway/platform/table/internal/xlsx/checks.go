@@ -16,8 +16,11 @@ const (
 	// maxRowBytes bounds the XML of a row, which the library holds whole.
 	maxRowBytes = 4 << 20
 	// maxRows is as many as a spreadsheet can show.
-	maxRows = 1 << 20
+	maxRows  = 1 << 20
+	maxDepth = 1000
 )
+
+var errTooManyRows = fmt.Errorf("a sheet has at most %d rows", maxRows)
 
 // checkSizes and checkSheetSizes go by the sizes that the archive states. They
 // hold for the real bytes too: archive/zip fails at the first byte beyond.
@@ -42,10 +45,13 @@ func (w *Workbook) checkSheetSizes() error {
 	return nil
 }
 
-// checkTexts looks at the count for which the library reserves memory.
+// checkTexts also looks at the count for which the library reserves memory.
 func checkTexts(part *zip.File) error {
 	if part == nil {
 		return nil
+	}
+	if err := checkTags(part); err != nil {
+		return err
 	}
 	content, err := part.Open()
 	if err != nil {
@@ -70,15 +76,15 @@ func checkTexts(part *zip.File) error {
 	}
 }
 
-// checkSheet runs through a sheet's tags for what the library would misread in
+// checkTags runs through a part's tags for what the library would misread in
 // silence, or crash on. It also has the archive's checksum verified.
-func checkSheet(part *zip.File) error {
+func checkTags(part *zip.File) error {
 	content, err := part.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	var s sheetCheck
+	var s tagCheck
 	for tags := bufio.NewReaderSize(content, 1<<20); ; {
 		tag, err := tags.ReadSlice('<')
 		switch {
@@ -97,21 +103,27 @@ func checkSheet(part *zip.File) error {
 	}
 }
 
-type sheetCheck struct {
-	inData   bool
-	rowBytes int
+type tagCheck struct {
+	inData                bool
+	depth, rows, rowBytes int
 	// These are about the last cell. One without an address follows the cell before it.
 	isShared, isEmpty, hasText bool
 }
 
 // check takes a tag and the text after it, without the "<".
-func (s *sheetCheck) check(tag []byte) error {
+func (s *tagCheck) check(tag []byte) error {
 	head, text, _ := bytes.Cut(tag, []byte(">"))
 	name, _, _ := bytes.Cut(bytes.Trim(head, "/"), []byte(" "))
 	name = name[bytes.IndexByte(name, ':')+1:]
 	closes := bytes.HasPrefix(head, []byte("/"))
+	opens := !closes && !bytes.HasSuffix(head, []byte("/"))
+	if opens {
+		s.depth++
+	} else if closes {
+		s.depth--
+	}
 	if string(name) == "sheetData" {
-		s.inData = !closes && !bytes.HasSuffix(head, []byte("/"))
+		s.inData = opens
 	}
 	if s.inData {
 		s.rowBytes += len(tag)
@@ -119,9 +131,13 @@ func (s *sheetCheck) check(tag []byte) error {
 	switch {
 	case s.rowBytes > maxRowBytes:
 		return fmt.Errorf("a row is larger than %d MiB", maxRowBytes>>20)
+	case s.depth > maxDepth:
+		return fmt.Errorf("its XML is nested more than %d deep", maxDepth)
+	case s.rows > maxRows:
+		return errTooManyRows
 	case closes:
 	case string(name) == "row":
-		s.rowBytes, s.isEmpty = 0, false
+		s.rows, s.rowBytes, s.isEmpty = s.rows+1, 0, false
 	case string(name) == "c":
 		if s.isEmpty && !bytes.Contains(head, []byte(" r=")) {
 			return errors.New("it has empty cells among cells without an address")
@@ -131,7 +147,7 @@ func (s *sheetCheck) check(tag []byte) error {
 		return errors.New("a cell refers to a text that does not exist")
 	case string(name) == "v":
 		s.isEmpty = false
-	case string(name) == "t" && s.hasText:
+	case string(name) == "t" && s.hasText && s.inData:
 		return errors.New("a cell has text in several fonts")
 	case string(name) == "t":
 		s.isEmpty, s.hasText = false, true

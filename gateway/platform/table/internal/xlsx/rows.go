@@ -25,7 +25,7 @@ type Cell struct {
 // Rows yields a sheet's rows from the top, and then any error.
 func (w *Workbook) Rows(sheet Sheet) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		if err := checkSheet(w.values.GetSheetFileForSheetName(sheet.Name)); err != nil {
+		if err := checkTags(w.values.GetSheetFileForSheetName(sheet.Name)); err != nil {
 			yield(Row{}, unreadable(err))
 			return
 		}
@@ -75,7 +75,7 @@ func columnOf(c xlsxreader.Cell, previous int) int {
 func (w *Workbook) fill(row *Row, stored xlsxreader.Row, formats map[int]format) error {
 	row.Number, row.Cells = max(stored.Index, row.Number+1), row.Cells[:0]
 	if row.Number > maxRows {
-		return fmt.Errorf("a sheet has at most %d rows", maxRows)
+		return errTooManyRows
 	}
 	column := -1
 	for _, c := range stored.Cells {

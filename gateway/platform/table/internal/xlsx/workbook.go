@@ -114,7 +114,7 @@ func (w *Workbook) Close() {
 }
 
 func unreadable(cause error) error {
-	return fmt.Errorf("is a workbook that cannot be read (%.120q); open it in a spreadsheet, and save it as .xlsx or CSV", cause)
+	return fmt.Errorf("is a workbook that cannot be read (%.120q); open it in a spreadsheet, and save it as .xlsx or CSV", cause.Error())
 }
 
 func find(parts []*zip.File, name string) *zip.File {
