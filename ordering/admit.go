@@ -33,7 +33,7 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 		return Invalid
 	}
 	m.touch(r)
-	reading.Quantity, reading.Held = s.Quantity, false
+	reading.Quantity, reading.Held, reading.New = s.Quantity, false, false
 	now = m.hurry(m.listen(m.observe(now), s, reading), r)
 	m.settle(now, r)
 	m.reviewParked(now, r, s)
@@ -41,7 +41,7 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 	// Age goes by the gateway's own time, as the stamps' may be wrong.
 	age := m.consensus.own().add(now.Uptime).sub(reading.Stamp)
 	switch tooOld := reading.Stamp < 0 || m.config.MaxAge > 0 && age > m.config.MaxAge; {
-	case math.IsNaN(reading.Number) || math.IsInf(reading.Number, 0) || tooOld:
+	case !isFinite(reading.Number) || tooOld:
 		s.Counters.Invalid++
 		return Invalid
 	case reading.Unstamped:
@@ -50,6 +50,8 @@ func (m *Machine) Add(now Now, reading Reading) Verdict {
 	m.dropNewest(s)
 	return m.admit(now, r, s, reading.Value, now.Uptime)
 }
+
+func isFinite(number float64) bool { return !math.IsNaN(number) && !math.IsInf(number, 0) }
 
 // listen gives a reading's stamp its say in the time, and returns that.
 func (m *Machine) listen(now Now, s *sensor, reading Reading) Now {
@@ -113,7 +115,10 @@ func (m *Machine) isFuture(now Now, v Value) bool {
 func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Duration) Verdict {
 	s.Missed = 0
 	m.rewind(now, r)
-	at := r.nearest(v.Stamp)
+	if s.Learns {
+		m.learn(now, r, s, v.Stamp)
+	}
+	at := r.slotOf(s, v.Stamp)
 	if at <= r.last {
 		return m.placeLate(now, r, s, v)
 	}
@@ -123,6 +128,14 @@ func (m *Machine) place(now Now, r *room, s *sensor, v Value, arrived time.Durat
 	kept := find(slot.Values, v.Quantity)
 	if kept == nil {
 		m.buffer.add(slot, v)
+		return Accepted
+	}
+	if s.Aggregate != Nearest {
+		var news bool
+		if *kept, news = s.merge(*kept, v); !news {
+			return Repeat
+		}
+		m.buffer.markUnsaved(slot)
 		return Accepted
 	}
 	if v.Stamp != kept.Stamp {

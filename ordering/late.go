@@ -13,9 +13,16 @@ type slotKey struct {
 // revision is a slot that has gone, reopened until Next sends it again.
 type revision struct {
 	Transaction
-	room *room
 	// sent is how many of the values went out before.
 	sent int
+}
+
+// value returns the quantity's, whether measured or held.
+func (rev *revision) value(q Quantity) *Value {
+	if i := slices.IndexFunc(rev.Values, func(v Value) bool { return v.Quantity == q }); i >= 0 {
+		return &rev.Values[i]
+	}
+	return nil
 }
 
 type revisions struct {
@@ -26,6 +33,9 @@ type revisions struct {
 
 // placeLate takes a reading whose slot has gone.
 func (m *Machine) placeLate(now Now, r *room, s *sensor, v Value) Verdict {
+	if s.Aggregate != Nearest {
+		return m.mergeLate(now, r, s, v)
+	}
 	if s.hold > 0 {
 		if verdict, settled := m.standLate(now, r, s, v); settled {
 			return verdict
@@ -36,7 +46,7 @@ func (m *Machine) placeLate(now Now, r *room, s *sensor, v Value) Verdict {
 
 // revise puts a reading into its slot if that has no measured value for it.
 func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
-	rev := m.reopen(now, r, v)
+	rev := m.reopen(now, r, r.slotOf(s, v.Stamp))
 	if rev == nil {
 		s.Counters.TooLate++
 		return TooLate
@@ -55,12 +65,12 @@ func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
 		s.Counters.TooLate++
 		return TooLate
 	}
+	s.Counters.Used++
 	m.revisions.add(rev, v)
 	return Accepted
 }
 
-func (m *Machine) reopen(now Now, r *room, v Value) *revision {
-	at := r.nearest(v.Stamp)
+func (m *Machine) reopen(now Now, r *room, at Stamp) *revision {
 	if at > r.last {
 		return nil // It stood before the time went back.
 	}
@@ -93,7 +103,7 @@ func (rs *revisions) reopen(r *room, at Stamp, passedSince time.Duration) *revis
 	if !known || sent.Passed < passedSince {
 		return nil
 	}
-	rev := &revision{room: r, Transaction: Transaction{Room: r.id, Slot: at, Passed: sent.Passed, Late: true}}
+	rev := &revision{Transaction: Transaction{Room: r.id, Slot: at, Passed: sent.Passed, Late: true}}
 	if sent.Slot == at {
 		rev.Values, rev.sent = sent.Values, len(sent.Values)
 		rev.Rev, rev.Late, rev.AfterGap, rev.ByStamps = sent.Rev+1, false, sent.AfterGap, sent.ByStamps
@@ -101,15 +111,17 @@ func (rs *revisions) reopen(r *room, at Stamp, passedSince time.Duration) *revis
 	return rev
 }
 
+// add puts a value in the place of the quantity's former one.
 func (rs *revisions) add(rev *revision, v Value) {
 	if len(rev.Values) == rev.sent {
 		rs.open[slotKey{rev.Room, rev.Slot}] = rev
 		rs.queue.push(rev)
 	}
-	before := len(rev.Values)
-	rev.Values = slices.DeleteFunc(slices.Clone(rev.Values), func(old Value) bool { return old.Quantity == v.Quantity })
-	rev.sent -= before - len(rev.Values)
-	rev.Values = append(rev.Values, v)
+	isFormer := func(old Value) bool { return old.Quantity == v.Quantity }
+	if slices.ContainsFunc(rev.Values[:rev.sent], isFormer) {
+		rev.sent--
+	}
+	rev.Values = append(slices.DeleteFunc(slices.Clone(rev.Values), isFormer), v)
 }
 
 func (rs *revisions) next() (Transaction, bool) {
@@ -119,9 +131,6 @@ func (rs *revisions) next() (Transaction, bool) {
 	}
 	rs.queue.pop()
 	delete(rs.open, slotKey{rev.Room, rev.Slot})
-	for _, v := range rev.Values[rev.sent:] {
-		rev.room.countUsed(v)
-	}
 	sortValues(rev.Values)
 	return rev.Transaction, true
 }

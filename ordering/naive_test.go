@@ -120,9 +120,9 @@ func (n *naiveRoom) addLate(now time.Duration, v Value) {
 	}
 	if n.hold(v.Quantity) > 0 && (standing == nil || standing.Stamp < v.Stamp) {
 		n.stand(now, Kept{Value: v, Since: now, Counted: true})
-		// A late reading of this instant has pushed out a held value.
-		isIn := slices.ContainsFunc(n.sent[n.slotOf(v)].Values, func(sent Value) bool {
-			return sent.Quantity == v.Quantity && (!sent.Held || n.lateRival(v) < 0)
+		n.standing[v.Quantity].New = true
+		isIn := n.lateRival(v) >= 0 || slices.ContainsFunc(n.sent[n.slotOf(v)].Values, func(sent Value) bool {
+			return sent.Quantity == v.Quantity && (!sent.Held || v.Stamp > n.last)
 		})
 		if (isIn || !n.revisable(now, v)) && n.standsNext(v) {
 			n.standing[v.Quantity].Counted = false
@@ -157,6 +157,7 @@ func (n *naiveRoom) stand(now time.Duration, value Kept) {
 	case n.slotOf(old.Value) == n.slotOf(value.Value):
 		n.counters.Surplus++
 	default:
+		old.New = false
 		n.revise(now, old.Value)
 	}
 	n.standing[value.Quantity] = &value
@@ -234,7 +235,8 @@ func (n *naiveRoom) releaseOne(now time.Duration) bool {
 		}
 	}
 	overdue := slices.ContainsFunc(slices.Concat(n.waiting, held), func(w naiveReading) bool { return now-w.since >= n.Timeout })
-	catchingUp := len(own) == 0 && slot.sub(origin) < n.resumed
+	catchingUp := len(own) == 0 && slot.sub(origin) < n.resumed &&
+		slices.ContainsFunc(n.Sensors, func(s Sensor) bool { return n.excused[s.Quantity] < slot })
 	if !overdue && (awaited || catchingUp || origin.add(now) < slot) {
 		return false
 	}
@@ -273,6 +275,7 @@ func (n *naiveRoom) release(now time.Duration, slot Stamp, own, held []naiveRead
 		}
 		if w.successor != nil {
 			n.stand(now, Kept{Value: *w.successor, Since: since, Counted: !n.standsNext(*w.successor)})
+			n.standing[w.Quantity].New = true
 			if !n.standsNext(*w.successor) {
 				n.counters.Surplus++
 			}
@@ -280,7 +283,7 @@ func (n *naiveRoom) release(now time.Duration, slot Stamp, own, held []naiveRead
 	}
 	for _, w := range held {
 		if standing := n.standing[w.Quantity]; find(tx.Values, w.Quantity) == nil {
-			w.Held = true
+			w.Held, standing.New = true, false
 			tx.Values = append(tx.Values, w.Value)
 			if !standing.Counted {
 				standing.Counted = true

@@ -28,10 +28,13 @@ func (m *Machine) Next(now Now) (Transaction, bool) {
 		for i := range r.sensors {
 			m.reviewParked(now, r, &r.sensors[i])
 		}
+		plan := m.plan(now, r)
+		for i := 0; plan.ready && i < len(r.sensors); i++ {
+			m.spreadStanding(now, r, &r.sensors[i], r.last)
+		}
 		if _, revised := m.revisions.queue.front(); revised {
 			continue
 		}
-		plan := m.plan(now, r)
 		if plan.ready {
 			if tx, news := m.release(now, r, plan); news {
 				return tx, true
@@ -80,7 +83,11 @@ func (m *Machine) plan(now Now, r *room) plan {
 		}
 	}
 	// A standing value waits like a reading that arrives on every slot.
-	following := min(p.slot, r.following())
+	following := r.following()
+	if r.isBlind(following) && r.standingSince(following) == forever {
+		following = r.floor(r.blindTo.add(r.interval - 1))
+	}
+	following = min(p.slot, following)
 	if since := r.standingSince(following); since != forever {
 		if following < p.slot {
 			p.slot, values = following, nil
@@ -93,7 +100,8 @@ func (m *Machine) plan(now Now, r *room) plan {
 		}
 	}
 	// For a slot of the time before the start, a newer value may be on its way.
-	catchingUp := values == nil && now.Uptime+p.slot.sub(now.Wall) < r.resumed
+	catchingUp := values == nil && now.Uptime+p.slot.sub(now.Wall) < r.resumed &&
+		slices.ContainsFunc(r.sensors, func(s sensor) bool { return !s.caughtUp && s.excused < p.slot })
 	complete := p.slot != lastStamp && !catchingUp && m.isComplete(r, p.slot, values)
 	p.ready = complete || now.Uptime >= p.uptimeAlarm || m.isCrowding(r)
 	if p.ready && now.Wall < p.slot { // Nothing sends a slot before its time.
@@ -115,15 +123,22 @@ func (m *Machine) isComplete(r *room, slot Stamp, values []Value) bool {
 	hasGap := r.last != never && slot > r.following()
 	for i := range r.sensors {
 		s := &r.sensors[i]
-		if s.hold > 0 || s.Missed >= m.config.SilentAfter || s.excused >= slot {
+		if s.Missed >= m.config.SilentAfter || !r.awaits(s, slot) {
 			continue
 		}
-		if find(values, s.Quantity) == nil || hasGap && s.excused < slot.add(-r.interval) {
+		if s.isBeingPolled() || find(values, s.Quantity) == nil || hasGap && s.excused < slot.add(-r.interval) && !r.hasSkipped(s) {
 			return false
 		}
 	}
 	return true
 }
+
+func (r *room) awaits(s *sensor, slot Stamp) bool {
+	return s.excused < slot && (s.isBeingPolled() || s.awaited && !r.stands(s, slot))
+}
+
+// isBeingPolled reports whether a slot that has a reading from it still lacks the last.
+func (s *sensor) isBeingPolled() bool { return s.Polled && s.Aggregate != Nearest }
 
 // release passes the planned slot and the empty ones before it. It reports
 // false if the slot has been sent before, and has nothing new.
@@ -163,7 +178,7 @@ func (m *Machine) isByStamps(now Now, slot Stamp) bool {
 func (m *Machine) countMissed(r *room, slot Stamp) {
 	for i := range r.sensors {
 		s := &r.sensors[i]
-		if s.hold > 0 || s.latest >= slot || s.excused >= slot {
+		if s.latest >= slot || !r.awaits(s, slot) {
 			continue
 		}
 		passed := time.Duration(1)

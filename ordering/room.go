@@ -19,6 +19,8 @@ type room struct {
 	// last is the latest slot to have gone, or never. highest differs from it
 	// after the clock has been set back.
 	last, highest Stamp
+	// No older value stands in the slots between these, when the gateway had long been off.
+	blindFrom, blindTo Stamp
 	// furthest is no earlier than any waiting slot.
 	furthest Stamp
 	// unsettled is set while waiting slots may be of another time or interval.
@@ -41,7 +43,15 @@ type room struct {
 
 type sensor struct {
 	SensorState
-	hold time.Duration
+	Aggregate Aggregate
+	// Hold and the rest are as configured.
+	Hold, HoldOn   time.Duration
+	Learns, Polled bool
+	// hold and awaited are in force.
+	hold    time.Duration
+	awaited bool
+	// caughtUp is set once nothing from before the start can be on its way.
+	caughtUp bool
 	// latest is the latest slot that it has a waiting reading for.
 	latest Stamp
 	// excused is the latest slot that it can no longer deliver.
@@ -61,11 +71,6 @@ func (r *room) sensor(q Quantity) *sensor {
 	return nil
 }
 
-// nearest returns the slot that a stamp belongs to; halfway goes to the later.
-func (r *room) nearest(stamp Stamp) Stamp {
-	return r.floor(stamp.add(r.interval / 2))
-}
-
 // following returns the slot after the last one. That one is off the grid if
 // the interval has been changed.
 func (r *room) following() Stamp {
@@ -82,10 +87,6 @@ func (r *room) countUsed(v Value) {
 	if s := r.sensor(v.Quantity); s != nil && !v.Held {
 		s.Counters.Used++
 	}
-}
-
-func (s *sensor) standsIn(slot Stamp) bool {
-	return s.Standing != nil && slot.sub(s.Standing.Stamp) <= s.hold
 }
 
 // contest keeps the nearer of two readings of one sensor in one slot, or of two

@@ -169,7 +169,7 @@ func TestRules(t *testing.T) {
 		},
 		{
 			"a backlog of values revises those that stood", "h", "h0@0 h10@25 h20@25",
-			"0:h0@0 10:(h0)@10 20:(h0)@20 10':h10@25 30:(h20)@30 40:(h20)@40 50:(h20)@50", Counters{Used: 3},
+			"0:h0@0 10:(h0)@10 20:(h0)@20 10':h10@25 20':h20@25 30:(h20)@30 40:(h20)@40 50:(h20)@50", Counters{Used: 3},
 		},
 		{"downtime makes no polled sensor silent", "ab", "a0@0 b0@0 down600@1 !a600@1 !b600@1 b600@2 b610@10 a610@11", "0:a0,b0@0 600:b600@2 610:a610,b610@11", Counters{Used: 5}},
 		{"duplicate and surplus", "ab", "a0=1@0 a0=1@1 a0=2@2 b0@3 a0=1@4 a1=1@5", "0:a0,b0@3", Counters{Used: 2, Duplicate: 2, Surplus: 2}},

@@ -7,15 +7,19 @@ import "slices"
 func (m *Machine) AddRoom(now Now, config Room, saved RoomState) {
 	r := &room{
 		id: config.ID, interval: config.Interval, timeout: config.Timeout,
-		index: len(m.listed), resumed: now.Uptime, last: never, highest: never, furthest: never, unsettled: true,
+		index: len(m.listed), resumed: now.Uptime, last: never, highest: never, furthest: never, blindFrom: lastStamp, unsettled: true,
 		buffered: map[Stamp]*slot{}, ahead: newAheadHeap(),
 	}
 	r.uptimeAlarm.room, r.wallAlarm.room = r, r
 	if saved.Started {
 		r.last, r.highest = saved.Last, max(saved.Last, saved.Highest)
+		r.blindFrom = saved.Last.add(max(blindAfter, 2*r.interval))
 	}
 	for _, s := range config.Sensors {
-		r.sensors = append(r.sensors, sensor{SensorState: SensorState{Quantity: s.Quantity}, hold: s.Hold, latest: never, excused: never})
+		r.sensors = append(r.sensors, sensor{
+			SensorState: SensorState{Quantity: s.Quantity}, Aggregate: s.Aggregate, Hold: s.Hold, HoldOn: s.HoldOn, Learns: s.Learns, Polled: s.Polled,
+			hold: s.Hold, awaited: s.Hold == 0, latest: never, excused: never,
+		})
 	}
 	m.consensus.unheard += len(r.sensors)
 	m.rooms[r.id] = r
@@ -32,13 +36,14 @@ func (m *Machine) restoreSensors(r *room, saved []SensorState) {
 			continue
 		}
 		s.SensorState = state.clone()
+		s.hold, s.awaited = r.holdFor(s)
 		m.kept += len(s.Parked)
 		if s.Newest != nil {
 			m.kept++
 		}
 		if s.Standing != nil && !s.Standing.Counted {
 			m.kept++
-			if !s.standsIn(r.following()) { // Its hold has been shortened.
+			if !r.stands(s, r.following()) { // Its hold has been shortened.
 				m.countStanding(s, &s.Counters.TooLate)
 			}
 		}
@@ -72,6 +77,9 @@ func (m *Machine) TakeOver(old *Machine) {
 			same.resumed = r.resumed
 		}
 		for _, s := range r.sensors {
+			if _, same := m.lookup(r.id, s.Quantity); same != nil {
+				same.caughtUp = s.caughtUp
+			}
 			if s.heard {
 				m.Excuse(r.id, s.Quantity, s.excused)
 			}

@@ -39,7 +39,7 @@ func (m *Machine) rewind(now Now, r *room) {
 	}
 	for i := range r.sensors {
 		s := &r.sensors[i]
-		s.latest, s.excused = never, min(s.excused, r.last)
+		s.latest, s.excused, s.Alive = never, min(s.excused, r.last), min(s.Alive, now.Wall)
 		if s.Standing != nil && s.Standing.Stamp.sub(now.Wall) > r.interval {
 			m.countStanding(s, &s.Counters.Future)
 			s.Standing = nil
@@ -54,13 +54,13 @@ func (m *Machine) settle(now Now, r *room) {
 	if !r.unsettled {
 		return
 	}
-	r.unsettled = false
+	r.unsettled, r.blindTo = false, now.Wall.add(r.resumed-now.Uptime)
 	if r.due == nil || r.furthest <= now.Wall {
 		return
 	}
 	misplaced := func(w Waiting) bool {
 		return w.Slot > now.Wall && len(r.sensors) > 0 &&
-			slices.ContainsFunc(w.Values, func(v Value) bool { return m.isFuture(now, v) || r.nearest(v.Stamp) != w.Slot })
+			slices.ContainsFunc(w.Values, func(v Value) bool { return m.isFuture(now, v) || r.slotOf(r.sensor(v.Quantity), v.Stamp) != w.Slot })
 	}
 	var moving []Waiting
 	for _, w := range m.takeWaiting(r) {
@@ -97,7 +97,7 @@ func (m *Machine) takeWaiting(r *room) (waiting []Waiting) {
 func (m *Machine) readmit(now Now, r *room, waiting []Waiting) {
 	for _, w := range waiting {
 		for _, v := range w.Values {
-			v.Held = false
+			v.Held, v.New = false, false
 			if s := r.sensor(v.Quantity); s != nil {
 				m.admit(now, r, s, v, min(w.Since, now.Uptime))
 			} else { // It has been removed, but its reading still goes out.
@@ -178,7 +178,7 @@ func (m *Machine) Restamp(now Now, correct func(Stamp) (Stamp, bool)) {
 				continue
 			}
 			restamp(&s.Standing.Value)
-			if r.nearest(s.Standing.Stamp) > r.last { // Its slot is yet to come.
+			if r.slotOf(s, s.Standing.Stamp) > r.last { // Its slot is yet to come.
 				waiting = append(waiting, Waiting{Since: now.Uptime, Values: []Value{s.Standing.Value}})
 				m.countStanding(s, new(uint64))
 				s.Standing = nil

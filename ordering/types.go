@@ -8,7 +8,7 @@ import (
 // RoomID names a room.
 type RoomID string
 
-// Quantity names a sensor within its room, which has one source for each.
+// Quantity names a sensor within its room. Two that measure the same need two names.
 type Quantity string
 
 // DeviceID names the owner of a clock. One device may measure many quantities.
@@ -85,9 +85,16 @@ type Room struct {
 
 // Sensor is the source of one quantity.
 type Sensor struct {
-	Quantity Quantity
+	Quantity  Quantity
+	Aggregate Aggregate
 	// Hold is how long a value stands. With it, the sensor is never awaited.
 	Hold time.Duration
+	// HoldOn, if set, takes its place for a value other than zero.
+	HoldOn time.Duration
+	// Learns has the sensor's [Cadence] decide its hold.
+	Learns bool
+	// Polled is set if [Machine.Excuse] says when its readings for a slot are all in.
+	Polled bool
 }
 
 // Value is one number with the time it was measured.
@@ -102,6 +109,10 @@ type Value struct {
 	// Held is set in a transaction when the value stands from an earlier slot,
 	// and in a waiting slot when it is to stand from the next one.
 	Held bool
+	// New is set on a held value that no transaction has had in order before.
+	New bool
+	// Fold is nil in a single reading.
+	Fold *Fold
 }
 
 // Reading is a value on its way in.
@@ -118,6 +129,9 @@ type Reading struct {
 	Waited bool
 	// Resent is set when it may have arrived before.
 	Resent bool
+	// Retained is set on an Unstamped one of any age that is known to be the
+	// sensor's last. It is used only if it says something new.
+	Retained bool
 }
 
 // Transaction is one room's values for one slot, sorted by quantity.
@@ -207,8 +221,11 @@ type SensorState struct {
 	Counters Counters
 	// Missed is how many slots in a row have gone without it, up to SilentAfter.
 	Missed int
-	// Standing is the last value of a sensor with Hold.
+	// Standing is the last value of a sensor with a hold, which counts from
+	// Alive if that is later.
 	Standing *Kept
+	Alive    Stamp
+	Cadence  Cadence
 	// Parked are readings from the future of a clock that is not trusted. Each
 	// waits one timeout for the clock or other sensors to confirm it.
 	Parked []Kept

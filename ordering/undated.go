@@ -7,18 +7,34 @@ package ordering
 // CaughtUp says that nothing more waits on its way from a sensor.
 func (m *Machine) CaughtUp(now Now, id RoomID, q Quantity) {
 	r, s := m.lookup(id, q)
-	if s == nil || s.Newest == nil {
+	if s == nil {
+		return
+	}
+	s.caughtUp = true
+	m.enqueue(r)
+	if s.Newest == nil {
 		return
 	}
 	v := *s.Newest
 	s.Newest, s.LastUnstamped = nil, &v.Number
 	m.kept--
-	m.touch(r)
+	m.markChanged(r)
 	m.admit(m.observe(now), r, s, v, now.Uptime)
 }
 
 // addUnstamped takes a reading that is dated by its arrival.
 func (m *Machine) addUnstamped(now Now, r *room, s *sensor, reading Reading) Verdict {
+	if reading.Retained {
+		last := s.LastUnstamped
+		if s.Newest != nil {
+			last = &s.Newest.Number
+		}
+		if last != nil && *last == reading.Number {
+			s.Counters.Duplicate++
+			return Repeat
+		}
+		reading.Waited, reading.Resent = false, false
+	}
 	repeated := reading.Resent && s.LastUnstamped != nil && *s.LastUnstamped == reading.Number
 	if reading.Resent && !reading.Waited { // It is out of its turn, so not even the newest.
 		if repeated {

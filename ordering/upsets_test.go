@@ -34,7 +34,7 @@ func (r *rig) upset(random *rand.Rand, sensorsAhead *time.Duration) (again uint6
 		r.now.Wall = r.now.Wall.add(step)
 		for _, room := range r.listed {
 			for _, s := range room.sensors {
-				if v := s.Standing; v != nil && v.Counted && v.Unsynced && room.nearest(v.Stamp.add(step)) > room.last {
+				if v := s.Standing; v != nil && v.Counted && v.Unsynced && room.slotOf(&s, v.Stamp.add(step)) > room.last {
 					again++
 				}
 			}
@@ -49,6 +49,12 @@ func TestInvariantsHoldThroughUpsets(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s, random := newScenario(seed), rand.New(rand.NewPCG(seed, 2))
 			s.config.MaxWaiting = random.IntN(30)
+			for _, room := range s.rooms {
+				for i := range room.Sensors {
+					room.Sensors[i].Aggregate = Aggregate(max(random.IntN(12)-5, 0))
+					room.Sensors[i].Learns = room.Sensors[i].Hold == 0 && random.IntN(2) == 0
+				}
+			}
 			r := newRig(s.config, s.rooms...)
 			r.now.Trusted = seed%2 == 0
 			var added uint64
