@@ -19,9 +19,9 @@ type DryRun struct{ buses Buses }
 
 // Traits are what a sensor's keys make of its device.
 type Traits struct {
-	Channels   []Channel
-	Subscribed bool
-	Warmup     time.Duration
+	Channels           []Channel
+	Polled, Subscribed bool
+	Warmup             time.Duration
 }
 
 // Sensor checks a [[sensor]] table.
@@ -29,6 +29,7 @@ func (r *DryRun) Sensor(driver Driver, setup Setup) Traits {
 	setup.Buses = &r.buses
 	device := driver.Configure(setup)
 	traits := Traits{Channels: device.Channels()}
+	_, traits.Polled = device.(Polled)
 	_, traits.Subscribed = device.(Subscribed)
 	if warming, ok := device.(WarmsUp); ok {
 		traits.Warmup = warming.Warmup()

@@ -131,6 +131,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 
 	d.logStart(cfg)
 	d.parts = parts{config: cfg, sensors: sensors.New(cfg, d.live, d.log), commands: d.executor.Handle}
+	d.parts.sensors.Remember(cfg.Gateway.StateDir, d.log)
 	d.parts.start(d.live, p, nil, d.log)
 	d.page = &status.Page{Source: d.source, Store: st, Log: d.log}
 	d.page.Serve(cfg.HTTP)

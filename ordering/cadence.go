@@ -132,7 +132,8 @@ func isEven(gaps []time.Duration, usual, interval time.Duration) bool {
 	}
 	near := 0
 	for _, gap := range gaps {
-		if (gap - usual).Abs() <= tolerance {
+		// Among the first few, one lost report must not decide.
+		if (gap-usual).Abs() <= tolerance || len(gaps) == 2 && (gap-2*usual).Abs() <= tolerance {
 			near++
 		}
 	}

@@ -32,6 +32,12 @@ func (m *Machine) Hold(id RoomID, q Quantity) (hold time.Duration, known bool) {
 	return s.hold, !s.Learns || s.Cadence.Known()
 }
 
+// Awaits reports whether a room's slots wait for the sensor unless it is silent.
+func (m *Machine) Awaits(id RoomID, q Quantity) bool {
+	_, s := m.lookup(id, q)
+	return s != nil && s.awaited
+}
+
 func (s *sensor) holdOf(v Value) time.Duration {
 	if s.HoldOn > 0 && v.Number != 0 {
 		return s.HoldOn

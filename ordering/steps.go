@@ -129,7 +129,7 @@ func (r *room) redo(tx, sent Transaction) (_ Transaction, news bool) {
 		switch old := find(sent.Values, v.Quantity); {
 		case old == nil || r.overrules(v, *old, sent):
 			values = append(slices.DeleteFunc(values, func(old Value) bool { return old.Quantity == v.Quantity }), v)
-			news = news || !v.Held
+			news = news || !v.Held || old != nil
 			r.countUsed(v)
 		case !v.Held && r.sensor(v.Quantity) != nil:
 			r.sensor(v.Quantity).countRepeat(*old, v)

@@ -142,11 +142,16 @@ func (w *Writer) dropLog() bool {
 // resume applies the log that the last run has left. If that fails, as for lack
 // of space, it goes on in small steps, each of which frees pages for the next.
 func (w *Writer) resume() error {
-	if w.applyInSteps(math.MaxInt) == nil {
-		return nil
+	if w.applyInSteps(math.MaxInt) != nil {
+		w.err = nil
+		if err := w.applyInSteps(1); err != nil {
+			return err
+		}
 	}
-	w.err = nil
-	return w.applyInSteps(1)
+	if w.number(metaBucket, formatKey) < format {
+		w.setNumber(metaBucket, formatKey, format)
+	}
+	return w.Commit()
 }
 
 func (w *Writer) applyInSteps(entries int) error {

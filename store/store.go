@@ -23,8 +23,9 @@ import (
 	"roomgate/store/internal/pages"
 )
 
-// format is the version of the file's layout, and of the values in it.
-const format = 1
+// format is the version of the file's layout, and of the values in it. Each has
+// only added to the one before, so a file is upgraded by raising its number.
+const format = 2
 
 var (
 	// ErrLocked is returned when another process has the file open.

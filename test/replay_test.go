@@ -14,9 +14,10 @@ func countWhole(records []record.Transaction) (transactions, whole, values int) 
 		if rec.Rev > 0 {
 			continue
 		}
-		transactions++
-		values += len(rec.Values)
-		if len(rec.Values) == 4 && len(rec.Missing) == 0 {
+		measured := len(rec.Values) - len(rec.Held)
+		transactions += min(measured, 1)
+		values += measured
+		if measured == 4 && len(rec.Missing) == 0 {
 			whole++
 		}
 	}

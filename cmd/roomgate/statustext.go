@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +47,9 @@ func roomTable(s record.Status) [][]string {
 		for _, q := range room.Missing {
 			values += ", no " + string(q)
 		}
+		for _, q := range room.Partial {
+			values += ", " + string(q) + " lacks a sensor"
+		}
 		for _, q := range room.Queries {
 			if q.Alert {
 				values += ", ALERT " + string(q.ID)
@@ -57,12 +62,17 @@ func roomTable(s record.Status) [][]string {
 
 func sensorTable(s record.Status) [][]string {
 	table := [][]string{{"SENSOR", "DRIVER", "HEALTH", "LAST READING", "USED", "REPEATED", "REFUSED", "UNDATED", "ERRORS"}}
+	wireless := slices.ContainsFunc(s.Sensors, func(sensor record.SensorStatus) bool { return sensor.Vitals != record.Vitals{} })
+	if wireless {
+		table[0] = append(table[0], "BATTERY", "SIGNAL")
+	}
 	for _, sensor := range s.Sensors {
 		c := sensor.Counters
 		table = append(table, []string{
 			string(sensor.ID), sensor.Driver, strings.ReplaceAll(string(sensor.Health), "_", " "), ago(sensor.LastReading, s.Time),
 			fmt.Sprint(c.Used), fmt.Sprint(c.Duplicate + c.Surplus), fmt.Sprint(c.TooLate + c.Future + c.Invalid), fmt.Sprint(c.Undated), fmt.Sprint(sensor.Errors),
-		})
+			cmp.Or(sensor.Battery(), "-"), cmp.Or(sensor.Signal(), "-"),
+		}[:len(table[0])])
 	}
 	return table
 }

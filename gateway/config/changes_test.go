@@ -48,7 +48,7 @@ func TestADeployedTableIsOneSoundSensor(t *testing.T) {
 		good + `[sensor.output]|id = "fan"`:      "output: unknown key",
 		deployedTable("../../etc/x", "humidity"): "is not a valid name",
 		deployedTable("air", "humidity"):         `<deployed air>:2: …already names the sensor at /etc/rg/a.toml:5`,
-		deployedTable("new", "co2"):              `<deployed new>:6: …gets co2 from both`,
+		deployedTable("new", "humidity") + "read.co2.aggregate = 'sum'": `<deployed new>:7: …gets co2 from both`,
 	} {
 		_, _, err := c.WithSensor(string(lines(text)))
 		expect(t, problemsOf(t, err), want)
@@ -85,7 +85,7 @@ func TestDeployingAgainReplacesAndRemovingEndsThePause(t *testing.T) {
 func TestADeployedSensorThatNoLongerSuitsIsLeftOutAlone(t *testing.T) {
 	// The claim of the first on humidity must not cost the second.
 	changes := Changes{Sensors: []Deployed{
-		{"old", deployedTable("old", "humidity") + "read.co2 = {}"}, {"fine", deployedTable("fine", "humidity")}, {"air", deployedTable("air", "damper")},
+		{"old", deployedTable("old", "humidity") + "read.co2.aggregate = 'sum'"}, {"fine", deployedTable("fine", "humidity")}, {"air", deployedTable("air", "damper")},
 	}}
 	c := loadWithChanges(t, t.TempDir(), labWithAir, changes.Encode())
 	expect(t, c.Warnings, `deployed sensor "old" is left out…gets co2 from both`, `deployed sensor "air" is left out…already names`)

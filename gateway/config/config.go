@@ -121,6 +121,10 @@ type Sensor struct {
 	Setup drivers.Setup
 	// Ingest is set for a device that is drivers.Subscribed.
 	Ingest record.ID
+	// Polled is set for a device that is drivers.Polled, and Poll if that is read
+	// more often than on the slots.
+	Polled bool
+	Poll   time.Duration
 	// Warmup is how long a polled or streamed device's values are ignored
 	// after it has started.
 	Warmup time.Duration
@@ -146,6 +150,13 @@ type Read struct {
 	// UnitGiven is set when Unit overrules what the device says.
 	UnitGiven bool
 	Plausible quantity.Range
-	// Hold is how long a value stands; zero for a sensor that is awaited.
-	Hold time.Duration
+	// Map gives the numbers for words, which are in lower case.
+	Map map[string]float64
+	// AsWritten is set if a state is to keep its number, instead of becoming 0 or 1.
+	AsWritten bool
+	// Aggregate and Hold are as in a [record.Source].
+	Aggregate record.Aggregate
+	Hold      *time.Duration
+	// Named is set if a read.<quantity> table asks for it.
+	Named bool
 }

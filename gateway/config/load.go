@@ -79,7 +79,7 @@ type loader struct {
 	profileTables                                                map[string]profile
 	roomsByID                                                    map[record.ID]*record.Room
 	sessions, prefixes                                           map[claim]tomlfile.Place
-	sources                                                      map[roomQuantity]tomlfile.Place
+	sources                                                      map[roomQuantity]firstSource
 	// toldOfNoIngest keeps one missing table from being reported for every sensor.
 	toldOfNoIngest bool
 }
@@ -91,7 +91,7 @@ func newLoader(file *tomlfile.File, available []drivers.Driver) *loader {
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"}, rooms: names{section: "room"}, sensors: names{section: "sensor"},
 		outputs: names{section: "output"}, profiles: names{section: "profile"}, queries: names{section: "query"},
 		profileTables: map[string]profile{}, roomsByID: map[record.ID]*record.Room{},
-		sessions: map[claim]tomlfile.Place{}, prefixes: map[claim]tomlfile.Place{}, sources: map[roomQuantity]tomlfile.Place{},
+		sessions: map[claim]tomlfile.Place{}, prefixes: map[claim]tomlfile.Place{}, sources: map[roomQuantity]firstSource{},
 	}
 }
 

@@ -91,7 +91,7 @@ func TestTrustClockInEitherTable(t *testing.T) {
 }
 
 func TestEverySpellingOfATable(t *testing.T) {
-	want := []Read{{Quantity: "co2", Channel: "volts", Scale: 200, Unit: "ppm", UnitGiven: true, Plausible: quantity.Range{Min: 100, Max: 2000}}}
+	want := []Read{{Quantity: "co2", Channel: "volts", Scale: 200, Unit: "ppm", UnitGiven: true, Plausible: quantity.Range{Min: 100, Max: 2000}, AsWritten: true, Named: true}}
 	for _, text := range []string{
 		chip + `read.co2 = { from = "volts", scale = 200, max = 2e3 }`,
 		chip + `read = { co2 = { from = "volts", scale = 2_00.0, max = 2000 } }`,
@@ -110,7 +110,7 @@ func TestSensorWithoutReadsDeliversEveryChannel(t *testing.T) {
 	equal(t, s.Setup.Interval, time.Minute)
 	equal(t, s.Warmup, time.Minute)
 	equal(t, len(s.Reads), 3)
-	equal(t, s.Reads[1], Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Unit: drivers.Celsius, Plausible: quantity.Plausible("temperature"), Hold: time.Hour})
+	equal(t, s.Reads[1], Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Unit: drivers.Celsius, Plausible: quantity.Plausible("temperature"), Hold: new(time.Hour)})
 }
 
 func TestSensorsOwnKeysWinOverItsProfile(t *testing.T) {
@@ -119,10 +119,10 @@ func TestSensorsOwnKeysWinOverItsProfile(t *testing.T) {
 		`[[room]]|id = "b"|[[sensor]]|id = "t"|room = "b"|profile = "p"`)
 	own, plain := c.Sensors[0], c.Sensors[1]
 	equal(t, []time.Duration{own.Warmup, plain.Warmup}, []time.Duration{0, 2 * time.Minute})
-	inherited := Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Offset: -2, Unit: "F", UnitGiven: true, Plausible: quantity.Plausible("temperature"), Hold: time.Hour}
+	inherited := Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Offset: -2, Unit: "F", UnitGiven: true, Plausible: quantity.Plausible("temperature"), Hold: new(time.Hour), AsWritten: true, Named: true}
 	equal(t, plain.Reads, []Read{inherited})
 	inherited.Offset = 1
-	equal(t, own.Reads, []Read{inherited, {Quantity: "co2", Channel: "co2", Scale: 1, Unit: "ppm", Plausible: quantity.Plausible("co2")}})
+	equal(t, own.Reads, []Read{inherited, {Quantity: "co2", Channel: "co2", Scale: 1, Unit: "ppm", Plausible: quantity.Plausible("co2"), Named: true}})
 }
 
 func TestBrokers(t *testing.T) {

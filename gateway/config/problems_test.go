@@ -94,7 +94,7 @@ var badFiles = []struct {
 	{"empty range", chip + `read.co2 = { min = 50000, scale = 0 }`, []string{`read.co2.scale`, `read.co2.min: leaves no range`}},
 	{"nan", chip + `read.co2.offset = nan`, one(`not finite`)},
 	{"reserved quantity", chip + `read.occupancy.from = "volts"`, one(`:7: …read.motion`)},
-	{"two sources", chip + second + `driver = "chip"`, one(`:8: sensor "t": read.co2: room "lab" gets co2 from both sensor "t" and sensor "s" (a.toml:3)…read.co2_2`)},
+	{"two sources", chip + second + `driver = "chip"`, one(`:8: sensor "t": read.co2: room "lab" gets co2 from both sensor "t" and sensor "s" (a.toml:3)…give each a line read.co2 = {}`)},
 	{"shared air flow", room + `[[room]]|id = "b"|[[sensor]]|id = "s"|room = ["lab", "b"]|driver = "meter"|port = "x"|read.air_flow = {}`, one(`:7: …air_flow cannot be shared`)},
 	{
 		"faults of a profile, once each",

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type pendingRead struct {
 	table *tomlfile.Table
 }
 
-func readReads(sensor *tomlfile.Table, hold time.Duration) []pendingRead {
+func readReads(sensor *tomlfile.Table, hold *time.Duration) []pendingRead {
 	all := sensor.Child("read", "a line for each quantity, such as read.co2 = {}")
 	names := all.Keys()
 	if len(names) > maxReads {
@@ -69,7 +70,7 @@ func likelyQuantity(name string) record.Quantity {
 	return ""
 }
 
-func readRead(t *tomlfile.Table, q record.Quantity, hold time.Duration) Read {
+func readRead(t *tomlfile.Table, q record.Quantity, hold *time.Duration) Read {
 	plausible := quantity.Plausible(q)
 	read := Read{
 		Quantity:  q,
@@ -78,9 +79,15 @@ func readRead(t *tomlfile.Table, q record.Quantity, hold time.Duration) Read {
 		Offset:    t.Float("offset", 0),
 		Unit:      drivers.Unit(t.String("unit", "")),
 		Plausible: quantity.Range{Min: t.Float("min", plausible.Min), Max: t.Float("max", plausible.Max)},
-		Hold:      t.Duration("hold", hold),
+		Hold:      cmp.Or(readHold(t), hold),
+		Map:       readMap(t),
+		Named:     true,
 	}
 	read.UnitGiven = read.Unit != ""
+	read.AsWritten = t.Has("scale") || t.Has("offset") || t.Has("map") || read.UnitGiven
+	if t.Has("aggregate") {
+		read.Aggregate = tomlfile.Choice(t, "aggregate", record.Nearest, record.MeanOfAll, record.MinOfAll, record.MaxOfAll, record.SumOfAll)
+	}
 	if _, err := quantity.From(q, read.Unit); err != nil {
 		t.Reject("unit", "%v", err)
 	}
@@ -97,8 +104,31 @@ func readRead(t *tomlfile.Table, q record.Quantity, hold time.Duration) Read {
 	return read
 }
 
+func readHold(t *tomlfile.Table) *time.Duration {
+	if !t.Has("hold") {
+		return nil
+	}
+	return new(t.Duration("hold", 0))
+}
+
+func readMap(read *tomlfile.Table) map[string]float64 {
+	if !read.Has("map") {
+		return nil
+	}
+	t, numbers := read.Child("map", `map = { open = 1, closed = 0 }`), map[string]float64{}
+	for _, word := range t.Keys() {
+		key := strings.ToLower(strings.TrimSpace(word))
+		if _, twice := numbers[key]; twice {
+			t.Reject(word, "is there twice, as case does not matter; remove one")
+		}
+		numbers[key] = t.Float(word, 0)
+	}
+	t.Finish()
+	return numbers
+}
+
 // bindReads matches a sensor's reads to its device's channels.
-func bindReads(sensor *tomlfile.Table, pending []pendingRead, channels []drivers.Channel, hold time.Duration) []Read {
+func bindReads(sensor *tomlfile.Table, pending []pendingRead, channels []drivers.Channel, hold *time.Duration) []Read {
 	if len(pending) == 0 {
 		return readEveryChannel(sensor, channels, hold)
 	}
@@ -147,7 +177,7 @@ func (p *pendingRead) rejectChannel(channels []drivers.Channel) {
 	}
 }
 
-func readEveryChannel(sensor *tomlfile.Table, channels []drivers.Channel, hold time.Duration) []Read {
+func readEveryChannel(sensor *tomlfile.Table, channels []drivers.Channel, hold *time.Duration) []Read {
 	var reads []Read
 	for _, channel := range channels {
 		q := record.Quantity(channel.Name)

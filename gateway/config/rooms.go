@@ -27,10 +27,15 @@ func (l *loader) readRoom(t *tomlfile.Table) {
 
 // finishRooms gives each room its quantities, once all sensors are known.
 func (l *loader) finishRooms() {
+	taken := make(map[roomQuantity]bool, len(l.sources))
 	for _, sensor := range l.config.Sensors {
 		for _, id := range sensor.Rooms {
 			for _, read := range sensor.Reads {
-				l.roomsByID[id].AddQuantity(read.Quantity, read.Hold)
+				key := roomQuantity{id, read.Quantity}
+				l.roomsByID[id].AddSource(record.Source{
+					Quantity: read.Quantity, Sensor: sensor.ID, Further: taken[key], Aggregate: read.Aggregate, Hold: read.Hold, Polled: sensor.Polled,
+				})
+				taken[key] = true
 			}
 		}
 	}

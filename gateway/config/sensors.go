@@ -11,12 +11,15 @@ import (
 	"roomgate/gateway/platform/tomlfile"
 )
 
+const shortestPoll = 10 * time.Millisecond
+
 func (l *loader) readSensor(t *tomlfile.Table) {
 	complete := l.applyProfile(t)
 	sensor := Sensor{ID: readID(t, "id"), Rooms: l.readSensorRooms(t), Driver: t.String("driver", "")}
 	unique := l.sensors.declare(t, "id", sensor.ID)
 	sensor.FlatAfter = t.Duration("flat_after", 6*time.Hour)
-	hold := t.Duration("hold", 0)
+	hold := readHold(t)
+	sensor.Poll = t.Duration("poll", 0)
 	reads := readReads(t, hold)
 	driver, found := l.findDriver(t, sensor.Driver)
 	if !complete || !found {
@@ -26,6 +29,11 @@ func (l *loader) readSensor(t *tomlfile.Table) {
 	}
 
 	sensor.Setup = l.setupOf(t, sensor.Rooms, reads)
+	if t.Valid("poll") && (sensor.Poll < shortestPoll || sensor.Poll > sensor.Setup.Interval) {
+		t.Reject("poll", "is out of range; write a time from %v to the room's interval, %v", shortestPoll, sensor.Setup.Interval)
+	} else if sensor.Poll > 0 {
+		sensor.Setup.Interval = sensor.Poll
+	}
 	traits := l.dryRun.Sensor(driver, sensor.Setup)
 	sensor.Setup.Settings, sensor.Definition = t.Values(), t.Definition()
 	for i, r := range reads {
@@ -93,6 +101,10 @@ func (l *loader) readSensorRooms(t *tomlfile.Table) []record.ID {
 
 // readDeviceKeys reads the keys that depend on how the device delivers.
 func (l *loader) readDeviceKeys(t *tomlfile.Table, sensor *Sensor, traits drivers.Traits) {
+	sensor.Polled = traits.Polled
+	if !traits.Polled {
+		t.Forbid("poll", "a device of driver %q sends by itself, and all that it sends counts; remove the line", sensor.Driver)
+	}
 	if traits.Subscribed {
 		sensor.Ingest = l.readSensorIngest(t)
 		t.Forbid("warmup", "the gateway cannot tell when a wireless sensor starts; remove the line")

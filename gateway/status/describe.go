@@ -31,7 +31,7 @@ func (s described) ID() record.ID { return s.sensor.ID }
 
 func (s described) Describe() protocol.Descriptor {
 	status := s.sensor.Status()
-	d := protocol.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: status.Health, Problem: status.Problem}
+	d := protocol.Descriptor{Sensor: s.sensor.ID, Driver: s.sensor.Driver, Health: status.Health, Problem: status.Problem, Vitals: status.ToldVitals}
 	for _, room := range s.sensor.Rooms {
 		d.Rooms = append(d.Rooms, s.rooms[room])
 	}

@@ -53,6 +53,18 @@ func (s Snapshot) sensorMetrics(m *web.Metrics) {
 		m.Flag("roomgate_sensor_healthy", "Whether a sensor is neither failing, silent nor flat.",
 			!sensor.Health.IsFault(), id)
 		m.Gauge("roomgate_sensor_last_reading_timestamp_seconds", "When a sensor last gave a value in this run.", timestamp(sensor.LastReading), id)
+		vital := func(name, help string, value *float64, factor float64) {
+			if value != nil {
+				m.Gauge("roomgate_sensor_"+name, help, *value/factor, id)
+			}
+		}
+		vital("battery_ratio", "The charge that a sensor last reported.", sensor.BatteryPercent, 100)
+		vital("battery_volts", "The voltage that a sensor last reported.", sensor.BatteryVolts, 1)
+		vital("rssi_dbm", "The strength of a sensor's last signal.", sensor.RSSI, 1)
+		vital("link_quality_ratio", "The quality of a Zigbee sensor's link.", sensor.LinkQuality, 255)
+		if sensor.BatteryLow || sensor.Battery() != "" {
+			m.Flag("roomgate_sensor_battery_low", "Whether a sensor's battery should be replaced.", sensor.BatteryLow, id)
+		}
 	}
 	const waitingHelp = "Readings that wait for their slot to go."
 	m.Gauge("roomgate_readings_waiting", waitingHelp, float64(s.Waiting.InMemory), label("place", "memory"))

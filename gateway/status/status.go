@@ -4,8 +4,10 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,11 +68,11 @@ func (source Source) Snapshot(ctx context.Context) (Snapshot, error) {
 	for _, room := range source.Config.Rooms {
 		r := record.RoomStatus{ID: room.ID, Building: room.Building, Floor: room.Floor}
 		if last := snapshot.Rooms[room.ID].Last; last != nil {
-			r.Time, r.Values, r.Missing, r.Occupancy, r.Queries = last.Time, last.Values, last.Missing, last.Occupancy, last.Queries
+			r.Time, r.Values, r.Missing, r.Partial, r.Occupancy, r.Queries = last.Time, last.Values, last.Missing, last.Partial, last.Occupancy, last.Queries
 		}
 		r.Stale = s.Time.Sub(r.Time) > room.StaleAfter()
-		if r.Stale {
-			r.Queries = nil // An alert is about the present.
+		if r.Stale { // Only an alert stands until a reading says otherwise.
+			r.Queries = slices.DeleteFunc(r.Queries, func(q record.QueryResult) bool { return !q.Alert })
 		}
 		s.Rooms = append(s.Rooms, r)
 	}
@@ -95,16 +97,21 @@ func statusOfSensor(sensor *sensors.Sensor, snapshot pipeline.Snapshot) record.S
 	own := sensor.Status()
 	s := record.SensorStatus{
 		ID: sensor.ID, Driver: sensor.Driver, Rooms: sensor.Rooms, Health: own.Health, Problem: own.Problem,
-		LastReading: forReport(own.Last), Values: own.Values, Errors: own.Errors, Ignored: own.Ignored,
+		LastReading: forReport(own.Last), Values: own.Values, Errors: own.Errors, Ignored: own.Ignored, Vitals: own.Vitals,
 	}
 	var sum ordering.Counters
 	for _, room := range sensor.Rooms {
 		for _, read := range sensor.Reads {
-			state := snapshot.Rooms[room].Sensors[read.Quantity]
+			state := snapshot.Rooms[room].Of(read.Quantity, sensor.ID)
 			sum = sum.Plus(state.Counters)
-			if state.Silent && s.Problem == "" {
+			switch {
+			case s.Health != record.OK && s.Health != record.Starting:
+			case state.NoTotal:
+				s.Health, s.Problem = record.Failing, sensors.ErrNoTotal(read.Quantity).Error()
+			case state.Silent && !state.Stands:
 				s.Health = record.Silent
-				s.Problem = fmt.Sprintf("%s no longer waits for its %s, which has not come for several slots; try `roomgate read %s`", room, read.Quantity, sensor.ID)
+				s.Problem = cmp.Or(s.Problem,
+					fmt.Sprintf("%s no longer waits for its %s, which has not come for several slots; try `roomgate read %s`", room, read.Quantity, sensor.ID))
 			}
 		}
 	}

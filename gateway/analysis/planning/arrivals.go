@@ -60,15 +60,16 @@ func observe(ctx context.Context, r *replay.Recording) ([]roomDelays, error) {
 	}
 	trial := withTimeout(r, longestDelay(r))
 	trial.Setup.OnJoin = func(tx ordering.Transaction) { final[tx.Room][tx.Slot] = tx.Values }
-	if _, err := trial.Run(ctx); err != nil {
+	last, err := trial.Run(ctx)
+	if err != nil {
 		return nil, err
 	}
 	var observed []roomDelays
 	for _, room := range r.Setup.Rooms {
 		a := roomDelays{room: room}
-		for _, q := range room.Quantities {
-			if room.Holds[q] == 0 {
-				a.sensors = append(a.sensors, sensorDelays{quantity: ordering.Quantity(q)})
+		for _, s := range room.Sources {
+			if !last.Rooms[room.ID].Of(s.Quantity, s.Sensor).Stands {
+				a.sensors = append(a.sensors, sensorDelays{quantity: ordering.Quantity(s.Name())})
 			}
 		}
 		slots := final[ordering.RoomID(room.ID)]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"roomgate/gateway/analysis/trend"
@@ -33,7 +34,7 @@ func (s Source) ReadHistory(ctx context.Context, from time.Time) (*Recording, er
 			readings = slices.Delete(readings, 0, maxHistoryReadings/10)
 		}
 		for _, v := range slices.DeleteFunc(tx.Values, func(v ordering.Value) bool { return v.Held }) {
-			key := trend.Series{Room: record.ID(tx.Room), Quantity: record.Quantity(v.Quantity)}
+			key := trend.Series{Room: record.ID(tx.Room), Quantity: record.Quantity(strings.ReplaceAll(string(v.Quantity), "@", "-"))}
 			if _, known := numbers[key]; !known {
 				numbers[key], series = len(series), append(series, key)
 			}

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"os"
 	"time"
-
-	"io"
 
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/core/history"
@@ -95,11 +94,16 @@ func (r *Recording) WarnOfRefused(snapshot pipeline.Snapshot) {
 		fmt.Fprintf(r.notes, "note: most readings share a slot of %v with a nearer one; a shorter --interval would use them\n", r.Setup.Rooms[0].Interval)
 	}
 	for _, series := range r.Series {
-		counters := snapshot.Rooms[series.Room].Sensors[series.Quantity].Counters
+		state := snapshot.Rooms[series.Room].Of(series.Quantity, "")
+		counters := state.Counters
 		warn := func(n uint64, why string) {
 			if n > 0 {
 				fmt.Fprintf(r.notes, "warning: %s: %d of the %s readings were left out: %s\n", series.Room, n, series.Quantity, why)
 			}
+		}
+		if state.NoTotal {
+			warn(counters.Invalid, `they keep falling, so they are no running total; for counts, give a --config whose read has aggregate = "sum"`)
+			counters.Invalid = 0
 		}
 		warn(counters.Invalid, fmt.Sprintf("they are outside the plausible %g to %g%s; if the unit is wrong, name it with --map",
 			series.plausible.Min, series.plausible.Max, quantity.Suffix(series.Quantity)))

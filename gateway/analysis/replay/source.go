@@ -69,12 +69,16 @@ func (s Source) configure(r *Recording, all []trend.Series) {
 	for i, series := range all {
 		if i == 0 || all[i-1].Room != series.Room {
 			room := s.Room(series.Room)
-			room.Quantities, room.Holds = nil, nil
+			room.Quantities, room.Sources = nil, nil
 			site.Rooms = append(site.Rooms, room)
 		}
 		sensor, read := s.sensorOf(series)
 		r.Series = append(r.Series, Series{series, sensor, read.Plausible})
-		site.Rooms[len(site.Rooms)-1].AddQuantity(series.Quantity, read.Hold)
+		source := record.Source{Quantity: series.Quantity, Aggregate: read.Aggregate, Hold: read.Hold}
+		if series.Quantity == record.People && sensor == "" { // A head count is a label for its slot alone.
+			source.Hold = new(time.Duration)
+		}
+		site.Rooms[len(site.Rooms)-1].AddSource(source)
 	}
 	var badModels []pipeline.BadModel
 	r.Setup, badModels = pipeline.Configure(site, logs.New(s.Notes))

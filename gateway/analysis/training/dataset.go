@@ -94,7 +94,9 @@ func (d *dataset) readFiles(ctx context.Context, s replay.Source) error {
 		fmt.Fprintln(s.Notes, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
 	final := map[time.Time]record.Values{}
-	r.Setup.OnRecord = func(rec *record.Transaction) { final[rec.Time] = slices.Clone(rec.Values) }
+	r.Setup.OnRecord = func(rec *record.Transaction) {
+		final[rec.Time] = withoutRepeats(slices.Clone(rec.Values), rec.Repeated)
+	}
 	last, err := r.Run(ctx)
 	if err != nil {
 		return err
@@ -115,13 +117,18 @@ func (d *dataset) readHistory(ctx context.Context, s replay.Source) error {
 	}
 	d.room = s.Room(s.Reader.Room)
 	err := history.Rows(ctx, s.Config.Gateway.StateDir, history.Query{Room: d.room.ID}, logs.New(s.Notes), func(row history.Row) error {
-		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: row.Values})
+		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: withoutRepeats(row.Values, row.Repeated)})
 		return nil
 	})
 	if err == nil && len(d.rows) == 0 {
 		return fmt.Errorf("the gateway has no history of %s yet; `roomgate status` shows whether its sensors work", d.room.ID)
 	}
 	return err
+}
+
+// withoutRepeats leaves the values that a live estimator gets, and the head count.
+func withoutRepeats(values record.Values, repeated []record.Quantity) record.Values {
+	return slices.DeleteFunc(values, func(v record.Value) bool { return v.Quantity != record.People && slices.Contains(repeated, v.Quantity) })
 }
 
 func findRoom(cfg *config.Config, id record.ID) (record.Room, error) {

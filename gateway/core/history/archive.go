@@ -31,6 +31,8 @@ type Row struct {
 	Room   record.ID
 	Time   time.Time
 	Values record.Values
+	// Repeated are those of the values that an earlier row has had.
+	Repeated []record.Quantity `json:",omitempty"`
 }
 
 const (
@@ -115,6 +117,6 @@ func readRows(ctx context.Context, st *store.Store, query Query, visit func(Row)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return visit(Row{rec.Room, rec.Time, counts.Apply(rec.Room, rec.Time, slices.Clone(rec.Values))})
+		return visit(Row{rec.Room, rec.Time, counts.Apply(rec.Room, rec.Time, slices.Clone(rec.Values)), append([]record.Quantity(nil), rec.Repeated...)})
 	})
 }

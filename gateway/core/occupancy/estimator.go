@@ -33,6 +33,14 @@ func (m *Model) NewEstimator(room record.Room) *Estimator {
 	return &Estimator{newHistory(room, m.Quantities()), m, features{inputs: m.info.Inputs}}
 }
 
+// Stand names the quantities whose last values still stand in the next slot that
+// it is given. They add no evidence, but are carried for longer.
+func (e *Estimator) Stand(held []record.Quantity) {
+	for i := range e.traces {
+		e.traces[i].stands = slices.Contains(held, e.traces[i].quantity)
+	}
+}
+
 // Next takes the room's transactions in order. It reports false when there
 // is nothing to estimate from.
 func (e *Estimator) Next(slot time.Time, values record.Values) (record.Estimate, bool) {

@@ -113,7 +113,7 @@ func (h *history) localTime(now instant) time.Time {
 
 // recent reports whether the trace's last reading may stand in at that time.
 func (h *history) recent(t *trace, now instant) bool {
-	return t.seen && math.Abs(now.hoursSince(t.at)) <= h.carryHours
+	return t.seen && (math.Abs(now.hoursSince(t.at)) <= h.carryHours || t.stands && t.first < t.at)
 }
 
 // asOf returns a copy of the history as it would have been after an earlier

@@ -52,7 +52,7 @@ func massBalance(h *history, now instant) (record.Estimate, bool) {
 	}
 	if co2.at != now {
 		e.Imputed = append(e.Imputed, record.Value{Quantity: record.CO2, Number: co2.last})
-		confidence *= 0.85 - 0.35*math.Abs(now.hoursSince(co2.at))/h.carryHours
+		confidence *= 0.85 - 0.35*min(math.Abs(now.hoursSince(co2.at))/h.carryHours, 1)
 	}
 	e.Occupancy = record.NewOccupancy(count, hundredths(confidence), record.MassBalance)
 	return e, true

@@ -76,7 +76,7 @@ func (e *Estimator) Restore(state []byte) error {
 		valid = valid && saved.First <= saved.At && !outOfRange(saved.Last) && !slices.ContainsFunc(saved.Means[:], outOfRange)
 		for i, t := range e.traces {
 			if nameHash(t.quantity) == saved.NameHash {
-				e.traces[i] = trace{t.quantity, true, saved.First, saved.At, saved.Last, saved.Means}
+				e.traces[i] = trace{t.quantity, true, saved.First, saved.At, saved.Last, saved.Means, false}
 			}
 		}
 	}

@@ -48,6 +48,8 @@ type trace struct {
 	at       instant
 	last     float64
 	means    [meansKept]float64
+	// stands is set while its sensor is not expected to have said more.
+	stands bool
 }
 
 // step is what a stretch of time does to each mean: how far it moves toward

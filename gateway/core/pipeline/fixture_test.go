@@ -22,7 +22,7 @@ func fixtureConfig(log *strings.Builder) Config {
 	config := testConfig("lab", "hall", "desk")
 	config.Rooms[1].Timeout = time.Hour
 	config.Uplinks, config.Log = []record.ID{"ahead", "behind"}, slog.New(slog.NewTextHandler(log, nil))
-	config.Rooms[0].AddQuantity("light", time.Hour)
+	config.Rooms[0].AddSource(record.Source{Quantity: "light", Hold: new(time.Hour)})
 	return config
 }
 

@@ -25,9 +25,14 @@ func decodeWaiting(slot ordering.Stamp, data []byte) (ordering.Waiting, bool) {
 
 // A room's state. The estimator's follows it, to the end of the value.
 
+// extended opens a room's state from format 2 on, where format 1 has the length
+// of a text. Each sensor then has a second part.
+const extended = -2
+
 type savedRoom struct {
 	building, floor record.ID
 	ordering        ordering.RoomState
+	totals          map[ordering.Quantity]total
 	estimator       []byte
 }
 
@@ -35,12 +40,11 @@ func counterFields(c *ordering.Counters) [6]*uint64 {
 	return [...]*uint64{&c.Used, &c.Duplicate, &c.Surplus, &c.TooLate, &c.Future, &c.Invalid}
 }
 
-func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) []byte {
-	b = codec.AppendText(codec.AppendText(b, building), floor)
+func appendRoom(b []byte, room *room, state ordering.RoomState) []byte {
+	b = codec.AppendText(codec.AppendText(codec.AppendInt(b, extended), room.Building), room.Floor)
 	b = codec.AppendInt(codec.AppendInt(codec.AppendFlags(b, state.Started), state.Last), state.Highest-state.Last)
-	state.Sensors = withAnnexes(state.Sensors)
 	b = codec.AppendInt(b, len(state.Sensors))
-	for _, s := range state.Sensors {
+	for i, s := range state.Sensors {
 		b = codec.AppendInt(codec.AppendQuantity(b, s.Quantity), s.Missed)
 		for _, counter := range counterFields(&s.Counters) {
 			b = codec.AppendInt(b, *counter)
@@ -53,13 +57,18 @@ func appendRoom(b []byte, building, floor record.ID, state ordering.RoomState) [
 		for _, parked := range s.Parked {
 			b = appendKept(b, parked, state.Last)
 		}
+		b = appendSecondPart(b, s, room.sources[i].total, state.Last)
 	}
 	return b
 }
 
 func decodeRoom(data []byte) (savedRoom, bool) {
 	d := codec.Decoder{Rest: data}
-	room := savedRoom{building: record.ID(d.Text()), floor: record.ID(d.Text())}
+	isExtended := d.Int() == extended
+	if !isExtended {
+		d = codec.Decoder{Rest: data}
+	}
+	room := savedRoom{building: record.ID(d.Text()), floor: record.ID(d.Text()), totals: map[ordering.Quantity]total{}}
 	state := &room.ordering
 	d.Flags(&state.Started)
 	state.Last = ordering.Stamp(d.Int())
@@ -78,50 +87,53 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 		for range d.Count() {
 			s.Parked = append(s.Parked, readKept(&d, state.Last))
 		}
+		if isExtended {
+			room.totals[s.Quantity] = readSecondPart(&d, s, state.Last)
+		}
 	}
-	state.Sensors, room.estimator = foldAnnexes(state.Sensors), bytes.Clone(d.Rest)
+	room.estimator = bytes.Clone(d.Rest)
 	return room, !d.Bad
 }
 
-// What a sensor knows of readings without a stamp has no place in its layout.
-// It follows as an annex: a sensor without a name, which a release that knows
-// no annexes drops like any other that is not configured.
-
-func withAnnexes(sensors []ordering.SensorState) []ordering.SensorState {
-	all := make([]ordering.SensorState, 0, len(sensors))
-	for _, s := range sensors {
-		annex := ordering.SensorState{Counters: ordering.Counters{Used: s.Counters.Undated}}
-		if s.LastUnstamped != nil {
-			annex.Standing = &ordering.Kept{Value: ordering.Value{Number: *s.LastUnstamped}}
-		}
-		if s.Newest != nil {
-			annex.Parked = []ordering.Kept{{Value: *s.Newest}}
-		}
-		all = append(all, s)
-		if s.Counters.Undated > 0 || s.LastUnstamped != nil || s.Newest != nil {
-			all = append(all, annex)
-		}
+func appendSecondPart(b []byte, s ordering.SensorState, t total, base ordering.Stamp) []byte {
+	c := s.Cadence
+	b = codec.AppendInt(codec.AppendInt(b, s.Counters.Undated), s.Alive)
+	b = codec.AppendStamps(b, c.Stamps[:c.Count], base)
+	b = codec.AppendInt(codec.AppendInt(codec.AppendInt(b, c.Every), c.Longest), c.Disorder)
+	b = codec.AppendInt(codec.AppendInt(b, c.LongestAt), c.Uneven)
+	b = codec.AppendFlags(b, s.LastUnstamped != nil, s.Newest != nil, t.At > 0)
+	if s.LastUnstamped != nil {
+		b = codec.AppendFloat(b, *s.LastUnstamped)
 	}
-	return all
+	if s.Newest != nil {
+		b = codec.AppendValue(b, *s.Newest, base)
+	}
+	if t.At > 0 {
+		b = codec.AppendFloat(codec.AppendFloat(codec.AppendInt(b, t.At), t.Last), t.Carried)
+		b = codec.AppendFloat(codec.AppendFloat(codec.AppendInt(b, t.FellAt), t.Before), t.CarriedBefore)
+		b = codec.AppendInt(b, t.Doubt)
+	}
+	return b
 }
 
-func foldAnnexes(all []ordering.SensorState) []ordering.SensorState {
-	sensors := all[:0]
-	for _, entry := range all {
-		if entry.Quantity != "" || len(sensors) == 0 {
-			sensors = append(sensors, entry)
-			continue
-		}
-		s := &sensors[len(sensors)-1]
-		s.Counters.Undated = entry.Counters.Used
-		if entry.Standing != nil {
-			s.LastUnstamped = &entry.Standing.Number
-		}
-		if len(entry.Parked) > 0 {
-			s.Newest = &entry.Parked[0].Value
-		}
+func readSecondPart(d *codec.Decoder, s *ordering.SensorState, base ordering.Stamp) total {
+	c := &s.Cadence
+	s.Counters.Undated, s.Alive = uint64(d.Int()), ordering.Stamp(d.Int())
+	c.Count = copy(c.Stamps[:], d.Stamps(base))
+	c.Every, c.Longest, c.Disorder = time.Duration(d.Int()), time.Duration(d.Int()), int(d.Int())
+	c.LongestAt, c.Uneven = ordering.Stamp(d.Int()), ordering.Stamp(d.Int())
+	var hasUnstamped, hasNewest, hasTotal bool
+	d.Flags(&hasUnstamped, &hasNewest, &hasTotal)
+	if hasUnstamped {
+		s.LastUnstamped = new(d.Float())
 	}
-	return sensors
+	if hasNewest {
+		s.Newest = new(d.Value(base))
+	}
+	if !hasTotal {
+		return total{}
+	}
+	return total{ordering.Stamp(d.Int()), d.Float(), d.Float(), ordering.Stamp(d.Int()), d.Float(), d.Float(), int(d.Int())}
 }
 
 func appendKept(b []byte, kept ordering.Kept, base ordering.Stamp) []byte {

@@ -17,20 +17,28 @@ const someSlot ordering.Stamp = 1772442900e9
 var (
 	someValues = []ordering.Value{
 		{Quantity: "co2", Stamp: someSlot - 3, Number: 742.5, Delay: -1500 * time.Millisecond, Unsynced: true},
-		{Quantity: "light", Stamp: someSlot - 9e11, Number: -1e-9, Held: true},
+		{Quantity: "light", Stamp: someSlot - 9e11, Number: -1e-9, Held: true, New: true, Fold: &ordering.Fold{Count: 3, Last: 2, Own: 1, Earlier: []ordering.Stamp{5, 7}}},
 	}
 	someWaiting  = ordering.Waiting{Slot: someSlot, Since: time.Hour, Values: someValues}
 	somePast     = ordering.Transaction{Room: "lab", Slot: someSlot, Values: someValues, Rev: 2, Wait: time.Second, Passed: time.Hour, AfterGap: true}
 	someEstimate = &record.Estimate{Occupancy: record.NewOccupancy(8, 0.81, record.Forest), Imputed: record.Values{{Quantity: "damper", Number: 3}}}
 	someFindings = history.Findings{Estimate: someEstimate, Queries: record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}}
 	someRoom     = savedRoom{"cp", "1", ordering.RoomState{Started: true, Last: someSlot, Highest: someSlot + 5, Sensors: []ordering.SensorState{
-		{Quantity: "co2", Missed: 2, Counters: ordering.Counters{Used: 1, Duplicate: 2, Surplus: 3, TooLate: 4, Future: 5, Invalid: 1 << 40}},
+		{Quantity: "co2", Missed: 2, Counters: ordering.Counters{Used: 1, Duplicate: 2, Surplus: 3, TooLate: 4, Future: 5, Invalid: 1 << 40, Undated: 6}},
+		{
+			Quantity: "people_in@door", Alive: someSlot, Newest: &someValues[0], LastUnstamped: new(4.0),
+			Cadence: ordering.Cadence{Stamps: [6]ordering.Stamp{1, 9}, Count: 2, Every: 3, Longest: 4, LongestAt: 5, Uneven: 6, Disorder: 7},
+		},
 		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: []ordering.Kept{{Value: someValues[0]}}},
-	}}, []byte("estimator")}
+	}}, map[ordering.Quantity]total{"co2": {}, "light": {}, "people_in@door": {1, 2, 3, 4, 5, 6, 7}}, []byte("estimator")}
 )
 
 func encodedRoom() []byte {
-	return append(appendRoom(nil, someRoom.building, someRoom.floor, someRoom.ordering), someRoom.estimator...)
+	r := &room{Room: record.Room{Building: someRoom.building, Floor: someRoom.floor}}
+	for _, s := range someRoom.ordering.Sensors {
+		r.sources = append(r.sources, source{total: someRoom.totals[s.Quantity]})
+	}
+	return append(appendRoom(nil, r, someRoom.ordering), someRoom.estimator...)
 }
 
 func TestValuesComeBackWhole(t *testing.T) {
@@ -73,7 +81,7 @@ func FuzzDecoders(f *testing.F) {
 		tx, estimate, ok := history.Decode(store.Past{Transaction: data})
 		check("past", ok, history.Append(nil, tx, estimate))
 		room, ok := decodeRoom(data)
-		check("room", ok, appendRoom(nil, room.building, room.floor, room.ordering))
+		check("room", ok, []byte(room.building+room.floor))
 		queued, ok := outbox.Decode(store.Queued{Record: data})
 		check("queued", ok, queued.JSON)
 		label, ok := history.DecodeLabel(data)

@@ -30,6 +30,8 @@ const (
 	Excused
 	// CaughtUp says that no more readings of the sensor wait on their way.
 	CaughtUp
+	// Alive says that the sensor has been heard, without this value.
+	Alive
 )
 
 // Event is one piece of news about one quantity of one room.
@@ -37,13 +39,20 @@ type Event struct {
 	Kind     Kind
 	Room     record.ID
 	Quantity record.Quantity
+	// Sensor may be left out for the room's first one of the quantity.
+	Sensor record.ID
 	// Stamp is the time of arrival if left out.
 	Stamp  time.Time
 	Number float64
 	// StampedBy is the sensor whose own clock gave the stamp, if any.
 	StampedBy record.ID
 	// These are as in an [ordering.Reading].
-	Unstamped, Waited, Resent bool
+	Unstamped, Waited, Resent, Retained bool
+	// Seen is set on one that is Resent, and has certainly come before.
+	Seen bool
+	// SentAfter is the earliest time at which one that Waited may have been sent.
+	// Left out, it is when the gateway last ran.
+	SentAfter time.Time
 	// Source may be nil.
 	Source Source
 }
@@ -52,32 +61,83 @@ type Event struct {
 type Source interface {
 	// Refused is told of a reading whose stamp is of no use, and why.
 	Refused(Event, ordering.Verdict)
+	// NoTotal is told of a reading of a counter that keeps falling.
+	NoTotal(Event)
 }
 
 // apply reports whether the event brought a value that its slot lacks.
 func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
-	room, q, stamp := ordering.RoomID(e.Room), ordering.Quantity(e.Quantity), ordering.StampOf(e.Stamp)
+	id, stamp := ordering.RoomID(e.Room), ordering.StampOf(e.Stamp)
+	room := p.rooms[id]
+	source := room.source(e.Quantity, e.Sensor)
+	if source == nil {
+		return false
+	}
+	if e.StampedBy == "" && (e.Kind == Measured || e.Kind == Alive) {
+		stamp = p.ownStamp(now, e.Stamp)
+	}
 	switch e.Kind {
 	case Rejected:
-		p.machine.Reject(room, q)
+		p.machine.Reject(id, source.name)
 	case Excused:
-		p.machine.Excuse(room, q, stamp)
+		p.machine.Excuse(id, source.name, stamp)
 	case CaughtUp:
-		p.machine.CaughtUp(now, room, q)
+		p.machine.CaughtUp(now, id, source.name)
+	case Alive:
+		if !e.Unstamped || !e.Retained && (!e.Waited || p.waitedBriefly(now, room, e)) {
+			p.machine.Alive(now, id, source.name, stamp)
+		}
 	case Measured:
-		if e.StampedBy == "" {
-			stamp = p.ownStamp(now, e.Stamp)
-		}
-		value := ordering.Value{Quantity: q, Stamp: stamp, Number: e.Number, Unsynced: !now.Trusted && e.StampedBy == ""}
-		value.Delay = time.Duration(p.machine.Time(now) - stamp)
-		verdict := p.machine.Add(now, ordering.Reading{
-			Room: room, Value: value, StampedBy: ordering.DeviceID(e.StampedBy), Unstamped: e.Unstamped, Waited: e.Waited, Resent: e.Resent,
-		})
-		if verdict > ordering.Repeat && e.Source != nil {
-			e.Stamp = stamp.Time()
-			e.Source.Refused(e, verdict)
-		}
-		return verdict == ordering.Accepted || verdict == ordering.Parked
+		return p.add(now, room, source, e, stamp)
 	}
 	return false
+}
+
+func (p *Pipeline) add(now ordering.Now, room *room, source *source, e Event, stamp ordering.Stamp) (isNews bool) {
+	id, present := ordering.RoomID(e.Room), p.machine.Time(now)
+	reading := ordering.Reading{
+		Room: id, StampedBy: ordering.DeviceID(e.StampedBy), Unstamped: e.Unstamped, Waited: e.Waited, Resent: e.Resent,
+		Value: ordering.Value{
+			Quantity: source.name, Stamp: stamp, Number: e.Number, Delay: time.Duration(present - stamp), Unsynced: !now.Trusted && e.StampedBy == "",
+		},
+	}
+	// Of a backlog without stamps only the newest is used, but that would lose
+	// a count, or a pulse during a restart.
+	switch {
+	case !e.Unstamped:
+	case e.Retained && (!source.Quantity.Stands() || source.Aggregate != ""):
+		return false
+	case e.Retained:
+		reading.Retained = true
+	case source.Aggregate == record.SumOfAll, source.Quantity.IsState() && p.waitedBriefly(now, room, e):
+		reading.Waited, reading.Resent = false, e.Seen
+	}
+	if source.IsTotal() {
+		source.total.At = min(source.total.At, present) // The time may have gone back.
+		followed := source.total.follow(min(stamp, present), e.Number, e.Resent && e.Unstamped)
+		if source.total.keepsFalling() {
+			p.machine.Reject(id, source.name)
+			if e.Source != nil {
+				e.Source.NoTotal(e)
+			}
+			return false
+		}
+		if room.counts[e.Quantity] > 1 { // In their sum, one's reset would pass for people.
+			reading.Number = followed
+		}
+	}
+	verdict := p.machine.Add(now, reading)
+	if verdict > ordering.Repeat && e.Source != nil {
+		e.Stamp = stamp.Time()
+		e.Source.Refused(e, verdict)
+	}
+	return verdict == ordering.Accepted || verdict == ordering.Parked
+}
+
+func (p *Pipeline) waitedBriefly(now ordering.Now, room *room, e Event) bool {
+	after := p.passed
+	if !e.SentAfter.IsZero() {
+		after = ordering.StampOf(e.SentAfter)
+	}
+	return time.Duration(p.machine.Time(now)-after) <= max(briefOutage, 2*room.Interval)
 }

@@ -1,10 +1,7 @@
 package pipeline
 
 import (
-	"slices"
-
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -15,27 +12,42 @@ type past interface {
 	Recall(store.Room, store.Slot) (store.Past, bool)
 }
 
-// pastFor spares a punctual replay the store. Its readings are never for a slot
-// before their room's last, but a held value may still revise one.
+// pastFor spares a punctual replay the store. Its readings revise no slot but
+// their room's last, though the next may have gone when that is published.
 func pastFor(config Config, w *store.Writer) past {
-	holds := func(room record.Room) bool { return len(room.Holds) > 0 }
-	if config.Punctual && !slices.ContainsFunc(config.Rooms, holds) {
+	if config.Punctual {
 		return latest{}
 	}
 	return w
 }
 
-// latest keeps only each room's last one.
-type latest map[store.Room]store.Past
+// latest keeps only each room's last two, the later one first.
+type latest map[store.Room]*[2]store.Past
 
 func (l latest) Remember(past store.Past, _ bool) {
-	past.Transaction = append(l[past.Room].Transaction[:0], past.Transaction...)
-	l[past.Room] = past
+	two := l[past.Room]
+	if two == nil {
+		two = new([2]store.Past)
+		l[past.Room] = two
+	}
+	if past.Slot > two[0].Slot {
+		two[0], two[1] = two[1], two[0]
+	}
+	place := &two[0]
+	if past.Slot < place.Slot {
+		place = &two[1]
+	}
+	past.Transaction = append(place.Transaction[:0], past.Transaction...)
+	*place = past
 }
 
 func (l latest) Recall(room store.Room, slot store.Slot) (store.Past, bool) {
-	last, ok := l[room]
-	return last, ok && last.Slot == slot
+	for i := 0; l[room] != nil && i < 2; i++ {
+		if past := l[room][i]; past.Slot == slot && past.Room == room {
+			return past, true
+		}
+	}
+	return store.Past{}, false
 }
 
 func recall(from past, room ordering.RoomID, slot ordering.Stamp) (ordering.Transaction, history.Findings, bool) {

@@ -51,6 +51,9 @@ type room struct {
 	// estimator is nil in a room that is no longer configured.
 	estimator *occupancy.Estimator
 	windows   []*query.Window
+	sources   []source
+	// counts is how many sources each quantity has.
+	counts map[record.Quantity]int
 }
 
 // Pipeline is not safe for concurrent use, but for its outbox's readers.
@@ -70,8 +73,9 @@ type Pipeline struct {
 	commits *atomic.Uint64
 
 	// These are reused for each record.
-	record  record.Transaction
-	scratch []byte
+	record   record.Transaction
+	evidence record.Values
+	scratch  []byte
 }
 
 // Open goes on from what the store holds. That may be from another
@@ -151,14 +155,18 @@ func (p *Pipeline) addRoom(room *room, saved savedRoom) {
 			p.config.Log.Warn("its occupancy estimate starts afresh", "room", room.ID, "error", err)
 		}
 	}
-	p.openWindows(room, saved.ordering)
 	id := ordering.RoomID(room.ID)
 	p.rooms[id] = room
 	joined := ordering.Room{ID: id, Interval: room.Interval, Timeout: room.Timeout}
-	for _, q := range room.Quantities {
-		joined.Sensors = append(joined.Sensors, ordering.Sensor{Quantity: ordering.Quantity(q), Hold: room.Holds[q]})
+	room.counts = map[record.Quantity]int{}
+	for _, s := range room.Sources {
+		sensor := sensorFor(s)
+		joined.Sensors = append(joined.Sensors, sensor)
+		room.sources = append(room.sources, source{s, sensor.Quantity, saved.totals[sensor.Quantity]})
+		room.counts[s.Quantity]++
 	}
 	p.machine.AddRoom(ordering.Now{Uptime: p.resumed}, joined, saved.ordering)
+	p.openWindows(room, saved.ordering)
 }
 
 // Outbox returns the view of one of the uplinks.
@@ -211,7 +219,7 @@ func (p *Pipeline) commit(now ordering.Now) error {
 
 func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {
 	room := p.rooms[id]
-	p.scratch = appendRoom(p.scratch[:0], room.Building, room.Floor, state)
+	p.scratch = appendRoom(p.scratch[:0], room, state)
 	if room.estimator != nil {
 		p.scratch = room.estimator.AppendState(p.scratch)
 	}

@@ -27,9 +27,10 @@ func testConfig(rooms ...record.ID) Config {
 		Ordering: record.Ordering{Buffer: 2, ReviseFor: time.Hour, SilentAfter: 3, MaxAhead: interval},
 	}}
 	for _, id := range rooms {
-		c.Rooms = append(c.Rooms, record.Room{
-			ID: id, Building: "cp", Floor: "1", Interval: interval, Timeout: interval, Volume: 100, Quantities: []record.Quantity{"co2", "temperature"},
-		})
+		room := record.Room{ID: id, Building: "cp", Floor: "1", Interval: interval, Timeout: interval, Volume: 100}
+		room.AddSource(record.Source{Quantity: "co2"})
+		room.AddSource(record.Source{Quantity: "temperature"})
+		c.Rooms = append(c.Rooms, room)
 	}
 	return c
 }

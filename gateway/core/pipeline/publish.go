@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"roomgate/gateway/core/history"
+	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -15,8 +17,9 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 	room := p.rooms[tx.Room]
 	rec := &p.record
 	history.Describe(rec, tx)
-	found := p.examine(room, tx, rec.Values)
-	p.complete(rec, room.Room, found)
+	p.complete(rec, room, tx)
+	found := p.examine(room, tx, rec)
+	found.AddTo(rec)
 
 	p.outbox.Number(rec)
 	if !p.config.NoOutbox {
@@ -33,10 +36,16 @@ func (p *Pipeline) publish(tx ordering.Transaction) {
 	}
 }
 
-func (p *Pipeline) examine(room *room, tx ordering.Transaction, values record.Values) (f history.Findings) {
+func (p *Pipeline) examine(room *room, tx ordering.Transaction, rec *record.Transaction) (f history.Findings) {
 	if room.estimator == nil {
 		return f
 	}
+	// A sum that lacks a part would mislead the estimator.
+	p.evidence = slices.DeleteFunc(rec.Evidence(p.evidence[:0]), func(v record.Value) bool {
+		return quantity.IsAdditive(v.Quantity) && slices.Contains(rec.Partial, v.Quantity)
+	})
+	values := p.evidence
+	room.estimator.Stand(rec.Repeated)
 	inOrder, estimator := tx.Rev == 0 && !tx.Late || tx.Redone, room.estimator.Revise
 	if inOrder {
 		estimator = room.estimator.Next
@@ -53,21 +62,28 @@ func (p *Pipeline) examine(room *room, tx ordering.Transaction, values record.Va
 	if estimate, ok := estimator(tx.Slot.Time(), values); ok {
 		f.Estimate = &estimate
 	}
-	room.feedWindows(tx.Slot.Time(), values, f)
+	room.feedWindows(rec, f)
 	if inOrder {
 		f.Queries = room.advanceWindows(tx.Slot.Time(), p.config.Log)
 	}
 	return f
 }
 
-// complete fills in what the gateway, the room and the findings add.
-func (p *Pipeline) complete(rec *record.Transaction, room record.Room, found history.Findings) {
+// complete fills in what the gateway and the room add.
+func (p *Pipeline) complete(rec *record.Transaction, room *room, tx ordering.Transaction) {
 	rec.Gateway, rec.Epoch, rec.Building, rec.Floor = p.config.Gateway, p.config.Epoch, room.Building, room.Floor
-	for _, q := range room.Quantities {
-		if _, ok := rec.Values.Get(q); !ok {
-			rec.Missing = append(rec.Missing, q)
+	for _, s := range room.sources {
+		_, isIn := slices.BinarySearchFunc(tx.Values, s.name, func(v ordering.Value, name ordering.Quantity) int { return cmp.Compare(v.Quantity, name) })
+		if isIn {
+			continue
+		}
+		if _, fromOthers := rec.Values.Get(s.Quantity); fromOthers {
+			rec.Partial = append(rec.Partial, s.Quantity)
+		} else {
+			rec.Missing = append(rec.Missing, s.Quantity)
 		}
 	}
 	slices.Sort(rec.Missing)
-	found.AddTo(rec)
+	slices.Sort(rec.Partial)
+	rec.Missing, rec.Partial = slices.Compact(rec.Missing), slices.Compact(rec.Partial)
 }

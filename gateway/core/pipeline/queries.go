@@ -18,7 +18,10 @@ import (
 func (p *Pipeline) openWindows(room *room, state ordering.RoomState) {
 	slots := 0
 	for _, q := range slices.SortedFunc(slices.Values(room.Queries), func(a, b record.Query) int { return cmp.Compare(a.ID, b.ID) }) {
-		room.windows, slots = append(room.windows, query.NewWindow(q, room.Interval)), max(slots, q.Slots(room.Interval))
+		room.windows = append(room.windows, query.NewWindow(q, room.Interval))
+		hold, _ := p.machine.Hold(ordering.RoomID(room.ID), ordering.Quantity(q.Quantity))
+		skipped := min(int(hold/room.Interval), record.MaxWindow) // between two readings, at most
+		slots = max(slots, min(q.Slots(room.Interval)+skipped*max(q.Count, 1), record.MaxWindow))
 	}
 	var rec record.Transaction
 	for back := slots - 1; state.Started && back >= 0; back-- {
@@ -28,21 +31,25 @@ func (p *Pipeline) openWindows(room *room, state ordering.RoomState) {
 			continue
 		}
 		history.Describe(&rec, tx)
-		room.feedWindows(rec.Time, rec.Values, found)
+		room.feedWindows(&rec, found)
 		for _, w := range room.windows {
 			if !tx.Late {
-				w.Alert = slices.ContainsFunc(found.Queries, func(r record.QueryResult) bool { return r.ID == w.ID && r.Alert })
+				w.Resume(found.Queries)
 			}
 		}
 	}
 }
 
-func (r *room) feedWindows(slot time.Time, values record.Values, found history.Findings) {
+func (r *room) feedWindows(rec *record.Transaction, found history.Findings) {
 	for _, w := range r.windows {
-		if w.Quantity == record.HeadCount && found.Estimate != nil {
-			w.Add(slot, float64(found.Estimate.Occupancy.Count))
-		} else if value, ok := values.Get(w.Quantity); ok {
-			w.Add(slot, value)
+		value, ok := rec.Values.Get(w.Quantity)
+		switch {
+		case w.Quantity == record.HeadCount && found.Estimate != nil:
+			w.Add(rec.Time, float64(found.Estimate.Occupancy.Count))
+		case slices.Contains(rec.Repeated, w.Quantity):
+			w.Hold(rec.Time)
+		case ok:
+			w.Add(rec.Time, value)
 		}
 	}
 }
@@ -52,9 +59,6 @@ func (r *room) advanceWindows(slot time.Time, log *slog.Logger) (results record.
 		before := w.Alert
 		result, ok := w.Advance(slot)
 		if !ok {
-			if before {
-				log.Info("the alert has ended, as no "+string(w.Quantity)+" has come for its window", "room", r.ID, "query", w.ID)
-			}
 			continue
 		}
 		results = append(results, result)

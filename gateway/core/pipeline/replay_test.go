@@ -19,7 +19,7 @@ func TestPunctualReplayNeedsNoHistory(t *testing.T) {
 			dice, config := rand.New(rand.NewPCG(seed, 0)), testConfig("lab", "hall")
 			config.Epoch, config.NoOutbox, config.Punctual = "e", true, punctual
 			config.Rooms[0].Timeout = time.Duration(1+dice.IntN(600)) * time.Second
-			config.Rooms[0].AddQuantity("light", time.Duration(dice.IntN(3))*interval)
+			config.Rooms[0].AddSource(record.Source{Quantity: "light", Hold: new(time.Duration(dice.IntN(3)) * interval)})
 			config.OnRecord = func(rec *record.Transaction) {
 				lines, revisions = append(lines, string(rec.AppendJSON(nil))), revisions+rec.Rev
 			}

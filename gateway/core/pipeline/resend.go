@@ -137,10 +137,8 @@ func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 		if !ok {
 			continue
 		}
-		var room record.Room
-		if configured := p.rooms[tx.Room]; configured != nil {
-			room = configured.Room
-		} else { // It has left the configuration, but the store knows where it lay.
+		place := p.rooms[tx.Room]
+		if place == nil { // It has left the configuration, but the store knows where it lay.
 			if former == nil {
 				former = p.loadRooms()
 			}
@@ -148,11 +146,12 @@ func (p *Pipeline) requeue(batch []store.Past) (queued int) {
 			if !known {
 				continue
 			}
-			room = record.Room{Building: saved.building, Floor: saved.floor}
+			place = &room{Room: record.Room{Building: saved.building, Floor: saved.floor}}
 		}
 		rec := &p.record
 		history.Describe(rec, tx)
-		p.complete(rec, room, found)
+		p.complete(rec, place, tx)
+		found.AddTo(rec)
 		p.outbox.Number(rec)
 		p.outbox.Enqueue(rec)
 		queued++

@@ -48,11 +48,11 @@ type historyNeeds struct {
 
 func (c Config) historyNeeds() (needs historyNeeds) {
 	// A room's saved state is mostly its estimator's.
-	const perRoom, perQuantity = 300, 130
+	const perRoom, perQuantity = 300, 140
 	for _, room := range c.Rooms {
 		if len(room.Quantities) > 0 {
 			needs.rooms++
-			needs.fixed += float64(perRoom + perQuantity*len(room.Quantities))
+			needs.fixed += float64(perRoom + perQuantity*len(room.Sources))
 			needs.perSecond += float64(c.typicalPast(room).Size()) / room.Interval.Seconds()
 		}
 	}
@@ -85,9 +85,9 @@ func (c Config) typicalPast(room record.Room) store.Past {
 	const off = 5 * time.Second
 	tx := ordering.Transaction{Passed: 7 * 24 * time.Hour, Wait: min(off, room.Interval)}
 	var f history.Findings
-	for _, q := range room.Quantities {
-		tx.Values = append(tx.Values, ordering.Value{Quantity: ordering.Quantity(q), Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
-		if q == record.CO2 || c.Models[room.ID] != nil {
+	for _, s := range room.Sources {
+		tx.Values = append(tx.Values, ordering.Value{Quantity: ordering.Quantity(s.Name()), Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
+		if s.Quantity == record.CO2 || c.Models[room.ID] != nil {
 			f.Estimate = &record.Estimate{Occupancy: record.NewOccupancy(1, 1, record.MassBalance)}
 		}
 	}

@@ -44,13 +44,25 @@ type Snapshot struct {
 type RoomSnapshot struct {
 	// Last is its newest transaction, without seq, if that is still known.
 	Last    *record.Transaction
-	Sensors map[record.Quantity]SensorSnapshot
+	Sensors map[record.SourceName]SensorSnapshot
+}
+
+// Of returns a quantity of one of the room's sensors.
+func (r RoomSnapshot) Of(q record.Quantity, sensor record.ID) SensorSnapshot {
+	if further, ok := r.Sensors[record.Source{Quantity: q, Sensor: sensor, Further: true}.Name()]; ok {
+		return further
+	}
+	return r.Sensors[record.SourceName(q)]
 }
 
 // SensorSnapshot is one quantity of one room.
 type SensorSnapshot struct {
 	Counters ordering.Counters
 	Silent   bool
+	// Stands is set if it is not awaited, as its last value stands.
+	Stands bool
+	// NoTotal is set for a counter that keeps falling.
+	NoTotal bool
 }
 
 // Snapshot returns the state of the configured rooms.
@@ -66,15 +78,18 @@ func (p *Pipeline) Snapshot() Snapshot {
 	for _, room := range p.config.Rooms {
 		id := ordering.RoomID(room.ID)
 		state := p.machine.State(id)
-		snapshot := RoomSnapshot{Sensors: map[record.Quantity]SensorSnapshot{}}
-		for _, sensor := range state.Sensors {
-			snapshot.Sensors[record.Quantity(sensor.Quantity)] = SensorSnapshot{sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter}
+		snapshot := RoomSnapshot{Sensors: map[record.SourceName]SensorSnapshot{}}
+		for i, sensor := range state.Sensors {
+			snapshot.Sensors[record.SourceName(sensor.Quantity)] = SensorSnapshot{
+				sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter, !p.machine.Awaits(id, sensor.Quantity), p.rooms[id].sources[i].total.keepsFalling(),
+			}
 		}
 		if state.Started {
 			if tx, found, ok := recall(p.past, id, state.Last); ok {
 				snapshot.Last = &record.Transaction{}
 				history.Describe(snapshot.Last, tx)
-				p.complete(snapshot.Last, room, found)
+				p.complete(snapshot.Last, p.rooms[id], tx)
+				found.AddTo(snapshot.Last)
 			}
 		}
 		s.Rooms[room.ID] = snapshot

@@ -35,7 +35,7 @@ func resumeTime(w *store.Writer) timekeeping {
 // keepTimeOf carries the time across a reload.
 func (p *Pipeline) keepTimeOf(old *Pipeline) {
 	p.machine.TakeOver(old.machine)
-	p.eras = old.eras
+	p.eras, p.passed = old.eras, old.passed
 }
 
 // saveClocks leaves out what sensors say of the time, which they may take back.

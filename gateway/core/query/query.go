@@ -11,8 +11,9 @@ import (
 )
 
 type point struct {
-	at    int64 // Unix nanoseconds
-	value float64
+	// at and until are the first and the last slot that have it, in Unix nanoseconds.
+	at, until int64
+	value     float64
 }
 
 // Window is a query at work in one room.
@@ -20,8 +21,9 @@ type Window struct {
 	record.Query
 	interval time.Duration
 	points   []point
-	// Alert may be set to go on from an earlier run.
-	Alert bool
+	Alert    bool
+	// last is the latest result.
+	last float64
 }
 
 // NewWindow returns an empty window over slots of this interval.
@@ -29,16 +31,37 @@ func NewWindow(q record.Query, interval time.Duration) *Window {
 	return &Window{Query: q, interval: interval}
 }
 
+// Resume goes on from the results of an earlier run.
+func (w *Window) Resume(results record.Queries) {
+	w.Alert = false
+	for _, r := range results {
+		if r.ID == w.ID {
+			w.Alert, w.last = r.Alert && w.HasLimit(), r.Value
+		}
+	}
+}
+
+// Hold notes that the last value still stands in a slot. That keeps it in the
+// window, where it counts once.
+func (w *Window) Hold(slot time.Time) {
+	if n := len(w.points); n > 0 {
+		w.points[n-1].until = max(w.points[n-1].until, slot.UnixNano())
+	}
+}
+
 // Add takes a transaction's value, also that of a late or revised one.
 func (w *Window) Add(slot time.Time, value float64) {
-	p := point{slot.UnixNano(), value}
+	p := point{slot.UnixNano(), slot.UnixNano(), value}
 	i := len(w.points)
 	for i > 0 && w.points[i-1].at >= p.at {
 		i--
 	}
 	if i < len(w.points) && w.points[i].at == p.at {
-		w.points[i] = p
+		w.points[i].value = value
 	} else {
+		if i > 0 && w.points[i-1].until >= p.at { // It takes the place of a held value.
+			p.until, w.points[i-1].until = w.points[i-1].until, p.at-int64(w.interval)
+		}
 		w.points = slices.Insert(w.points, i, p)
 	}
 	w.points = w.points[max(len(w.points)-min(w.Slots(w.interval), record.MaxWindow), 0):]
@@ -47,17 +70,17 @@ func (w *Window) Add(slot time.Time, value float64) {
 // Advance moves the window's end to a slot, and returns the result there, if
 // the window has enough for one. An alert begins only once the window is at
 // least as old as it is long, and on a fresh value, so "over the limit for 15
-// minutes" takes that long.
+// minutes" takes that long. It ends only when a result says so.
 func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 	end := slot.UnixNano()
 	w.points = slices.DeleteFunc(w.points, func(p point) bool {
-		return p.at > end || w.Span > 0 && p.at <= end-int64(w.Span) // Some lie ahead after a step of the clock.
+		return p.at > end || w.Span > 0 && p.until <= end-int64(w.Span) // Some lie ahead after a step of the clock.
 	})
 	value, ok := w.compute()
 	if !ok {
-		w.Alert = false
-		return record.QueryResult{}, false
+		return record.QueryResult{ID: w.ID, Value: w.last, Alert: true}, w.Alert
 	}
+	w.last = value
 	full := len(w.points) == w.Count || w.Span > 0 && time.Duration(end-w.points[0].at) >= w.Span-w.interval
 	if w.Alert {
 		w.Alert = value > w.Above-w.Hysteresis || value < w.Below+w.Hysteresis

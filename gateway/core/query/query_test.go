@@ -17,13 +17,15 @@ var none = math.Inf(1)
 
 func slot(n int) time.Time { return time.Unix(0, 0).Add(time.Duration(n+1000) * interval) }
 
-// follow gives a value a slot, "-" for none, and returns the results, "!" for an alert.
+// follow gives a value a slot, "-" for none and "=" for a held one, and returns the results, "!" for an alert.
 func follow(q record.Query, values string) string {
 	w := NewWindow(q, interval)
 	var results []string
 	for i, word := range strings.Fields(values) {
 		if value, err := strconv.ParseFloat(word, 64); err == nil {
 			w.Add(slot(i), value)
+		} else if word == "=" {
+			w.Hold(slot(i))
 		}
 		switch r, ok := w.Advance(slot(i)); {
 		case !ok:
@@ -52,7 +54,14 @@ func TestWindows(t *testing.T) {
 		},
 		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "400 - - 1300 1300 1300", "400 400 400 1300 1300 1300!"},
 		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "1300 - - -", "1300 1300 1300 -"},
-		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "1300 1300 1300 - - - 1300", "1300 1300 1300! 1300! 1300! - 1300"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "1300 1300 1300 - - - - 900", "1300 1300 1300! 1300! 1300! 1300! 1300! 900"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "2600 = = = = -", "2600 2600 2600 2600 2600 2600"},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "400 = = = 2600 = = =", "400 400 400 400 400 400 2600 2600"},
+		{
+			record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none},
+			"1300 = = = 1400 = = = 900", "1300 1300 1300 1300 1300! 1300! 1400! 1400! 900",
+		},
+		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1 = = 4 =", "1 1 1 2.5 2.5"},
 		{record.Query{Function: record.Max, Count: 1, Above: none, Below: 18, Hysteresis: 1}, "18 17 18.5 19", "18 17! 18.5! 19"},
 		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1e308 1e308", "- -"},
 	} {

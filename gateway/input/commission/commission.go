@@ -120,7 +120,8 @@ func commonSlot(rooms []record.Room) time.Time {
 // discardSink is the sink of sensors that are only being looked at.
 type discardSink struct{ *clock.Clock }
 
-func (discardSink) Poll(read func()) { read() }
+func (discardSink) Holds(record.ID, []record.ID) []time.Duration { return nil }
+func (discardSink) Poll(read func())                             { read() }
 
 func (discardSink) Submit(input pipeline.Input) {
 	if input.Ack != nil {

@@ -206,5 +206,8 @@ func (r reader) explainSilence(s *sensors.Sensor) string {
 	case s.Wired:
 		advice = "check its wiring and baud, or "
 	}
-	return cmp.Or(s.Status().Problem, fmt.Sprintf("nothing came within %v; %swait longer with --wait or --watch", r.Wait, advice))
+	if status := s.Status(); status.Problem != "" && status.Health != record.Starting {
+		return status.Problem
+	}
+	return fmt.Sprintf("nothing came within %v; %swait longer with --wait or --watch", r.Wait, advice)
 }

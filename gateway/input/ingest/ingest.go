@@ -8,6 +8,7 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -33,6 +34,11 @@ type Message struct {
 	Filters []int
 	// Call its Ack, if it has one, for every message in order of arrival.
 	mqtt.Message
+	// Seen is set on one that is Resent, and has been delivered in this run.
+	Seen bool
+	// SentAfter is the earliest time at which it may have been published. It is
+	// zero for what has waited since before the start.
+	SentAfter time.Time
 	// CaughtUp is set, and nothing else, on the notice that follows the messages
 	// that have waited. One comes after each connect, even if none did.
 	CaughtUp bool
@@ -51,7 +57,12 @@ type Ingest struct {
 
 	// delivering is held while a message is delivered, and during a pause.
 	delivering sync.Mutex
-	route      atomic.Pointer[route]
+	// recent has a hash of each of the latest messages, in the place of its id.
+	recent [1024]uint64
+	// isLive is set from the end of a backlog until the connection is lost, at lostAt.
+	isLive bool
+	lostAt time.Time
+	route  atomic.Pointer[route]
 	// rerouted is signalled when the route has been replaced.
 	rerouted chan struct{}
 	// resubscribeInterval is how often refused subscriptions are asked for again.
@@ -96,6 +107,7 @@ func (in *Ingest) Run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		in.noteLoss()
 		in.health.Down(in.cfg.Broker, err)
 		if time.Since(began) > longestPause { // Another client with the same id would have been back sooner.
 			backoff.Reset()
@@ -183,12 +195,32 @@ func (in *Ingest) receive(m mqtt.Message) {
 	if len(filters) == 0 {
 		in.stale.note(m.Topic)
 	}
-	route.deliver(Message{Filters: filters, Message: m})
+	message := Message{Filters: filters, Message: m, SentAfter: in.lostAt}
+	if in.isLive {
+		message.SentAfter = time.Now()
+	}
+	if m.Ack != nil {
+		place := &in.recent[int(m.ID)%len(in.recent)]
+		hash := maphash.Bytes(hashSeed, m.Payload) ^ maphash.String(hashSeed, m.Topic) + uint64(m.ID)
+		message.Seen, *place = m.Resent && *place == hash, hash
+	}
+	route.deliver(message)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func (in *Ingest) noteLoss() {
+	in.delivering.Lock()
+	defer in.delivering.Unlock()
+	if in.isLive {
+		in.isLive, in.lostAt = false, time.Now()
+	}
 }
 
 func (in *Ingest) caughtUp() {
 	in.delivering.Lock()
 	defer in.delivering.Unlock()
+	in.isLive = true
 	in.route.Load().deliver(Message{CaughtUp: true})
 }
 

@@ -3,7 +3,9 @@ package sensors
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"roomgate/drivers"
@@ -37,17 +39,41 @@ func (s *Sensor) measure(values []drivers.Value) []Measurement {
 	return measured
 }
 
-func convert(read *config.Read, v drivers.Value) (float64, error) {
-	if v.Err != nil {
-		return 0, v.Err
+// numberOf returns a value's number, and whether that is by a word for a state.
+func numberOf(read *config.Read, v drivers.Value) (number float64, isState bool, err error) {
+	word := v.Word
+	if word == "" && v.Err == nil && read.Map != nil {
+		word = strconv.FormatFloat(v.Number, 'f', -1, 64)
 	}
-	number, unit := v.Number, read.Unit
+	if number, ok := read.Map[strings.ToLower(word)]; ok && word != "" {
+		return number, false, nil
+	}
+	if v.Err == nil || v.Word == "" || !read.Quantity.IsState() && read.Map == nil {
+		return v.Number, false, v.Err
+	}
+	if number, ok := quantity.State(v.Word); ok && read.Quantity.IsState() {
+		return number, true, nil
+	}
+	return 0, false, fmt.Errorf("%.40q is no word that it knows; give its number in read.%s, as in map = { %.40[1]q = 1 }", v.Word, read.Quantity)
+}
+
+// isContact reports whether a read is of a field that is true when its door is shut.
+func isContact(read *config.Read) bool {
+	name := strings.ToLower(string(read.Channel))
+	return (read.Quantity == record.Door || read.Quantity == record.Window) && (name == "contact" || strings.HasSuffix(name, ".contact"))
+}
+
+func convert(read *config.Read, v drivers.Value) (float64, error) {
+	number, isState, err := numberOf(read, v)
+	if err != nil {
+		return 0, err
+	}
+	unit := read.Unit
 	if v.Unit != "" && !read.UnitGiven {
 		unit = v.Unit
 	}
 	if read.Scale != 1 || read.Offset != 0 {
-		// Twelve digits drop the noise that would make 217 × 0.1 21.700000000000003.
-		number, _ = strconv.ParseFloat(strconv.FormatFloat(number*read.Scale+read.Offset, 'g', 12, 64), 64)
+		number = quantity.Tidy(number*read.Scale + read.Offset)
 	}
 	conversion, err := quantity.From(read.Quantity, unit)
 	if err != nil {
@@ -60,44 +86,65 @@ func convert(read *config.Read, v drivers.Value) (float64, error) {
 	case !read.Plausible.Contains(number):
 		return 0, fmt.Errorf("%g is outside the plausible %g to %g%s; check the sensor and its unit and scale, or set min and max in read.%s",
 			number, read.Plausible.Min, read.Plausible.Max, quantity.Suffix(read.Quantity), read.Quantity)
+	case !read.Quantity.IsState() || read.AsWritten || isState:
+		return number, nil
+	case (number != 0) != isContact(read):
+		return 1, nil
 	}
-	return number, nil
+	return 0, nil
 }
 
 // events appends what a sample means for each of the sensor's rooms.
 // stampedBy is the sensor whose clock a stamp is from, if not the gateway's.
 func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedBy record.ID) []pipeline.Event {
 	measured := s.measure(sample.Values)
-	warm := s.noteValues(measured)
-	if !warm {
+	if !s.noteValues(measured, sample) {
 		return events
 	}
-	e := pipeline.Event{Stamp: sample.Stamp, Source: s}
-	_, polled := s.Device.(drivers.Polled)
-	if !sample.Stamp.IsZero() {
+	return s.appendReadings(events, measured, sample.Stamp, stampedBy)
+}
+
+func (s *Sensor) appendReadings(events []pipeline.Event, measured []Measurement, stamp time.Time, stampedBy record.ID) []pipeline.Event {
+	e := pipeline.Event{Sensor: s.ID, Stamp: stamp, Source: s}
+	if !stamp.IsZero() {
 		e.StampedBy = stampedBy
 	}
-	for _, m := range measured {
-		e.Kind, e.Quantity, e.Number = pipeline.Measured, s.Reads[m.Read].Quantity, m.Number
-		if m.Err != nil {
-			e.Kind = pipeline.Rejected
-			s.badInput.Warn(s.log, "ignored an invalid "+string(e.Quantity)+" value", m.Err)
-		}
+	add := func(read *config.Read) {
+		e.Quantity = read.Quantity
 		for i, room := range s.Rooms {
 			e.Room = room
-			if !polled || sinceSlot(sample.Stamp, s.intervals[i]) == 0 {
+			if !s.Polled || sinceSlot(stamp, s.intervals[i]) == 0 || usesEveryPoll(read) {
 				events = append(events, e)
 			}
 		}
 	}
+	for _, m := range measured {
+		e.Kind, e.Number = pipeline.Measured, m.Number
+		if m.Err != nil {
+			e.Kind = pipeline.Rejected
+			s.badInput.Warn(s.log, "ignored an invalid "+string(s.Reads[m.Read].Quantity)+" value", m.Err)
+		}
+		add(&s.Reads[m.Read])
+	}
+	e.Kind = pipeline.Alive
+	for i := range s.Reads {
+		if s.Reads[i].Quantity.Stands() && !slices.ContainsFunc(measured, func(m Measurement) bool { return m.Read == i }) {
+			add(&s.Reads[i])
+		}
+	}
 	return events
+}
+
+// usesEveryPoll reports whether a slot's value is made of more than the read on the slot.
+func usesEveryPoll(read *config.Read) bool {
+	return read.Aggregate != record.Nearest && (read.Aggregate != "" || read.Quantity.Stands())
 }
 
 // forEachQuantity appends e for each of the sensor's quantities and rooms.
 func (s *Sensor) forEachQuantity(events []pipeline.Event, e pipeline.Event) []pipeline.Event {
 	for _, room := range s.Rooms {
 		for _, read := range s.Reads {
-			e.Room, e.Quantity = room, read.Quantity
+			e.Room, e.Quantity, e.Sensor = room, read.Quantity, s.ID
 			events = append(events, e)
 		}
 	}
@@ -108,7 +155,7 @@ func (s *Sensor) forEachQuantity(events []pipeline.Event, e pipeline.Event) []pi
 func (s *Sensor) rejectInput(events []pipeline.Event, err error) []pipeline.Event {
 	s.badInput.Warn(s.log, "ignored an invalid message", err)
 	s.noteNoReading(err)
-	return append(events, pipeline.Event{Kind: pipeline.Rejected, Room: s.Rooms[0], Quantity: s.Reads[0].Quantity})
+	return append(events, pipeline.Event{Kind: pipeline.Rejected, Room: s.Rooms[0], Quantity: s.Reads[0].Quantity, Sensor: s.ID})
 }
 
 // Refused logs why the pipeline had no use for a reading's stamp.
@@ -130,4 +177,14 @@ func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
 	err := fmt.Errorf("its stamp %s %s", e.Stamp.UTC().Format(time.RFC3339), why)
 	s.badStamps.Warn(s.log, fmt.Sprintf("%s a reading of %s", what, e.Quantity), err)
 	s.noteNoReading(err)
+}
+
+// NoTotal logs that a counter's readings are of no use as they are.
+func (s *Sensor) NoTotal(e pipeline.Event) {
+	s.badInput.Warn(s.log, "ignored a reading", ErrNoTotal(e.Quantity))
+}
+
+// ErrNoTotal says what to do about a counter that keeps falling.
+func ErrNoTotal(q record.Quantity) error {
+	return fmt.Errorf(`%s keeps falling, so it is no running total; if each message has a count of its own, add aggregate = "sum" to read.%[1]s`, q)
 }

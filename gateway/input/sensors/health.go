@@ -30,6 +30,8 @@ type Status struct {
 	Errors uint64
 	// Ignored counts the messages that have come while it is paused, in this run.
 	Ignored uint64
+	// Vitals are the latest, and ToldVitals as of the last call of OnChange's function.
+	Vitals, ToldVitals record.Vitals
 }
 
 type state struct {
@@ -54,6 +56,10 @@ type state struct {
 	// due is the slot that the poller delivers next. Only the poller uses it.
 	due      time.Time
 	channels []channelState
+	// messages counts the samples that it has ever delivered, up to fieldPatience.
+	messages   int
+	vitals     vitals
+	toldVitals record.Vitals
 	// watchers are the calls of Sample that wait, each with its tracer or nil.
 	watchers map[chan update]drivers.Tracer
 	// reportedHealth is the health that changed was last called for.
@@ -62,6 +68,7 @@ type state struct {
 }
 
 type channelState struct {
+	hasCome bool
 	number  float64
 	repeats int
 	since   time.Time
@@ -115,7 +122,7 @@ func (s *Sensor) noteNoReading(err error) {
 }
 
 // noteValues takes what a device has delivered, and reports whether it has warmed up.
-func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
+func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm bool) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	st, now := &s.state, time.Now()
@@ -123,12 +130,23 @@ func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
 		s.log.Info("is working again")
 	}
 	s.worked.Store(true)
-	st.down, st.problem, st.warming = false, nil, now.Before(st.warmFrom)
+	if len(measured) > 0 || st.down {
+		st.problem = nil
+	}
+	st.down, st.warming, st.messages = false, now.Before(st.warmFrom), min(st.messages+1, fieldPatience)
+	s.noteVitals(measured, sample.Vitals)
+	for _, m := range measured {
+		if !st.channels[m.Read].hasCome {
+			st.channels[m.Read].hasCome, st.reportedHealth = true, "" // So that it is saved.
+		}
+	}
 	st.quiet, st.lastDelivery = false, now
 	if st.silence != nil {
 		st.silence.Reset(s.silentAfter)
 	}
-	s.notifyWatchers(update{measured: measured})
+	if len(measured) > 0 {
+		s.notifyWatchers(update{measured: measured})
+	}
 	if st.warming {
 		return false
 	}
@@ -139,7 +157,7 @@ func (s *Sensor) noteValues(measured []Measurement) (warm bool) {
 		}
 		channel := &st.channels[m.Read]
 		if channel.repeats == 0 || channel.number != m.Number {
-			*channel = channelState{number: m.Number, since: now}
+			channel.number, channel.repeats, channel.since = m.Number, 0, now
 		}
 		channel.repeats = min(channel.repeats+1, flatReadings)
 		st.last = now
@@ -162,7 +180,8 @@ func (s *Sensor) Status() Status {
 	if s.Paused {
 		return s.pausedStatus()
 	}
-	status := Status{Health: s.health(), Last: st.last, Errors: st.errors}
+	status := Status{Health: s.health(), Last: st.last, Errors: st.errors, Vitals: st.vitals.Vitals, ToldVitals: st.toldVitals}
+	missing, _ := s.neverCame()
 	for i, channel := range st.channels {
 		if channel.repeats > 0 {
 			status.Values = append(status.Values, record.Value{Quantity: s.Reads[i].Quantity, Number: channel.number})
@@ -179,6 +198,10 @@ func (s *Sensor) Status() Status {
 		i := s.flatChannel()
 		status.Problem = fmt.Sprintf("%s has stood at %g for %v; the sensor may be stuck, so cut its power and check it",
 			s.Reads[i].Quantity, st.channels[i].number, st.last.Sub(st.channels[i].since).Round(time.Second))
+	case st.vitals.BatteryLow && status.Health != record.Failing:
+		status.Problem = lowBattery(st.vitals.Vitals)
+	default:
+		status.Problem = missing
 	}
 	return status
 }
@@ -186,8 +209,8 @@ func (s *Sensor) Status() Status {
 // unlockChanged releases s.mu after a change of state.
 func (s *Sensor) unlockChanged() {
 	defer s.mu.Unlock()
-	if st, health := &s.state, s.health(); health != st.reportedHealth && st.changed != nil {
-		st.reportedHealth = health
+	if st, health := &s.state, s.health(); st.changed != nil && (health != st.reportedHealth || st.vitals.differs(st.toldVitals)) {
+		st.reportedHealth, st.toldVitals = health, st.vitals.Vitals
 		st.changed()
 	}
 }
@@ -195,6 +218,7 @@ func (s *Sensor) unlockChanged() {
 // The rest needs s.mu held.
 
 func (s *Sensor) health() record.Health {
+	_, lacksField := s.neverCame()
 	switch st := &s.state; {
 	case s.Paused:
 		return record.Paused
@@ -204,7 +228,7 @@ func (s *Sensor) health() record.Health {
 		return record.Silent
 	case st.problem != nil && st.warming:
 		return record.WarmingUp
-	case st.problem != nil:
+	case st.problem != nil || lacksField:
 		return record.Failing
 	case st.last.IsZero():
 		return record.Starting

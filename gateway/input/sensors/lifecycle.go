@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 )
 
@@ -25,6 +26,7 @@ func (set *Set) Stop() {
 		s.stopIfRunning()
 	}
 	set.Buses.Close()
+	set.memory.save(true)
 }
 
 // TakeOver replaces the set of an earlier configuration, before Start.
@@ -55,6 +57,8 @@ func (set *Set) TakeOver(old *Set) {
 			s.inherit(before)
 		}
 	}
+	set.memory = old.memory
+	set.memory.follow(set)
 	for _, removed := range earlier {
 		removed.stopIfRunning()
 	}
@@ -78,6 +82,7 @@ func (s *Sensor) sameAs(other *Sensor) bool {
 func (s *Sensor) inherit(before *Sensor) {
 	before.mu.Lock()
 	defer before.mu.Unlock()
+	s.recall(before.remembered())
 	s.state.present, s.state.due, s.state.last = before.state.present, before.state.due, before.state.last
 	s.state.warmFrom = before.state.warmFrom.Add(s.Warmup - before.Warmup)
 	if s.Paused {
@@ -103,6 +108,9 @@ func (s *Sensor) run() {
 		running.Go(func() { s.supervise(ctx, device) })
 		running.Go(func() { s.poll(ctx, device) })
 	case drivers.Streamed:
+		running.Go(func() {
+			s.sink.Submit(pipeline.Input{Events: s.forEachQuantity(nil, pipeline.Event{Kind: pipeline.CaughtUp})})
+		}) // It has no backlog.
 		running.Go(func() { s.Stream(ctx, device) })
 	}
 }

@@ -52,7 +52,7 @@ func (s *Sensor) start(ctx context.Context, device drivers.Polled) error {
 	return err
 }
 
-// poll reads the device on every slot of its rooms. Whatever comes of that,
+// poll reads the device on every slot of its rooms, and at its own pace between. Whatever comes of that,
 // no room goes on waiting for a slot that has gone by.
 func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 	after := s.sink.Now()
@@ -73,6 +73,9 @@ func (s *Sensor) poll(ctx context.Context, device drivers.Polled) {
 			s.sink.Poll(func() { s.readSlot(ctx, device, slot) })
 		}
 		after = s.sink.Now()
+		if missed := s.lastSlotBy(after); s.Poll > 0 && missed.After(slot) && after.Sub(missed) < s.tolerance() {
+			after = missed.Add(-1) // A slow poll must not cost the read on a slot.
+		}
 		if after.Before(slot) && slot.Sub(after) < s.tolerance() {
 			after = slot // The timer ran a little ahead of the wall clock.
 		}
@@ -110,10 +113,21 @@ func (s *Sensor) tolerance() time.Duration { return max(slices.Min(s.intervals)/
 
 func (s *Sensor) slotAfter(now time.Time) time.Time {
 	wait := slices.Min(s.intervals)
+	if s.Poll > 0 {
+		wait = s.Poll - sinceSlot(now, s.Poll)
+	}
 	for _, interval := range s.intervals {
 		wait = min(wait, interval-sinceSlot(now, interval))
 	}
 	return now.Add(wait)
+}
+
+func (s *Sensor) lastSlotBy(now time.Time) time.Time {
+	since := slices.Max(s.intervals)
+	for _, interval := range s.intervals {
+		since = min(since, sinceSlot(now, interval))
+	}
+	return now.Add(-since)
 }
 
 // sinceSlot counts from the Unix epoch, as slots do and Time.Truncate does not.

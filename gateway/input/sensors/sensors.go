@@ -29,6 +29,8 @@ type Sink interface {
 	Submit(pipeline.Input)
 	// Poll runs the read of a polled sensor.
 	Poll(read func())
+	// Holds returns how long a sensor's values stand, for those of which that is known.
+	Holds(sensor record.ID, rooms []record.ID) []time.Duration
 }
 
 // Set is all sensors of a gateway.
@@ -39,6 +41,8 @@ type Set struct {
 	sensors []*Sensor
 	outputs []output
 	sink    Sink
+	// memory is nil in a set that keeps nothing over a restart.
+	memory *memory
 }
 
 // Sensor is one configured device at work.
@@ -53,7 +57,7 @@ type Sensor struct {
 	intervals []time.Duration
 	ordering  record.Ordering
 	zone      string
-	// silentAfter is how long it may send nothing before that is a fault.
+	// silentAfter is how long it may send nothing, unless its values stand for longer.
 	silentAfter time.Duration
 	// stop is set while it runs.
 	stop func()
@@ -103,9 +107,6 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 			s.intervals = append(s.intervals, room.Interval)
 			s.silentAfter = max(s.silentAfter, time.Duration(min(cfg.Ordering.SilentAfter, 1000))*room.Interval+room.Timeout)
 		}
-		for _, read := range sensor.Reads {
-			s.silentAfter = max(s.silentAfter, read.Hold)
-		}
 		set.sensors = append(set.sensors, s)
 	}
 	for _, o := range cfg.Outputs {
@@ -119,7 +120,7 @@ func New(cfg *config.Config, sink Sink, log *slog.Logger) *Set {
 func (set *Set) OnChange(changed func()) {
 	for _, s := range set.sensors {
 		s.mu.Lock()
-		s.state.changed = changed
+		s.state.changed = func() { changed(); set.memory.saveSoon() }
 		s.mu.Unlock()
 	}
 }

@@ -71,6 +71,7 @@ type rig struct {
 	t     *testing.T
 	set   *Set
 	chips map[string]*chip
+	holds map[record.ID][]time.Duration
 
 	mu      sync.Mutex
 	events  []pipeline.Event
@@ -110,6 +111,8 @@ func sensor(id, room, keys string) string {
 }
 
 func (b *rig) Poll(read func()) { read() }
+
+func (b *rig) Holds(sensor record.ID, _ []record.ID) []time.Duration { return b.holds[sensor] }
 
 func (b *rig) Submit(input pipeline.Input) {
 	b.mu.Lock()

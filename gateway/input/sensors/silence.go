@@ -2,20 +2,30 @@ package sensors
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/model/record"
 )
 
-// shortestSilence keeps a fast sensor's few lost readings out of the log.
-const shortestSilence = 10 * time.Second
+const (
+	// shortestSilence keeps a fast sensor's few lost readings out of the log.
+	shortestSilence = 10 * time.Second
+	// After so many messages, a field that none has had is a fault.
+	fieldPatience = 3
+)
 
 // startSilenceTimer has a sensor logged that stops sending. The pipeline cannot
 // tell when all of a room's sensors have, since no slot goes out then.
 func (s *Sensor) startSilenceTimer() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.state.lastDelivery, s.state.silence = time.Now(), time.AfterFunc(s.silentAfter, s.noteSilence)
+	st := &s.state
+	if st.lastDelivery.IsZero() {
+		st.lastDelivery = time.Now()
+	}
+	st.silence = time.AfterFunc(max(s.silentAfter-time.Since(st.lastDelivery), s.silentAfter/2), s.noteSilence)
 }
 
 func (s *Sensor) stopSilenceTimer() {
@@ -27,22 +37,48 @@ func (s *Sensor) stopSilenceTimer() {
 	}
 }
 
+// noteSilence goes by the value that is due soonest, as any message would do.
 func (s *Sensor) noteSilence() {
+	patience := s.silentAfter
+	if holds := s.sink.Holds(s.ID, s.Rooms); len(holds) > 0 {
+		patience = max(patience, slices.Min(holds))
+	}
 	s.mu.Lock()
 	defer s.unlockChanged()
-	if st := &s.state; st.silence != nil && time.Since(st.lastDelivery) >= s.silentAfter && !st.quiet && !st.down {
+	switch st, quiet := &s.state, time.Since(s.state.lastDelivery); {
+	case st.silence == nil || st.quiet || st.down || quiet < s.silentAfter:
+	case quiet < patience:
+		st.silence.Reset(patience - quiet)
+	default:
 		st.quiet, st.logged = true, s.faults.Warn(s.log, "is silent", s.silence())
 	}
 }
 
-// silence needs s.mu held.
+// The rest needs s.mu held.
+
 func (s *Sensor) silence() error {
 	quiet := time.Since(s.state.lastDelivery).Round(time.Second)
 	if s.state.problem != nil {
 		return fmt.Errorf("no reading for %v: %w", quiet, s.state.problem)
 	}
 	if device, ok := s.Device.(drivers.Subscribed); ok {
-		return fmt.Errorf("no reading on %s for %v; check its battery, the topic and the broker's ACL, or set hold if it reports seldom", device.Topic(), quiet)
+		return fmt.Errorf("no reading on %s for %v; check its battery, the topic and the broker's ACL", device.Topic(), quiet)
 	}
 	return fmt.Errorf("no reading for %v; try `roomgate read --trace %s`", quiet, s.ID)
+}
+
+// neverCame names the topic or the field that nothing has ever come for, and
+// reports whether that is a fault yet.
+func (s *Sensor) neverCame() (problem string, isFault bool) {
+	st := &s.state
+	i := slices.IndexFunc(st.channels, func(c channelState) bool { return !c.hasCome })
+	switch device, subscribed := s.Device.(drivers.Subscribed); {
+	case i < 0 || st.messages == 0 && !subscribed:
+		return "", false
+	case st.messages == 0:
+		return fmt.Sprintf("nothing has come on %s yet", device.Topic()), false
+	}
+	read := s.Reads[i]
+	return fmt.Sprintf("no message has had %q yet; check from in read.%s with `roomgate read --trace %s`", read.Channel, read.Quantity, s.ID),
+		st.messages >= fieldPatience && read.Quantity != record.Battery
 }

@@ -2,6 +2,7 @@ package sensors
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"roomgate/drivers"
@@ -61,9 +62,14 @@ func noteArrival(events []pipeline.Event, message ingest.Message, clock drivers.
 			newest = events[i].Stamp
 		}
 	}
+	sentAfter := message.SentAfter
+	if !sentAfter.IsZero() {
+		sentAfter = clock.Now().Add(-time.Since(sentAfter))
+	}
 	for i := range events {
 		e := &events[i]
-		e.Waited, e.Resent = message.Waited || message.Retained, message.Resent
+		e.Waited, e.Resent, e.Retained = message.Waited || message.Retained, message.Resent, message.Retained
+		e.Seen, e.SentAfter = message.Seen, sentAfter
 		if e.Stamp.IsZero() {
 			e.Stamp, e.Unstamped = clock.Now(), true
 		} else if e.Stamp.Before(newest) {
@@ -84,7 +90,10 @@ func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stamped
 	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
 	for _, sample := range samples {
 		if message.Retained && sample.Stamp.IsZero() {
-			continue // Its age is unknown.
+			// Its age is unknown, so it shows no life, and only a state or a total can be of use.
+			useless := func(m Measurement) bool { return m.Err != nil || !s.Reads[m.Read].Quantity.Stands() }
+			events = s.appendReadings(events, slices.DeleteFunc(s.measure(sample.Values), useless), sample.Stamp, "")
+			continue
 		}
 		events = s.events(events, sample, stampedBy)
 	}

@@ -19,7 +19,7 @@ var AvroSchema string
 type Fingerprint [8]byte
 
 // AvroFingerprint is that of AvroSchema.
-var AvroFingerprint = Fingerprint{0xd5, 0xae, 0x24, 0x6c, 0x3b, 0x6b, 0x2a, 0x42}
+var AvroFingerprint = Fingerprint{0x94, 0x0a, 0xf5, 0x19, 0x81, 0x46, 0x15, 0x2e}
 
 // String gives 16 hex digits, as in the schema's topic.
 func (f Fingerprint) String() string { return hex.EncodeToString(f[:]) }
@@ -59,7 +59,8 @@ func appendAvro(b []byte, tx *record.Transaction) []byte {
 	b = appendBlock(b, tx.Queries, func(b []byte, q record.QueryResult) []byte {
 		return appendBoolean(appendDouble(appendString(b, q.ID), q.Value), q.Alert)
 	})
-	return appendLong(appendLong(appendLong(b, tx.WaitMS), tx.Part), tx.Parts)
+	b = appendLong(appendLong(appendLong(b, tx.WaitMS), tx.Part), tx.Parts)
+	return appendBlock(b, tx.Partial, appendString)
 }
 
 func appendLong[N ~int | ~int64 | ~uint64](b []byte, n N) []byte {

@@ -100,7 +100,7 @@ func check(tx *record.Transaction) error {
 		return errors.New(`"seq" or "rev" is out of range`)
 	case tx.Time.IsZero() || tx.Time.UTC().Year() < 1 || tx.Time.UTC().Year() > 9999:
 		return errors.New(`"time" is missing or out of range`)
-	case slices.ContainsFunc(slices.Concat(tx.Values, tx.Held, tx.Imputed), badValue) || slices.ContainsFunc(tx.Missing, badName):
+	case slices.ContainsFunc(slices.Concat(tx.Values, tx.Held, tx.Imputed), badValue) || slices.ContainsFunc(slices.Concat(tx.Missing, tx.Partial), badName):
 		return errors.New("a quantity's name is no id, or its number is not finite")
 	case slices.ContainsFunc(tx.Queries, badQuery):
 		return errors.New("a query's id is none, or its value is not finite")
@@ -160,6 +160,6 @@ func (d *Decoder) decodeAvro(payload []byte) (tx record.Transaction, err error) 
 		return tx, errors.New("a number is not finite, or the time is out of range")
 	}
 	err = json.Unmarshal(text, &tx)
-	tx.Missing = append([]record.Quantity(nil), tx.Missing...)
+	tx.Missing, tx.Partial = append([]record.Quantity(nil), tx.Missing...), append([]record.Quantity(nil), tx.Partial...)
 	return tx, err
 }

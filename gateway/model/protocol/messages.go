@@ -121,6 +121,8 @@ type Descriptor struct {
 	Health record.Health `json:"health"`
 	// Problem is as it was when Health last changed.
 	Problem string `json:"problem,omitempty"`
+	// Vitals are as they were when Health or the battery last changed.
+	record.Vitals
 }
 
 // Quantity is something that a sensor measures, and its published unit, if known.

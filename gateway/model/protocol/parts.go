@@ -19,7 +19,7 @@ func Split(tx *record.Transaction) []record.Transaction {
 	for i, v := range tx.Values {
 		part := last
 		part.Part, part.Values = i+1, record.Values{v}
-		part.Missing, part.Imputed, part.Occupancy, part.Queries = nil, nil, nil, nil
+		part.Missing, part.Partial, part.Imputed, part.Occupancy, part.Queries = nil, nil, nil, nil, nil
 		if age, held := tx.Held.Get(v.Quantity); held {
 			part.Held = record.Values{{Quantity: v.Quantity, Number: age}}
 		}

@@ -28,7 +28,7 @@ func most() record.Transaction {
 	tx.Rev, tx.Late, tx.Clock, tx.WaitMS, tx.Occupancy = 2, true, record.Unsynced, 300000, &occupancy
 	tx.Values = record.Values{{Quantity: "co2", Number: 742}, {Quantity: "occupancy", Number: 1}, {Quantity: "temperature", Number: -21.4}}
 	tx.Held, tx.Imputed = record.Values{{Quantity: "temperature", Number: 600}}, record.Values{{Quantity: "air_flow", Number: 17.9}}
-	tx.Missing = []record.Quantity{"air_flow", "damper"}
+	tx.Missing, tx.Partial = []record.Quantity{"air_flow", "damper"}, []record.Quantity{"co2"}
 	tx.Queries = record.Queries{{ID: "stale-air", Value: 1250, Alert: true}}
 	return tx
 }
@@ -66,7 +66,7 @@ func TestEveryFormComesBackWhole(t *testing.T) {
 }
 
 func TestAvroHasEveryFieldAndTheRightFingerprint(t *testing.T) {
-	if a, b := len(gjson.Get(AvroSchema, "fields").Array()), reflect.TypeFor[record.Transaction]().NumField(); a != b {
+	if a, b := len(gjson.Get(AvroSchema, "fields").Array()), len(jsonFields()); a != b {
 		t.Errorf("Avro has %d fields, and JSON %d", a, b)
 	}
 	if f, err := new(Decoder).AddSchema([]byte(AvroSchema)); f != AvroFingerprint {
@@ -167,9 +167,18 @@ func TestJSONSchemaHasEveryField(t *testing.T) {
 	if err := errors.Join(err, json.Unmarshal(text, &schema)); err != nil {
 		t.Fatal(err)
 	}
-	for field := range reflect.TypeFor[record.Transaction]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); schema.Properties[name] == nil {
+	for _, name := range jsonFields() {
+		if schema.Properties[name] == nil {
 			t.Errorf("record.schema.json lacks %q", name)
 		}
 	}
+}
+
+func jsonFields() (names []string) {
+	for field := range reflect.TypeFor[record.Transaction]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -29,13 +29,8 @@ func (t *Transaction) AppendJSON(b []byte) []byte {
 	if len(t.Held) > 0 {
 		b = t.Held.appendJSON(append(b, `,"held":`...))
 	}
-	if len(t.Missing) > 0 {
-		b = append(b, `,"missing":[`...)
-		for _, q := range t.Missing {
-			b = append(appendString(b, q), ',')
-		}
-		b[len(b)-1] = ']'
-	}
+	b = appendNames(b, `,"missing":[`, t.Missing)
+	b = appendNames(b, `,"partial":[`, t.Partial)
 	if len(t.Imputed) > 0 {
 		b = t.Imputed.appendJSON(append(b, `,"imputed":`...))
 	}
@@ -53,6 +48,18 @@ func (t *Transaction) AppendJSON(b []byte) []byte {
 		b = strconv.AppendInt(append(b, `,"parts":`...), int64(t.Parts), 10)
 	}
 	return append(b, '}')
+}
+
+func appendNames(b []byte, opening string, names []Quantity) []byte {
+	if len(names) == 0 {
+		return b
+	}
+	b = append(b, opening...)
+	for _, q := range names {
+		b = append(appendString(b, q), ',')
+	}
+	b[len(b)-1] = ']'
+	return b
 }
 
 func (o *Occupancy) appendJSON(b []byte) []byte {

@@ -3,7 +3,10 @@
 // Consumers depend on its JSON form: fields may be added, never changed.
 package record
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Version is the value of "v" in every record.
 const Version = 1
@@ -29,6 +32,8 @@ type Transaction struct {
 	// Held is the age in seconds of the values that stand from an earlier slot.
 	Held    Values     `json:"held,omitempty"`
 	Missing []Quantity `json:"missing,omitempty"`
+	// Partial are the values that lack one of the room's several sensors for them.
+	Partial []Quantity `json:"partial,omitempty"`
 	// Imputed is what the model assumed for missing inputs.
 	Imputed   Values     `json:"imputed,omitempty"`
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
@@ -39,6 +44,20 @@ type Transaction struct {
 	// zero in a whole record.
 	Part  int `json:"part,omitempty"`
 	Parts int `json:"parts,omitempty"`
+
+	// Repeated are the held measurements that an earlier record has had. They are
+	// known only on the gateway.
+	Repeated []Quantity `json:"-"`
+}
+
+// Evidence appends the values that say something new: all but the repeated ones.
+func (t *Transaction) Evidence(to Values) Values {
+	for _, v := range t.Values {
+		if !slices.Contains(t.Repeated, v.Quantity) {
+			to = append(to, v)
+		}
+	}
+	return to
 }
 
 // Epoch is random at each start of a gateway.

@@ -22,7 +22,7 @@ func TestJSON(t *testing.T) {
 	most.Rev, most.Late, most.Clock, most.WaitMS = 2, true, Unsynced, 300000
 	most.Values = Values{{CO2, 742}, {"say \"é\"", 1e-9}, {Temperature, -21.4}}
 	most.Held = Values{{Temperature, 600}}
-	most.Missing = []Quantity{AirFlow, SupplyTemperature}
+	most.Missing, most.Partial = []Quantity{AirFlow, SupplyTemperature}, []Quantity{CO2}
 	most.Imputed = Values{{SupplyTemperature, 17.9}}
 	most.Occupancy = &occupancy
 	most.Queries = Queries{{"stale-air", 1250, true}, {"warmth", 21.5, false}}
@@ -34,7 +34,7 @@ func TestJSON(t *testing.T) {
 		`{"v":1,"gateway":"gw-1","epoch":"9f2c41d0","seq":4711,"time":"2026-03-02T09:15:00.5Z",` +
 			`"building":"cp","floor":"1","room":"cp-103","rev":2,"late":true,"clock":"unsynced",` +
 			`"values":{"co2":742,"say \"é\"":1e-09,"temperature":-21.4},"held":{"temperature":600},` +
-			`"missing":["air_flow","supply_temperature"],"imputed":{"supply_temperature":17.9},` +
+			`"missing":["air_flow","supply_temperature"],"partial":["co2"],"imputed":{"supply_temperature":17.9},` +
 			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest"},` +
 			`"queries":{"stale-air":{"value":1250,"alert":true},"warmth":{"value":21.5}},` +
 			`"wait_ms":300000,"part":1,"parts":2}`: most,

@@ -16,9 +16,8 @@ type Room struct {
 	Timezone *time.Location
 	// Quantities are those that it has sensors for.
 	Quantities []Quantity
-	// Holds is how long a value stands, for the quantities that are not awaited.
-	Holds   map[Quantity]time.Duration
-	Queries []Query
+	Sources    []Source
+	Queries    []Query
 	// Model is the path of its model file, or empty.
 	Model string
 }
@@ -29,16 +28,12 @@ type Volume float64
 // DefaultVolume is assumed for a room that states none: a small classroom.
 const DefaultVolume Volume = 150
 
-// AddQuantity notes a sensor. With a hold of zero, it is awaited.
-func (r *Room) AddQuantity(q Quantity, hold time.Duration) {
-	r.Quantities = append(r.Quantities, q)
-	if hold == 0 {
-		return
+// AddSource notes what a sensor gives it.
+func (r *Room) AddSource(s Source) {
+	r.Sources = append(r.Sources, s)
+	if !s.Further {
+		r.Quantities = append(r.Quantities, s.Quantity)
 	}
-	if r.Holds == nil {
-		r.Holds = map[Quantity]time.Duration{}
-	}
-	r.Holds[q] = hold
 }
 
 // StaleAfter is the age at which the room's newest record says nothing of the present.

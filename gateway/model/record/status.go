@@ -44,6 +44,7 @@ type RoomStatus struct {
 	Stale     bool       `json:"stale"`
 	Values    Values     `json:"values,omitempty"`
 	Missing   []Quantity `json:"missing,omitempty"`
+	Partial   []Quantity `json:"partial,omitempty"`
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
 	Queries   Queries    `json:"queries,omitempty"`
 }
@@ -60,6 +61,7 @@ type SensorStatus struct {
 	Errors      uint64    `json:"errors"`
 	Ignored     uint64    `json:"ignored_while_paused,omitempty"`
 	Counters    Counters  `json:"counters"`
+	Vitals
 }
 
 // LinkStatus is the connection of an ingest or an uplink.

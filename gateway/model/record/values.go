@@ -45,6 +45,9 @@ func (q Quantity) IsState() bool { return q == Motion || q == Presence || q == D
 // IsCounter reports whether q counts the people who pass a door.
 func (q Quantity) IsCounter() bool { return q == PeopleIn || q == PeopleOut }
 
+// Stands reports whether a value of q holds until its sensor says otherwise.
+func (q Quantity) Stands() bool { return q.IsState() || q.IsCounter() }
+
 // Value is a finite number for one quantity.
 type Value struct {
 	Quantity Quantity

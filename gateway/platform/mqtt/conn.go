@@ -58,8 +58,9 @@ type Message struct {
 	Retained bool
 	// Waited is set if it may have been published well before it came.
 	Waited bool
-	// Resent is set if the broker has tried to deliver it before.
+	// Resent is set if the broker has tried to deliver it before, under the same ID.
 	Resent bool
+	ID     uint16
 	// Ack is nil at QoS 0. It never blocks, and does nothing the second time
 	// or once the message's connection has ended.
 	Ack func()
@@ -153,7 +154,7 @@ func (c *Conn) receive(m paho.Message, session Session) {
 	defer k.handling.Store(false)
 	defer k.note(&k.heard)
 	payload := m.Payload()
-	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate()}
+	message := Message{Topic: m.Topic(), Payload: payload[:min(len(payload), session.MaxPayload+1)], Retained: m.Retained(), Resent: m.Duplicate(), ID: m.MessageID()}
 	if b := c.wire.backlog; b != nil {
 		if message.Topic == "" {
 			if b.answered(time.Now()) {

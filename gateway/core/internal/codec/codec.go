@@ -19,6 +19,8 @@ import (
 var shortNames = []record.Quantity{
 	record.CO2, record.Temperature, record.SupplyTemperature, record.AirFlow,
 	record.Humidity, record.Damper, record.Pressure, record.People,
+	record.Motion, record.Presence, record.Door, record.Window, record.PeopleIn, record.PeopleOut, record.Power,
+	record.LightingPower, record.Light, record.Sound, record.WiFiDevices, record.FanSpeed, record.Battery,
 }
 
 // AppendInt writes a varint.
@@ -119,14 +121,40 @@ func (d *Decoder) Quantity() record.Quantity {
 func AppendValue(b []byte, v ordering.Value, base ordering.Stamp) []byte {
 	b = AppendInt(AppendQuantity(b, v.Quantity), v.Stamp-base)
 	b = AppendInt(b, v.Delay.Milliseconds())
-	return AppendFlags(AppendFloat(b, v.Number), v.Unsynced, v.Held)
+	b = AppendFlags(AppendFloat(b, v.Number), v.Unsynced, v.Held, v.New, v.Fold != nil)
+	if f := v.Fold; f != nil {
+		b = AppendStamps(AppendFloat(AppendFloat(AppendInt(b, f.Count), f.Last), f.Own), f.Earlier, v.Stamp)
+	}
+	return b
+}
+
+// AppendStamps stores each relative to the one before, and the first to base.
+func AppendStamps(b []byte, stamps []ordering.Stamp, base ordering.Stamp) []byte {
+	b = AppendInt(b, len(stamps))
+	for _, stamp := range stamps {
+		b, base = AppendInt(b, stamp-base), stamp
+	}
+	return b
+}
+
+// Stamps undoes AppendStamps.
+func (d *Decoder) Stamps(base ordering.Stamp) (stamps []ordering.Stamp) {
+	for range d.Count() {
+		base += ordering.Stamp(d.Int())
+		stamps = append(stamps, base)
+	}
+	return stamps
 }
 
 // Value undoes AppendValue.
 func (d *Decoder) Value(base ordering.Stamp) ordering.Value {
 	v := ordering.Value{Quantity: ordering.Quantity(d.Quantity()), Stamp: base + ordering.Stamp(d.Int())}
 	v.Delay, v.Number = time.Duration(d.Int())*time.Millisecond, d.Float()
-	d.Flags(&v.Unsynced, &v.Held)
+	var folded bool
+	d.Flags(&v.Unsynced, &v.Held, &v.New, &folded)
+	if folded {
+		v.Fold = &ordering.Fold{Count: int(d.Int()), Last: d.Float(), Own: d.Float(), Earlier: d.Stamps(v.Stamp)}
+	}
 	return v
 }
 
