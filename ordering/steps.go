@@ -129,7 +129,7 @@ func (r *room) redo(tx, sent Transaction) (_ Transaction, news bool) {
 		switch old := find(sent.Values, v.Quantity); {
 		case old == nil || r.overrules(v, *old, sent):
 			values = append(slices.DeleteFunc(values, func(old Value) bool { return old.Quantity == v.Quantity }), v)
-			news = news || !v.Held || old != nil
+			news = news || !v.Held || sent.ByStamps && !slices.ContainsFunc(sent.Values, v.isSameReading)
 			r.countUsed(v)
 		case !v.Held && r.sensor(v.Quantity) != nil:
 			r.sensor(v.Quantity).countRepeat(*old, v)
@@ -147,7 +147,11 @@ func (r *room) overrules(v, old Value, sent Transaction) bool {
 	if v.Unsynced {
 		return old.Unsynced && sent.ByStamps && sent.Passed >= r.resumed
 	}
-	return old.Unsynced || sent.ByStamps && (v.Stamp != old.Stamp || v.Number != old.Number)
+	return old.Unsynced || sent.ByStamps && !v.isSameReading(old)
+}
+
+func (v Value) isSameReading(other Value) bool {
+	return v.Quantity == other.Quantity && v.Stamp == other.Stamp && v.Number == other.Number
 }
 
 // Restamp moves the waiting and standing values whose stamps are unsynced to

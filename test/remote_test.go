@@ -169,7 +169,7 @@ func TestRemoteDeployAndRemove(t *testing.T) {
 	g.command("read", "vav").expect(0, "damper 10")
 
 	g.stop()
-	g.configure(allowAll + strings.Replace(r.patientLab("co2", "humidity", "damper"), "read.damper = {}", `read.damper.aggregate = "sum"`, 1))
+	g.configure(allowAll + strings.Replace(r.patientLab("co2", "humidity", "damper"), "read.damper = {", "read.damper = { aggregate = 'sum',", 1))
 	g.start().stderr.await(`deployed sensor "vav" is left out`)
 	r.send("remove_sensor", arguments{"sensor": "lab-co2"}).failed("send pause_sensor, or take it out of")
 	r.send("remove_sensor", arguments{"sensor": "vav"}).done()

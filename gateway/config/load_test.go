@@ -122,7 +122,7 @@ func TestSensorsOwnKeysWinOverItsProfile(t *testing.T) {
 	inherited := Read{Quantity: "temperature", Channel: "temperature", Scale: 1, Offset: -2, Unit: "F", UnitGiven: true, Plausible: quantity.Plausible("temperature"), Hold: new(time.Hour), AsWritten: true, Named: true}
 	equal(t, plain.Reads, []Read{inherited})
 	inherited.Offset = 1
-	equal(t, own.Reads, []Read{inherited, {Quantity: "co2", Channel: "co2", Scale: 1, Unit: "ppm", Plausible: quantity.Plausible("co2"), Named: true}})
+	equal(t, own.Reads, []Read{inherited, {Quantity: "co2", Channel: "co2", Scale: 1, Unit: "ppm", Plausible: quantity.Plausible("co2"), Hold: new(time.Duration), Named: true}})
 }
 
 func TestBrokers(t *testing.T) {

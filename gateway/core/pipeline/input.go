@@ -95,6 +95,12 @@ func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 
 func (p *Pipeline) add(now ordering.Now, room *room, source *source, e Event, stamp ordering.Stamp) (isNews bool) {
 	id, present := ordering.RoomID(e.Room), p.machine.Time(now)
+	if e.Unstamped && source.Aggregate != "" {
+		if stamp <= source.arrived && source.arrived-stamp < ordering.Stamp(time.Millisecond) {
+			stamp = source.arrived + 1 // Two equal counts in one tick of the clock are no repeat.
+		}
+		source.arrived = stamp
+	}
 	reading := ordering.Reading{
 		Room: id, StampedBy: ordering.DeviceID(e.StampedBy), Unstamped: e.Unstamped, Waited: e.Waited, Resent: e.Resent,
 		Value: ordering.Value{

@@ -162,7 +162,7 @@ func (p *Pipeline) addRoom(room *room, saved savedRoom) {
 	for _, s := range room.Sources {
 		sensor := sensorFor(s)
 		joined.Sensors = append(joined.Sensors, sensor)
-		room.sources = append(room.sources, source{s, sensor.Quantity, saved.totals[sensor.Quantity]})
+		room.sources = append(room.sources, source{Source: s, name: sensor.Quantity, total: saved.totals[sensor.Quantity]})
 		room.counts[s.Quantity]++
 	}
 	p.machine.AddRoom(ordering.Now{Uptime: p.resumed}, joined, saved.ordering)

@@ -21,7 +21,7 @@ import (
 // building configures equal rooms, after the given keys and tables.
 func building(t *testing.T, keys string, rooms int, quantities string) (Config, []tomlfile.Problem) {
 	t.Helper()
-	text := keys + "\n[[uplink]]\nbrokers = ['tcp://a']\n[[ingest]]\nbroker = 'tcp://a'\n[profile.p]\ndriver = 'mqtt'\ntopic = 't'\n"
+	text := keys + "\n[[uplink]]\nbrokers = ['tcp://a']\n[[ingest]]\nbroker = 'tcp://a'\n[profile.p]\ndriver = 'mqtt'\ntopic = 't'\nhold = 0\n"
 	for q := range strings.FieldsSeq(quantities) {
 		text += "read." + q + " = {}\n"
 	}

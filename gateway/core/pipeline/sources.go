@@ -24,6 +24,8 @@ type source struct {
 	record.Source
 	name  ordering.Quantity
 	total total
+	// arrived is the latest stamp that arrival has given it.
+	arrived ordering.Stamp
 }
 
 var aggregates = map[record.Aggregate]ordering.Aggregate{

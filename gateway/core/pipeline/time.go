@@ -82,6 +82,9 @@ func (l *Live) Now() time.Time {
 	return now.Wall.Time()
 }
 
+// Trusted reports whether the time is known to be right.
+func (l *Live) Trusted() bool { return l.now().Trusted }
+
 func (l *Live) shareTime(now ordering.Now) {
 	var start int64
 	if present := l.pipeline.machine.Time(now); present != now.Wall {

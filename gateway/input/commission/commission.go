@@ -121,6 +121,7 @@ func commonSlot(rooms []record.Room) time.Time {
 type discardSink struct{ *clock.Clock }
 
 func (discardSink) Holds(record.ID, []record.ID) []time.Duration { return nil }
+func (discardSink) Trusted() bool                                { return false }
 func (discardSink) Poll(read func())                             { read() }
 
 func (discardSink) Submit(input pipeline.Input) {

@@ -23,6 +23,9 @@ type Measurement struct {
 	Number float64
 	// Err says why it is no reading.
 	Err error
+	// uncalibrated is the device's own number in the published unit, also beside
+	// an Err, or NaN.
+	uncalibrated float64
 }
 
 // measure applies the sensor's reads to a device's values.
@@ -31,8 +34,9 @@ func (s *Sensor) measure(values []drivers.Value) []Measurement {
 	for _, v := range values {
 		for i := range s.Reads {
 			if s.Reads[i].Channel == v.Channel {
-				number, err := convert(&s.Reads[i], v)
-				measured = append(measured, Measurement{i, number, err})
+				m := Measurement{Read: i, uncalibrated: math.NaN()}
+				m.Number, m.Err = m.convert(&s.Reads[i], v)
+				measured = append(measured, m)
 			}
 		}
 	}
@@ -63,7 +67,7 @@ func isContact(read *config.Read) bool {
 	return (read.Quantity == record.Door || read.Quantity == record.Window) && (name == "contact" || strings.HasSuffix(name, ".contact"))
 }
 
-func convert(read *config.Read, v drivers.Value) (float64, error) {
+func (m *Measurement) convert(read *config.Read, v drivers.Value) (float64, error) {
 	number, isState, err := numberOf(read, v)
 	if err != nil {
 		return 0, err
@@ -72,14 +76,18 @@ func convert(read *config.Read, v drivers.Value) (float64, error) {
 	if v.Unit != "" && !read.UnitGiven {
 		unit = v.Unit
 	}
-	if read.Scale != 1 || read.Offset != 0 {
-		number = quantity.Tidy(number*read.Scale + read.Offset)
-	}
 	conversion, err := quantity.From(read.Quantity, unit)
 	if err != nil {
 		return 0, err
 	}
+	m.uncalibrated = conversion.Apply(number)
+	if read.Scale != 1 || read.Offset != 0 {
+		number = quantity.Tidy(number*read.Scale + read.Offset)
+	}
 	number = conversion.Apply(number)
+	if read.Scale != 1 {
+		m.uncalibrated = number
+	}
 	switch {
 	case math.IsNaN(number) || math.IsInf(number, 0):
 		return 0, fmt.Errorf("%v is not a finite number; the sensor is reporting a fault", number)

@@ -1,12 +1,15 @@
 package sensors
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/input/sensors/internal/devclock"
+	"roomgate/gateway/input/sensors/internal/poweron"
 	"roomgate/gateway/model/record"
 )
 
@@ -60,6 +63,7 @@ type state struct {
 	messages   int
 	vitals     vitals
 	toldVitals record.Vitals
+	clock      devclock.Clock
 	// watchers are the calls of Sample that wait, each with its tracer or nil.
 	watchers map[chan update]drivers.Tracer
 	// reportedHealth is the health that changed was last called for.
@@ -69,6 +73,7 @@ type state struct {
 
 type channelState struct {
 	hasCome bool
+	start   poweron.Filter
 	number  float64
 	repeats int
 	since   time.Time
@@ -121,7 +126,7 @@ func (s *Sensor) noteNoReading(err error) {
 	s.notifyWatchers(update{err: err})
 }
 
-// noteValues takes what a device has delivered, and reports whether it has warmed up.
+// noteValues takes what a device has delivered, refuses what it gives while it starts, and reports whether it has warmed up.
 func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm bool) {
 	s.mu.Lock()
 	defer s.unlockChanged()
@@ -135,9 +140,13 @@ func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm
 	}
 	st.down, st.warming, st.messages = false, now.Before(st.warmFrom), min(st.messages+1, fieldPatience)
 	s.noteVitals(measured, sample.Vitals)
-	for _, m := range measured {
-		if !st.channels[m.Read].hasCome {
-			st.channels[m.Read].hasCome, st.reportedHealth = true, "" // So that it is saved.
+	for i, m := range measured {
+		channel := &st.channels[m.Read]
+		if !channel.hasCome {
+			channel.hasCome, st.reportedHealth = true, "" // So that it is saved.
+		}
+		if err := channel.start.Check(s.Reads[m.Read].Quantity, m.uncalibrated, cmp.Or(sample.Stamp, now)); err != nil {
+			measured[i].Err = err
 		}
 	}
 	st.quiet, st.lastDelivery = false, now

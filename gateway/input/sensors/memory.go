@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"roomgate/drivers"
+	"roomgate/gateway/input/sensors/internal/devclock"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/logs"
@@ -32,8 +33,9 @@ type remembered struct {
 	Come   []drivers.ChannelName `json:"come,omitempty"`
 	Silent bool                  `json:"silent,omitempty"`
 	// Quiet is the running time since it was last heard.
-	Quiet  time.Duration `json:"quiet_ns,omitempty"`
-	Vitals vitals        `json:"vitals,omitzero"`
+	Quiet  time.Duration  `json:"quiet_ns,omitempty"`
+	Vitals vitals         `json:"vitals,omitzero"`
+	Clock  devclock.Clock `json:"clock,omitzero"`
 }
 
 // memory keeps the sensors' health in the state folder. It writes when that
@@ -83,7 +85,7 @@ func (s *Sensor) topic() string {
 // remembered needs s.mu held.
 func (s *Sensor) remembered() remembered {
 	st := &s.state
-	r := remembered{Driver: s.Driver, Topic: s.topic(), Silent: st.quiet, Vitals: st.vitals}
+	r := remembered{Driver: s.Driver, Topic: s.topic(), Silent: st.quiet, Vitals: st.vitals, Clock: st.clock}
 	if !st.lastDelivery.IsZero() && !s.Paused {
 		r.Quiet = time.Since(st.lastDelivery)
 	}
@@ -102,7 +104,7 @@ func (s *Sensor) recall(r remembered) {
 		return
 	}
 	st := &s.state
-	st.vitals, st.toldVitals, st.messages = r.Vitals, r.Vitals.Vitals, min(len(r.Come), 1)
+	st.vitals, st.toldVitals, st.clock, st.messages = r.Vitals, r.Vitals.Vitals, r.Clock, min(len(r.Come), 1)
 	for i := range st.channels {
 		st.channels[i].hasCome = slices.Contains(r.Come, s.Reads[i].Channel)
 	}
@@ -156,7 +158,7 @@ func (m *memory) save(final bool) {
 		s.mu.Lock()
 		r := s.remembered()
 		all[s.ID] = r
-		r.Quiet, r.Vitals = 0, vitals{Vitals: record.Vitals{BatteryLow: r.Vitals.BatteryLow}}
+		r.Quiet, r.Vitals, r.Clock = 0, vitals{SaysLow: r.Vitals.BatteryLow}, devclock.Clock{Told: r.Clock.Told}
 		lasting[s.ID] = r
 		s.mu.Unlock()
 	}

@@ -26,6 +26,8 @@ import (
 // Sink takes the sensors' events, and tells them the time.
 type Sink interface {
 	drivers.Clock
+	// Trusted reports whether that time is known to be right.
+	Trusted() bool
 	Submit(pipeline.Input)
 	// Poll runs the read of a polled sensor.
 	Poll(read func())

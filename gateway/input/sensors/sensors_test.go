@@ -114,6 +114,8 @@ func (b *rig) Poll(read func()) { read() }
 
 func (b *rig) Holds(sensor record.ID, _ []record.ID) []time.Duration { return b.holds[sensor] }
 
+func (b *rig) Trusted() bool { return true }
+
 func (b *rig) Submit(input pipeline.Input) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

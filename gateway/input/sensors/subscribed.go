@@ -88,6 +88,7 @@ func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stamped
 		return s.rejectInput(events, errOversized)
 	}
 	samples, err := s.Device.(drivers.Subscribed).Decode(message.Payload, message.Retained)
+	s.correctZone(samples, !message.Waited && !message.Retained)
 	for _, sample := range samples {
 		if message.Retained && sample.Stamp.IsZero() {
 			// Its age is unknown, so it shows no life, and only a state or a total can be of use.
@@ -101,4 +102,20 @@ func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stamped
 		events = s.rejectInput(events, err)
 	}
 	return events
+}
+
+// correctZone puts right the stamps of a device that is set to another zone.
+func (s *Sensor) correctZone(samples []drivers.Sample, live bool) {
+	now := s.sink.Now()
+	if len(samples) > 0 && !s.sink.Trusted() {
+		// A gateway's clock may be off by anything, but hardly by just whole hours.
+		lead := samples[len(samples)-1].Stamp.Sub(now)
+		live = live && (lead-lead.Round(time.Hour)).Abs() <= 10*time.Second
+	}
+	s.mu.Lock()
+	defer s.unlockChanged()
+	if news := s.state.clock.Correct(samples, now, live); news != "" {
+		s.log.Warn(news)
+		s.state.reportedHealth = "" // So that it is saved.
+	}
 }
