@@ -12,6 +12,10 @@ groups:
         for: 30m
         annotations:
           summary: "Sensor {{ $labels.sensor }} is failing, silent or flat; see roomgate status."
+      - alert: RoomgateBatteryLow
+        expr: roomgate_sensor_battery_low == 1
+        annotations:
+          summary: "Replace the battery of {{ $labels.sensor }}."
       - alert: RoomgateReadingsRefused
         expr: increase(roomgate_readings_total{outcome=~"invalid|future|too_late"}[1h]) > 5
         annotations:

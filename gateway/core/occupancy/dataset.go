@@ -68,7 +68,9 @@ func (d *dataset) habits(rows []int) score.Habits {
 	return score.LearnHabits(labels)
 }
 
-func canBeInput(q record.Quantity) bool { return q != record.People && record.ID(q).Valid() }
+func canBeInput(q record.Quantity) bool {
+	return q != record.People && q != record.Battery && record.ID(q).Valid()
+}
 
 // chooseInputs returns the quantities that were measured along with the head
 // counts, by name. Of too many, it prefers known ones, then complete ones.

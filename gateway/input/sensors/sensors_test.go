@@ -348,3 +348,21 @@ func TestConvert(t *testing.T) {
 		}
 	}
 }
+
+func TestPollReadsBetweenTheSlotsForWhatUsesThat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newRig(t, sensor("air", "'lab'", "poll = '25s'\nread.co2 = {}\nread.co2_peak = { from = 'co2', aggregate = 'max' }"))
+		b.runTo(2)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		got := map[record.Quantity][]string{}
+		for _, e := range b.events {
+			if e.Kind == pipeline.Measured {
+				got[e.Quantity] = append(got[e.Quantity], e.Stamp.Format("4:05"))
+			}
+		}
+		if want := "map[co2:[1:00 2:00] co2_peak:[0:25 0:50 1:00 1:15 1:40 2:00]]"; fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
+	})
+}

@@ -40,6 +40,7 @@ type entity struct {
 var deviceClasses = map[record.Quantity]string{
 	record.CO2: "carbon_dioxide", record.Temperature: "temperature", record.SupplyTemperature: "temperature",
 	record.Humidity: "humidity", record.AirFlow: "volume_flow_rate", record.Pressure: "atmospheric_pressure",
+	record.Power: "power", record.LightingPower: "power", record.Light: "illuminance", record.Sound: "sound_pressure",
 }
 
 // The keys of a state. Quantities get a prefix, so that none can take another's.
