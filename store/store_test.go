@@ -284,3 +284,20 @@ func TestHistoryThatComesRoomByRoomIsNotSparse(t *testing.T) {
 		t.Errorf("%v of history take %v", least, used)
 	}
 }
+
+func TestAnOlderFormatIsRaised(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	for range 2 {
+		s, err := Open(path, Scratch, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := s.writer.number(metaBucket, formatKey); got != format {
+			t.Errorf("the format is %d", got)
+		}
+		s.writer.setNumber(metaBucket, formatKey, 1)
+		if err := errors.Join(s.writer.Commit(), s.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

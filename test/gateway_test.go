@@ -47,6 +47,7 @@ func (g *gateway) command(args ...string) result {
 
 // status is the part of `roomgate status --json` that tests look at.
 type status struct {
+	Rooms   []struct{ Values map[string]float64 }
 	Sensors []sensorStatus
 	Ingests []linkStatus
 	Uplinks []linkStatus

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -125,4 +126,37 @@ func TestSystemBacklogOfALostConnection(t *testing.T) {
 	g.statusUntil("the newest", func(s status) bool { return s.Counters["used"] == 1 })
 	sensor.publish("in/co2", "600")
 	g.expectOutcome(6, "405 600 used=2 undated=4")
+}
+
+func TestSystemStatesAndCountsOutlastARestart(t *testing.T) {
+	t.Parallel()
+	broker := startMosquitto(t, anonymous)
+	toml := "[ordering]\ninterval = '1s'\n" + strings.ReplaceAll(wirelessRoom(broker.url(), "motion", "presence", "people_in"), "time = 'ts'\n", "")
+	toml = strings.Replace(toml, "read.people_in = {", "read.people_in = { aggregate = 'sum',", 1)
+	g, sensor := newGateway(t, toml).start().subscribed(), newPublisher(t, broker.url())
+	presenceIs := func(want float64) {
+		g.statusUntil(fmt.Sprint("a presence of ", want), func(s status) bool {
+			got, ok := s.Rooms[0].Values["presence"]
+			return ok && got == want
+		})
+	}
+	sensor.wait(sensor.client.Publish("in/presence", 0, true, "true"))
+	presenceIs(1)
+	g.stop()
+	sensor.wait(sensor.client.Publish("in/presence", 0, true, "false")) // Only the retained copy is left of it.
+	for _, m := range [][2]string{{"motion", "on"}, {"motion", "off"}, {"people_in", "1"}, {"people_in", "1"}, {"people_in", "3"}} {
+		sensor.publish("in/"+m[0], m[1])
+	}
+	g.start()
+	presenceIs(0)
+	g.stop()
+	sums := map[string]float64{}
+	for line := range strings.Lines(g.command("export").stdout) {
+		cells := strings.Split(strings.TrimSpace(line), ",")
+		number, _ := strconv.ParseFloat(cells[3], 64)
+		sums[cells[2]] += number
+	}
+	if sums["motion"] == 0 || sums["people_in"] != 5 {
+		t.Errorf("the history adds up to %v", sums)
+	}
 }

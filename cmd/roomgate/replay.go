@@ -15,7 +15,7 @@ import (
 func replayCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay FILE...",
-		Short: "Run CSV files through the pipeline, and print a record a line",
+		Short: "Run CSV or xlsx files through the pipeline, and print a record a line",
 		Long: "A file is long (time,room,quantity,value, and optionally unit and arrival) or wide\n" +
 			"(time, then a column for each quantity). With --config, rooms take their settings\nfrom there. " +
 			"A summary goes to standard error.",

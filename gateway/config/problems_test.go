@@ -97,7 +97,8 @@ var badFiles = []struct {
 	{"two sources", chip + second + `driver = "chip"`, one(`:8: sensor "t": read.co2: room "lab" gets co2 from both sensor "t" and sensor "s" (a.toml:3)…give each a line read.co2 = {}`)},
 	{"totals and counts", room + `[[sensor]]|id = "s"|room = "lab"|driver = "meter"|port = "x"|read.people_in = {}|` + second + `driver = "meter"|port = "y"|read.people_in.aggregate = "sum"`, one(`only one has aggregate = "sum"`)},
 	{"unknown aggregate", chip + `read.co2.aggregate = "avg"`, one(`"avg" is unknown…"mean"`)},
-	{"map to a word", chip + `read.co2.map = { on = "1", ON = 1 }`, []string{`map.ON`, `map.on`}},
+	{"map to a word", chip + `read.co2.map = { on = "1" }`, one(`map.on: is text; write a number`)},
+	{"a word mapped twice", chip + `read.co2.map = { on = 0, ON = 1 }`, one(`map.on: is there twice`)},
 	{"slow poll", chip + `poll = "1h"`, one(`poll: is out of range…5m`)},
 	{"shared air flow", room + `[[room]]|id = "b"|[[sensor]]|id = "s"|room = ["lab", "b"]|driver = "meter"|port = "x"|read.air_flow = {}`, one(`:7: …air_flow cannot be shared`)},
 	{

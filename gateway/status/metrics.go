@@ -62,9 +62,7 @@ func (s Snapshot) sensorMetrics(m *web.Metrics) {
 		vital("battery_volts", "The voltage that a sensor last reported.", sensor.BatteryVolts, 1)
 		vital("rssi_dbm", "The strength of a sensor's last signal.", sensor.RSSI, 1)
 		vital("link_quality_ratio", "The quality of a Zigbee sensor's link.", sensor.LinkQuality, 255)
-		if sensor.BatteryLow || sensor.Battery() != "" {
-			m.Flag("roomgate_sensor_battery_low", "Whether a sensor's battery should be replaced.", sensor.BatteryLow, id)
-		}
+		m.Flag("roomgate_sensor_battery_low", "Whether a sensor has a battery that should be replaced.", sensor.BatteryLow, id)
 	}
 	const waitingHelp = "Readings that wait for their slot to go."
 	m.Gauge("roomgate_readings_waiting", waitingHelp, float64(s.Waiting.InMemory), label("place", "memory"))

@@ -3,6 +3,7 @@ package sensors
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -35,9 +36,12 @@ func (s *Sensor) receive(sample drivers.Sample, err error) {
 	if !s.isStarted() {
 		s.noteStart()
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, drivers.ErrNotReady):
+		s.noteNoReading(err)
+	case err != nil:
 		s.sink.Submit(pipeline.Input{Events: s.rejectInput(nil, err)})
-	} else {
+	default:
 		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample, "")})
 	}
 }
