@@ -95,7 +95,7 @@ func Decode(data []byte) (*Model, error) {
 func (i *Info) valid() bool {
 	var previous record.Quantity
 	for _, input := range i.Inputs {
-		if !canBeInput(input.Quantity) || input.Quantity <= previous || math.Abs(input.Typical) > maxMagnitude {
+		if !record.ID(input.Quantity).Valid() || input.Quantity == record.People || input.Quantity <= previous || math.Abs(input.Typical) > maxMagnitude {
 			return false
 		}
 		previous = input.Quantity

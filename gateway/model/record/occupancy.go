@@ -10,12 +10,24 @@ type Occupancy struct {
 	// Confidence is how likely the class is right, from 0 to 1.
 	Confidence float64 `json:"confidence"`
 	Model      Model   `json:"model"`
+	// Low and High hold the true count four times in five. They are nil in the
+	// record of an older gateway.
+	Low  *int `json:"low,omitempty"`
+	High *int `json:"high,omitempty"`
+	// AirChanges is per hour, and zero where it is not known.
+	AirChanges float64 `json:"air_changes,omitempty"`
 }
 
 // NewOccupancy derives the class, range and presence from a count.
 func NewOccupancy(count int, confidence float64, model Model) Occupancy {
 	class := ClassOf(count)
-	return Occupancy{class, class.Range(), count, count > 0, confidence, model}
+	return Occupancy{Class: class, Range: class.Range(), Count: count, Occupied: count > 0, Confidence: confidence, Model: model}
+}
+
+// Between returns the estimate with its range.
+func (o Occupancy) Between(low, high int) Occupancy {
+	o.Low, o.High = &low, &high
+	return o
 }
 
 // Model names the estimator behind an estimate.
@@ -25,6 +37,10 @@ type Model string
 const (
 	MassBalance Model = "mass_balance"
 	Forest      Model = "forest"
+	// Counter is for people who have been counted.
+	Counter Model = "counter"
+	// PresenceOnly knows only whether anyone is there, so its count is a lower bound.
+	PresenceOnly Model = "presence"
 )
 
 // Class is a band of head counts: 0, 1-5, 6-10, 11-15, or 16 and more.

@@ -9,6 +9,9 @@ import (
 type Room struct {
 	ID, Building, Floor ID
 	Volume              Volume
+	// Capacity in people, Area in m², and MaxAirFlow in m³/h are zero where not given.
+	Capacity         int
+	Area, MaxAirFlow float64
 	// Interval is the length of a slot, and Timeout the longest that a reading
 	// waits for the others of its slot.
 	Interval, Timeout time.Duration
