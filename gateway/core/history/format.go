@@ -1,6 +1,7 @@
 package history
 
 import (
+	"math"
 	"time"
 
 	"roomgate/gateway/core/internal/codec"
@@ -11,7 +12,8 @@ import (
 
 // Append writes a transaction as the store holds it, with what was worked out from it.
 func Append(b []byte, tx ordering.Transaction, f Findings) []byte {
-	b = codec.AppendFlags(b, tx.Late, tx.AfterGap, f.Estimate != nil, tx.ByStamps)
+	has := partsOf(f.Estimate)
+	b = codec.AppendFlags(b, tx.Late, tx.AfterGap, has.estimate, tx.ByStamps, has.bounds, has.airChanges)
 	b = codec.AppendInt(codec.AppendInt(codec.AppendInt(b, tx.Rev), tx.Passed), tx.Wait)
 	b = codec.AppendInt(codec.AppendValues(b, tx.Values, tx.Slot), len(f.Queries))
 	for _, q := range f.Queries {
@@ -26,14 +28,47 @@ func Append(b []byte, tx ordering.Transaction, f Findings) []byte {
 	for _, v := range f.Estimate.Imputed {
 		b = codec.AppendFloat(codec.AppendQuantity(b, v.Quantity), v.Number)
 	}
+	if has.bounds {
+		b = codec.AppendInt(codec.AppendInt(b, o.Count-*o.Low), *o.High-o.Count)
+	}
+	if has.airChanges {
+		b = appendHundredths(b, o.AirChanges)
+	}
 	return b
 }
 
-func readHead(d *codec.Decoder, past store.Past) (tx ordering.Transaction, estimated bool) {
+// parts says which of its optional parts an entry has.
+type parts struct{ estimate, bounds, airChanges bool }
+
+func partsOf(e *record.Estimate) parts {
+	if e == nil {
+		return parts{}
+	}
+	o := &e.Occupancy
+	return parts{true, o.Low != nil && o.High != nil, o.AirChanges != 0}
+}
+
+// appendHundredths takes two bytes for a usual number of two decimals. Any other
+// follows a zero in full, since a record that is sent again must not differ.
+func appendHundredths(b []byte, number float64) []byte {
+	if n := int64(math.Round(number * 100)); n != 0 && float64(n)/100 == number {
+		return codec.AppendInt(b, n)
+	}
+	return codec.AppendFloat(codec.AppendInt(b, 0), number)
+}
+
+func readHundredths(d *codec.Decoder) float64 {
+	if n := d.Int(); n != 0 {
+		return float64(n) / 100
+	}
+	return d.Float()
+}
+
+func readHead(d *codec.Decoder, past store.Past) (tx ordering.Transaction, has parts) {
 	tx = ordering.Transaction{Room: ordering.RoomID(past.Room), Slot: ordering.Stamp(past.Slot)}
-	d.Flags(&tx.Late, &tx.AfterGap, &estimated, &tx.ByStamps)
+	d.Flags(&tx.Late, &tx.AfterGap, &has.estimate, &tx.ByStamps, &has.bounds, &has.airChanges)
 	tx.Rev, tx.Passed, tx.Wait = int(d.Int()), time.Duration(d.Int()), time.Duration(d.Int())
-	return tx, estimated
+	return tx, has
 }
 
 // DecodeHead leaves out the values.
@@ -46,17 +81,24 @@ func DecodeHead(past store.Past) (ordering.Transaction, bool) {
 // Decode undoes Append, unless the entry is damaged.
 func Decode(past store.Past) (_ ordering.Transaction, f Findings, ok bool) {
 	d := codec.Decoder{Rest: past.Transaction}
-	tx, estimated := readHead(&d, past)
+	tx, has := readHead(&d, past)
 	tx.Values = d.Values(tx.Slot)
 	for range d.Count() {
 		q := record.QueryResult{ID: record.ID(d.Text()), Value: d.Float()}
 		d.Flags(&q.Alert)
 		f.Queries = append(f.Queries, q)
 	}
-	if estimated {
+	if has.estimate {
 		f.Estimate = &record.Estimate{Occupancy: record.NewOccupancy(int(d.Int()), d.Float(), record.Model(d.Text()))}
 		for range d.Count() {
 			f.Estimate.Imputed = append(f.Estimate.Imputed, record.Value{Quantity: d.Quantity(), Number: d.Float()})
+		}
+		o := &f.Estimate.Occupancy
+		if has.bounds {
+			*o = o.Between(o.Count-int(d.Int()), o.Count+int(d.Int()))
+		}
+		if has.airChanges {
+			o.AirChanges = readHundredths(&d)
 		}
 	}
 	return tx, f, !d.Bad

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
 )
@@ -72,5 +74,32 @@ func TestLabelComesBack(t *testing.T) {
 	want := Label{"lab", nine, nine.Add(time.Hour), 12}
 	if got, ok := DecodeLabel(appendLabel(nil, want)); !ok || got != want {
 		t.Errorf("label: %+v", got)
+	}
+}
+
+func TestEstimateComesBackExactly(t *testing.T) {
+	// Count 8, confidence 0.5, "forest", nothing imputed, as format 1 has it.
+	const old = "\x04\x00\x00\x00\x00\x00\x10\x3f\xe0\x00\x00\x00\x00\x00\x00\x0cforest\x00"
+	plain := record.NewOccupancy(8, 0.5, record.Forest)
+	if _, f, ok := Decode(store.Past{Transaction: []byte(old)}); !ok || !reflect.DeepEqual(f.Estimate, &record.Estimate{Occupancy: plain}) {
+		t.Errorf("an entry of format 1: %+v", f.Estimate)
+	}
+	for _, tc := range []struct {
+		occupancy  record.Occupancy
+		airChanges float64
+		moreBytes  int
+	}{
+		{plain, 0, 0}, {plain.Between(0, 11), 0, 2}, {plain.Between(8, 8), 2.35, 4}, {plain, 0.07, 1},
+		{plain.Between(5, 500), 1.0 / 3, 12}, {plain, 0.001, 9}, {plain, 1e300, 9},
+	} {
+		want := &record.Estimate{Occupancy: tc.occupancy}
+		want.Occupancy.AirChanges = tc.airChanges
+		entry := Append(nil, ordering.Transaction{}, Findings{Estimate: want})
+		if _, f, ok := Decode(store.Past{Transaction: entry}); !ok || !reflect.DeepEqual(f.Estimate, want) || len(entry) != len(old)+tc.moreBytes {
+			t.Errorf("%+v comes back as %+v, from %d more bytes", want, f.Estimate, len(entry)-len(old))
+		}
+		if _, _, ok := Decode(store.Past{Transaction: entry[:len(entry)-1]}); ok {
+			t.Errorf("%+v is read from an entry that is cut short", want)
+		}
 	}
 }

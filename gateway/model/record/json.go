@@ -69,6 +69,15 @@ func (o *Occupancy) appendJSON(b []byte) []byte {
 	b = strconv.AppendBool(append(b, `,"occupied":`...), o.Occupied)
 	b = appendNumber(append(b, `,"confidence":`...), o.Confidence)
 	b = appendString(append(b, `,"model":`...), o.Model)
+	if o.Low != nil {
+		b = strconv.AppendInt(append(b, `,"low":`...), int64(*o.Low), 10)
+	}
+	if o.High != nil {
+		b = strconv.AppendInt(append(b, `,"high":`...), int64(*o.High), 10)
+	}
+	if o.AirChanges != 0 {
+		b = appendNumber(append(b, `,"air_changes":`...), o.AirChanges)
+	}
 	return append(b, '}')
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 func TestJSON(t *testing.T) {
-	occupancy := NewOccupancy(8, 0.81, Forest)
+	occupancy := NewOccupancy(8, 0.81, Forest).Between(0, 11)
+	occupancy.AirChanges = 2.35
 	least := Transaction{
 		Version: Version, Gateway: "gw-1", Epoch: "9f2c41d0", Seq: 4711,
 		Time:     time.Date(2026, 3, 2, 9, 15, 0, 0, time.UTC),
@@ -35,7 +36,7 @@ func TestJSON(t *testing.T) {
 			`"building":"cp","floor":"1","room":"cp-103","rev":2,"late":true,"clock":"unsynced",` +
 			`"values":{"co2":742,"say \"é\"":1e-09,"temperature":-21.4},"held":{"temperature":600},` +
 			`"missing":["air_flow","supply_temperature"],"partial":["co2"],"imputed":{"supply_temperature":17.9},` +
-			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest"},` +
+			`"occupancy":{"class":2,"range":"6-10","count":8,"occupied":true,"confidence":0.81,"model":"forest","low":0,"high":11,"air_changes":2.35},` +
 			`"queries":{"stale-air":{"value":1250,"alert":true},"warmth":{"value":21.5}},` +
 			`"wait_ms":300000,"part":1,"parts":2}`: most,
 	} {
