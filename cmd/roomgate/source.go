@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,8 +41,19 @@ func sourceFlags(cmd *cobra.Command) *source {
 		return cmp.Or(err, config.CheckInterval(s.Interval))
 	})
 	optionalDuration(flags, &s.Timeout, "timeout", "the longest `duration` that a reading waits (default one interval)")
-	flags.Func("volume", fmt.Sprintf("each room's `volume`, such as 240m3 or 8500ft3 (default %gm3)", record.DefaultVolume), func(text string) (err error) {
+	flags.Func("volume", fmt.Sprintf("each room's `volume`, such as 240m3 or 8500ft3 (default %gm3, or to suit --capacity)", record.DefaultVolume), func(text string) (err error) {
 		s.Volume, err = quantity.ParseVolume(text)
+		return err
+	})
+	flags.Func("capacity", "the `number` of people that each room is meant for", func(text string) (err error) {
+		s.Capacity, err = strconv.Atoi(text)
+		if err != nil || s.Capacity < 1 || s.Capacity > record.MaxCapacity {
+			return fmt.Errorf("it must be a whole number from 1 to %d", record.MaxCapacity)
+		}
+		return nil
+	})
+	flags.Func("max-air-flow", "each room's air `flow` with the damper fully open or the fan at full speed, such as 900m3/h or 530cfm", func(text string) (err error) {
+		s.MaxAirFlow, err = quantity.ParseAirFlow(text)
 		return err
 	})
 	return s

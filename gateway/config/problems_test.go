@@ -67,6 +67,10 @@ var badFiles = []struct {
 	{"huge number", chip + `address = 4294967296`, one(`:7: …too large`)},
 	{"wrong type of a required key", sensor + `driver = "meter"|port = 1|read.co2 = {}`, one(`:7: …port: is a number; write text`)},
 	{"timezone", `[gateway]|timezone = "Berlin"`, one(`:2: …"Europe/Berlin"`)},
+	{"area", room + `area = "240 m3"`, one(`:3: …area: …"80 m2"`)},
+	{"capacity", room + `capacity = 0`, one(`:3: …capacity: …from 1 to 10000`)},
+	{"capacity in words", room + `capacity = "30 people"`, one(`:3: …capacity: …whole number`)},
+	{"air flow", room + `max_air_flow = "100 %"`, one(`:3: …max_air_flow: …"900 m3/h"`)},
 	{"volume", room + `volume = "80 m2"`, one(`:3: …"240 m3"`)},
 
 	{"bad id", `[[room]]|id = "lab 1.2"|[[sensor]]|id = "s"|room = "lab 1.2"|driver = "chip"`, one(`:2: …such as "lab-1-2"`)},

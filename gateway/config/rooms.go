@@ -11,11 +11,16 @@ func (l *loader) readRoom(t *tomlfile.Table) {
 	room.ID = readID(t, "id")
 	room.Building = tomlfile.Name(t, "building", room.Building)
 	room.Floor = tomlfile.Name(t, "floor", room.Floor)
-	room.Volume = tomlfile.Measure(t, "volume", `it as "240 m3"`, room.Volume, quantity.ParseVolume)
+	if t.Has("capacity") {
+		room.Capacity = t.IntWithin("capacity", 1, 1, record.MaxCapacity)
+	}
+	room.Area = tomlfile.Measure(t, "area", `it as "80 m2"`, 0, quantity.ParseArea)
+	room.MaxAirFlow = tomlfile.Measure(t, "max_air_flow", `it as "900 m3/h"`, 0, quantity.ParseAirFlow)
+	room.SetVolume(tomlfile.Measure(t, "volume", `it as "240 m3"`, 0, quantity.ParseVolume))
 	room.Interval, room.Timeout = pace.interval, pace.timeout
 	room.Model = t.PathIn(l.config.Gateway.ModelDir(), "model")
-	if !t.Has("volume") {
-		t.Warn("volume", `is not given, so occupancy is estimated for %v m3; add the room's own, as in volume = "240 m3"`, room.Volume)
+	if !t.Has("volume") && !t.Has("area") {
+		t.Warn("volume", `is not given, so occupancy is estimated for %v m3; add the room's own, as in volume = "240 m3", or its area`, room.Volume)
 	}
 	if room.Model != "" {
 		l.config.ModelAt[room.ID], l.config.modelKeys[room.ID] = t.Place("model"), t.String("model", "")

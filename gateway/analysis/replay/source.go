@@ -25,10 +25,12 @@ type Source struct {
 	Config *config.Config
 	Files  []string
 	Reader trend.Options
-	// Interval, Timeout and Volume, where set, overrule those of every room.
-	Interval time.Duration
-	Timeout  *time.Duration
-	Volume   record.Volume
+	// Interval, Timeout, Volume, Capacity and MaxAirFlow, where set, overrule those of every room.
+	Interval   time.Duration
+	Timeout    *time.Duration
+	Volume     record.Volume
+	Capacity   int
+	MaxAirFlow float64
 	// Notes is told what was assumed or left out, as that happens.
 	Notes io.Writer
 }
@@ -46,7 +48,9 @@ func (s Source) Room(id record.ID) record.Room {
 	if s.Timeout != nil {
 		room.Timeout = *s.Timeout
 	}
-	room.Interval, room.Volume = cmp.Or(s.Interval, room.Interval), cmp.Or(s.Volume, room.Volume)
+	room.Interval = cmp.Or(s.Interval, room.Interval)
+	room.Capacity, room.MaxAirFlow = cmp.Or(s.Capacity, room.Capacity), cmp.Or(s.MaxAirFlow, room.MaxAirFlow)
+	room.SetVolume(s.Volume)
 	return room
 }
 

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -77,7 +76,7 @@ var (
 		record.Motion: noUnit, record.Presence: noUnit, record.Door: noUnit, record.Window: noUnit,
 	}
 
-	respell = strings.NewReplacer(" ", "", "³", "3", "^", "", "º", "°", "℃", "°c", "℉", "°f")
+	respell = strings.NewReplacer(" ", "", "³", "3", "²", "2", "^", "", "º", "°", "℃", "°c", "℉", "°f")
 )
 
 // Known lists the quantities that have a fixed meaning, sorted.
@@ -167,17 +166,4 @@ func Format(values record.Values) string {
 		parts[i] = fmt.Sprintf("%s %.6g%s", v.Quantity, v.Number, Suffix(v.Quantity))
 	}
 	return strings.Join(parts, ", ")
-}
-
-// ParseVolume reads "240 m3" or "8500 ft3". A bare number is m³.
-func ParseVolume(text string) (record.Volume, error) {
-	digits, factor := strings.TrimSuffix(normalise(drivers.Unit(text)), "m3"), 1.0
-	if feet, ok := strings.CutSuffix(digits, "ft3"); ok {
-		digits, factor = feet, 0.028316846592
-	}
-	number, err := strconv.ParseFloat(digits, 64)
-	if err != nil || !(Range{1, 1e6}).Contains(number*factor) {
-		return 0, fmt.Errorf(`%.70q is not a volume from 1 to 1000000 m3; write it as "240 m3" or "8500 ft3"`, text)
-	}
-	return record.Volume(number * factor), nil
 }

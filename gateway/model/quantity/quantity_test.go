@@ -57,3 +57,20 @@ func TestParseVolume(t *testing.T) {
 		}
 	}
 }
+
+func TestParseAreaAndAirFlow(t *testing.T) {
+	for text, want := range map[string]float64{
+		"80": 80, "80 m2": 80, "80m²": 80, "1000 ft2": 92.90304, "1000 sq ft": 92.90304, "80 m3": 0, "0": 0, "-80": 0, "nan": 0, "m2": 0, "80,5 m2": 0,
+	} {
+		if got, err := ParseArea(text); math.Abs(got-want) > 1e-9 || (err != nil) != (want == 0) {
+			t.Errorf("ParseArea(%q) = %v, %v; want %v", text, got, err, want)
+		}
+	}
+	for text, want := range map[string]float64{
+		"900": 900, "900 m³/h": 900, "250 L/s": 900, "0.25 m3/s": 900, "100cfm": 169.901079552, "900 m3": 0, "0 cfm": 0, "1e9": 0, "": 0,
+	} {
+		if got, err := ParseAirFlow(text); math.Abs(got-want) > 1e-9 || (err != nil) != (want == 0) {
+			t.Errorf("ParseAirFlow(%q) = %v, %v; want %v", text, got, err, want)
+		}
+	}
+}

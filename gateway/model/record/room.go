@@ -9,6 +9,8 @@ import (
 type Room struct {
 	ID, Building, Floor ID
 	Volume              Volume
+	// VolumeKnown is false where Volume is a guess: the default, or from Capacity.
+	VolumeKnown bool
 	// Capacity in people, Area in m², and MaxAirFlow in m³/h are zero where not given.
 	Capacity         int
 	Area, MaxAirFlow float64
@@ -30,6 +32,24 @@ type Volume float64
 
 // DefaultVolume is assumed for a room that states none: a small classroom.
 const DefaultVolume Volume = 150
+
+// MaxCapacity is the most people that a room can be said to hold.
+const MaxCapacity = 10_000
+
+// SetVolume takes the volume that is stated, or else, for zero, keeps one that is
+// known or derives one from Area or Capacity.
+func (r *Room) SetVolume(stated Volume) {
+	const height, perSeat = 3, 7 // m; m³, as in a classroom
+	switch {
+	case stated > 0:
+		r.Volume, r.VolumeKnown = stated, true
+	case r.VolumeKnown:
+	case r.Area > 0:
+		r.Volume, r.VolumeKnown = Volume(r.Area*height), true
+	case r.Capacity > 0:
+		r.Volume = Volume(r.Capacity * perSeat)
+	}
+}
 
 // AddSource notes what a sensor gives it.
 func (r *Room) AddSource(s Source) {
