@@ -198,6 +198,8 @@ def fingerprint(text):
         for _ in range(8):
             crc = crc >> 1 ^ empty * (crc & 1)
     return crc.to_bytes(8, "little").hex()
+def filled(fields):
+    return {key: filled(value) if key == "occupancy" else value for key, value in fields.items() if value}
 writers, forms = {}, {"json": {}, "avro": {}}
 for topic, payload in (line.rstrip("\n").split(" ", 1) for line in sys.stdin):
     _, form, _, kind, *rest = topic.split("/")
@@ -215,7 +217,7 @@ for topic, payload in (line.rstrip("\n").split(" ", 1) for line in sys.stdin):
     else:
         body = avro.io.BinaryDecoder(io.BytesIO(bytes.fromhex(payload[20:])))
         record = avro.io.DatumReader(writers[payload[4:20]], shipped).read(body)
-    forms[encoding][topology, record["seq"], *rest] = {key: value for key, value in record.items() if value}
+    forms[encoding][topology, record["seq"], *rest] = filled(record)
 assert forms["json"] == forms["avro"], forms
 print(len(forms["avro"]), "alike")
 `

@@ -19,7 +19,7 @@ var AvroSchema string
 type Fingerprint [8]byte
 
 // AvroFingerprint is that of AvroSchema.
-var AvroFingerprint = Fingerprint{0x94, 0x0a, 0xf5, 0x19, 0x81, 0x46, 0x15, 0x2e}
+var AvroFingerprint = Fingerprint{0xca, 0xff, 0xf9, 0x55, 0x97, 0xb4, 0xc2, 0xfe}
 
 // String gives 16 hex digits, as in the schema's topic.
 func (f Fingerprint) String() string { return hex.EncodeToString(f[:]) }
@@ -49,18 +49,31 @@ func appendAvro(b []byte, tx *record.Transaction) []byte {
 	b = appendBlock(b, tx.Held, appendValue)
 	b = appendBlock(b, tx.Missing, appendString)
 	b = appendBlock(b, tx.Imputed, appendValue)
-	if o := tx.Occupancy; o == nil {
-		b = appendLong(b, 0)
-	} else {
-		b = appendString(appendLong(appendLong(b, 1), o.Class), o.Range)
-		b = appendBoolean(appendLong(b, o.Count), o.Occupied)
-		b = appendString(appendDouble(b, o.Confidence), o.Model)
-	}
+	b = appendOptional(b, tx.Occupancy, appendOccupancy)
 	b = appendBlock(b, tx.Queries, func(b []byte, q record.QueryResult) []byte {
 		return appendBoolean(appendDouble(appendString(b, q.ID), q.Value), q.Alert)
 	})
 	b = appendLong(appendLong(appendLong(b, tx.WaitMS), tx.Part), tx.Parts)
 	return appendBlock(b, tx.Partial, appendString)
+}
+
+func appendOccupancy(b []byte, o record.Occupancy) []byte {
+	b = appendString(appendLong(b, o.Class), o.Range)
+	b = appendBoolean(appendLong(b, o.Count), o.Occupied)
+	b = appendString(appendDouble(b, o.Confidence), o.Model)
+	b = appendOptional(appendOptional(b, o.Low, appendLong), o.High, appendLong)
+	if o.AirChanges == 0 {
+		return appendOptional(b, nil, appendDouble)
+	}
+	return appendOptional(b, &o.AirChanges, appendDouble)
+}
+
+// appendOptional appends a union of null and one type.
+func appendOptional[T any](b []byte, item *T, appendItem func([]byte, T) []byte) []byte {
+	if item == nil {
+		return appendLong(b, 0)
+	}
+	return appendItem(appendLong(b, 1), *item)
 }
 
 func appendLong[N ~int | ~int64 | ~uint64](b []byte, n N) []byte {

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -90,7 +91,6 @@ func check(tx *record.Transaction) error {
 	badQuery := func(q record.QueryResult) bool {
 		return badValue(record.Value{Quantity: record.Quantity(q.ID), Number: q.Value})
 	}
-	o := tx.Occupancy
 	switch {
 	case tx.Version < record.Version:
 		return errors.New(`"v" is missing`)
@@ -104,12 +104,18 @@ func check(tx *record.Transaction) error {
 		return errors.New("a quantity's name is no id, or its number is not finite")
 	case slices.ContainsFunc(tx.Queries, badQuery):
 		return errors.New("a query's id is none, or its value is not finite")
-	case o != nil && !(o.Count >= 0 && o.Count <= math.MaxInt32 && o.Confidence >= 0 && o.Confidence <= 1):
+	case tx.Occupancy != nil && !inRange(tx.Occupancy):
 		return errors.New(`"occupancy" is out of range`)
 	case tx.Part < 0 || tx.Part > tx.Parts || tx.Parts > maxParts || tx.Parts > 0 && (tx.Part == 0 || len(tx.Values) > 1):
 		return errors.New(`"part" does not fit "parts", or a part has several values`)
 	}
 	return nil
+}
+
+func inRange(o *record.Occupancy) bool {
+	isCount := func(n int) bool { return n >= 0 && n <= math.MaxInt32 }
+	low, high := *cmp.Or(o.Low, new(0)), *cmp.Or(o.High, new(math.MaxInt32))
+	return isCount(o.Count) && isCount(low) && isCount(high) && low <= high && o.Confidence >= 0 && o.Confidence <= 1 && o.AirChanges >= 0
 }
 
 func valid(ids ...record.ID) bool {

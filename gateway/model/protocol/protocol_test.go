@@ -24,7 +24,8 @@ func least() record.Transaction {
 }
 
 func most() record.Transaction {
-	tx, occupancy := least(), record.NewOccupancy(8, 0.81, record.Forest)
+	tx, occupancy := least(), record.NewOccupancy(8, 0.81, record.Forest).Between(0, 11)
+	occupancy.AirChanges = 2.35
 	tx.Rev, tx.Late, tx.Clock, tx.WaitMS, tx.Occupancy = 2, true, record.Unsynced, 300000, &occupancy
 	tx.Values = record.Values{{Quantity: "co2", Number: 742}, {Quantity: "occupancy", Number: 1}, {Quantity: "temperature", Number: -21.4}}
 	tx.Held, tx.Imputed = record.Values{{Quantity: "temperature", Number: 600}}, record.Values{{Quantity: "air_flow", Number: 17.9}}
@@ -33,10 +34,17 @@ func most() record.Transaction {
 	return tx
 }
 
+// unbounded has an estimate as the first release makes it.
+func unbounded() record.Transaction {
+	tx := least()
+	tx.Occupancy = new(record.NewOccupancy(8, 0.81, record.Forest))
+	return tx
+}
+
 func TestEveryFormComesBackWhole(t *testing.T) {
 	random, tree := rand.New(rand.NewPCG(1, 2)), TreeOf("campus/north", "gw")
 	var decoder Decoder
-	for _, tx := range []record.Transaction{least(), most()} {
+	for _, tx := range []record.Transaction{least(), most(), unbounded()} {
 		for _, encoding := range []Encoding{JSON, Avro} {
 			for _, topology := range []Topology{ByBuilding, ByFloor, ByRoom, BySensor} {
 				parts := []record.Transaction{tx}
@@ -66,7 +74,7 @@ func TestEveryFormComesBackWhole(t *testing.T) {
 }
 
 func TestAvroHasEveryFieldAndTheRightFingerprint(t *testing.T) {
-	if a, b := len(gjson.Get(AvroSchema, "fields").Array()), len(jsonFields()); a != b {
+	if a, b := len(gjson.Get(AvroSchema, "fields").Array()), len(jsonFields[record.Transaction]()); a != b {
 		t.Errorf("Avro has %d fields, and JSON %d", a, b)
 	}
 	if f, err := new(Decoder).AddSchema([]byte(AvroSchema)); f != AvroFingerprint {
@@ -94,6 +102,45 @@ func TestNewerSchemaIsReadOnceKnown(t *testing.T) {
 	}
 	if got, err := decoder.Decode(payload); err != nil || !reflect.DeepEqual(got, tx) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestFirstReleaseAndThisOneReadEachOther(t *testing.T) {
+	text, err := os.ReadFile("testdata/record-1.avsc")
+	if err != nil {
+		t.Fatal(err)
+	}
+	released := avro.MustParse(string(text))
+	resolved, err := avro.Resolve(avro.MustParse(AvroSchema), released)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tx, fields := most(), map[string]any{}
+	_, body, _ := CutAvroHeader(Avro.Append(nil, &tx))
+	if rest, err := resolved.Decode(body, &fields); err != nil || len(rest) > 0 {
+		t.Fatalf("the first release leaves %q: %v", rest, err)
+	}
+	payload, err := released.AppendSingleObject(nil, fields)
+	var decoder Decoder
+	if f, added := decoder.AddSchema(text); err != nil || f.String() != "d5ae246c3b6b2a42" {
+		t.Fatal(f, err, added)
+	}
+	tx.Partial, tx.Occupancy = nil, unbounded().Occupancy
+	if got, err := decoder.Decode(payload); err != nil || !reflect.DeepEqual(got, tx) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestOccupancyIsChecked(t *testing.T) {
+	tx := unbounded()
+	for fields, sound := range map[string]bool{
+		`"low":0,"high":0`: true, `"low":1`: true, `"high":9`: true, `"low":null,"air_changes":0.5`: true,
+		`"low":-1,"high":9`: false, `"low":9,"high":8`: false, `"high":2147483648`: false, `"low":1.5`: false, `"air_changes":-1`: false,
+	} {
+		payload := strings.Replace(string(JSON.Append(nil, &tx)), `"forest"`, `"forest",`+fields, 1)
+		if _, err := new(Decoder).Decode([]byte(payload)); (err == nil) != sound {
+			t.Errorf("%s: %v", fields, err)
+		}
 	}
 }
 
@@ -162,20 +209,21 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestJSONSchemaHasEveryField(t *testing.T) {
-	var schema struct{ Properties map[string]json.RawMessage }
 	text, err := os.ReadFile("record.schema.json")
-	if err := errors.Join(err, json.Unmarshal(text, &schema)); err != nil {
+	if err := errors.Join(err, json.Unmarshal(text, new(any))); err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range jsonFields() {
-		if schema.Properties[name] == nil {
-			t.Errorf("record.schema.json lacks %q", name)
+	for path, names := range map[string][]string{"": jsonFields[record.Transaction](), "properties.occupancy.": jsonFields[record.Occupancy]()} {
+		for _, name := range names {
+			if !gjson.GetBytes(text, path+"properties."+name).Exists() {
+				t.Errorf("record.schema.json lacks %q", name)
+			}
 		}
 	}
 }
 
-func jsonFields() (names []string) {
-	for field := range reflect.TypeFor[record.Transaction]().Fields() {
+func jsonFields[T any]() (names []string) {
+	for field := range reflect.TypeFor[T]().Fields() {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
 			names = append(names, name)
 		}
