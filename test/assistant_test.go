@@ -32,7 +32,7 @@ func TestHomeAssistant(t *testing.T) {
 	}
 	want := "map[device_class:carbon_dioxide expire_after:602 name:CO2 platform:sensor state_class:measurement unique_id:roomgate.gw.lab.value_co2 " +
 		"unit_of_measurement:ppm value_template:{{ value_json.get('value_co2') }}]"
-	if got := fmt.Sprint(discovery.Components["value_co2"]); got != want || len(discovery.Components) != 5 ||
+	if got := fmt.Sprint(discovery.Components["value_co2"]); got != want || len(discovery.Components) != 9 ||
 		discovery.State+" " != state || discovery.Availability != "roomgate/gw/status" {
 		t.Errorf("the device is %+v", discovery)
 	}

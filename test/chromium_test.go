@@ -61,3 +61,12 @@ func TestSystemPageLeavesStaleRoomsOutOfItsTotals(t *testing.T) {
 	expectRendered(t, render(t, url, "1280,900"), "<dd>8<small>2 rooms left out", "<dd>1 of 1<",
 		"Floor 1<small>8 people · 1 room left out", "Floor 2<small>no current estimate · 1 room left out")
 }
+
+func TestSystemPageShowsRangesAndCountsPresenceRooms(t *testing.T) {
+	fog, url := startFogWithPage(t)
+	publishEstimates(newPublisher(t, fog.url))
+	fog.stdout.records(5)
+	expectRendered(t, render(t, url, "1280,900"), "<dd>11<small>2 rooms by presence only · 1 room left out",
+		"Floor 1<small>9 people · 2 rooms by presence only", "Floor 2<small>2 people<", "<span>at least</span>1<span>person",
+		"<span></span>0<span>people", "<dd>8<small>likely 6 to 11", "<dd>2.4&nbsp;/h", `<path class="likely"`)
+}

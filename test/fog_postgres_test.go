@@ -148,6 +148,22 @@ func TestSystemFogPostgresUpgradesItsViews(t *testing.T) {
 	db.awaitAnswer("SELECT people FROM buildings_now UNION ALL SELECT * FROM own", "(8) (8)")
 }
 
+func TestSystemFogPostgresShowsRangesAndCountsPresenceRooms(t *testing.T) {
+	t.Parallel()
+	db := startDatabase(t)
+	releasedSchema(t, db)
+	db.run(`UPDATE transactions SET record = '{"occupancy":{"low":"few","high":1e20,"air_changes":[{}]}}'`)
+	_, url := listeningCollector(t, collectorConfig(t, db.table()))
+	publishEstimates(newPublisher(t, url))
+	db.awaitAnswer("SELECT room, people, model, low, high, air_changes FROM rooms_now ORDER BY 1",
+		"(a-lab,8,mass_balance,6,11,2.38) (booth,1,presence,,,) (cellar,0,presence,,,) (depot,1,presence,,,) (hall,3,,,,) (office,2,,,,)")
+	db.run("SET ROLE writer")
+	db.awaitAnswer("SELECT floor, people, presence_rooms FROM floors_now ORDER BY 1", "(1,9,2) (2,2,0)")
+	db.awaitAnswer("SELECT people, presence_rooms FROM buildings_now", "(11,2)")
+	db.awaitAnswer("SELECT floor, people, presence_rooms FROM floors ORDER BY time, floor", "(2,3,0) (1,1,1) (1,9,2) (2,2,0)")
+	db.awaitAnswer("SELECT people, presence_rooms FROM buildings ORDER BY time", "(3,0) (1,1) (11,2)")
+}
+
 func TestSystemFogPostgresPrintsTheUpgradeThatItMayNotRun(t *testing.T) {
 	t.Parallel()
 	db := startDatabase(t)
@@ -165,6 +181,7 @@ func TestSystemFogPostgresPrintsTheUpgradeThatItMayNotRun(t *testing.T) {
 	db.run(regexp.MustCompile(`BEGIN;.*`).FindString(collector.await("COMMIT;").said()))
 	db.run("RESET search_path")
 	db.awaitAnswer("SELECT * FROM own", "(15)")
+	db.awaitAnswer("SELECT presence_rooms FROM buildings_now", "(0)")
 	// The collector notices at its next connection, or else within a minute.
 	db.run("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'writer'")
 	gateway.publish(recordJSON("e", 4, "cp/1/studio", 0, 1, occupiedBy(6)))

@@ -14,10 +14,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 )
 
-func occupiedBy(n int) string {
-	return fmt.Sprintf(`"values":{},"occupancy":{"count":%d,"occupied":%t}`, n, n > 0)
-}
-
 func TestSystemFogPostgres(t *testing.T) {
 	t.Parallel()
 	db, broker := startDatabase(t), startMosquitto(t, anonymous)
@@ -43,8 +39,8 @@ func TestSystemFogPostgres(t *testing.T) {
 		db.awaitAnswer("SELECT synced, measured->'co2', measured->'damper', measured->'humidity' FROM transactions WHERE room = 'tie'", "(t,2,1,3)")
 		db.awaitAnswer("SELECT room, rev, people FROM transactions ORDER BY room, time", "(hall,0,3) (lab,2,7) (lab,1,8) (office,0,0) (tie,0,)")
 		db.awaitAnswer("SELECT record->>'note' FROM transactions WHERE room = 'office'", `("`+text+`")`)
-		db.awaitAnswer("SELECT * FROM floors_now ORDER BY 1, 2", "(annex,0,1,0,,0,0,0) (cp,1,2,1,8,1,3,0) (cp,2,1,0,0,0,0,0)")
-		db.awaitAnswer("SELECT * FROM buildings_now WHERE building = 'cp'", "(cp,3,1,8,1,3,0)")
+		db.awaitAnswer("SELECT * FROM floors_now ORDER BY 1, 2", "(annex,0,1,0,,0,0,0,0) (cp,1,2,1,8,1,3,0,0) (cp,2,1,0,0,0,0,0,0)")
+		db.awaitAnswer("SELECT * FROM buildings_now WHERE building = 'cp'", "(cp,3,1,8,1,3,0,0)")
 		db.awaitAnswer("SELECT rooms, occupied, people FROM buildings WHERE building = 'cp' ORDER BY time", "(1,1,3) (1,1,7) (2,1,8)")
 	}
 	publishAll()

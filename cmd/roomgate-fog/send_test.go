@@ -60,7 +60,7 @@ func TestSendAndStatusOverTLS(t *testing.T) {
 
 	replier.Publish("roomgate/gw/sensors/air", protocol.Marshal(protocol.Descriptor{Gateway: "gw", Sensor: "air", Health: "failing", Problem: "\x1b[2J"}))
 	replier.Publish(topic, []byte(strings.Replace(payload("e", 1), `"new"`, `"occupancy":{"count":8,"occupied":true},"new"`, 1)))
-	want := regexp.MustCompile(`(?s)floor 1 +- +- +1 stale\n.*\nair +gw +failing: \\x1b`)
+	want := regexp.MustCompile(`(?s)floor 1 +- +- +- +1 stale\n.*\nair +gw +failing: \\x1b`)
 	for deadline := time.Now().Add(mqtttest.Patience); ; {
 		if _, printed := run(t, "status", config); want.MatchString(printed) {
 			return

@@ -15,6 +15,7 @@ import (
 	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
 func statusCommand(f *server.Flags) *cobra.Command {
@@ -85,10 +86,13 @@ func (t *tables) places(all site.Site) {
 		if s.People != nil {
 			people, occupied = fmt.Sprint(*s.People), fmt.Sprintf("%d of %d", s.Occupied, s.Rooms-s.StaleRooms)
 		}
-		t.row(string(name), people, occupied, leftOut(s))
+		if s.PresenceRooms > 0 {
+			people += " (" + text.Count(s.PresenceRooms, "room") + " by presence only)"
+		}
+		t.row(string(name), people, occupied, "-", leftOut(s))
 	}
 	t.row()
-	t.row("PLACE", "PEOPLE", "OCCUPIED", "LEFT OUT")
+	t.row("PLACE", "PEOPLE", "OCCUPIED", "VENTILATION", "LEFT OUT")
 	sum("all", all.Sum)
 	for _, building := range all.Buildings {
 		sum(building.ID, building.Sum)
@@ -113,16 +117,17 @@ func leftOut(s site.Sum) string {
 }
 
 func (t *tables) room(room site.RoomStatus) {
-	people, occupied, state := "-", "-", "no"
+	people, occupied, ventilation, state := "-", "-", "", "no"
 	switch o := room.Occupancy; {
 	case room.Gone:
 		state = "gone"
 	case room.Stale:
 		state = "stale"
 	case o != nil:
-		people, occupied = fmt.Sprint(o.Count), map[bool]string{true: "yes", false: "no"}[o.Occupied]
+		people, occupied = o.People(), map[bool]string{true: "yes", false: "no"}[o.Occupied]
+		ventilation = o.Ventilation()
 	}
-	t.row("    "+string(room.ID), people, occupied, fmt.Sprintf("%s (%s, %s)", state, localTime(room.Time), room.Gateway))
+	t.row("    "+string(room.ID), people, occupied, cmp.Or(ventilation, "-"), fmt.Sprintf("%s (%s, %s)", state, localTime(room.Time), room.Gateway))
 }
 
 func (t *tables) gateways(gateways []collector.GatewayStatus) {

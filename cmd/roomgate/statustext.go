@@ -41,8 +41,9 @@ func roomTable(s record.Status) [][]string {
 	table := [][]string{{"ROOM", "PLACE", "LAST SLOT", "PEOPLE", "VALUES"}}
 	for _, room := range s.Rooms {
 		people, values := "-", quantity.Format(room.Values)
-		if room.Occupancy != nil {
-			people = fmt.Sprintf("%d (%s)", room.Occupancy.Count, room.Occupancy.Model)
+		if o := room.Occupancy; o != nil {
+			people = fmt.Sprintf("%s (%s)", o.People(), o.Model)
+			values = strings.TrimSuffix(values+", "+o.Ventilation(), ", ")
 		}
 		for _, q := range room.Missing {
 			values += ", no " + string(q)

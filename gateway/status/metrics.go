@@ -74,7 +74,7 @@ func (s Snapshot) roomMetrics(m *web.Metrics) {
 		id := label("room", room.ID)
 		m.Gauge("roomgate_room_last_slot_timestamp_seconds", "The slot of a room's newest transaction.", timestamp(room.Time), id)
 		if room.Occupancy != nil && !room.Stale {
-			m.Gauge("roomgate_room_people", "The estimated head count, while it is current.", float64(room.Occupancy.Count), id)
+			m.Occupancy("roomgate_room_", room.Occupancy, id)
 		}
 		for _, q := range room.Queries {
 			m.Flag("roomgate_query_alert", "Whether a query is beyond its limit.", q.Alert, id, label("query", q.ID))

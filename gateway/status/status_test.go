@@ -91,6 +91,9 @@ func TestEveryViewAgreesWithTheSnapshot(t *testing.T) {
 		if want := fmt.Sprintf("roomgate_backlog_records %d\n", s.Backlog); !strings.Contains(metrics.String(), want) {
 			t.Errorf("no %q in\n%s", want, &metrics)
 		}
+		if want := fmt.Sprintf("roomgate_room_people{room=\"lab\"} %d\n", s.Rooms[0].Occupancy.Count); !strings.Contains(metrics.String(), want) {
+			t.Errorf("no %q in\n%s", want, &metrics)
+		}
 		if d := Describe(source.Config, source.Sensors)[0].Describe(); d.Health != record.OK || d.Rooms[0].Interval != 5*time.Minute {
 			t.Errorf("the descriptor is %+v", d)
 		}

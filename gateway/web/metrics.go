@@ -5,6 +5,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"roomgate/gateway/model/record"
 )
 
 // Metrics collects the samples of one scrape, in Prometheus's text format.
@@ -37,6 +39,21 @@ func (m *Metrics) Flag(name, help string, set bool, labels ...Label) {
 		value = 1
 	}
 	m.Gauge(name, help, value, labels...)
+}
+
+// Occupancy adds the gauges of a room's current estimate, with names that begin with prefix.
+func (m *Metrics) Occupancy(prefix string, o *record.Occupancy, labels ...Label) {
+	m.Gauge(prefix+"people", "The estimated head count, while it is current.", float64(o.Count), labels...)
+	m.Flag(prefix+"presence_only", "Whether the room tells only of presence, so that its head count is a lower bound.", o.Model == record.PresenceOnly, labels...)
+	if o.Low != nil {
+		m.Gauge(prefix+"people_low", "The low end of the range that holds the true count four times in five.", float64(*o.Low), labels...)
+	}
+	if o.High != nil {
+		m.Gauge(prefix+"people_high", "The high end of the range that holds the true count four times in five.", float64(*o.High), labels...)
+	}
+	if o.AirChanges != 0 {
+		m.Gauge(prefix+"air_changes_per_hour", "How often the room's air is replaced, where that is known.", o.AirChanges, labels...)
+	}
 }
 
 // Histogram adds how many observations fell up to each bound and above the

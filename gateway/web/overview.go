@@ -66,6 +66,10 @@ type Point struct {
 	Time   time.Time `json:"time"`
 	CO2    *float64  `json:"co2,omitempty"`
 	People *int      `json:"people,omitempty"`
+	// Low, High and AirChanges are the estimate's, where it has them.
+	Low        *int    `json:"low,omitempty"`
+	High       *int    `json:"high,omitempty"`
+	AirChanges float64 `json:"air_changes,omitempty"`
 	// Imputed is set if the estimate assumed an input, and Revised if the
 	// transaction came late or again.
 	Imputed bool `json:"imputed,omitempty"`
@@ -80,8 +84,8 @@ func PointOf(rec *record.Transaction) Point {
 			p.CO2 = &co2
 		}
 	}
-	if rec.Occupancy != nil {
-		p.People = new(rec.Occupancy.Count)
+	if o := rec.Occupancy; o != nil {
+		p.People, p.Low, p.High, p.AirChanges = new(o.Count), o.Low, o.High, o.AirChanges
 	}
 	return p
 }

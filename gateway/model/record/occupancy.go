@@ -1,5 +1,10 @@
 package record
 
+import (
+	"fmt"
+	"strconv"
+)
+
 // Occupancy is the estimate of how many people are in the room.
 type Occupancy struct {
 	Class Class `json:"class"`
@@ -28,6 +33,37 @@ func NewOccupancy(count int, confidence float64, model Model) Occupancy {
 func (o Occupancy) Between(low, high int) Occupancy {
 	o.Low, o.High = &low, &high
 	return o
+}
+
+// AtLeast reports whether someone is there, but nothing says how many.
+func (o Occupancy) AtLeast() bool { return o.Model == PresenceOnly && o.Count > 0 }
+
+// Likely returns "likely 6 to 11", or "" where there is no range to tell.
+func (o Occupancy) Likely() string {
+	if o.Low == nil || o.High == nil || *o.Low == *o.High || o.Model == PresenceOnly {
+		return ""
+	}
+	return fmt.Sprintf("likely %d to %d", *o.Low, *o.High)
+}
+
+// People returns "8", "8, likely 6 to 11" or "at least 1".
+func (o Occupancy) People() string {
+	count := strconv.Itoa(o.Count)
+	switch likely := o.Likely(); {
+	case o.AtLeast():
+		return "at least " + count
+	case likely != "":
+		return count + ", " + likely
+	}
+	return count
+}
+
+// Ventilation returns "2.4 air changes/h", or "" where that is not known.
+func (o Occupancy) Ventilation() string {
+	if o.AirChanges == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f air changes/h", o.AirChanges)
 }
 
 // Model names the estimator behind an estimate.

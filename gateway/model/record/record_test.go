@@ -76,6 +76,20 @@ func TestClasses(t *testing.T) {
 	}
 }
 
+func TestPeopleInWords(t *testing.T) {
+	for want, o := range map[string]Occupancy{
+		"8":                NewOccupancy(8, 1, Forest),
+		"25":               NewOccupancy(25, 1, Counter).Between(25, 25),
+		"0, likely 0 to 2": NewOccupancy(0, 1, MassBalance).Between(0, 2),
+		"at least 1":       NewOccupancy(1, 1, PresenceOnly).Between(1, 30),
+		"0":                NewOccupancy(0, 1, PresenceOnly).Between(0, 1),
+	} {
+		if got := o.People(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestValidID(t *testing.T) {
 	for id, want := range map[ID]bool{
 		"CP-103_a": true, "": false, "a/b": false, "a+": false, "a.b": false, "a b": false, "büro": false,

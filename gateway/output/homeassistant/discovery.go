@@ -2,6 +2,7 @@ package homeassistant
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"roomgate/gateway/model/protocol"
@@ -31,6 +32,7 @@ type entity struct {
 	ID          string `json:"unique_id,omitempty"`
 	Name        string `json:"name,omitempty"`
 	Class       string `json:"device_class,omitempty"`
+	Category    string `json:"entity_category,omitempty"`
 	Unit        string `json:"unit_of_measurement,omitempty"`
 	StateClass  string `json:"state_class,omitempty"`
 	Template    string `json:"value_template,omitempty"`
@@ -46,6 +48,8 @@ var deviceClasses = map[record.Quantity]string{
 // The keys of a state. Quantities get a prefix, so that none can take another's.
 const (
 	countKey, occupiedKey    = "count", "occupied"
+	lowKey, highKey          = "low", "high"
+	airChangesKey, modelKey  = "air_changes", "model"
 	valuePrefix, alertPrefix = "value_", "alert_"
 )
 
@@ -60,6 +64,12 @@ func (p *Publisher) discoveryOf(room record.Room) discovery {
 		d.Components[key] = e
 	}
 	add(countKey, entity{Platform: "sensor", Name: "Occupancy", Unit: "people", StateClass: "measurement"})
+	add(lowKey, entity{Platform: "sensor", Name: "Occupancy low", Unit: "people", StateClass: "measurement"})
+	add(highKey, entity{Platform: "sensor", Name: "Occupancy high", Unit: "people", StateClass: "measurement"})
+	add(modelKey, entity{Platform: "sensor", Name: "Occupancy model", Category: "diagnostic"})
+	if slices.Contains(room.Quantities, record.CO2) || slices.Contains(room.Quantities, record.AirFlow) {
+		add(airChangesKey, entity{Platform: "sensor", Name: "Air changes", Unit: "1/h", StateClass: "measurement"})
+	}
 	add(occupiedKey, entity{Platform: "binary_sensor", Name: "Occupied", Class: "occupancy"})
 	for _, q := range room.Quantities {
 		add(valuePrefix+string(q), entity{
@@ -89,7 +99,13 @@ func stateOf(rec *record.Transaction) []byte {
 		state[valuePrefix+string(v.Quantity)] = v.Number
 	}
 	if o := rec.Occupancy; o != nil {
-		state[countKey], state[occupiedKey] = o.Count, onOff[o.Occupied]
+		state[countKey], state[occupiedKey], state[modelKey] = o.Count, onOff[o.Occupied], o.Model
+		if o.Low != nil && o.High != nil {
+			state[lowKey], state[highKey] = *o.Low, *o.High
+		}
+		if o.AirChanges != 0 {
+			state[airChangesKey] = o.AirChanges
+		}
 	}
 	for _, q := range rec.Queries {
 		state[alertPrefix+string(q.ID)] = onOff[q.Alert]

@@ -20,16 +20,26 @@ func TestEachKeyOfAStateHasItsEntity(t *testing.T) {
 		ID: "lab", Interval: time.Minute, Timeout: time.Minute, Quantities: []record.Quantity{record.CO2, "count"},
 		Queries: []record.Query{{ID: "stale", Above: 1200, Below: math.Inf(-1)}, {ID: "mean", Above: math.Inf(1), Below: math.Inf(-1)}},
 	})
+	estimate := record.NewOccupancy(4, 1, record.Forest).Between(0, 6)
+	estimate.AirChanges = 2.5
 	state := stateOf(&record.Transaction{
 		Time: nine, Values: record.Values{{Quantity: record.CO2, Number: 1300}, {Quantity: "count", Number: 9}},
-		Occupancy: new(record.NewOccupancy(4, 1, record.Forest)), Queries: record.Queries{{ID: "stale", Alert: true}},
+		Occupancy: &estimate, Queries: record.Queries{{ID: "stale", Alert: true}},
 	})
-	const want = `{"alert_stale":"ON","count":4,"occupied":"ON","time":"2026-03-02T09:00:00Z","value_co2":1300,"value_count":9}`
-	if keys := fmt.Sprint(slices.Sorted(maps.Keys(d.Components))); string(state) != want || keys != "[alert_stale count occupied value_co2 value_count]" {
+	const want = `{"air_changes":2.5,"alert_stale":"ON","count":4,"high":6,"low":0,"model":"forest","occupied":"ON","time":"2026-03-02T09:00:00Z","value_co2":1300,"value_count":9}`
+	if keys := fmt.Sprint(slices.Sorted(maps.Keys(d.Components))); string(state) != want || keys != "[air_changes alert_stale count high low model occupied value_co2 value_count]" {
 		t.Errorf("the state is %s, and the entities are %s", state, keys)
 	}
 	if co2 := d.Components["value_co2"]; co2.Unit != "ppm" || co2.ExpireAfter != 181 || d.State != "roomgate/gw/state/lab" {
 		t.Errorf("%+v on %s", co2, d.State)
+	}
+}
+
+func TestRoomOfStatesAloneHasNoAirChanges(t *testing.T) {
+	d := new(Publisher).discoveryOf(record.Room{ID: "booth", Quantities: []record.Quantity{record.Motion}})
+	state := stateOf(&record.Transaction{Time: nine, Occupancy: new(record.NewOccupancy(1, 1, record.PresenceOnly))})
+	if _, has := d.Components["air_changes"]; has || string(state) != `{"count":1,"model":"presence","occupied":"ON","time":"2026-03-02T09:00:00Z"}` {
+		t.Errorf("the state is %s, and the entities are %v", state, d.Components)
 	}
 }
 

@@ -13,12 +13,24 @@ const estimated = rooms => current(rooms).filter(room => room.occupancy);
 const people = rooms => estimated(rooms).reduce((sum, room) => sum + room.occupancy.count, 0);
 const number = n => n.toLocaleString('en', {maximumFractionDigits: Math.abs(n) < 100 ? 1 : 0});
 const quantity = (name, n) => `${number(n)}\u00a0${Object.hasOwn(units, name) ? units[name] : ''}`;
+const dotted = (...texts) => texts.filter(Boolean).join(' · ');
+const atLeast = occupancy => occupancy?.model === 'presence' && occupancy.count ? 'at least' : '';
 const figure = (name, ...value) => html('div', {}, html('dt', {}, name), html('dd', {}, ...value));
 
 // leftOut says how many of the rooms are in no total, if any are.
 function leftOut(rooms) {
   const n = rooms.length - current(rooms).length;
   return n ? `${count(n, 'room', 'rooms')} left out` : '';
+}
+
+// byPresence says how many of the rooms add only a lower bound to a total, if any do.
+function byPresence(rooms) {
+  const n = estimated(rooms).filter(room => room.occupancy.model === 'presence').length;
+  return n ? `${count(n, 'room', 'rooms')} by presence only` : '';
+}
+
+function likely({low, high, model} = {}) {
+  return low < high && model !== 'presence' ? `likely ${low} to ${high}` : '';
 }
 
 function duration(seconds) {
@@ -40,7 +52,8 @@ function roomTile(room) {
   const n = room.occupancy?.count, age = (Date.parse(overview.time) - Date.parse(room.time)) / 1000;
   const tile = html('button', {class: `room ${room.stale ? 'stale' : n ? 'occupied' : ''}`, 'aria-pressed': room === chosen(), 'data-key': keyOf(room)},
     html('b', {}, room.id),
-    html('strong', {}, n ?? '–', html('span', {}, n === 1 ? 'person' : 'people')),
+    html('strong', {}, html('span', {}, atLeast(room.occupancy)), n ?? '–', html('span', {}, n === 1 ? 'person' : 'people')),
+    html('span', {}, likely(room.occupancy)),
     html('span', {}, ['co2', 'temperature'].filter(q => q in room.values).map(q => quantity(q, room.values[q])).join(' · ')),
     html('span', {class: 'age'}, !room.time ? 'nothing yet' : room.gone ? 'renamed, moved or removed' : room.stale ? `stale for ${duration(age)}` : ''),
     ...Object.entries(room.queries).filter(([, result]) => result.alert).map(([id]) => html('span', {class: 'alert'}, `▲ ${id}`)));
@@ -54,7 +67,7 @@ function roomTile(room) {
 function showRooms() {
   const focused = document.activeElement?.dataset?.key;
   const summary = rooms => html('small', {},
-    [estimated(rooms).length ? count(people(rooms), 'person', 'people') : 'no current estimate', leftOut(rooms)].filter(Boolean).join(' · '));
+    dotted(estimated(rooms).length ? count(people(rooms), 'person', 'people') : 'no current estimate', byPresence(rooms), leftOut(rooms)));
   fill('buildings', ...groups(overview.rooms, 'building').map(([building, rooms]) =>
     html('section', {class: 'card'}, html('h2', {}, `Building ${building}`, summary(rooms)),
       ...groups(rooms, 'floor').flatMap(([floor, rooms]) => [
@@ -77,7 +90,7 @@ function showOverview() {
   fill('version', `${overview.program} ${overview.version}`);
   fill('problems', ...overview.problems.map(problem => html('li', {}, problem)));
   const known = estimated(rooms);
-  fill('figures', figure('People now', known.length ? people(rooms) : '–', html('small', {}, leftOut(rooms))),
+  fill('figures', figure('People now', known.length ? people(rooms) : '–', html('small', {}, dotted(byPresence(rooms), leftOut(rooms)))),
     figure('Rooms occupied', known.length ? `${known.filter(room => room.occupancy.occupied).length} of ${current(rooms).length}` : '–'),
     figure('Sensors healthy', `${sensors.filter(sensor => sensor.ok).length} of ${sensors.length}`),
     figure('Backlog', overview.backlog.toLocaleString('en')));
@@ -96,6 +109,12 @@ async function get(path) {
   return response.json();
 }
 
+function estimateFigures(occupancy) {
+  if (!occupancy) return [];
+  const figures = [figure('people', `${atLeast(occupancy)} ${occupancy.count}`.trim(), html('small', {}, likely(occupancy)))];
+  return occupancy.air_changes ? [...figures, figure('air changes', `${number(occupancy.air_changes)}\u00a0/h`)] : figures;
+}
+
 // showDay asks again only for a new slot, and for a long day seldom.
 async function showDay() {
   const room = chosen();
@@ -109,7 +128,7 @@ async function showDay() {
   }
   fill('day-title', room.id, html('small', {}, room.occupancy ? `${room.occupancy.model.replace('_', ' ')}, confidence ${room.occupancy.confidence}` : ''));
   fill('chart', drawDay(day.points, document.getElementById('chart').clientWidth));
-  fill('values', ...Object.entries(room.values).map(([q, n]) => figure(q.replaceAll('_', ' '), quantity(q, n))),
+  fill('values', ...estimateFigures(room.occupancy), ...Object.entries(room.values).map(([q, n]) => figure(q.replaceAll('_', ' '), quantity(q, n))),
     ...Object.entries(room.queries).map(([id, result]) => figure(id, number(result.value))));
 }
 

@@ -26,7 +26,7 @@ export function drawDay(day, width) {
   const steps = points.slice(1).map((p, i) => p.at - points[i].at).sort((a, b) => a - b);
   const gap = 3.5 * (steps[steps.length >> 1] ?? minute);
   const most = field => Math.max(...points.map(p => p[field] ?? 0));
-  const mostCO2 = roundUp(most('co2'), 800), mostPeople = roundUp(most('people'), 4);
+  const mostCO2 = roundUp(most('co2'), 800), mostPeople = roundUp(Math.max(most('people'), most('high')), 4);
   const x = at => margin + (at - from) / (to - from) * (width - 2 * margin + 10);
   const y = (value, limit) => bottom - value / limit * (bottom - top);
   const chart = svg('svg', {viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': 'CO2 and people over the last day'});
@@ -42,6 +42,11 @@ export function drawDay(day, width) {
   const offset = new Date(to).getTimezoneOffset() * minute;
   for (let at = Math.ceil((from - offset) / tick) * tick + offset; at <= to; at += tick) {
     chart.append(svg('text', {x: x(at), y: height - 5, 'text-anchor': 'middle'}, clock(at)));
+  }
+  for (const run of runs(points, 'high', gap)) {
+    const along = run.map(p => `H${x(p.at)}V${y(p.high, mostPeople)}`).join('');
+    const back = run.map(p => `V${y(p.low ?? 0, mostPeople)}H${x(p.at)}`).reverse().join('');
+    chart.append(svg('path', {class: 'likely', d: `M${x(run[0].at)} ${y(run[0].high, mostPeople)}${along}h1${back}z`}));
   }
   for (const run of runs(points, 'people', gap)) {
     const stairs = run.map(p => `H${x(p.at)}V${y(p.people, mostPeople)}`).join('');

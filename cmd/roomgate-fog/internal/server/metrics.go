@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"roomgate/cmd/roomgate-fog/internal/collector"
+	"roomgate/cmd/roomgate-fog/internal/site"
 	"roomgate/gateway/model/protocol"
 	"roomgate/gateway/web"
 )
@@ -19,13 +20,27 @@ func (p *webPage) Metrics(_ context.Context, m *web.Metrics) error {
 	m.Gauge("roomgate_fog_rooms", "Rooms in the view.", float64(s.Site.Rooms))
 	m.Gauge("roomgate_fog_rooms_stale", "Those whose newest record is old.", float64(s.Site.StaleRooms))
 	m.Gauge("roomgate_fog_rooms_gone", "Rooms that were lately renamed, moved or removed, and are in no other figure.", float64(s.Site.GoneRooms))
+	m.Gauge("roomgate_fog_rooms_presence", "Rooms that tell only of presence, and so add 1 or 0 to the people.", float64(s.Site.PresenceRooms))
 	if people := s.Site.People; people != nil {
 		m.Gauge("roomgate_fog_people", "The estimated people in the rooms that are neither stale nor gone.", float64(*people))
 	}
+	roomMetrics(m, s.Site)
 	for _, g := range s.Gateways {
 		gatewayMetrics(m, g)
 	}
 	return nil
+}
+
+func roomMetrics(m *web.Metrics, all site.Site) {
+	for _, building := range all.Buildings {
+		for _, floor := range building.Floors {
+			for _, r := range floor.RoomList {
+				if r.Occupancy != nil && !r.Stale {
+					m.Occupancy("roomgate_fog_room_", r.Occupancy, web.Label{Name: "gateway", Value: string(r.Gateway)}, web.Label{Name: "room", Value: string(r.ID)})
+				}
+			}
+		}
+	}
 }
 
 func sinkMetrics(m *web.Metrics, s collector.SinkStatus) {

@@ -20,6 +20,8 @@ type Sum struct {
 	StalePeople int64 `json:"stale_people"`
 	// GoneRooms are in no other figure.
 	GoneRooms int `json:"gone_rooms"`
+	// PresenceRooms are those in People that add only a lower bound, 1 or 0.
+	PresenceRooms int `json:"presence_rooms"`
 }
 
 // Site is all buildings. Every list in it is sorted by id.
@@ -100,6 +102,9 @@ func (s *Sum) add(room RoomStatus) {
 		*s.People += int64(o.Count)
 		if o.Occupied {
 			s.Occupied++
+		}
+		if o.Model == record.PresenceOnly {
+			s.PresenceRooms++
 		}
 	}
 }

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,12 +51,18 @@ func people(o *record.Occupancy) string {
 		if o.Count == 1 {
 			noun = "person"
 		}
+		if o.AtLeast() {
+			count = "≥" + count
+		}
 	}
 	return fmt.Sprintf("%3s %s %-*s", count, noun, barWidth, bar)
 }
 
 func notes(tx *record.Transaction) []string {
 	var notes []string
+	if o := tx.Occupancy; o != nil {
+		notes = slices.DeleteFunc([]string{o.Likely(), o.Ventilation()}, func(note string) bool { return note == "" })
+	}
 	if tx.Rev > 0 {
 		notes = append(notes, fmt.Sprint("revision ", tx.Rev))
 	}

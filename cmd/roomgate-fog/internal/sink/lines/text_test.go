@@ -16,6 +16,8 @@ func TestTable(t *testing.T) {
 		`"occupancy":{"count":400},"rev":1,"late":true`:                                  "    - ppm      - °C  400 people ████████████████████  revision 1, late",
 		`"missing":["co2","\u001b[2J"],"wait_ms":200000`:                                 `    - ppm      - °C    - people                       missing co2, missing "\x1b[2J"`,
 		`"occupancy":{"count":-1}`:                                                       "    - ppm      - °C   -1 people",
+		`"occupancy":{"count":1,"model":"presence","low":1,"high":9}`:                    "    - ppm      - °C   ≥1 person █",
+		`"occupancy":{"count":2,"low":0,"high":4,"air_changes":2.38},"rev":1`:            "    - ppm      - °C    2 people ██                    likely 0 to 4, 2.4 air changes/h, revision 1",
 	} {
 		var tx record.Transaction
 		if err := json.Unmarshal([]byte(`{"time":"2026-03-02T09:15:00Z","building":"cp","floor":"1","room":"lab",`+fields+`}`), &tx); err != nil {

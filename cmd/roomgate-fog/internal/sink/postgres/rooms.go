@@ -25,8 +25,8 @@ const recheckEvery = time.Minute
 // upgrade brings the views up to date. If the server will not have that, it
 // notes why, since records can be written all the same.
 func (s *Sink) upgrade(ctx context.Context, tx pgx.Tx) error {
-	var current bool
-	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'rooms'::regclass AND attname = 'offline_after')`).Scan(&current)
+	var current bool // It goes by a column that the newest views.sql has added.
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_attribute WHERE attrelid = to_regclass('floors') AND attname = 'presence_rooms')`).Scan(&current)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (s *Sink) Check() sink.Status {
 		return sink.Status{}
 	}
 	return sink.Status{
-		Warning: fmt.Sprintf("its views still count stale, renamed and moved rooms, and cannot be upgraded: %s; have their owner run the SQL from the log", oneLine(s.outdated.Error())),
+		Warning: fmt.Sprintf("its views still count stale, renamed and moved rooms, lack the newer columns, and cannot be upgraded: %s; have their owner run the SQL from the log", oneLine(s.outdated.Error())),
 		SQL:     fmt.Sprintf("BEGIN; SET LOCAL search_path = %s; %s COMMIT;", s.quotedSchema(), oneLine(sqlComment.ReplaceAllString(viewsSQL, ""))),
 	}
 }

@@ -11,7 +11,8 @@ CREATE INDEX IF NOT EXISTS rooms_room_idx ON rooms (room);
 
 -- A renamed or moved room may have one slot under both names. It counts under the new.
 CREATE OR REPLACE VIEW floors AS
-SELECT building, floor, time, count(*) AS rooms, count(*) FILTER (WHERE occupied) AS occupied, sum(people) AS people
+SELECT building, floor, time, count(*) AS rooms, count(*) FILTER (WHERE occupied) AS occupied, sum(people) AS people,
+       count(*) FILTER (WHERE record #>> '{occupancy,model}' = 'presence') AS presence_rooms
 FROM transactions
 WHERE (gateway, room, time) NOT IN (
     SELECT t.gateway, t.room, t.time
@@ -24,12 +25,17 @@ WHERE (gateway, room, time) NOT IN (
 GROUP BY building, floor, time;
 
 CREATE OR REPLACE VIEW buildings AS
-SELECT building, time, sum(rooms)::bigint AS rooms, sum(occupied)::bigint AS occupied, sum(people)::bigint AS people
+SELECT building, time, sum(rooms)::bigint AS rooms, sum(occupied)::bigint AS occupied, sum(people)::bigint AS people,
+       sum(presence_rooms)::bigint AS presence_rooms
 FROM floors GROUP BY building, time;
 
+-- An older collector stores the last three unchecked, and one bad value must not fail a query.
 CREATE OR REPLACE VIEW rooms_now AS
 SELECT t.gateway, t.room, t.time, t.building, t.floor, t.rev, t.epoch, t.seq, t.synced, t.people, t.occupied,
-       t.measured, t.record, overdue OR gone AS stale, gone
+       t.measured, t.record, overdue OR gone AS stale, gone, t.record #>> '{occupancy,model}' AS model,
+       jsonb_path_query_first(t.record, '$.occupancy.low ? (@ >= 0 && @ <= 2147483647)')::integer AS low,
+       jsonb_path_query_first(t.record, '$.occupancy.high ? (@ >= 0 && @ <= 2147483647)')::integer AS high,
+       jsonb_path_query_first(t.record, '$.occupancy.air_changes ? (@ >= 1e-300 && @ <= 1e300)')::float AS air_changes
 FROM rooms r, LATERAL (
     SELECT * FROM transactions
     WHERE gateway = r.gateway AND room = r.room AND time <= now() + r.stale_after
@@ -48,11 +54,12 @@ SELECT building, floor, count(*) FILTER (WHERE NOT gone) AS rooms,
        count(*) FILTER (WHERE occupied AND NOT stale) AS occupied, sum(people) FILTER (WHERE NOT stale) AS people,
        count(*) FILTER (WHERE stale AND NOT gone) AS stale_rooms,
        coalesce(sum(people) FILTER (WHERE stale AND NOT gone), 0) AS stale_people,
-       count(*) FILTER (WHERE gone) AS gone_rooms
+       count(*) FILTER (WHERE gone) AS gone_rooms,
+       count(*) FILTER (WHERE model = 'presence' AND NOT stale) AS presence_rooms
 FROM rooms_now GROUP BY building, floor;
 
 CREATE OR REPLACE VIEW buildings_now AS
 SELECT building, sum(rooms)::bigint AS rooms, sum(occupied)::bigint AS occupied, sum(people)::bigint AS people,
        sum(stale_rooms)::bigint AS stale_rooms, sum(stale_people)::bigint AS stale_people,
-       sum(gone_rooms)::bigint AS gone_rooms
+       sum(gone_rooms)::bigint AS gone_rooms, sum(presence_rooms)::bigint AS presence_rooms
 FROM floors_now GROUP BY building;
