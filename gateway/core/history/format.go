@@ -23,13 +23,15 @@ func Append(b []byte, tx ordering.Transaction, f Findings) []byte {
 		return b
 	}
 	o := f.Estimate.Occupancy
-	b = codec.AppendText(codec.AppendFloat(codec.AppendInt(b, o.Count), o.Confidence), o.Model)
-	b = codec.AppendInt(b, len(f.Estimate.Imputed))
+	b = codec.AppendInt(b, o.Count)
+	if has.bounds { // The shorter confidence makes up for their bytes.
+		b = appendHundredths(codec.AppendInt(codec.AppendInt(b, o.Count-*o.Low), *o.High-o.Count), o.Confidence)
+	} else {
+		b = codec.AppendFloat(b, o.Confidence)
+	}
+	b = codec.AppendInt(codec.AppendText(b, o.Model), len(f.Estimate.Imputed))
 	for _, v := range f.Estimate.Imputed {
 		b = codec.AppendFloat(codec.AppendQuantity(b, v.Quantity), v.Number)
-	}
-	if has.bounds {
-		b = codec.AppendInt(codec.AppendInt(b, o.Count-*o.Low), *o.High-o.Count)
 	}
 	if has.airChanges {
 		b = appendHundredths(b, o.AirChanges)
@@ -89,19 +91,28 @@ func Decode(past store.Past) (_ ordering.Transaction, f Findings, ok bool) {
 		f.Queries = append(f.Queries, q)
 	}
 	if has.estimate {
-		f.Estimate = &record.Estimate{Occupancy: record.NewOccupancy(int(d.Int()), d.Float(), record.Model(d.Text()))}
-		for range d.Count() {
-			f.Estimate.Imputed = append(f.Estimate.Imputed, record.Value{Quantity: d.Quantity(), Number: d.Float()})
-		}
-		o := &f.Estimate.Occupancy
-		if has.bounds {
-			*o = o.Between(o.Count-int(d.Int()), o.Count+int(d.Int()))
-		}
-		if has.airChanges {
-			o.AirChanges = readHundredths(&d)
-		}
+		f.Estimate = readEstimate(&d, has)
 	}
 	return tx, f, !d.Bad
+}
+
+func readEstimate(d *codec.Decoder, has parts) *record.Estimate {
+	o := record.NewOccupancy(int(d.Int()), 0, "")
+	if has.bounds {
+		o = o.Between(o.Count-int(d.Int()), o.Count+int(d.Int()))
+		o.Confidence = readHundredths(d)
+	} else {
+		o.Confidence = d.Float()
+	}
+	o.Model = record.Model(d.Text())
+	var imputed record.Values
+	for range d.Count() {
+		imputed = append(imputed, record.Value{Quantity: d.Quantity(), Number: d.Float()})
+	}
+	if has.airChanges {
+		o.AirChanges = readHundredths(d)
+	}
+	return &record.Estimate{Occupancy: o, Imputed: imputed}
 }
 
 func appendLabel(b []byte, label Label) []byte {

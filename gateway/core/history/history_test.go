@@ -89,8 +89,9 @@ func TestEstimateComesBackExactly(t *testing.T) {
 		airChanges float64
 		moreBytes  int
 	}{
-		{plain, 0, 0}, {plain.Between(0, 11), 0, 2}, {plain.Between(8, 8), 2.35, 4}, {plain, 0.07, 1},
-		{plain.Between(5, 500), 1.0 / 3, 12}, {plain, 0.001, 9}, {plain, 1e300, 9},
+		{plain, 0, 0}, {plain.Between(0, 11), 0, -5}, {plain.Between(8, 8), 2.35, -3}, {plain, 0.07, 1},
+		{plain.Between(5, 500), 1.0 / 3, 5}, {plain, 0.001, 9}, {plain, 1e300, 9},
+		{record.NewOccupancy(8, 0, record.Forest).Between(0, 9), 0, 3},
 	} {
 		want := &record.Estimate{Occupancy: tc.occupancy}
 		want.Occupancy.AirChanges = tc.airChanges

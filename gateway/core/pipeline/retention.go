@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"roomgate/gateway/core/history"
@@ -87,14 +88,27 @@ func (c Config) typicalPast(room record.Room) store.Past {
 	var f history.Findings
 	for _, s := range room.Sources {
 		tx.Values = append(tx.Values, ordering.Value{Quantity: ordering.Quantity(s.Name()), Stamp: ordering.Stamp(tx.Wait), Delay: tx.Wait})
-		if s.Quantity == record.CO2 || c.Models[room.ID] != nil {
-			f.Estimate = &record.Estimate{Occupancy: record.NewOccupancy(1, 1, record.MassBalance)}
-		}
 	}
+	f.Estimate = c.typicalEstimate(room)
 	for _, q := range room.Queries {
 		f.Queries = append(f.Queries, record.QueryResult{ID: q.ID})
 	}
 	return store.Past{Room: store.Room(room.ID), Transaction: history.Append(nil, tx, f)}
+}
+
+// typicalEstimate is nil for a room with nothing that tells of people.
+func (c Config) typicalEstimate(room record.Room) *record.Estimate {
+	has := func(wanted ...record.Quantity) bool {
+		return slices.ContainsFunc(room.Quantities, func(q record.Quantity) bool { return slices.Contains(wanted, q) })
+	}
+	o := record.NewOccupancy(1, 1, record.MassBalance).Between(0, 2)
+	switch {
+	case has(record.CO2):
+		o.AirChanges = 1.5
+	case c.Models[room.ID] == nil && !has(record.People, record.PeopleIn, record.Motion, record.Presence):
+		return nil
+	}
+	return &record.Estimate{Occupancy: o}
 }
 
 // roundedDown writes a duration as the configuration does, in one unit.
