@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -48,12 +49,12 @@ type historyNeeds struct {
 }
 
 func (c Config) historyNeeds() (needs historyNeeds) {
-	// A room's saved state is mostly its estimator's.
-	const perRoom, perQuantity = 300, 140
+	// A room's saved state is its estimator's, which grows with each quantity, and that of the ordering.
+	const perRoom, perQuantity = 100, 140
 	for _, room := range c.Rooms {
 		if len(room.Quantities) > 0 {
 			needs.rooms++
-			needs.fixed += float64(perRoom + perQuantity*len(room.Sources))
+			needs.fixed += float64(len(occupancy.NewMassBalance(room).AppendState(nil)) + perRoom + perQuantity*len(room.Sources))
 			needs.perSecond += float64(c.typicalPast(room).Size()) / room.Interval.Seconds()
 		}
 	}

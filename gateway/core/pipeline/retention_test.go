@@ -55,6 +55,7 @@ func fill(t *testing.T, c Config, length, spread time.Duration) (kept time.Durat
 	}
 	random, start := rand.New(rand.NewPCG(1, 1)), time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	err = p.Replay(t.Context(), func(yield func(time.Time, Event) bool) {
+		p.virtual = false // So that the rooms' state takes its share, as on a gateway.
 		for slot := start; slot.Before(start.Add(length)); slot = slot.Add(interval) {
 			for i, room := range random.Perm(len(c.Rooms)) {
 				at := slot.Add(spread * time.Duration(i) / time.Duration(len(c.Rooms)))
