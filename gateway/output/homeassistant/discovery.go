@@ -67,7 +67,7 @@ func (p *Publisher) discoveryOf(room record.Room) discovery {
 	add(lowKey, entity{Platform: "sensor", Name: "Occupancy low", Unit: "people", StateClass: "measurement"})
 	add(highKey, entity{Platform: "sensor", Name: "Occupancy high", Unit: "people", StateClass: "measurement"})
 	add(modelKey, entity{Platform: "sensor", Name: "Occupancy model", Category: "diagnostic"})
-	if slices.Contains(room.Quantities, record.CO2) || slices.Contains(room.Quantities, record.AirFlow) {
+	if slices.Contains(room.Quantities, record.CO2) {
 		add(airChangesKey, entity{Platform: "sensor", Name: "Air changes", Unit: "1/h", StateClass: "measurement"})
 	}
 	add(occupiedKey, entity{Platform: "binary_sensor", Name: "Occupied", Class: "occupancy"})
