@@ -99,6 +99,23 @@ func TestTrainFromFiles(t *testing.T) {
 	}
 }
 
+func TestTrainAllWithAShiftedTimetable(t *testing.T) {
+	t.Parallel()
+	dir, room := t.TempDir(), newClassroom(time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC), 15*time.Minute)
+	readings, models := writeFile(t, filepath.Join(dir, "readings.csv"), room.readings), filepath.Join(dir, "models")
+	// Its CO2 is a slot early already.
+	source := []string{readings, "--interval", "15m", "--timetable", writeFile(t, filepath.Join(dir, "timetable.csv"), room.bookings), "--shift", "co2=-105m"}
+	run := func(args ...string) result { return roomgate(t, append(args, source...)...) }
+
+	run("evaluate", "--untrained").expect(0, "Warning: the timetable is out of step with the sensors: 2 hours later than co2", "--shift timetable=-2h")
+	run("train", "--all", "--out", models, "--json").expect(0, `"outcome": "trained"`, `"model": "room.model"`, "2 hours later", `"scored_against": "as_written"`)
+	run("train", "--all", "--out", models, "--shift", "timetable=-2h").expect(0, "check 4 of 4 bookings", `model = "room.model"`)
+	run("train", "--all", "--out", models, "--inputs", "light").expect(1, "room: failed", "1 of the 1 rooms")
+	run("train", "--all").expect(2, "folder")
+	run("train", "--all", "--out", models, "--room", "lab").expect(2, "--room")
+	roomgate(t, "train", "--all", "--out", models, readings).expect(1, "room: skipped", "no room has")
+}
+
 func TestTrainOnTheGateway(t *testing.T) {
 	t.Parallel()
 	fog := startFog(t)
@@ -142,6 +159,7 @@ func TestTrainOnTheGateway(t *testing.T) {
 	if g.command("export").stdout != exported {
 		t.Error("the daemon exports something else")
 	}
+	g.command("train", "--all").expect(0, "lab: wrote", `model = "lab.model"`)
 	g.command("train", "--room", "lab").expect(0, `model = "lab.model"`)
 	g.command("check").expect(0)
 	g.command("reload").expect(0)

@@ -5,12 +5,67 @@ import (
 	"io"
 	"strings"
 
+	"roomgate/gateway/analysis/training"
+	"roomgate/gateway/config"
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
-// writeScores puts the warnings last.
+// writeEvaluation puts the warnings last.
+func writeEvaluation(w io.Writer, r *training.Report) {
+	if r.Timetable != nil {
+		fmt.Fprintf(w, "%s\n\n", strings.Join(aboutTimetable(r.Timetable), "\n"))
+	}
+	writeScores(w, r.Report)
+}
+
+func aboutTimetable(t *training.TimetableReport) []string {
+	if t.Scale == 0 {
+		return []string{fmt.Sprintf("The sensors bear out too little of the timetable to check it, so it stands as written, with %s.", text.Count(t.Bookings, "booking"))}
+	}
+	lines := []string{fmt.Sprintf("The sensors could check %d of %s, and contradict %d", t.Checked, text.Count(t.Bookings, "booking"), t.Contradicted())}
+	if t.Contradicted() > 0 {
+		lines[0] += fmt.Sprintf(": %s, %d with far fewer people, %d with far more, %d used in part", text.Count(t.NoShows, "no-show"), t.Smaller, t.Larger, t.PartlyUsed)
+	}
+	lines[0] += "."
+	if t.UnbookedUses > 0 {
+		lines = append(lines, fmt.Sprintf("The room was in use %s without a booking.", text.Count(t.UnbookedUses, "time")))
+	}
+	if t.Discounted {
+		lines = append(lines, fmt.Sprintf("For training, that corrects or leaves out %s.", text.Count(t.Slots, "slot")))
+	}
+	if t.Slots > 0 {
+		lines = append(lines, "The scores are against the timetable as written, so a right estimate counts as wrong wherever the timetable is.")
+	}
+	return lines
+}
+
+// writeRooms says what `train --all` did for each room, and what is left to do.
+func writeRooms(w io.Writer, all *training.All, cfg *config.Config) {
+	var keys [][]string
+	for _, room := range all.Rooms {
+		if room.Trained == nil {
+			fmt.Fprintf(w, "%s: %s: %s\n", room.Room, room.Outcome, room.Reason)
+			continue
+		}
+		r := room.Report
+		fmt.Fprintf(w, "%s: wrote %s, trained on %s; accuracy %.3f, count error %.2f\n", room.Room, room.File, room.Trained.Trained, r.Accuracy, r.CountError)
+		if r.Timetable != nil {
+			fmt.Fprintf(w, "  %s\n", strings.Join(aboutTimetable(r.Timetable), "\n  "))
+		}
+		for _, warning := range r.Warnings {
+			fmt.Fprintf(w, "  Warning: %s.\n", warning)
+		}
+		keys = append(keys, []string{"  " + string(room.Room), fmt.Sprintf("model = %q", room.Model)})
+	}
+	if keys != nil {
+		fmt.Fprintf(w, "\nWith the files in %s, set these keys in the rooms' [[room]] tables, and reload:\n", cfg.Gateway.ModelDir())
+		cli.WriteTable(w, keys)
+	}
+}
+
 func writeScores(w io.Writer, r *score.Report) {
 	method := map[score.Method]string{
 		score.Forward:    "forward in time",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -26,12 +27,14 @@ func trainingFlags(cmd *cobra.Command) (*source, *training.Options) {
 		}
 		return nil
 	})
+	o.Shifts = training.Shifts{}
+	flags.Func("shift", "correct a clock, as `WHAT=DURATION`: people=-1h, timetable=30m or co2,light=8h; may be repeated", o.Shifts.Add)
 	flags.Uint64Var(&o.Seed, "seed", 0, "the `number` that the forest's random choices follow")
 	return sourceFlags(cmd), o
 }
 
 func (g *globals) openTraining(cmd *cobra.Command, s *source, o *training.Options, files []string) error {
-	if len(files) == 0 && s.Reader.Room == "" {
+	if all, _ := cmd.Flags().GetBool("all"); len(files) == 0 && s.Reader.Room == "" && !all {
 		return cli.Usagef("name a CSV file, or a room of this gateway with --room")
 	}
 	err := g.openSource(cmd, s, files, len(files) == 0)
@@ -42,25 +45,38 @@ func (g *globals) openTraining(cmd *cobra.Command, s *source, o *training.Option
 func trainCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "train [FILE...]",
-		Short:   "Train an occupancy model for one room",
+		Short:   "Train an occupancy model for one room, or for each",
 		Long:    aboutHeadCounts,
-		Example: "roomgate train --volume 240m3 --out lab.model trends.csv\nsudo roomgate train --room lab",
+		Example: "roomgate train --volume 240m3 --out lab.model trends.csv\nsudo roomgate train --room lab\nsudo roomgate train --all",
 	}
 	s, o := trainingFlags(cmd)
 	path := cmd.Flags().String("out", "", "write the model to this `file` (default, from history: ROOM.model in the state folder's models/)")
+	all := cmd.Flags().Bool("all", false, "train every room that has head counts; --out then names a folder")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		if *path == "" && len(files) > 0 {
+		switch {
+		case *all && s.Reader.Room != "":
+			return cli.Usagef("--all trains every room, and --room one; give one of them")
+		case *all && *path == "" && len(files) > 0:
+			return cli.Usagef("say which folder the models go into, such as --out models")
+		case *path == "" && len(files) > 0:
 			return cli.Usagef("say where the model goes, such as --out lab.model")
 		}
 		if err := g.openTraining(cmd, s, o, files); err != nil {
 			return err
+		}
+		if *all {
+			rooms, err := training.TrainAll(cmd.Context(), *o, *path)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(cli.WriteReport(cmd.OutOrStdout(), g.json, rooms, func(w io.Writer, rooms *training.All) { writeRooms(w, rooms, o.Config) }), rooms.Err())
 		}
 		model, err := training.Train(cmd.Context(), *o, *path)
 		if err != nil {
 			return err
 		}
 		return cli.WriteReport(cmd.OutOrStdout(), g.json, model, func(w io.Writer, model *training.Trained) {
-			writeScores(w, model.Report)
+			writeEvaluation(w, model.Report)
 			fmt.Fprintf(w, "\nWrote %s (%d KiB), trained on all %s.\n", model.File, (model.Bytes+1023)/1024, model.Trained)
 			fmt.Fprintf(w, "With it in %s, set model = %q in the room's [[room]] table, and reload.\n", o.Config.Gateway.ModelDir(), filepath.Base(model.File))
 		})
@@ -102,7 +118,7 @@ func evaluateCommand(g *globals) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cli.WriteReport(cmd.OutOrStdout(), g.json, report, writeScores)
+		return cli.WriteReport(cmd.OutOrStdout(), g.json, report, writeEvaluation)
 	}
 	return g.withJSON(cmd)
 }

@@ -7,6 +7,7 @@ package training
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"roomgate/gateway/analysis/replay"
+	"roomgate/gateway/analysis/training/bookings"
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
@@ -32,36 +34,74 @@ type Options struct {
 	Timetable string
 	// Inputs, if set, are the only quantities to use.
 	Inputs []record.Quantity
+	// Shifts correct wrong clocks.
+	Shifts Shifts
 	Seed   uint64
 }
 
 // dataset is a room's final transactions, in order.
 type dataset struct {
 	room record.Room
+	// rows have the head counts as they were given, which scores are taken against.
 	rows []occupancy.Row
+	// taught are the same rows, with the timetable corrected by the sensors.
+	taught []occupancy.Row
+	// timetable says how it was corrected, if there is one.
+	timetable *bookings.Summary
+	warnings  []string
 }
 
+var (
+	errNoHeadCount = errors.New("there is no head count")
+	errNoHistory   = errors.New("the gateway has no history")
+)
+
+// load reads and labels the one room.
 func (o Options) load(ctx context.Context) (*dataset, error) {
-	bookings, err := o.readTimetable()
+	timetable, err := o.readTimetable()
 	if err != nil {
 		return nil, err
 	}
-	d := new(dataset)
+	var d *dataset
 	if len(o.Files) == 0 {
-		err = d.readHistory(ctx, o.Source)
+		d, err = o.readHistory(ctx, o.Reader.Room)
 	} else {
-		err = d.readFiles(ctx, o.Source)
+		d, err = o.readOnlyRoom(ctx)
 	}
-	if err == nil && o.Timetable != "" {
-		err = d.applyTimetable(bookings, o.Notes)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && !slices.ContainsFunc(d.rows, func(row occupancy.Row) bool { _, counted := row.Values.Get(record.People); return counted }) {
-		err = fmt.Errorf("there is no head count for %s; name its column with --map people=COLUMN, give a --timetable, or use `roomgate label`", d.room.ID)
+	booked := timetable.of(d.room.ID)
+	if o.Timetable != "" && len(booked) == 0 {
+		return nil, cli.Usagef("the timetable has no booking for %s; say which room the readings are of with --room", d.room.ID)
 	}
-	if err == nil && o.Inputs != nil {
-		err = d.keepOnly(o.Inputs)
+	return d, o.label(d, booked)
+}
+
+// label makes a room's rows ready to learn from, and checks their head counts.
+func (o Options) label(d *dataset, booked []trend.Booking) error {
+	if len(booked) == 0 && !slices.ContainsFunc(d.rows, isCounted) {
+		return fmt.Errorf("%w for %s; name its column with --map people=COLUMN, give a --timetable, or use `roomgate label`", errNoHeadCount, d.room.ID)
 	}
-	return d, err
+	if err := d.shift(o.Shifts); err != nil {
+		return err
+	}
+	d.checkStep(d.rows, record.People)
+	d.taught = d.rows
+	if len(booked) > 0 {
+		if err := d.applyTimetable(booked, o.Shifts[Timetable], o.Notes); err != nil {
+			return err
+		}
+	}
+	if o.Inputs != nil {
+		return d.keepOnly(o.Inputs)
+	}
+	return nil
+}
+
+func isCounted(row occupancy.Row) bool {
+	_, counted := row.Values.Get(record.People)
+	return counted
 }
 
 // keepOnly is for an export that has more points than the gateway has sensors.
@@ -72,58 +112,75 @@ func (d *dataset) keepOnly(inputs []record.Quantity) error {
 		}
 	}
 	d.room.Quantities = inputs
-	for i, row := range d.rows {
-		d.rows[i].Values = slices.DeleteFunc(row.Values, func(v record.Value) bool {
-			return v.Quantity != record.People && !slices.Contains(inputs, v.Quantity)
-		})
-	}
+	keep := func(v record.Value) bool { return v.Quantity == record.People || slices.Contains(inputs, v.Quantity) }
+	d.rows, d.taught = filter(d.rows, keep), filter(d.taught, keep)
 	return nil
 }
 
-func (d *dataset) readFiles(ctx context.Context, s replay.Source) error {
-	r, err := s.ReadFiles()
+// filter returns new rows, with the values to keep.
+func filter(rows []occupancy.Row, keep func(record.Value) bool) []occupancy.Row {
+	rows = slices.Clone(rows)
+	for i, row := range rows {
+		rows[i].Values = slices.DeleteFunc(slices.Clone(row.Values), func(v record.Value) bool { return !keep(v) })
+	}
+	return rows
+}
+
+func (o Options) readOnlyRoom(ctx context.Context) (*dataset, error) {
+	r, err := o.ReadFiles()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if rooms := r.Setup.Rooms; len(rooms) > 1 {
-		return cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s", len(rooms), rooms[0].ID)
+		return nil, cli.Usagef("the files hold %d rooms, and a model is for one; choose it with --room, such as --room %s, or use `roomgate train --all`", len(rooms), rooms[0].ID)
 	}
-	d.room = r.Setup.Rooms[0]
-	r.Setup.Models, r.Setup.Rooms[0].Queries = nil, nil
-	if s.Reader.Timezone == nil && slices.ContainsFunc(r.Report.Files, func(f *trend.FileReport) bool { return !f.AssumesUTC() }) {
-		fmt.Fprintln(s.Notes, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
+	rooms, err := o.join(ctx, r)
+	return rooms[r.Setup.Rooms[0].ID], err
+}
+
+// join returns each room of the files.
+func (o Options) join(ctx context.Context, r *replay.Recording) (map[record.ID]*dataset, error) {
+	if o.Reader.Timezone == nil && slices.ContainsFunc(r.Report.Files, func(f *trend.FileReport) bool { return !f.AssumesUTC() }) {
+		fmt.Fprintln(o.Notes, "note: the time of day is taken in UTC; if the gateway's timezone is another, give that with --timezone")
 	}
-	final := map[time.Time]record.Values{}
+	rooms, final := map[record.ID]*dataset{}, map[record.ID]map[time.Time]record.Values{}
+	for i, room := range r.Setup.Rooms {
+		rooms[room.ID], final[room.ID] = &dataset{room: room}, map[time.Time]record.Values{}
+		r.Setup.Rooms[i].Queries = nil
+	}
+	r.Setup.Models = nil
 	r.Setup.OnRecord = func(rec *record.Transaction) {
-		final[rec.Time] = withoutRepeats(slices.Clone(rec.Values), rec.Repeated)
+		final[rec.Room][rec.Time] = withoutRepeats(slices.Clone(rec.Values), rec.Repeated)
 	}
 	last, err := r.Run(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r.WarnOfRefused(last)
-	for _, slot := range slices.SortedFunc(maps.Keys(final), time.Time.Compare) {
-		d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[slot]})
+	for id, d := range rooms {
+		for _, slot := range slices.SortedFunc(maps.Keys(final[id]), time.Time.Compare) {
+			d.rows = append(d.rows, occupancy.Row{Time: slot, Values: final[id][slot]})
+		}
 	}
-	return nil
+	return rooms, nil
 }
 
-func (d *dataset) readHistory(ctx context.Context, s replay.Source) error {
-	if _, err := findRoom(s.Config, s.Reader.Room); err != nil {
-		return err
+func (o Options) readHistory(ctx context.Context, id record.ID) (*dataset, error) {
+	if _, err := findRoom(o.Config, id); err != nil {
+		return nil, err
 	}
-	if s.Interval != 0 || s.Timeout != nil {
-		return cli.Usagef("the history is already joined, so --interval and --timeout have no effect; leave them out, or use a file from `roomgate export`")
+	if o.Interval != 0 || o.Timeout != nil {
+		return nil, cli.Usagef("the history is already joined, so --interval and --timeout have no effect; leave them out, or use a file from `roomgate export`")
 	}
-	d.room = s.Room(s.Reader.Room)
-	err := history.Rows(ctx, s.Config.Gateway.StateDir, history.Query{Room: d.room.ID}, logs.New(s.Notes), func(row history.Row) error {
+	d := &dataset{room: o.Room(id)}
+	err := history.Rows(ctx, o.Config.Gateway.StateDir, history.Query{Room: id}, logs.New(o.Notes), func(row history.Row) error {
 		d.rows = append(d.rows, occupancy.Row{Time: row.Time, Values: withoutRepeats(row.Values, row.Repeated)})
 		return nil
 	})
 	if err == nil && len(d.rows) == 0 {
-		return fmt.Errorf("the gateway has no history of %s yet; `roomgate status` shows whether its sensors work", d.room.ID)
+		return nil, fmt.Errorf("%w of %s yet; `roomgate status` shows whether its sensors work", errNoHistory, id)
 	}
-	return err
+	return d, err
 }
 
 // withoutRepeats leaves the values that a live estimator gets, and the head count.

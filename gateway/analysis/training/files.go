@@ -8,9 +8,9 @@ import (
 	"roomgate/gateway/platform/cli"
 )
 
-func refuseToOverwrite(out string, inputs []string) error {
+func (o Options) refuseToOverwrite(out string) error {
 	target, err := os.Stat(out)
-	for _, input := range inputs {
+	for _, input := range append([]string{o.Timetable}, o.Files...) {
 		if source, inputErr := os.Stat(input); err == nil && inputErr == nil && os.SameFile(source, target) {
 			return cli.Usagef("--out %s would overwrite a file that is being read; name another", out)
 		}

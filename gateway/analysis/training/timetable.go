@@ -6,53 +6,66 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/analysis/training/bookings"
 	"roomgate/gateway/analysis/trend"
-	"roomgate/gateway/core/history"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 	"roomgate/gateway/platform/text"
 )
 
-func (o Options) readTimetable() ([]trend.Booking, error) {
+// timetable holds each room's bookings, by their start.
+type timetable map[record.ID][]trend.Booking
+
+func (o Options) readTimetable() (timetable, error) {
 	if o.Timetable == "" {
+		if _, shifted := o.Shifts[Timetable]; shifted {
+			return nil, cli.Usagef("--shift timetable goes with --timetable; other head counts are moved with --shift people")
+		}
 		return nil, nil
 	}
-	bookings, report, err := trend.ReadTimetable(o.Timetable, o.Reader)
+	all, report, err := trend.ReadTimetable(o.Timetable, o.Reader)
 	if err != nil {
 		return nil, err
 	}
-	return bookings, report.WriteText(o.Notes)
+	t := timetable{}
+	for _, b := range all {
+		t[b.Room] = append(t[b.Room], b)
+	}
+	return t, report.WriteText(o.Notes)
 }
 
-// applyTimetable labels the rows. A timetable lists only when the room is in
-// use, so on the days that it spans, the rest of the time counts as empty.
-func (d *dataset) applyTimetable(bookings []trend.Booking, notes io.Writer) error {
-	// A file that names no room goes with a timetable of only one.
-	id := d.room.ID
-	if id == trend.DefaultRoom && len(bookings) > 0 && !slices.ContainsFunc(bookings, func(b trend.Booking) bool { return b.Room != bookings[0].Room }) {
-		id = bookings[0].Room
-	}
-	var labels []history.Label
-	for _, b := range bookings {
-		if b.Room == id {
-			labels = append(labels, history.Label{Room: id, Start: b.Start, End: b.End, People: b.People})
+// of returns a room's bookings. A file that names no room goes with a timetable of only one.
+func (t timetable) of(id record.ID) []trend.Booking {
+	if id == trend.DefaultRoom && len(t) == 1 {
+		for _, only := range t {
+			return only
 		}
 	}
-	if len(labels) == 0 {
-		return cli.Usagef("the timetable has no booking for %s; say which room the readings are of with --room", id)
+	return t[id]
+}
+
+// applyTimetable labels the rows that have no head count. A timetable lists only
+// when the room is in use, so on the days that it spans, the rest counts as empty.
+func (d *dataset) applyTimetable(booked []trend.Booking, later time.Duration, notes io.Writer) error {
+	booked = slices.Clone(booked)
+	for i, b := range booked {
+		booked[i].Start, booked[i].End = b.Start.Add(later), b.End.Add(later)
 	}
-	last := slices.MaxFunc(labels, func(a, b history.Label) int { return a.End.Compare(b.End) })
-	from, until := midnight(labels[0].Start, d.room.Timezone), midnight(last.End.Add(-1), d.room.Timezone).AddDate(0, 0, 1)
-	counts := history.NewHeadCounts(labels)
-	for i := range d.rows {
-		row := &d.rows[i]
-		row.Values = counts.Apply(id, row.Time, row.Values)
-		if _, counted := row.Values.Get(record.People); !counted && !row.Time.Before(from) && row.Time.Before(until) {
-			row.Values = history.WithPeople(row.Values, 0)
-		}
+	last := slices.MaxFunc(booked, func(a, b trend.Booking) int { return a.End.Compare(b.End) })
+	from, until := midnight(booked[0].Start, d.room.Timezone), midnight(last.End.Add(-1), d.room.Timezone).AddDate(0, 0, 1)
+	days := fmt.Sprintf("%s to %s", from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly))
+	plan := bookings.Lay(d.rows, booked, from, until)
+	d.rows = plan.Written()
+	if !slices.ContainsFunc(d.rows, isCounted) {
+		return fmt.Errorf("%s has no readings from %s, which its bookings span; give readings and a timetable of the same days", d.room.ID, days)
 	}
-	fmt.Fprintf(notes, "From %s to %s, %s counts as empty outside its %s.\n",
-		from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), id, text.Count(len(labels), "booking"))
+	fmt.Fprintf(notes, "From %s, %s counts as empty outside its %s.\n", days, booked[0].Room, text.Count(len(booked), "booking"))
+	d.taught, d.timetable = d.rows, &bookings.Summary{Bookings: len(booked)}
+	// The sensors would contradict all of a timetable that is only out of step.
+	inStep := d.checkStep(plan.Alone(), Timetable)
+	if inStep {
+		d.taught, *d.timetable = plan.Check(d.room)
+	}
 	return nil
 }
 

@@ -91,6 +91,12 @@ func TestTrainRefuses(t *testing.T) {
 		"no booking for lab": func(o *Options, _ *string) {
 			o.Timetable = writeFile(t, "start,end,room,people\n2026-03-02 09:00,2026-03-02 10:00,hall,5\n")
 		},
+		"no readings from 2025-03-02": func(o *Options, _ *string) {
+			o.Timetable = writeFile(t, "start,end,room,people\n2025-03-02 09:00,2025-03-02 10:00,lab,5\n")
+		},
+		`has no "light"`:        func(o *Options, _ *string) { o.Shifts = Shifts{"light": time.Hour} },
+		"less than half a slot": func(o *Options, _ *string) { o.Shifts = Shifts{"co2": time.Minute} },
+		"goes with --timetable": func(o *Options, _ *string) { o.Timetable, o.Shifts = "", Shifts{Timetable: time.Hour} },
 		"hold 2 rooms": func(o *Options, _ *string) {
 			o.Files = append(o.Files, writeFile(t, "time,room,co2\n2026-03-02 09:00,hall,500\n"))
 		},

@@ -1,0 +1,118 @@
+package training
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"roomgate/gateway/analysis/training/bookings"
+	"roomgate/gateway/core/occupancy"
+	"roomgate/gateway/core/occupancy/score"
+	"roomgate/gateway/model/record"
+	"roomgate/gateway/platform/cli"
+)
+
+// Report is the JSON of `roomgate evaluate`: fields may be added, never changed.
+type Report struct {
+	*score.Report
+	Timetable *TimetableReport `json:"timetable,omitempty"`
+}
+
+// TimetableReport says what the sensors contradict, and what came of that.
+type TimetableReport struct {
+	bookings.Summary
+	// Discounted is set if a model learned from the corrected timetable.
+	Discounted bool `json:"discounted"`
+	// ScoredAgainst is always "as_written". The corrections come from the untrained
+	// estimate, so scoring against them, or without those slots, would flatter it.
+	ScoredAgainst string `json:"scored_against"`
+}
+
+// Evaluation says what to score. With neither Model nor Untrained, a model is
+// trained on the earlier days and scored on the later ones.
+type Evaluation struct {
+	Model *occupancy.Model
+	// Untrained scores the mass balance.
+	Untrained bool
+	// From is the time from which to score those two.
+	From time.Time
+	// Folds, unless zero, asks for shuffled cross-validation.
+	Folds int
+	// Ablate also scores with fewer inputs.
+	Ablate bool
+}
+
+// Evaluate scores an estimator against head counts, beside two baselines.
+func Evaluate(ctx context.Context, o Options, e Evaluation) (*Report, error) {
+	d, err := o.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.Untrained && o.Volume == 0 && d.room.Volume == record.DefaultVolume {
+		fmt.Fprintf(o.Notes, "note: the room is taken to hold %g m3; give its own with --volume\n", record.DefaultVolume)
+	}
+	scores, err := cli.Interruptible(ctx, func() (*score.Report, error) {
+		own := occupancy.Evaluation{Training: o.training(d), Folds: e.Folds, Ablate: e.Ablate}
+		switch {
+		case e.Model != nil:
+			return occupancy.EvaluateModel(e.Model, d.rows, d.room, e.From)
+		case e.Untrained:
+			return occupancy.EvaluateUntrained(d.rows, d.room, e.From)
+		case e.Folds != 0:
+			return occupancy.Evaluate(d.rows, own) // Every row is scored, so none may be corrected.
+		}
+		return d.forward(own, d.likelySplit())
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d.report(*scores, scores.Method == score.Forward), nil
+}
+
+// forward learns from corrected head counts, and scores against those as given.
+// The cut is where the scored days are thought to begin.
+func (d *dataset) forward(e occupancy.Evaluation, cut time.Time) (*score.Report, error) {
+	for {
+		past := d.before(cut)
+		r, err := occupancy.Evaluate(slices.Concat(d.taught[:past], d.rows[past:]), e)
+		if err != nil || !d.corrected(d.before(r.Scored.From), past) {
+			return r, err
+		}
+		cut = r.Scored.From
+	}
+}
+
+// likelySplit is the start of the last 30 % of the labelled days.
+func (d *dataset) likelySplit() time.Time {
+	var days []time.Time
+	for _, row := range d.rows {
+		if isCounted(row) {
+			days = append(days, midnight(row.Time, d.room.Timezone))
+		}
+	}
+	days = slices.CompactFunc(days, time.Time.Equal)
+	return days[min((len(days)*7+5)/10, len(days)-1)]
+}
+
+// before counts the rows before a time.
+func (d *dataset) before(t time.Time) int {
+	n, _ := slices.BinarySearchFunc(d.rows, t, func(row occupancy.Row, t time.Time) int { return row.Time.Compare(t) })
+	return n
+}
+
+// corrected reports whether a head count was, from one row until another.
+func (d *dataset) corrected(from, until int) bool {
+	return from < until && !slices.EqualFunc(d.rows[from:until], d.taught[from:until], func(a, b occupancy.Row) bool { return slices.Equal(a.Values, b.Values) })
+}
+
+// report adds what was found of the head counts. Those warnings come first, as
+// they explain the others.
+func (d *dataset) report(scores score.Report, discounted bool) *Report {
+	scores.Warnings = slices.Concat(d.warnings, scores.Warnings)
+	r := &Report{Report: &scores}
+	if d.timetable != nil {
+		r.Timetable = &TimetableReport{*d.timetable, discounted && d.timetable.Slots > 0, "as_written"}
+	}
+	return r
+}
