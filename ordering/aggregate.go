@@ -135,7 +135,7 @@ func (m *Machine) mergeLate(now Now, r *room, s *sensor, v Value) Verdict {
 		m.stand(now, r, s, v, now.Uptime, true)
 	}
 	rev := m.reopen(now, r, slot)
-	if rev == nil || !m.mayFillHole(now, r, s) {
+	if rev == nil || !m.mayFillHole(now, r, s, slot) {
 		s.Counters.TooLate++
 		return TooLate
 	}
@@ -184,7 +184,7 @@ func (m *Machine) spread(now Now, r *room, s *sensor, v Value, through Stamp) {
 		case old != nil && old.Stamp > v.Stamp:
 			return
 		case old == nil || old.Stamp < v.Stamp || old.Number != v.Number:
-			if !m.mayFillHole(now, r, s) {
+			if !m.mayFillHole(now, r, s, slot) {
 				return
 			}
 			m.revisions.add(rev, v)

@@ -162,3 +162,35 @@ func TestARetainedStateIsUsedOnlyIfItIsNews(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnAggregateAwaitsTheReadingsOnTheirWay(t *testing.T) {
+	const delay = 5 * time.Second
+	for _, every := range []time.Duration{time.Second, 4 * time.Second} {
+		r := newRig(storyConfig, Room{"lab", usualInterval, usualInterval, []Sensor{{Quantity: "a", Aggregate: Sum, Learns: true}}})
+		for at := every; at <= time.Hour+time.Minute; at += every {
+			r.runTo(at + delay)
+			r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: origin.add(at), Number: 1}})
+		}
+		for _, tx := range r.out {
+			if tx.Rev > 0 || tx.Values[0].Number != float64(usualInterval/every) || tx.at-tx.Slot.sub(origin) > 2*delay {
+				t.Fatalf("every %v: %+v", every, tx)
+			}
+		}
+		if len(r.out) != 12 {
+			t.Errorf("every %v: %d slots", every, len(r.out))
+		}
+	}
+}
+
+func TestCountsThatAreAlwaysALittleLateAreNoFlood(t *testing.T) {
+	config := storyConfig
+	config.LateBurst = 10
+	r := newRig(config, Room{"lab", usualInterval, usualInterval, []Sensor{{Quantity: "a", Aggregate: Sum, Hold: time.Hour}}})
+	for at := time.Duration(0); at < 3*time.Hour; at += 5 * time.Second {
+		r.runTo(at + 30*time.Second)
+		r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: origin.add(at), Number: 1}})
+	}
+	if lost := r.counters().TooLate; lost > 0 {
+		t.Errorf("%d counts were lost", lost)
+	}
+}

@@ -42,7 +42,7 @@ func (m *Machine) learn(now Now, r *room, s *sensor, stamp Stamp) {
 	if c.Count > 0 && c.newest().sub(now.Wall) > m.config.MaxAhead { // The time has gone back.
 		c.Count, c.LongestAt, c.Uneven = 0, stamp, stamp
 	}
-	if !c.add(stamp, min(r.interval/50, 2*time.Second)) {
+	if !c.add(stamp, r.burst()) {
 		return
 	}
 	// In a backlog, and within the timeout, a gap may yet be filled.
@@ -56,10 +56,12 @@ func (m *Machine) learn(now Now, r *room, s *sensor, stamp Stamp) {
 	}
 }
 
+// burst is the time within which readings are one report.
+func (r *room) burst() time.Duration { return min(r.interval/50, 2*time.Second) }
+
 func (c *Cadence) newest() Stamp { return c.Stamps[c.Count-1] }
 
-// add reports false for a stamp that is of no news. Those within burst of each
-// other are one report.
+// add reports false for a stamp that is of no news.
 func (c *Cadence) add(stamp Stamp, burst time.Duration) bool {
 	stamps := c.Stamps[:c.Count]
 	i, _ := slices.BinarySearch(stamps, stamp.add(-burst))
@@ -169,4 +171,10 @@ func (r *room) holdFor(s *sensor) (hold time.Duration, awaited bool) {
 func (r *room) hasSkipped(s *sensor) bool {
 	c := &s.Cadence
 	return c.Count >= 2 && r.slotOf(s, c.Stamps[c.Count-2]) <= r.last && c.newest().sub(c.Stamps[c.Count-2]) < c.Every*5/4
+}
+
+// hasMoreFor reports whether the sensor's next report is due to be part of a slot's aggregate.
+func (r *room) hasMoreFor(s *sensor, slot Stamp) bool {
+	c := &s.Cadence
+	return s.Aggregate != Nearest && s.Learns && c.Every > 0 && c.Count > 0 && c.newest().add(c.Every) <= slot.add(r.burst())
 }

@@ -19,6 +19,15 @@ func (m *Machine) Alive(now Now, id RoomID, q Quantity, at Stamp) {
 	}
 }
 
+// EndHold ends the value that stands for a sensor, which is no longer to be believed.
+func (m *Machine) EndHold(id RoomID, q Quantity) {
+	if r, s := m.lookup(id, q); s != nil && s.Standing != nil {
+		m.countStanding(s, &s.Counters.Surplus)
+		s.Standing = nil
+		m.touch(r)
+	}
+}
+
 // Hold returns how long a sensor's last value stands. It reports false while
 // that is yet to be learned.
 func (m *Machine) Hold(id RoomID, q Quantity) (hold time.Duration, known bool) {

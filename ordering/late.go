@@ -61,7 +61,7 @@ func (m *Machine) revise(now Now, r *room, s *sensor, v Value) Verdict {
 		s.countRepeat(*sent, v)
 		return Repeat
 	}
-	if !m.mayFillHole(now, r, s) {
+	if !m.mayFillHole(now, r, s, rev.Slot) {
 		s.Counters.TooLate++
 		return TooLate
 	}
@@ -82,12 +82,15 @@ func (m *Machine) reopen(now Now, r *room, at Stamp) *revision {
 }
 
 // mayFillHole keeps stamps scattered over the past from filling the store.
-func (m *Machine) mayFillHole(now Now, r *room, s *sensor) bool {
+func (m *Machine) mayFillHole(now Now, r *room, s *sensor, slot Stamp) bool {
 	cost, until := r.interval/2, max(s.lateUntil, now.Uptime)
 	if m.config.LateBurst == 0 {
 		return true
 	} else if (until-now.Uptime)/cost >= time.Duration(m.config.LateBurst) {
 		return false
+	}
+	if slot == r.last { // Any delay makes some of an aggregate's readings late.
+		cost /= 50
 	}
 	s.lateUntil = until + cost
 	return true

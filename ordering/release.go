@@ -126,7 +126,7 @@ func (m *Machine) isComplete(r *room, slot Stamp, values []Value) bool {
 		if s.Missed >= m.config.SilentAfter || !r.awaits(s, slot) {
 			continue
 		}
-		if s.isBeingPolled() || find(values, s.Quantity) == nil || hasGap && s.excused < slot.add(-r.interval) && !r.hasSkipped(s) {
+		if s.isBeingPolled() || r.hasMoreFor(s, slot) || find(values, s.Quantity) == nil || hasGap && s.excused < slot.add(-r.interval) && !r.hasSkipped(s) {
 			return false
 		}
 	}

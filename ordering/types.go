@@ -70,7 +70,7 @@ type Config struct {
 	// than its share of slots releases them without waiting.
 	MaxWaiting int
 	// LateBurst is how many holes a sensor may fill in one go. It earns back
-	// two in each interval; a reading beyond that is too late.
+	// two in each interval, or 100 for the last slot; a reading beyond that is too late.
 	LateBurst int
 }
 

@@ -2,6 +2,8 @@ package test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -78,6 +80,8 @@ func TestStatesTakeWordsAndNumbers(t *testing.T) {
 		{"window = { map = { gekippt = 0.5, 2 = 1 } }", `{"window":2}`, 1},
 		{"fan_speed = { map = { low = 1, high = 3 } }", `{"fan_speed":"high"}`, 3},
 		{"power.unit = 'kW'", `{"power":1.2}`, 1200},
+		{"power = { unit = 'kW', max = 50 }", `{"power":1.2}`, 1200},
+		{"power = { from = 'load_kw', max = 50 }", `{"load_kw":1.2}`, 1200},
 		{"power = {}", `{"power":-1.2}`, -1.2},
 		{"light.unit = '%'", `{"light":40}`, 40},
 		{"battery = {}", `{"battery":2.9}`, 2.9},
@@ -263,4 +267,83 @@ func TestValuesOfAStartingDeviceAreDropped(t *testing.T) {
 		g.eachSlot("a", "20.5 85.0 20.5 29")
 		g.expectSeries(record.Temperature, "20 20 28.5")
 	}, "", "read.temperature.offset = -0.5\nhold = 0")
+}
+
+func TestALateReadingCountsOnceInAQuery(t *testing.T) {
+	signals(t, func(t *testing.T, g *virtualGateway) {
+		send := func(age time.Duration, co2 int) {
+			g.publish("a", fmt.Sprintf(`{"t":%d,"co2":%d}`, time.Now().Add(-age).Unix(), co2))
+		}
+		send(0, 400)
+		g.sleep(11 * time.Minute)
+		send(time.Minute, 1000)
+		g.sleep(10 * time.Minute)
+		g.expectSeries(record.CO2, "400 (400) 1000 (1000) (1000)")
+		if got := g.status().Rooms[0].Queries[0].Value; got != 700 {
+			t.Errorf("the mean of 400 and 1000 is %v", got)
+		}
+	}, "[[query]]\nid = 'air'\nquantity = 'co2'\nfunction = 'mean'\nwindow = 3", "time = 't'\nread.co2.hold = '1h'")
+}
+
+func TestAnAlertFollowsWhatStandsAfterAnAggregate(t *testing.T) {
+	signals(t, func(t *testing.T, g *virtualGateway) {
+		g.sleep(time.Minute)
+		g.publish("a", "90")
+		g.publish("a", "40")
+		g.sleep(10 * time.Minute)
+		g.expectSeries(record.Sound, "90 (40)")
+		if got := g.status().Rooms[0].Queries[0]; got.Value != 40 || got.Alert {
+			t.Errorf("%+v", got)
+		}
+	}, "[[query]]\nid = 'loud'\nquantity = 'sound'\nfunction = 'max'\nwindow = '5m'\nabove = 80", "read.sound = { aggregate = 'max', hold = '1h' }")
+}
+
+func TestTheStateOfAPausedSensorEnds(t *testing.T) {
+	signals(t, func(_ *testing.T, g *virtualGateway) {
+		g.publish("b", "off")
+		g.eachSlot("a", "on -")
+		g.sleep(time.Minute)
+		g.config.Sensors[0].Paused = true
+		g.restart(0)
+		g.sleep(10 * time.Minute)
+		g.expectSeries(record.Motion, "0? 1 (1) (0)? (0)?")
+	}, "", "read.motion = {}", "read.motion = {}")
+}
+
+func TestARetainedMessageBringsNoDeadSensorBack(t *testing.T) {
+	signals(t, func(_ *testing.T, g *virtualGateway) {
+		g.retained["a"] = fmt.Sprintf(`{"t":%d,"co2":600}`, time.Now().Unix())
+		g.publish("a", g.retained["a"])
+		g.sleep(time.Hour)
+		g.restart(time.Minute)
+		g.expectHealth(0, record.Silent, "no reading on a for 1h")
+	}, "", "time = 't'\nread.co2 = {}")
+}
+
+func TestAPowerCutMakesNoSensorSilent(t *testing.T) {
+	signals(t, func(_ *testing.T, g *virtualGateway) {
+		g.publish("a", "open")
+		g.sleep(20 * time.Hour)
+		g.publish("b", "600") // That has the sensors' health written.
+		g.sleep(time.Hour)
+		g.publish("a", "closed")
+		g.sleep(time.Minute)
+		path := filepath.Join(g.dir, "sensors.json")
+		beforeTheCut, err := os.ReadFile(path)
+		g.must(err)
+		g.stop()
+		g.must(os.WriteFile(path, beforeTheCut, 0o600))
+		g.start()
+		g.sleep(10 * time.Hour)
+		g.expectHealth(0, record.Starting, "")
+	}, "", "read.door = {}", "read.co2 = {}")
+}
+
+func TestAFieldThatNeedNotHaveComeIsNamedButNoFault(t *testing.T) {
+	signals(t, func(_ *testing.T, g *virtualGateway) {
+		g.eachSlot("a", strings.Repeat(`{"deviceInfo":{"devEui":"a1"},"fCnt":1,"fPort":0} `, 4))
+		g.expectHealth(0, record.Starting, `no message has had "object.co2"`)
+		g.eachSlot("b", strings.Repeat(`{"power":5} `, 4))
+		g.expectHealth(1, record.OK, `no message has had "door"`)
+	}, "", "read.co2.from = 'object.co2'\nhold = '1h'", "read = { power = {}, door = {} }")
 }

@@ -32,6 +32,8 @@ const (
 	CaughtUp
 	// Alive says that the sensor has been heard, without this value.
 	Alive
+	// Paused says that the sensor's last value no longer stands.
+	Paused
 )
 
 // Event is one piece of news about one quantity of one room.
@@ -81,6 +83,8 @@ func (p *Pipeline) apply(now ordering.Now, e Event) (isNews bool) {
 		p.machine.Reject(id, source.name)
 	case Excused:
 		p.machine.Excuse(id, source.name, stamp)
+	case Paused:
+		p.machine.EndHold(id, source.name)
 	case CaughtUp:
 		p.machine.CaughtUp(now, id, source.name)
 	case Alive:

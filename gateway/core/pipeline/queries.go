@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"time"
 
@@ -43,11 +44,12 @@ func (p *Pipeline) openWindows(room *room, state ordering.RoomState) {
 func (r *room) feedWindows(rec *record.Transaction, found history.Findings) {
 	for _, w := range r.windows {
 		value, ok := rec.Values.Get(w.Quantity)
+		age, held := rec.Held.Get(w.Quantity)
 		switch {
 		case w.Quantity == record.HeadCount && found.Estimate != nil:
 			w.Add(rec.Time, float64(found.Estimate.Occupancy.Count))
-		case slices.Contains(rec.Repeated, w.Quantity):
-			w.Hold(rec.Time)
+		case held && !w.Quantity.Stands():
+			w.Hold(rec.Time, value, time.Duration(math.Round(age*1000))*time.Millisecond)
 		case ok:
 			w.Add(rec.Time, value)
 		}

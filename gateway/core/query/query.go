@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -13,7 +14,9 @@ import (
 type point struct {
 	// at and until are the first and the last slot that have it, in Unix nanoseconds.
 	at, until int64
-	value     float64
+	// latest is the latest stamp that its reading may have.
+	latest int64
+	value  float64
 }
 
 // Window is a query at work in one room.
@@ -41,23 +44,33 @@ func (w *Window) Resume(results record.Queries) {
 	}
 }
 
-// Hold notes that the last value still stands in a slot. That keeps it in the
-// window, where it counts once.
-func (w *Window) Hold(slot time.Time) {
-	if n := len(w.points); n > 0 {
-		w.points[n-1].until = max(w.points[n-1].until, slot.UnixNano())
+// Hold takes a value of this age that stands in a slot. It stays in the window
+// while it does, but counts once.
+func (w *Window) Hold(slot time.Time, value float64, age time.Duration) {
+	at, stamp := slot.UnixNano(), slot.Add(-age).UnixNano()
+	if i := w.index(at) - 1; i >= 0 && w.points[i].value == value && stamp <= w.points[i].latest {
+		w.points[i].until = max(w.points[i].until, at)
+		return
 	}
+	w.add(point{at, at, stamp, value})
 }
 
 // Add takes a transaction's value, also that of a late or revised one.
 func (w *Window) Add(slot time.Time, value float64) {
-	p := point{slot.UnixNano(), slot.UnixNano(), value}
-	i := len(w.points)
-	for i > 0 && w.points[i-1].at >= p.at {
-		i--
-	}
+	at := slot.UnixNano()
+	w.add(point{at, at, at + int64(w.interval/2), value})
+}
+
+// index returns that of the first point at or after a slot.
+func (w *Window) index(at int64) int {
+	i, _ := slices.BinarySearchFunc(w.points, at, func(p point, at int64) int { return cmp.Compare(p.at, at) })
+	return i
+}
+
+func (w *Window) add(p point) {
+	i := w.index(p.at)
 	if i < len(w.points) && w.points[i].at == p.at {
-		w.points[i].value = value
+		w.points[i].value, w.points[i].latest = p.value, p.latest
 	} else {
 		if i > 0 && w.points[i-1].until >= p.at { // It takes the place of a held value.
 			p.until, w.points[i-1].until = w.points[i-1].until, p.at-int64(w.interval)
@@ -69,8 +82,8 @@ func (w *Window) Add(slot time.Time, value float64) {
 
 // Advance moves the window's end to a slot, and returns the result there, if
 // the window has enough for one. An alert begins only once the window is at
-// least as old as it is long, and on a fresh value, so "over the limit for 15
-// minutes" takes that long. It ends only when a result says so.
+// least as old as it is long, and while the sensor has a value, so "over the
+// limit for 15 minutes" takes that long. It ends only when a result says so.
 func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 	end := slot.UnixNano()
 	w.points = slices.DeleteFunc(w.points, func(p point) bool {
@@ -81,11 +94,12 @@ func (w *Window) Advance(slot time.Time) (record.QueryResult, bool) {
 		return record.QueryResult{ID: w.ID, Value: w.last, Alert: true}, w.Alert
 	}
 	w.last = value
-	full := len(w.points) == w.Count || w.Span > 0 && time.Duration(end-w.points[0].at) >= w.Span-w.interval
+	full := len(w.points) == w.Count || w.Span > 0 && time.Duration(end-w.points[0].at) >= w.Span-w.interval &&
+		len(w.points) >= min(w.Slots(w.interval), 2)
 	if w.Alert {
 		w.Alert = value > w.Above-w.Hysteresis || value < w.Below+w.Hysteresis
 	} else {
-		w.Alert = full && w.points[len(w.points)-1].at == end && (value > w.Above || value < w.Below)
+		w.Alert = full && w.points[len(w.points)-1].until >= end && (value > w.Above || value < w.Below)
 	}
 	return record.QueryResult{ID: w.ID, Value: value, Alert: w.Alert}, true
 }

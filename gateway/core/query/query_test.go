@@ -21,11 +21,14 @@ func slot(n int) time.Time { return time.Unix(0, 0).Add(time.Duration(n+1000) * 
 func follow(q record.Query, values string) string {
 	w := NewWindow(q, interval)
 	var results []string
+	var last float64
+	var lastAt time.Time
 	for i, word := range strings.Fields(values) {
 		if value, err := strconv.ParseFloat(word, 64); err == nil {
 			w.Add(slot(i), value)
+			last, lastAt = value, slot(i)
 		} else if word == "=" {
-			w.Hold(slot(i))
+			w.Hold(slot(i), last, slot(i).Sub(lastAt))
 		}
 		switch r, ok := w.Advance(slot(i)); {
 		case !ok:
@@ -61,6 +64,7 @@ func TestWindows(t *testing.T) {
 			record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none},
 			"1300 = = = 1400 = = = 900", "1300 1300 1300 1300 1300! 1300! 1400! 1400! 900",
 		},
+		{record.Query{Function: record.Min, Span: quarter, Above: 1200, Below: -none}, "400 1300 1400 = =", "400 400 400 1300! 1400!"},
 		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1 = = 4 =", "1 1 1 2.5 2.5"},
 		{record.Query{Function: record.Max, Count: 1, Above: none, Below: 18, Hysteresis: 1}, "18 17 18.5 19", "18 17! 18.5! 19"},
 		{record.Query{Function: record.Mean, Count: 2, Above: none, Below: -none}, "1e308 1e308", "- -"},

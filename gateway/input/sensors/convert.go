@@ -84,16 +84,21 @@ func (m *Measurement) convert(read *config.Read, v drivers.Value) (float64, erro
 	if read.Scale != 1 || read.Offset != 0 {
 		number = quantity.Tidy(number*read.Scale + read.Offset)
 	}
+	given := number
 	number = conversion.Apply(number)
 	if read.Scale != 1 {
 		m.uncalibrated = number
 	}
+	checked, suffix := number, quantity.Suffix(read.Quantity)
+	if quantity.Plausible(read.Quantity).Max == math.MaxFloat64 { // Its only range is the user's, in the device's unit.
+		checked, suffix = given, ""
+	}
 	switch {
 	case math.IsNaN(number) || math.IsInf(number, 0):
 		return 0, fmt.Errorf("%v is not a finite number; the sensor is reporting a fault", number)
-	case !read.Plausible.Contains(number):
+	case !read.Plausible.Contains(checked):
 		return 0, fmt.Errorf("%g is outside the plausible %g to %g%s; check the sensor and its unit and scale, or set min and max in read.%s",
-			number, read.Plausible.Min, read.Plausible.Max, quantity.Suffix(read.Quantity), read.Quantity)
+			checked, read.Plausible.Min, read.Plausible.Max, suffix, read.Quantity)
 	case !read.Quantity.IsState() || read.AsWritten || isState:
 		return number, nil
 	case (number != 0) != isContact(read):
@@ -103,10 +108,11 @@ func (m *Measurement) convert(read *config.Read, v drivers.Value) (float64, erro
 }
 
 // events appends what a sample means for each of the sensor's rooms.
-// stampedBy is the sensor whose clock a stamp is from, if not the gateway's.
-func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedBy record.ID) []pipeline.Event {
+// stampedBy is the sensor whose clock a stamp is from, if not the gateway's, and
+// age is that of a broker's retained copy.
+func (s *Sensor) events(events []pipeline.Event, sample drivers.Sample, stampedBy record.ID, age time.Duration) []pipeline.Event {
 	measured := s.measure(sample.Values)
-	if !s.noteValues(measured, sample) {
+	if !s.noteValues(measured, sample, age) {
 		return events
 	}
 	return s.appendReadings(events, measured, sample.Stamp, stampedBy)

@@ -59,7 +59,7 @@ type state struct {
 	// due is the slot that the poller delivers next. Only the poller uses it.
 	due      time.Time
 	channels []channelState
-	// messages counts the samples that it has ever delivered, up to fieldPatience.
+	// messages counts its first sample and those with a value, up to fieldPatience.
 	messages   int
 	vitals     vitals
 	toldVitals record.Vitals
@@ -127,18 +127,21 @@ func (s *Sensor) noteNoReading(err error) {
 }
 
 // noteValues takes what a device has delivered, refuses what it gives while it starts, and reports whether it has warmed up.
-func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm bool) {
+func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample, age time.Duration) (warm bool) {
 	s.mu.Lock()
 	defer s.unlockChanged()
 	st, now := &s.state, time.Now()
-	if (st.down || st.quiet) && st.logged {
-		s.log.Info("is working again")
+	if age < s.silentAfter { // An older copy shows no life.
+		s.noteLife(now)
 	}
 	s.worked.Store(true)
 	if len(measured) > 0 || st.down {
 		st.problem = nil
 	}
-	st.down, st.warming, st.messages = false, now.Before(st.warmFrom), min(st.messages+1, fieldPatience)
+	st.down, st.warming = false, now.Before(st.warmFrom)
+	if len(measured) > 0 || st.messages == 0 {
+		st.messages = min(st.messages+1, fieldPatience)
+	}
 	s.noteVitals(measured, sample.Vitals)
 	for i, m := range measured {
 		channel := &st.channels[m.Read]
@@ -148,10 +151,6 @@ func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm
 		if err := channel.start.Check(s.Reads[m.Read].Quantity, m.uncalibrated, cmp.Or(sample.Stamp, now)); err != nil {
 			measured[i].Err = err
 		}
-	}
-	st.quiet, st.lastDelivery = false, now
-	if st.silence != nil {
-		st.silence.Reset(s.silentAfter)
 	}
 	if len(measured) > 0 {
 		s.notifyWatchers(update{measured: measured})
@@ -169,7 +168,7 @@ func (s *Sensor) noteValues(measured []Measurement, sample drivers.Sample) (warm
 			channel.number, channel.repeats, channel.since = m.Number, 0, now
 		}
 		channel.repeats = min(channel.repeats+1, flatReadings)
-		st.last = now
+		st.last = now.Add(-age)
 	}
 	return true
 }

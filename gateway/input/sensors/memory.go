@@ -157,6 +157,9 @@ func (m *memory) save(final bool) {
 	for _, s := range set.sensors {
 		s.mu.Lock()
 		r := s.remembered()
+		if !final && !r.Silent {
+			r.Quiet = 0 // It may be heard before a crash, which writes nothing.
+		}
 		all[s.ID] = r
 		r.Quiet, r.Vitals, r.Clock = 0, vitals{SaysLow: r.Vitals.BatteryLow}, devclock.Clock{Told: r.Clock.Told}
 		lasting[s.ID] = r

@@ -7,13 +7,16 @@ import (
 	"slices"
 	"time"
 
+	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/model/record"
 )
 
-// excuseWhilePaused keeps the rooms from waiting for a paused sensor, until ctx ends.
-// It says so repeatedly, as a step of the clock cancels that.
+// excuseWhilePaused keeps the rooms from waiting for a paused sensor or holding
+// its values, until ctx ends. It says so repeatedly, as a step of the clock cancels
+// the one, and a reading that still waits the other.
 func (s *Sensor) excuseWhilePaused(ctx context.Context) {
 	for ctx.Err() == nil {
+		s.sink.Submit(pipeline.Input{Events: s.forEachQuantity(nil, pipeline.Event{Kind: pipeline.Paused})})
 		s.excuse(s.sink.Now().AddDate(100, 0, 0))
 		_ = s.sink.Sleep(ctx, max(slices.Min(s.intervals), time.Second))
 	}

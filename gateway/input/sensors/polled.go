@@ -105,7 +105,7 @@ func (s *Sensor) readSlot(ctx context.Context, device drivers.Polled, slot time.
 		default:
 		}
 	default:
-		s.sink.Submit(pipeline.Input{Events: s.events(nil, drivers.Sample{Stamp: slot, Values: values}, "")})
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, drivers.Sample{Stamp: slot, Values: values}, "", 0)})
 	}
 }
 

@@ -298,7 +298,7 @@ func TestSilenceIsLoggedOnce(t *testing.T) {
 		b := newRig(t, sensor("air", "'lab'", ""))
 		s := b.set.All()[0]
 		s.Device = struct{ drivers.Subscribed }{&radio{}}
-		speak := func() { s.events(nil, drivers.Sample{Values: []drivers.Value{{Channel: "co2", Number: 600}}}, "") }
+		speak := func() { s.events(nil, drivers.Sample{Values: []drivers.Value{{Channel: "co2", Number: 600}}}, "", 0) }
 		b.runTo(1)
 		speak()
 		b.runTo(4)
@@ -364,5 +364,19 @@ func TestPollReadsBetweenTheSlotsForWhatUsesThat(t *testing.T) {
 		if want := "map[co2:[1:00 2:00] co2_peak:[0:25 0:50 1:00 1:15 1:40 2:00]]"; fmt.Sprint(got) != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
+	})
+}
+
+func TestASlowPollDoesNotCostTheReadOnTheSlot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newRig(t, sensor("air", "'lab'", "poll = '25s'"))
+		b.runTo(0)
+		time.Sleep(45 * time.Second)
+		c, hang := b.chips["air"], make(chan struct{})
+		c.set(func() { c.hang = hang })
+		time.Sleep(25 * time.Second)
+		close(hang)
+		b.runTo(2)
+		b.expect("lab", 1, 2)
 	})
 }

@@ -56,6 +56,17 @@ func (s *Sensor) noteSilence() {
 
 // The rest needs s.mu held.
 
+func (s *Sensor) noteLife(now time.Time) {
+	st := &s.state
+	if (st.down || st.quiet) && st.logged {
+		s.log.Info("is working again")
+	}
+	st.quiet, st.lastDelivery = false, now
+	if st.silence != nil {
+		st.silence.Reset(s.silentAfter)
+	}
+}
+
 func (s *Sensor) silence() error {
 	quiet := time.Since(s.state.lastDelivery).Round(time.Second)
 	if s.state.problem != nil {
@@ -80,5 +91,5 @@ func (s *Sensor) neverCame() (problem string, isFault bool) {
 	}
 	read := s.Reads[i]
 	return fmt.Sprintf("no message has had %q yet; check from in read.%s with `roomgate read --trace %s`", read.Channel, read.Quantity, s.ID),
-		st.messages >= fieldPatience && read.Quantity != record.Battery
+		st.messages >= fieldPatience && read.Quantity != record.Battery && !read.Quantity.IsState() // Those are sent rarely.
 }

@@ -42,6 +42,6 @@ func (s *Sensor) receive(sample drivers.Sample, err error) {
 	case err != nil:
 		s.sink.Submit(pipeline.Input{Events: s.rejectInput(nil, err)})
 	default:
-		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample, "")})
+		s.sink.Submit(pipeline.Input{Events: s.events(nil, sample, "", 0)})
 	}
 }

@@ -96,7 +96,11 @@ func (s *Sensor) decode(events []pipeline.Event, message ingest.Message, stamped
 			events = s.appendReadings(events, slices.DeleteFunc(s.measure(sample.Values), useless), sample.Stamp, "")
 			continue
 		}
-		events = s.events(events, sample, stampedBy)
+		var age time.Duration
+		if message.Retained {
+			age = max(s.sink.Now().Sub(sample.Stamp), 0)
+		}
+		events = s.events(events, sample, stampedBy, age)
 	}
 	if err != nil {
 		events = s.rejectInput(events, err)
