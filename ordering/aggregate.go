@@ -1,9 +1,6 @@
 package ordering
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // Aggregate is how a sensor's readings make a slot's value. All but Nearest
 // take those since the slot before, up to the slot's own time.
@@ -169,7 +166,10 @@ func (m *Machine) spreadStanding(now Now, r *room, s *sensor, through Stamp) {
 // the sensor's next reading.
 func (m *Machine) spread(now Now, r *room, s *sensor, v Value, through Stamp) {
 	v.Held, v.New = true, false
-	from := max(r.slotOf(s, v.Stamp), through.add(-min(maxSpread, time.Duration(through)/r.interval)*r.interval))
+	from := r.slotOf(s, v.Stamp)
+	if through.sub(from)/r.interval > maxSpread {
+		from = through.add(-maxSpread * r.interval)
+	}
 	for slot := from.add(r.interval); slot <= through && slot.sub(v.Stamp) <= s.holdOf(v); slot = slot.add(r.interval) {
 		rev := m.reopen(now, r, slot)
 		if rev == nil {

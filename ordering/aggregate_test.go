@@ -125,8 +125,8 @@ func TestStates(t *testing.T) {
 func TestASignOfLifeKeepsAStateButBringsNoneBack(t *testing.T) {
 	r := newRig(storyConfig, Room{"lab", 10 * time.Second, 0, []Sensor{{Quantity: "a", Aggregate: State, Hold: 25 * time.Second}}})
 	r.Add(r.now, Reading{Room: "lab", Value: Value{Quantity: "a", Stamp: origin, Number: 1}})
-	for _, second := range []time.Duration{20, 70} {
-		r.runTo(second * time.Second)
+	for _, at := range []time.Duration{20 * time.Second, 70 * time.Second} {
+		r.runTo(at)
 		r.Alive(r.now, "lab", "a", r.now.Wall)
 	}
 	r.runTo(time.Hour)

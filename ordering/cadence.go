@@ -94,7 +94,7 @@ func (c *Cadence) judge(interval time.Duration) {
 	}
 	slices.Sort(gaps)
 	usual := gaps[(len(gaps)-1)/2]
-	even := isEven(gaps, usual, interval) && !(isSlow(c.Every, interval) && usual < c.Every*2/3)
+	even := isEven(gaps, usual, interval) && (!isSlow(c.Every, interval) || usual >= c.Every*2/3)
 	switch {
 	case c.Disorder > 0 && even && !isSlow(usual, interval):
 		c.Every, c.Longest = usual, 0

@@ -60,7 +60,7 @@ func (s *sensor) lasts(until Stamp) bool {
 }
 
 func (r *room) stands(s *sensor, slot Stamp) bool {
-	return s.lasts(slot) && !(r.isBlind(slot) && s.Standing.Stamp < r.blindFrom)
+	return s.lasts(slot) && (!r.isBlind(slot) || s.Standing.Stamp >= r.blindFrom)
 }
 
 func (r *room) isBlind(slot Stamp) bool { return r.blindFrom < slot && slot < r.blindTo }
