@@ -110,7 +110,7 @@ func TestTrainAllWithAShiftedTimetable(t *testing.T) {
 	run("evaluate", "--untrained").expect(0, "Warning: the timetable is out of step with the sensors: 2 hours later than co2", "--shift timetable=-2h")
 	run("train", "--all", "--out", models, "--json").expect(0, `"outcome": "trained"`, `"model": "room.model"`, "2 hours later", `"scored_against": "as_written"`)
 	run("train", "--all", "--out", models, "--shift", "timetable=-2h").expect(0, "check 4 of 4 bookings", `model = "room.model"`)
-	run("train", "--all", "--out", models, "--inputs", "light").expect(1, "room: failed", "1 of the 1 rooms")
+	run("train", "--all", "--out", models, "--inputs", "light").expect(1, "room: failed", "1 room failed")
 	run("train", "--all").expect(2, "folder")
 	run("train", "--all", "--out", models, "--room", "lab").expect(2, "--room")
 	roomgate(t, "train", "--all", "--out", models, readings).expect(1, "room: skipped", "no room has")

@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/analysis/trend"
 	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
+	"roomgate/gateway/platform/text"
 )
 
 // Outcome is what became of a room.
@@ -50,7 +51,7 @@ func (a *All) Err() error {
 	}
 	switch failed, trained := rooms[RoomFailed], rooms[RoomTrained]; {
 	case failed > 0:
-		return fmt.Errorf("%d of the %d rooms with head counts could not be trained", failed, failed+trained)
+		return fmt.Errorf("%s failed, and %d trained", text.Count(failed, "room"), trained)
 	case trained == 0:
 		return errors.New("no room has both readings and head counts; give a people column or a --timetable, or use `roomgate label`")
 	}
@@ -80,8 +81,8 @@ func TrainAll(ctx context.Context, o Options, folder string) (*All, error) {
 	for _, id := range slices.Compact(ids) {
 		result := RoomResult{Room: id, Outcome: RoomTrained, Model: fileName(id)}
 		d, err := read(id)
-		if err != nil && !errors.Is(err, errNoReadings) && !errors.Is(err, errNoHistory) {
-			return nil, err // The store is every room's.
+		if cli.IsUsage(err) {
+			return nil, err // It would be the same for every room.
 		}
 		if err == nil {
 			result.Trained, err = o.trainInto(ctx, d, timetable.of(id), folder)
@@ -91,7 +92,7 @@ func TrainAll(ctx context.Context, o Options, folder string) (*All, error) {
 			return nil, ctx.Err()
 		case errors.Is(err, errNoHeadCount):
 			result = RoomResult{Room: id, Outcome: RoomSkipped, Reason: "it has no head counts"}
-		case d == nil:
+		case errors.Is(err, errNoReadings) || errors.Is(err, errNoHistory):
 			result = RoomResult{Room: id, Outcome: RoomSkipped, Reason: err.Error()}
 		case err != nil:
 			result = RoomResult{Room: id, Outcome: RoomFailed, Reason: err.Error()}

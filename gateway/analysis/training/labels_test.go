@@ -210,7 +210,7 @@ func TestTrainAllGoesOnAfterAFailure(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(outcomes(all), all.Err()); got != "[attic skipped booth failed hall skipped lab trained] 1 of the 2 rooms with head counts could not be trained" {
+	if got := fmt.Sprint(outcomes(all), all.Err()); got != "[attic skipped booth failed hall skipped lab trained] 1 room failed, and 1 trained" {
 		t.Errorf("got %s", got)
 	}
 	o.Reader.Room = "lab"
