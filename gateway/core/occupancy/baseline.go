@@ -27,6 +27,8 @@ type baseline struct {
 	lows [baselinePeriods]float64
 	// hours counts the time with readings, and periodAge that of lows[0].
 	hours, periodAge float64
+	// empties is whether the room has lately been down to a credible low.
+	empties bool
 }
 
 func newBaseline() baseline {
@@ -37,8 +39,7 @@ func newBaseline() baseline {
 	return b
 }
 
-// observe reports whether the room has lately been down to a credible low.
-func (b *baseline) observe(co2, hours float64) (empties bool) {
+func (b *baseline) observe(co2, hours float64) {
 	b.hours += hours
 	b.periodAge += hours
 	if b.periodAge >= periodHours {
@@ -52,7 +53,8 @@ func (b *baseline) observe(co2, hours float64) (empties bool) {
 		limit = max(limit, min(b.outdoor+driftStep, maxDrift))
 	}
 	low := slices.Min(b.lows[:])
-	if low <= limit {
+	b.empties = low <= max(limit, b.outdoor)
+	if b.empties {
 		b.outdoor = low
 	}
 	if b.hours == 0 {
@@ -60,7 +62,14 @@ func (b *baseline) observe(co2, hours float64) (empties bool) {
 	} else {
 		b.usual += (b.outdoor - b.usual) * min(hours/min(b.hours, usualHours), 1)
 	}
-	return low <= limit
+}
+
+// raise is for a sensor that has stepped.
+func (b *baseline) raise(ppm float64) {
+	b.outdoor, b.usual = b.outdoor+ppm, b.usual+ppm
+	for i, low := range b.lows {
+		b.lows[i] = min(max(low+ppm, b.outdoor), maxMagnitude)
+	}
 }
 
 // maturity grows from 0 to 1 over the first day of readings.

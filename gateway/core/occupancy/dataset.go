@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"roomgate/gateway/core/occupancy/score"
@@ -68,8 +69,15 @@ func (d *dataset) habits(rows []int) score.Habits {
 	return score.LearnHabits(labels)
 }
 
+// ofTheDevice are words for what tells of a sensor, and not of its room. A model
+// would learn the date from them.
+var ofTheDevice = []string{"battery", "batt", "rssi", "snr", "lqi", "linkquality", "link_quality", "signal", "uptime", "voltage", "fcnt", "f_cnt"}
+
+// canBeInput leaves out head counts too, which are the answer.
 func canBeInput(q record.Quantity) bool {
-	return q != record.People && q != record.Battery && record.ID(q).Valid()
+	name := "_" + strings.ReplaceAll(strings.ToLower(string(q)), "-", "_") + "_"
+	return q != record.People && !q.IsCounter() && record.ID(q).Valid() &&
+		!slices.ContainsFunc(ofTheDevice, func(word string) bool { return strings.Contains(name, "_"+word+"_") })
 }
 
 // chooseInputs returns the quantities that were measured along with the head

@@ -165,10 +165,10 @@ func (d *dataset) run(c *score.Contest, estimator *Estimator, scored []int, habi
 	next := 0
 	for _, row := range scored {
 		for ; next < row; next++ {
-			estimator.observe(instantOf(d.rows[next].Time), d.rows[next].Values)
+			estimator.skip(d.rows[next])
 		}
 		next++
-		if e, ok := estimator.Next(d.rows[row].Time, d.rows[row].Values); ok {
+		if e, ok := estimator.infer(d.rows[row].Time, d.rows[row].Values); ok {
 			c.Add(d.label(row), e.Occupancy.Count, habits)
 		} else {
 			c.Skipped++

@@ -37,7 +37,11 @@ func (f *features) compute(h *history, now instant) {
 	f.values, f.sources, f.carried, f.assumed = f.values[:0], f.sources[:0], 0, 0
 	f.addClock(h.localTime(now))
 	for i, input := range f.inputs {
-		source, t := inputSource(i), *h.trace(input.Quantity)
+		var t trace
+		source := inputSource(i)
+		if followed := h.trace(input.Quantity); followed != nil { // An older model may have an input that is now barred.
+			t = *followed
+		}
 		if !h.recent(&t, now) {
 			f.assumed |= source
 			t.restart(now, input.Typical)

@@ -23,7 +23,7 @@ const (
 const (
 	co2Trace = iota
 	airFlowTrace
-	maxTraces = maxInputs + 2
+	maxTraces = maxInputs + 13
 )
 
 // history is all that an estimator remembers. It does not depend on the kind
@@ -32,20 +32,33 @@ type history struct {
 	room        record.Room
 	traces      []trace
 	baseline    baseline
+	trail       trail
 	ventilation ventilation
+	crowd       crowd
+	filter      filter
+	signals     []signal
 	coverage    coverage
 
 	carryHours float64
 	step       step
 }
 
-// newHistory follows the given inputs, and then as many of the room's other
-// quantities as there is space for.
+// understood are the quantities that the filter uses. The first two are at co2Trace and airFlowTrace.
+var understood = []record.Quantity{
+	record.CO2, record.AirFlow, record.Damper, record.FanSpeed, record.Window, record.Door,
+	record.Motion, record.Presence, record.Sound, record.Light, record.Power, record.LightingPower, record.WiFiDevices,
+}
+
+// newHistory follows the given inputs and what the filter uses, and then as many
+// of the room's other quantities as there is space for.
 func newHistory(room record.Room, inputs []record.Quantity) history {
 	room.Volume, room.Timezone = cmp.Or(max(room.Volume, 0), record.DefaultVolume), cmp.Or(room.Timezone, time.UTC)
-	h := history{room: room, carryHours: max(carryFor, 2*room.Interval).Hours()}
-	for _, q := range slices.Concat([]record.Quantity{record.CO2, record.AirFlow}, inputs, room.Quantities) {
-		if q != record.People && h.trace(q) == nil && len(h.traces) < maxTraces {
+	h := history{room: room, crowd: newCrowd(room), carryHours: max(carryFor, 2*room.Interval).Hours()}
+	used := slices.DeleteFunc(slices.Clone(understood[2:]), func(q record.Quantity) bool {
+		return len(room.Quantities) > 0 && !slices.Contains(room.Quantities, q)
+	})
+	for _, q := range slices.Concat(understood[:2], inputs, used, room.Quantities) {
+		if canBeInput(q) && h.trace(q) == nil && len(h.traces) < maxTraces {
 			h.traces = append(h.traces, trace{quantity: q})
 		}
 	}
@@ -54,10 +67,17 @@ func newHistory(room record.Room, inputs []record.Quantity) history {
 }
 
 func (h *history) forget() {
+	h.signals = nil
 	for i := range h.traces {
 		h.traces[i] = trace{quantity: h.traces[i].quantity}
 	}
-	h.baseline, h.ventilation, h.coverage = newBaseline(), newVentilation(), coverage{}
+	for _, q := range understood { // In an order that no model changes.
+		if kind, ok := signalKinds[q]; ok && h.trace(q) != nil {
+			h.signals = append(h.signals, newSignal(kind, slices.IndexFunc(h.traces, func(t trace) bool { return t.quantity == q })))
+		}
+	}
+	h.baseline, h.trail, h.ventilation, h.coverage = newBaseline(), trail{Noise: 6}, ventilation{}, coverage{}
+	h.filter = filter{Belief: h.crowd.unknown(), Teacher: h.crowd.unknown()}
 }
 
 func (h *history) trace(q record.Quantity) *trace {
@@ -69,7 +89,7 @@ func (h *history) trace(q record.Quantity) *trace {
 	return nil
 }
 
-// observe takes the next transaction.
+// observe takes the readings of the next transaction.
 func (h *history) observe(now instant, values record.Values) {
 	// CO2 goes last, as calibration wants this slot's air flow.
 	for i := len(h.traces) - 1; i >= 0; i-- {
@@ -88,23 +108,8 @@ func (h *history) calibrate(now instant, hours float64) {
 	if hours > max(h.carryHours, shortestGap.Hours()) {
 		hours = 0 // Nothing is known of a gap.
 	}
-	empties := h.baseline.observe(co2.means[mean15m], hours)
-	if d, decaying := h.ventilation.watch(co2, h.baseline.outdoor, hours); decaying {
-		d.conclusive = empties
-		supplied, measured := h.suppliedAirChanges(now)
-		h.ventilation.learn(d, supplied, measured)
-	}
-}
-
-// suppliedAirChanges is the measured air flow in room volumes per hour,
-// smoothed about as much as the CO2 that it is multiplied with.
-func (h *history) suppliedAirChanges(now instant) (perHour float64, measured bool) {
-	flow := &h.traces[airFlowTrace]
-	if !h.recent(flow, now) {
-		return 0, false
-	}
-	level, _ := flow.trend(mean2m, mean15m)
-	return max(level, 0) / float64(h.room.Volume), true
+	h.baseline.observe(co2.means[mean15m], hours)
+	h.follow(now)
 }
 
 func (h *history) localTime(now instant) time.Time {

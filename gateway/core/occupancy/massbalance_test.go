@@ -58,7 +58,7 @@ func TestMassBalanceCalibrates(t *testing.T) {
 		sim := office.with(func(s *simulation) { s.airChanges, s.offset, s.days = airChanges, 100, 10 })
 		f := NewMassBalance(sim.room())
 		follow(f, sim.rows())
-		if got := f.ventilation.total.perHour; math.Abs(got/airChanges-1) > 0.3 {
+		if got := f.leak(false); math.Abs(got/airChanges-1) > 0.3 {
 			t.Errorf("learned %.2f air changes an hour, want %.2f", got, airChanges)
 		}
 		if got := f.baseline.outdoor; math.Abs(got-520) > 25 {
@@ -81,7 +81,7 @@ func TestMassBalanceLearnsTheLeakBesideTheFan(t *testing.T) {
 	})
 	f := NewMassBalance(sim.room())
 	follow(f, sim.rows())
-	if got := f.ventilation.leak.perHour; got < 0.25 || got > 0.4 {
+	if got := f.leak(true); got < 0.25 || got > 0.4 {
 		t.Errorf("learned a leak of %.2f air changes an hour, want 0.3", got)
 	}
 }

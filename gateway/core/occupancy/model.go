@@ -60,12 +60,12 @@ func (m *Model) fitsInterval(interval time.Duration) error {
 	return nil
 }
 
-func (m *Model) estimate(f *features, h *history, now instant) (record.Estimate, bool) {
+func (m *Model) estimate(f *features, h *history, b belief, now instant) (record.Estimate, bool) {
 	f.compute(h, now)
 	if bits.OnesCount16(uint16(f.assumed)) == len(f.inputs) {
 		return record.Estimate{}, false
 	}
-	count, confidence := m.forest.Estimate(f.values, f.assumed)
+	confidence := 1.0
 
 	var e record.Estimate
 	for i, input := range f.inputs {
@@ -78,8 +78,40 @@ func (m *Model) estimate(f *features, h *history, now instant) (record.Estimate,
 			confidence *= 1 - doubt(input.Quantity, len(f.inputs))
 		}
 	}
-	e.Occupancy = record.NewOccupancy(count, hundredths(confidence), record.Forest)
+	blend := m.blend(f, h, b, now)
+	e.Occupancy = blend.occupancy(record.Forest, blendTail, 0, confidence)
 	return e, true
+}
+
+const (
+	// Below leastAgreement with the CO2, the trees lose their say.
+	leastAgreement = 0.05
+	// blendTail is the share of the blend on either side of its range. Two beliefs
+	// that differ are wide enough.
+	blendTail = 0.13
+)
+
+// blend mixes the trees' belief with the filter's. The trees count for less where
+// the CO2 contradicts them, as on a holiday or with a crowd that they never saw.
+func (m *Model) blend(f *features, h *history, filter belief, now instant) (b belief) {
+	m.forest.Vote(f.values, f.assumed, func(count int, share float32) { b[cellFor(count)] += share })
+	b.normalise()
+	if !h.recent(&h.traces[co2Trace], now) {
+		return b
+	}
+	weight := float32(0.5)
+	if byCO2, ok := h.co2Evidence(now, mostTicks); ok {
+		var agreement float32
+		for i := range b {
+			agreement += b[i] * byCO2[i]
+		}
+		weight *= min(agreement/leastAgreement, 1)
+	}
+	for i := range b {
+		b[i] = weight*b[i] + (1-weight)*filter[i]
+	}
+	b.normalise()
+	return b
 }
 
 // doubt is the share of confidence that goes with one of so many inputs.

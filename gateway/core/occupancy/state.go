@@ -11,15 +11,33 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-const stateVersion = 1
+// A state is little-endian, and the store adds the checksum. Version 1 is a
+// savedHead, and a savedTrace for each quantity seen. Version 2 has a savedFilter
+// and its savedSignals between them.
+const stateVersion = 2
 
-// A state is a savedHead, and a savedTrace for each quantity seen, little-endian.
-// The store adds the checksum.
 type savedHead struct {
-	Version     uint8
-	Calibration [9 + baselinePeriods]float64
-	Latest      instant
-	Coverage    [coverageCells / 8]byte
+	Version  uint8
+	Baseline [4 + baselinePeriods]float64
+	// AirChanges and Leak are what version 1 had learned.
+	AirChanges, Leak struct{ PerHour, Evidence float64 }
+	_                float64
+	Latest           instant
+	Coverage         [coverageCells / 8]byte
+}
+
+type savedFilter struct {
+	Filter      filter
+	Trail       trail
+	Ventilation ventilation
+	Counter     counterMemory
+	Empties     bool
+	Signals     uint8
+}
+
+type savedSignal struct {
+	NameHash uint32
+	Memory   signalMemory
 }
 
 type savedTrace struct {
@@ -31,25 +49,39 @@ type savedTrace struct {
 
 var errDamagedState = errors.New("the estimator's saved state is damaged")
 
-// calibration lists the numbers to save, in their order.
-func (h *history) calibration() [9 + baselinePeriods]*float64 {
-	b, v := &h.baseline, &h.ventilation
-	return [...]*float64{
-		&b.outdoor, &b.usual, &b.hours, &b.periodAge, &b.lows[0], &b.lows[1], &b.lows[2], &b.lows[3], &b.lows[4],
-		&v.total.perHour, &v.total.evidence, &v.leak.perHour, &v.leak.evidence, &v.jitter,
+// numbers lists those to save, in their order.
+func (b *baseline) numbers() [4 + baselinePeriods]*float64 {
+	return [...]*float64{&b.outdoor, &b.usual, &b.hours, &b.periodAge, &b.lows[0], &b.lows[1], &b.lows[2], &b.lows[3], &b.lows[4]}
+}
+
+func appendFixed[T any](b []byte, value *T) []byte {
+	b, _ = binary.Append(b, binary.LittleEndian, value) // It fails only for a type without a fixed size.
+	return b
+}
+
+// readFixed takes a value off the state, and leaves nil if that is too short.
+func readFixed[T any](state *[]byte) (value T) {
+	n, err := binary.Decode(*state, binary.LittleEndian, &value)
+	*state = (*state)[n:]
+	if err != nil {
+		*state = nil
 	}
+	return value
 }
 
 // AppendState appends what Next has learned, for the store.
 func (e *Estimator) AppendState(b []byte) []byte {
 	head := savedHead{Version: stateVersion, Latest: e.coverage.latest, Coverage: e.coverage.valid}
-	for i, number := range e.calibration() {
-		head.Calibration[i] = *number
+	for i, number := range e.baseline.numbers() {
+		head.Baseline[i] = *number
 	}
-	b, _ = binary.Append(b, binary.LittleEndian, head) // It fails only for a type without a fixed size.
+	b = appendFixed(appendFixed(b, &head), &savedFilter{e.filter, e.trail, e.ventilation, e.counter.counterMemory, e.baseline.empties, uint8(len(e.signals))})
+	for _, s := range e.signals {
+		b = appendFixed(b, &savedSignal{nameHash(s.trace(&e.history).quantity), s.signalMemory})
+	}
 	for _, t := range e.traces {
 		if t.seen {
-			b, _ = binary.Append(b, binary.LittleEndian, savedTrace{nameHash(t.quantity), t.first, t.at, t.last, t.means})
+			b = appendFixed(b, &savedTrace{nameHash(t.quantity), t.first, t.at, t.last, t.means})
 		}
 	}
 	return b
@@ -58,33 +90,82 @@ func (e *Estimator) AppendState(b []byte) []byte {
 // Restore takes the state of any estimator of this room, without the quantities
 // that the room no longer has. After an error the estimator starts afresh.
 func (e *Estimator) Restore(state []byte) error {
-	e.forget()
-	if len(state) > 0 && state[0] != stateVersion {
-		return fmt.Errorf("the estimator's saved state has version %d, and this roomgate reads version %d", state[0], stateVersion)
+	e.startAfresh()
+	if len(state) > 0 && state[0] > stateVersion {
+		return fmt.Errorf("the estimator's saved state has version %d, and this roomgate reads up to version %d", state[0], stateVersion)
 	}
-	var head savedHead
-	n, headErr := binary.Decode(state, binary.LittleEndian, &head)
-	traces := make([]savedTrace, min((len(state)-n)/binary.Size(savedTrace{}), maxTraces))
-	rest, tracesErr := binary.Decode(state[n:], binary.LittleEndian, traces)
-	valid := headErr == nil && tracesErr == nil && n+rest == len(state) && !slices.ContainsFunc(head.Calibration[:], outOfRange)
-
-	for i, number := range e.calibration() {
-		*number = head.Calibration[i]
+	head := readFixed[savedHead](&state)
+	valid := head.Version > 0 && !slices.ContainsFunc(head.Baseline[:], outOfRange)
+	for i, number := range e.baseline.numbers() {
+		*number = head.Baseline[i]
 	}
 	e.coverage = coverage{head.Latest, head.Coverage}
-	for _, saved := range traces {
+	if head.Version == 1 {
+		e.takeOverVentilation(head)
+	} else {
+		valid = e.restoreFilter(&state) && valid
+	}
+	for len(state) > 0 {
+		saved := readFixed[savedTrace](&state)
 		valid = valid && saved.First <= saved.At && !outOfRange(saved.Last) && !slices.ContainsFunc(saved.Means[:], outOfRange)
 		for i, t := range e.traces {
 			if nameHash(t.quantity) == saved.NameHash {
-				e.traces[i] = trace{t.quantity, true, saved.First, saved.At, saved.Last, saved.Means, false}
+				e.traces[i] = trace{quantity: t.quantity, seen: true, first: saved.First, at: saved.At, last: saved.Last, means: saved.Means}
 			}
 		}
 	}
-	if !valid || !e.baseline.valid() || !e.ventilation.valid() {
-		e.forget()
+	if !valid || state == nil || !e.baseline.valid() {
+		e.startAfresh()
 		return errDamagedState
 	}
 	return nil
+}
+
+func (e *Estimator) startAfresh() {
+	e.forget()
+	e.counter.counterMemory = counterMemory{}
+}
+
+// takeOverVentilation lets the rate of version 1 count as some decays.
+func (e *Estimator) takeOverVentilation(head savedHead) {
+	learned := head.AirChanges
+	if slices.Contains(e.room.Quantities, record.AirFlow) {
+		learned = head.Leak
+	} else if e.trace(record.Damper) != nil || e.trace(record.FanSpeed) != nil {
+		return // It knew nothing of those.
+	}
+	for i := 0; float64(i) < min(learned.Evidence, 20) && learned.PerHour > 0; i++ {
+		e.ventilation.Leak.add(learned.PerHour, 0)
+	}
+}
+
+func (e *Estimator) restoreFilter(state *[]byte) (valid bool) {
+	saved := readFixed[savedFilter](state)
+	e.filter, e.trail, e.ventilation, e.counter.counterMemory, e.baseline.empties = saved.Filter, saved.Trail, saved.Ventilation, saved.Counter, saved.Empties
+	v := &e.ventilation
+	shares := slices.Concat(e.filter.Belief[:], e.filter.Teacher[:], []float32{e.trail.Noise, v.FastestFan})
+	numbers := []float32{e.trail.FlatLevel}
+	for _, p := range e.trail.Points {
+		numbers, shares = append(numbers, p.CO2), append(shares, p.Supply, p.Open)
+	}
+	for range saved.Signals {
+		signal := readFixed[savedSignal](state)
+		m := signal.Memory
+		numbers = append(numbers, m.Low.Mean, m.High.Mean)
+		shares = slices.Concat(shares, m.Seen[0][:], m.Seen[1][:], []float32{m.Low.Weight, m.High.Weight})
+		for i, s := range e.signals {
+			if nameHash(s.trace(&e.history).quantity) == signal.NameHash && slices.Max(m.Seen[0][:]) > 0 && slices.Max(m.Seen[1][:]) > 0 {
+				e.signals[i].signalMemory = m
+			}
+		}
+	}
+	for _, b := range [...]*belief{&e.filter.Belief, &e.filter.Teacher} {
+		if slices.ContainsFunc(b[e.crowd.reach:], func(p float32) bool { return p != 0 }) || slices.Max(b[:]) == 0 || slices.Max(b[:]) > 1 {
+			*b = e.crowd.unknown() // The room has become smaller.
+		}
+	}
+	return v.Leak.valid() && v.Gain.valid() && v.Airing.valid() && e.counter.valid() && slices.Min(shares) >= 0 &&
+		!slices.ContainsFunc(slices.Concat(numbers, shares), func(number float32) bool { return outOfRange(float64(number)) })
 }
 
 func outOfRange(number float64) bool { return math.IsNaN(number) || math.Abs(number) > 4*maxMagnitude }

@@ -48,6 +48,8 @@ type trace struct {
 	at       instant
 	last     float64
 	means    [meansKept]float64
+	// gap is the hours from the reading before to the last, or a long time.
+	gap float64
 	// stands is set while its sensor is not expected to have said more.
 	stands bool
 }
@@ -73,7 +75,7 @@ func (s *step) resize(hours float64) {
 
 // restart forgets the past: the quantity has always been at this value.
 func (t *trace) restart(now instant, value float64) {
-	t.seen, t.first, t.at, t.last = true, now, now, value
+	t.seen, t.first, t.at, t.last, t.gap = true, now, now, value, 1
 	for i := range t.means {
 		t.means[i] = value
 	}
@@ -97,7 +99,7 @@ func (t *trace) advance(now instant, value float64, s *step) float64 {
 			t.means[i] += s.pull[i]*(t.last-mean) + s.follow[i]*(value-t.last)
 		}
 	}
-	t.at, t.last = now, value
+	t.at, t.last, t.gap = now, value, s.hours
 	return s.hours
 }
 

@@ -1,105 +1,177 @@
 package occupancy
 
-import "math"
+import (
+	"math"
+	"slices"
 
-const (
-	// Air changes per hour until a decay has been seen: all of them, and those
-	// on top of a measured air flow.
-	usualAirChanges = 2.0
-	usualLeak       = 0.2
-	minAirChanges   = 0.05
-	maxAirChanges   = 12.0
-	// usualLoad is the ppm per hour from one person in every 15 m³.
-	usualLoad = exhaled / 15
-
-	// A decay closer to the baseline than clearExcess, in ppm, shows more of the
-	// baseline's error than of the ventilation.
-	clearExcess = 80.0
-	// From stuffyExcess to twice that, a room counts as more and more stuffy.
-	stuffyExcess = 300.0
-	// Below idleSupply, in air changes per hour, a decay shows the leak.
-	idleSupply = 0.5
+	"roomgate/gateway/model/record"
 )
 
-// ventilation learns the air changes per hour from how CO2 decays.
+const (
+	// A decay closer to the baseline than clearExcess, in ppm, shows more of the
+	// baseline's error than of the ventilation.
+	clearExcess, leastExcess = 80.0, 25.0
+	// Below idleSupply, in air changes an hour, a decay shows the leak.
+	idleSupply = 0.4
+	// leastFlow is the m³/h that even the smallest room for people gets.
+	leastFlow = 40.0
+	// usualLoad is the ppm per hour from one person in every 15 m³.
+	usualLoad = exhaled / 15
+	// usualAiring is the air changes an hour that an open window adds.
+	usualAiring = 4.0
+)
+
+const (
+	// Until decays say more, these are the air changes an hour: of a room with no
+	// known plant, beside a plant, and of a plant in full swing.
+	usualAirChanges, usualLeak, usualSupply = 2.2, 0.36, 6.0
+	// damperCurve is below 1 as a damper gives most of its air in its first half.
+	damperCurve = 0.7
+	// These are how many decays it takes to count as much as what is expected.
+	flowTrust, damperTrust, fanTrust, leakTrust = 300.0, 260.0, 10.0, 6.0
+	// The percentiles of the decays that are taken for the room's own.
+	leakPercentile, gainPercentile = 0.82, 0.9
+	// People open doors, so a room in use leaks more than its decays show.
+	leakInUse, leastLeak = 1.1, 0.39
+	mostGain             = 2.0
+	// airChangeError is a share.
+	airChangeError = 0.067
+	// A decay must be clear of so many times the noise, and no slower than this.
+	noiseMargin, slowestDecay = 2.0, 0.076
+)
+
+// ventilation learns the air changes an hour from how CO2 decays. Its fields are saved.
 type ventilation struct {
-	// total serves without a measured air flow, and leak on top of one.
-	total, leak airChanges
-	// jitter is the median noise in CO2's quickest slope, in ppm per hour.
-	jitter float64
+	// Leak is the rate with the plant idle, or all of it where nothing is known of a plant.
+	Leak rates
+	// Gain is the share of the plant's air that proves to be fresh.
+	Gain rates
+	// Airing is what an open window adds.
+	Airing rates
+	// FastestFan is the highest fan speed so far.
+	FastestFan float32
 }
 
-func newVentilation() ventilation {
-	return ventilation{total: airChanges{perHour: usualAirChanges}, leak: airChanges{perHour: usualLeak}, jitter: 30}
+// rates is the latest of some rates, as logarithms.
+type rates struct {
+	Logs        [96]uint8
+	Count, Next uint8
+	// High is a high percentile of them, as whoever stays in the room slows a decay down.
+	High float32
 }
 
-// decay is a stretch of time in which CO2 fell toward the baseline.
-type decay struct {
-	perHour, hours float64
-	// stuffiness is from 0 to 1.
-	stuffiness float64
-	// conclusive is false in a room that never empties, where a slow decay
-	// only shows that people stayed.
-	conclusive bool
+const (
+	leastRate = 0.02
+	// logSteps is how many steps of rates make a factor of e.
+	logSteps = 30
+)
+
+func (r *rates) add(rate, percentile float64) {
+	r.Logs[r.Next] = uint8(min(max(logSteps*math.Log(max(rate, leastRate)/leastRate)+0.5, 0), 255))
+	r.Next, r.Count = (r.Next+1)%uint8(len(r.Logs)), min(r.Count+1, uint8(len(r.Logs)))
+	sorted := r.Logs
+	slices.Sort(sorted[:r.Count])
+	r.High = float32(leastRate * math.Exp(float64(sorted[int(percentile*float64(r.Count))])/logSteps))
 }
 
-// watch looks at the hours up to CO2's last reading.
-func (v *ventilation) watch(co2 *trace, outdoor, hours float64) (d decay, decaying bool) {
-	level, slope := co2.trend(mean6m, mean15m)
-	quickLevel, quickSlope := co2.trend(mean2m, mean6m)
-	v.jitter = max(v.jitter*(1+math.Copysign(min(hours, 0.25)/2, math.Abs(quickSlope-slope)-v.jitter)), 1)
-
-	excess := level - outdoor
-	if v.total.evidence < 1 && excess > clearExcess {
-		// Until decays say more, stale air is likelier than a crowd.
-		v.total.perHour = max(min(v.total.perHour, usualLoad/excess), minAirChanges)
+// or returns the rate, drawn toward an expected one that counts as so many decays.
+func (r *rates) or(expected, weight float64) float64 {
+	if r.Count == 0 {
+		return expected
 	}
-	if slope >= 0 || excess < clearExcess || hours == 0 {
-		return decay{}, false
-	}
-	// Smoothing hides a fast decay, so the quick slope counts where it stands
-	// out from the noise.
-	perHour := max(-slope/excess, (-quickSlope-1.5*v.jitter)/max(quickLevel-outdoor, clearExcess))
-	return decay{perHour: perHour, hours: hours, stuffiness: min(max(excess/stuffyExcess-1, 0), 1)}, true
+	return expected * math.Pow(float64(r.High)/expected, float64(r.Count)/(float64(r.Count)+weight))
 }
 
-func (v *ventilation) learn(d decay, supplied float64, measured bool) {
-	v.total.learn(d)
-	if measured && supplied < idleSupply {
-		d.perHour -= supplied
-		d.stuffiness = 1 // With the fan off, fast decays are open doors too.
-		v.leak.learn(d)
-	}
+func (r *rates) valid() bool {
+	return int(r.Count) <= len(r.Logs) && int(r.Next) < len(r.Logs) && (r.Count == 0 || r.High >= leastRate/2 && r.High < 1000)
 }
 
-func (v *ventilation) valid() bool { return v.total.valid() && v.leak.valid() && v.jitter >= 1 }
-
-// airChanges follows a high quantile of the decay rates, as whoever stays in
-// the room slows a decay down. In a stuffy room it follows one near the median:
-// there, the fast decays are windows that stood open for minutes.
-type airChanges struct {
-	perHour float64
-	// evidence is the weight of the decays seen; the more, the smaller the steps.
-	evidence float64
+// supply returns the air changes an hour that the plant should give, and for how
+// many decays that figure counts. The latter is 0 if nothing is known of a plant.
+func (h *history) supply(now instant) (perHour, weight float64) {
+	full, doubtful := h.room.MaxAirFlow/float64(h.room.Volume), h.room.MaxAirFlow == 0
+	if doubtful {
+		full = usualSupply
+	}
+	// It is smoothed about as much as the CO2 that it is multiplied with.
+	read := func(q record.Quantity) (float64, bool) {
+		if t := h.trace(q); t != nil && h.recent(t, now) {
+			return max(t.means[mean2m], 0), true
+		}
+		return 0, false
+	}
+	if flow, ok := read(record.AirFlow); ok {
+		return min(flow/float64(h.room.Volume), 1000), flowTrust
+	}
+	if damper, ok := read(record.Damper); ok && doubtful {
+		return full * math.Pow(min(damper/100, 1), damperCurve), damperTrust
+	} else if ok {
+		return full * min(damper/100, 1), flowTrust
+	}
+	if speed, ok := read(record.FanSpeed); ok {
+		return full * min(speed/max(float64(h.ventilation.FastestFan), 1e-3), 1), fanTrust
+	}
+	return 0, 0
 }
 
-func (a *airChanges) learn(d decay) {
-	seen := min(max(d.perHour, minAirChanges), maxAirChanges)
-	if seen < a.perHour && !d.conclusive {
-		return
+// openness is 1 for an open window, and less for a door, which leads to other rooms' air.
+func (h *history) openness(now instant) float64 {
+	share := func(q record.Quantity) float64 {
+		if t := h.trace(q); t != nil && h.recent(t, now) {
+			return min(max(t.means[mean2m], 0), 1)
+		}
+		return 0
 	}
-	quantile := 0.97 - 0.37*d.stuffiness
-	// Weigh by how far CO2 fell, or brief fast decays would count for nothing.
-	weight := d.hours * math.Pow(seen, 1-d.stuffiness)
-	a.evidence += weight
-	stride := weight * max(4/(1+a.evidence), 0.1)
-	if seen > a.perHour {
-		a.perHour = min(a.perHour*math.Exp(stride*quantile), seen)
-	} else {
-		a.perHour = max(a.perHour*math.Exp(-stride*(1-quantile)), seen)
-	}
+	return max(share(record.Window), share(record.Door)/4)
 }
 
-func (a *airChanges) valid() bool {
-	return a.perHour >= minAirChanges && a.perHour <= maxAirChanges && a.evidence >= 0
+// airChanges returns the rate an hour, and the share by which it may be off.
+func (h *history) airChanges(now instant) (perHour, doubt float64) {
+	v := &h.ventilation
+	supply, weight := h.supply(now)
+	open := h.openness(now)
+	perHour = h.leak(weight > 0) + supply*min(v.Gain.or(1, weight), mostGain) + open*v.Airing.or(usualAiring, 3)
+	return perHour, airChangeError + open/2
+}
+
+func (h *history) leak(hasPlant bool) float64 {
+	if hasPlant {
+		return max(leakInUse*h.ventilation.Leak.or(usualLeak, leakTrust), leastLeak)
+	}
+	// Until decays say more, stale air is likelier than a crowd.
+	excess := max(h.traces[co2Trace].means[mean45m]-h.baseline.outdoor, 1)
+	expected := max(min(usualAirChanges, usualLoad/excess), leastFlow/float64(h.room.Volume))
+	return max(leakInUse*h.ventilation.Leak.or(expected, leakTrust), leastLeak)
+}
+
+// learnDecay looks at the trail up to its newest point.
+func (h *history) learnDecay(now instant) {
+	p, v := &h.trail.Points, &h.ventilation
+	if fan := h.trace(record.FanSpeed); fan != nil && fan.seen {
+		v.FastestFan = max(v.FastestFan, float32(min(fan.means[mean6m], 1e9)))
+	}
+	excess := max(float64(p[5].CO2)-h.baseline.outdoor, leastExcess)
+	// The fastest of several spans: a long one may begin before people left, and a
+	// short one drowns in noise.
+	var rate, supply, open, supplied, opened float64
+	for i := 4; i >= 1 && p[i].At != 0 && now.hoursSince(p[i].At) < 1.1; i-- {
+		supplied, opened = supplied+float64(p[i].Supply+p[i+1].Supply)/2, max(opened, float64(p[i].Open+p[i+1].Open)/2)
+		before := float64(p[i].CO2) - h.baseline.outdoor
+		seen := math.Log(max(before, 1)/(excess+noiseMargin*float64(h.trail.Noise))) / now.hoursSince(p[i].At)
+		if before > clearExcess && seen > rate {
+			rate, supply, open = seen, supplied/float64(5-i), opened
+		}
+	}
+	_, weight := h.supply(now)
+	leak := h.leak(weight > 0)
+	switch {
+	case rate < slowestDecay || float64(p[4].CO2)-h.baseline.outdoor < leastExcess:
+	case open > 0.5:
+		v.Airing.add((rate-leak-supply)/open, 0.5)
+	case open > 0:
+	case supply >= idleSupply:
+		v.Gain.add((rate-leak)/supply, gainPercentile)
+	case h.baseline.empties || rate > leak: // In a room that never empties, a slow decay only shows that people stayed.
+		v.Leak.add(rate-supply, leakPercentile)
+	}
 }

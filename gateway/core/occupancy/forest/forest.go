@@ -51,20 +51,19 @@ type leaf struct {
 	count  uint16                // the median
 }
 
-// Features returns how many values Estimate takes.
+// Features returns how many values Vote takes.
 func (f *Forest) Features() int { return len(f.cuts) }
 
 // A tree that looks at a doubtful source has this share of a full vote.
 const fullVote, doubtfulVote = 16, 1
 
-// Estimate returns the head count, and the share of the vote for its class.
-func (f *Forest) Estimate(features []float32, doubtful Sources) (count int, share float64) {
+// Vote tells cast the head counts that the trees vote for, with their shares. A
+// leaf knows its median count, and of the rest only the classes.
+func (f *Forest) Vote(features []float32, doubtful Sources, cast func(count int, share float32)) {
 	var bins [MaxFeatures]uint8
 	for i, cuts := range f.cuts {
 		bins[i] = binOf(features[i], cuts)
 	}
-	var votes [record.Classes]int
-	var counts [Trees]uint32 // each with its weight in the low byte
 	for i := range f.trees {
 		t, weight := &f.trees[i], fullVote
 		if t.sources&doubtful != 0 {
@@ -72,12 +71,11 @@ func (f *Forest) Estimate(features []float32, doubtful Sources) (count int, shar
 		}
 		l := t.leafOf(&bins)
 		for class, share := range l.shares {
-			votes[class] += weight * int(share)
+			if share > 0 {
+				cast(nearestInClass(int(l.count), record.Class(class)), float32(weight*int(share)))
+			}
 		}
-		counts[i] = uint32(l.count)<<8 | uint32(weight)
 	}
-	class, share := elect(votes)
-	return nearestInClass(weightedMedian(counts[:len(f.trees)]), class), share
 }
 
 func binOf(value float32, cuts []float32) uint8 {
@@ -98,43 +96,9 @@ func (t *tree) leafOf(bins *[MaxFeatures]uint8) *leaf {
 	}
 }
 
-// elect takes the median class: classes are ordered, and a vote split between
-// empty and crowded is better answered from the middle. Empty wins with
-// two fifths, as it does against a rest that is spread over four classes.
-func elect(votes [record.Classes]int) (record.Class, float64) {
-	total := 0
-	for _, n := range votes {
-		total += n
-	}
-	class, below := 0, 0
-	for 5*votes[0] < 2*total && 2*(below+votes[class]) < total {
-		below += votes[class]
-		class++
-	}
-	return record.Class(class), float64(votes[class]) / float64(total)
-}
-
-func weightedMedian(counts []uint32) int {
-	slices.Sort(counts)
-	remaining := 0
-	for _, c := range counts {
-		remaining += int(c & 0xff)
-	}
-	for _, c := range counts {
-		remaining -= 2 * int(c&0xff)
-		if remaining <= 0 {
-			return int(c >> 8)
-		}
-	}
-	return 0
-}
-
 func nearestInClass(count int, class record.Class) int {
-	for record.ClassOf(count) < class {
-		count++
+	if record.ClassOf(count) > class {
+		return 5 * int(class)
 	}
-	for record.ClassOf(count) > class {
-		count--
-	}
-	return count
+	return max(count, 5*int(class)-4)
 }
