@@ -39,6 +39,8 @@ type Config struct {
 	// room's model is named.
 	HistoryAt tomlfile.Place
 	ModelAt   map[record.ID]tomlfile.Place
+	// RoomAt is where each room is declared.
+	RoomAt map[record.ID]tomlfile.Place
 	// Warnings do not stop the gateway.
 	Warnings []tomlfile.Problem
 

@@ -87,7 +87,7 @@ type loader struct {
 func newLoader(file *tomlfile.File, available []drivers.Driver) *loader {
 	return &loader{
 		File: file, dryRun: &drivers.DryRun{},
-		config:  &Config{File: file.Root.Start().File, Drivers: available, ModelAt: map[record.ID]tomlfile.Place{}, modelKeys: map[record.ID]string{}},
+		config:  &Config{File: file.Root.Start().File, Drivers: available, RoomAt: map[record.ID]tomlfile.Place{}, ModelAt: map[record.ID]tomlfile.Place{}, modelKeys: map[record.ID]string{}},
 		ingests: names{section: "ingest"}, uplinks: names{section: "uplink"}, rooms: names{section: "room"}, sensors: names{section: "sensor"},
 		outputs: names{section: "output"}, profiles: names{section: "profile"}, queries: names{section: "query"},
 		profileTables: map[string]profile{}, roomsByID: map[record.ID]*record.Room{},

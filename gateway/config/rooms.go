@@ -48,9 +48,10 @@ func (l *loader) finishRooms() {
 		room := l.roomsByID[record.ID(id)]
 		l.applyModel(room)
 		l.config.Rooms = append(l.config.Rooms, *room)
+		at := l.rooms.places[id]
+		at.Key = ""
+		l.config.RoomAt[room.ID] = at
 		if len(room.Quantities) == 0 {
-			at := l.rooms.places[id]
-			at.Key = ""
 			l.Warn(at, "has no sensor, so it produces nothing; add a [[sensor]] with room = %q", room.ID)
 		}
 	}

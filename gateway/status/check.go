@@ -9,6 +9,7 @@ import (
 
 	"roomgate/drivers/all"
 	"roomgate/gateway/config"
+	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/pipeline"
 	"roomgate/gateway/input/ingest"
 	"roomgate/gateway/input/sensors"
@@ -68,13 +69,23 @@ func Check(ctx context.Context, path string, connect bool) (Report, error) {
 	return report, err
 }
 
-// Warnings returns those of a configuration, and one more if its history
-// cannot fit its quota.
+// Warnings returns those of a configuration, of its history if that cannot fit
+// its quota, and of the rooms whose estimates are in doubt.
 func Warnings(cfg *config.Config, setup pipeline.Config) []tomlfile.Problem {
+	warnings := slices.Clip(cfg.Warnings)
 	if err := setup.CheckHistory(); err != nil {
-		return append(slices.Clip(cfg.Warnings), cfg.HistoryAt.Problem("%v", err))
+		warnings = append(warnings, cfg.HistoryAt.Problem("%v", err))
 	}
-	return cfg.Warnings
+	for _, room := range cfg.Rooms {
+		if model := setup.Models[room.ID]; model != nil {
+			for _, doubt := range model.Doubts(room) {
+				warnings = append(warnings, cfg.ModelAt[room.ID].Problem("%s", doubt))
+			}
+		} else if why := occupancy.Unusable(room); why != "" && len(room.Quantities) > 0 {
+			warnings = append(warnings, cfg.RoomAt[room.ID].Problem("gets no estimate of occupancy, as %s", why))
+		}
+	}
+	return warnings
 }
 
 func brokersOf(cfg *config.Config) (checks []BrokerCheck) {

@@ -50,6 +50,9 @@ func (r *Recording) UseModel(model *occupancy.Model) {
 		if err := model.Fits(room); err != nil {
 			fmt.Fprintf(r.notes, "warning: %s: %v; it is used all the same, and what it lacks is imputed\n", room.ID, err)
 		}
+		for _, doubt := range model.Doubts(room) {
+			fmt.Fprintf(r.notes, "warning: %s: %s\n", room.ID, doubt)
+		}
 		r.Setup.Models[room.ID] = model
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,24 +17,13 @@ import (
 // from the simulated classroom. The model learned from its first two days, the
 // state is from 10:00 on the third, and the steps go on from there.
 
-// recordedStep is a call to an estimator, and what it has to answer.
+// recordedStep is a call to an estimator, and what format 1's trees made of it.
 type recordedStep struct {
 	Time   time.Time
 	Revise bool
 	Values record.Values
-	// Forest and MassBalance are nil for no estimate.
-	Forest, MassBalance *record.Estimate
-}
-
-func (s recordedStep) run(e *Estimator) *record.Estimate {
-	call := e.Next
-	if s.Revise {
-		call = e.Revise
-	}
-	if estimate, ok := call(s.Time, s.Values); ok {
-		return &estimate
-	}
-	return nil
+	// Forest is nil for no estimate.
+	Forest *record.Estimate
 }
 
 func readFormat1(t *testing.T, name string) []byte {
@@ -44,7 +33,7 @@ func readFormat1(t *testing.T, name string) []byte {
 	return data
 }
 
-func TestFormat1GivesTheSameEstimates(t *testing.T) {
+func TestFormat1sTreesVoteAsTheyDid(t *testing.T) {
 	room := record.Room{Volume: 240, Interval: fiveMinutes, Quantities: []record.Quantity{record.AirFlow, record.CO2, record.Temperature}}
 	m, err := Decode(readFormat1(t, "classroom.model"))
 	check(t, err)
@@ -53,11 +42,13 @@ func TestFormat1GivesTheSameEstimates(t *testing.T) {
 		t.Errorf("trained on %s, and scored on %s", info.Trained, info.Report.Scored)
 	}
 
-	forest, massBalance := m.NewEstimator(room), NewMassBalance(room)
-	check(t, forest.Restore(readFormat1(t, "classroom.state")))
-	check(t, massBalance.Restore(readFormat1(t, "classroom.state")))
-	if !bytes.Equal(m.Encode(), readFormat1(t, "classroom.model")) || !bytes.Equal(forest.AppendState(nil), readFormat1(t, "classroom.state")) {
-		t.Error("the model or the state is written otherwise than it was read")
+	e := m.NewEstimator(room)
+	check(t, e.Restore(readFormat1(t, "classroom.state")))
+	if !bytes.Equal(m.Encode(), readFormat1(t, "classroom.model")) {
+		t.Error("the model is written otherwise than it was read")
+	}
+	if e.baseline.maturity() < 1 || e.ventilation.Leak.Count == 0 {
+		t.Errorf("the calibration is lost: %+v, %d decays", e.baseline, e.ventilation.Leak.Count)
 	}
 	var steps []recordedStep
 	check(t, json.Unmarshal(readFormat1(t, "steps.json"), &steps))
@@ -65,11 +56,43 @@ func TestFormat1GivesTheSameEstimates(t *testing.T) {
 		t.Fatal("no steps")
 	}
 	for _, s := range steps {
-		if got := s.run(forest); !reflect.DeepEqual(got, s.Forest) {
-			t.Errorf("%s: forest %+v, want %+v", s.Time, got, s.Forest)
+		call, trust := e.Next, 1.0
+		if s.Revise {
+			call = e.Revise
+			if e.coverage.latest.hoursSince(instantOf(s.Time)) > e.carryHours {
+				trust = forgottenTrust
+			}
 		}
-		if got := s.run(massBalance); !reflect.DeepEqual(got, s.MassBalance) {
-			t.Errorf("%s: mass balance %+v, want %+v", s.Time, got, s.MassBalance)
+		got, ok := call(s.Time, s.Values)
+		if ok != (s.Forest != nil) {
+			t.Fatalf("%s: estimated is %t", s.Time, ok)
+		} else if !ok {
+			continue
 		}
+		// Format 1's confidence was its class's share of the vote, where no input was lacking.
+		var all, inClass float64
+		m.forest.Vote(e.features.values, e.features.assumed, func(count int, share float32) {
+			all += float64(share)
+			if record.ClassOf(count) == s.Forest.Occupancy.Class {
+				inClass += float64(share)
+			}
+		})
+		if !slices.Equal(got.Imputed, s.Forest.Imputed) || got.Imputed == nil && hundredths(hundredths(inClass/all)*trust) != s.Forest.Occupancy.Confidence {
+			t.Errorf("%s: %.3f of the vote with %v imputed, want %+v", s.Time, inClass/all, got.Imputed, s.Forest)
+		}
+	}
+}
+
+func TestAnInputThatIsNowBarredCountsAsMissing(t *testing.T) {
+	m, err := Decode(readFormat1(t, "classroom.model"))
+	check(t, err)
+	m.info.Inputs[2].Quantity = "rssi"
+	m, err = Decode(m.Encode())
+	check(t, err)
+	room := classroom.room()
+	check(t, m.Fits(room))
+	got, _ := m.NewEstimator(room).Next(monday, record.Values{{Quantity: record.AirFlow}, {Quantity: record.CO2, Number: 420}, {Quantity: "rssi", Number: -70}})
+	if doubts := m.Doubts(room); len(doubts) != 1 || len(got.Imputed) != 1 || got.Imputed[0] != (record.Value{Quantity: "rssi", Number: m.info.Inputs[2].Typical}) {
+		t.Errorf("%+v, with the warnings %q", got, doubts)
 	}
 }

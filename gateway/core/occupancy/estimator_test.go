@@ -46,7 +46,7 @@ func patchyRows() []Row {
 func checkConsistent(t testing.TB, e record.Estimate) {
 	t.Helper()
 	o := e.Occupancy
-	if o != record.NewOccupancy(o.Count, hundredths(o.Confidence), o.Model) || o.Count < 0 || o.Confidence < 0 || o.Confidence > 1 {
+	if o.Class != record.ClassOf(o.Count) || *o.Low > o.Count || *o.High < o.Count || !(o.AirChanges >= 0) || math.IsInf(o.AirChanges, 0) || o.Count < 0 || o.Confidence < 0 || o.Confidence > 1 {
 		t.Fatalf("inconsistent estimate %+v", o)
 	}
 	for _, v := range e.Imputed {
@@ -58,7 +58,7 @@ func checkConsistent(t testing.TB, e record.Estimate) {
 
 func TestRestartChangesNothing(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
-		rows := patchyRows()
+		rows := without(patchyRows(), record.People)
 		state := fresh().AppendState(nil)
 		for i, want := range follow(fresh(), rows) {
 			e := fresh()
@@ -68,7 +68,7 @@ func TestRestartChangesNothing(t *testing.T) {
 			}
 			state = e.AppendState(nil)
 		}
-		if len(state) > 400 {
+		if len(state) > 2048 {
 			t.Errorf("the state of three quantities has %d bytes", len(state))
 		}
 	})
@@ -97,7 +97,7 @@ func TestHeadCountIsNoInput(t *testing.T) {
 
 func TestReviseFillsAHoleInTheLastSlot(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
-		rows := classroom.rows()[:288]
+		rows := without(classroom.rows()[:288], record.People)
 		whole, holed := fresh(), fresh()
 		for i, row := range rows {
 			check(t, holed.Restore(whole.AppendState(nil)))
@@ -116,7 +116,7 @@ func TestReviseFillsAHoleInTheLastSlot(t *testing.T) {
 
 func TestReviseComesCloseForEarlierSlots(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
-		rows := classroom.rows()[:3*288]
+		rows := without(classroom.rows()[:3*288], record.People)
 		first := follow(fresh(), rows)
 		for back, most := range map[int]float64{1: 0.3, 3: 0.8, 6: 0.8} {
 			e, off := fresh(), 0.0
@@ -139,7 +139,7 @@ func TestOldSlotsAreRevisedOnlyWhereTheyLackedCO2(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		// CO2 is out for three hours of the second day, and all sensors for the next.
 		const noCO2, nothing, back = 288 + 9*12, 288 + 12*12, 288 + 13*12
-		rows, before, e := classroom.rows()[:2*288], fresh(), fresh()
+		rows, before, e := without(classroom.rows()[:2*288], record.People), fresh(), fresh()
 		follow(before, slices.Concat(rows[:noCO2], without(rows[noCO2:nothing], record.CO2), rows[back:]))
 		check(t, e.Restore(before.AppendState(nil)))
 
@@ -168,7 +168,7 @@ func TestModelWithoutCO2KeepsItsOldEstimates(t *testing.T) {
 	check(t, err)
 	e := m.NewEstimator(office.room())
 	follow(e, rows)
-	if got, ok := e.Revise(rows[120].Time, rows[120].Values); ok {
+	if got, ok := e.Revise(rows[120].Time, without(rows, record.People)[120].Values); ok {
 		t.Errorf("revised to %+v", got)
 	}
 }

@@ -81,7 +81,25 @@ func EvaluateModel(m *Model, rows []Row, room record.Room, from time.Time) (*sco
 	if err := m.fitsInterval(room.Interval); err != nil {
 		r.Warn("%s", err)
 	}
+	r.Warnings = append(r.Warnings, m.Doubts(room)...)
+	d.compareUntrained(r, scored, &m.info.Habits)
 	return r, nil
+}
+
+// compareUntrained adds the scores that the rows get without a model, and warns
+// if those are clearly better.
+func (d *dataset) compareUntrained(r *score.Report, scored []int, habits *score.Habits) {
+	var c score.Contest
+	d.run(&c, NewMassBalance(d.room), scored, habits)
+	untrained := c.Report(score.Untrained, record.MassBalance, nil)
+	if untrained.Scored.Rows < r.Scored.Rows*9/10 {
+		return
+	}
+	r.Untrained = &untrained.Scores
+	if r.CountError > 1.1*untrained.CountError+0.05 || r.Accuracy < untrained.Accuracy-0.03 {
+		r.Warn("the room does better without a model: accuracy %.3f against %.3f, count error %.2f against %.2f; check the head counts, label more days, or leave the model out",
+			untrained.Accuracy, r.Accuracy, untrained.CountError, r.CountError)
+	}
 }
 
 // EvaluateUntrained scores the mass balance on the labelled rows from a time
@@ -99,11 +117,11 @@ func EvaluateUntrained(rows []Row, room record.Room, from time.Time) (*score.Rep
 	}
 	var c score.Contest
 	d.run(&c, NewMassBalance(room), scored, new(d.habits(known)))
-	inputs := []record.Quantity{record.CO2}
-	if d.has(record.AirFlow) {
-		inputs = []record.Quantity{record.AirFlow, record.CO2}
+	model, inputs := record.MassBalance, slices.DeleteFunc(slices.Sorted(slices.Values(understood)), func(q record.Quantity) bool { return !d.has(q) })
+	if !d.has(record.CO2) {
+		model = record.PresenceOnly
 	}
-	r := c.Report(score.Untrained, record.MassBalance, inputs)
+	r := c.Report(score.Untrained, model, inputs)
 	if r.Scored.Rows == 0 {
 		return nil, nothingToScore(from, []record.Quantity{record.CO2})
 	}
@@ -160,7 +178,8 @@ func ablationSubsets(inputs []record.Quantity) [][]record.Quantity {
 	return slices.DeleteFunc(subsets, func(subset []record.Quantity) bool { return len(subset) == len(inputs) })
 }
 
-// run takes an estimator through the rows, and scores it on some.
+// run takes an estimator through the rows, and scores it on some. No count
+// reaches it, as infer uses none.
 func (d *dataset) run(c *score.Contest, estimator *Estimator, scored []int, habits *score.Habits) {
 	next := 0
 	for _, row := range scored {

@@ -23,7 +23,7 @@ const (
 	// One tick's evidence counts for only this much, as the next has the same errors.
 	co2Weight, clockWeight = 0.39, 0.35
 	// The range leaves out filterTail on either side, and is then widened by a share.
-	filterTail, widening = 0.1, 0.25
+	filterTail, widening = 0.1, 0.22
 )
 
 // filter is a hidden Markov filter over the head count. Its fields are saved.

@@ -19,6 +19,8 @@ type Model struct {
 
 // Info is what a model records about itself.
 type Info struct {
+	// Room is empty if the rows named none, and in an older file.
+	Room record.ID `json:"room,omitempty"`
 	// Inputs are in the order of their names.
 	Inputs   []Input       `json:"inputs"`
 	Interval time.Duration `json:"interval_ns"`
@@ -44,12 +46,23 @@ const maxIntervalRatio = 3
 // Fits returns why the model should not be installed in the room, if it should
 // not: the room lacks a sensor for an input, or has a much different interval.
 func (m *Model) Fits(room record.Room) error {
-	lacking := slices.DeleteFunc(m.Quantities(), func(q record.Quantity) bool { return slices.Contains(room.Quantities, q) })
+	lacking := slices.DeleteFunc(m.Quantities(), func(q record.Quantity) bool { return slices.Contains(room.Quantities, q) || !canBeInput(q) })
 	if len(lacking) > 0 {
 		return fmt.Errorf("the model was trained on %s, and the room has no sensor for %s; add one, or train a model on what the room has",
 			score.List(m.Quantities()), score.List(lacking))
 	}
 	return m.fitsInterval(room.Interval)
+}
+
+// Doubts returns what speaks against using the model in a room that it fits.
+func (m *Model) Doubts(room record.Room) (warnings []string) {
+	if trained := m.info.Room; trained != "" && trained != room.ID && room.ID != record.UnnamedRoom {
+		warnings = append(warnings, fmt.Sprintf("the model was trained for room %s, and does not carry over to %s; train one there, or use none", trained, room.ID))
+	}
+	if barred := slices.DeleteFunc(m.Quantities(), canBeInput); len(barred) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the model was trained on %s, which is no input any more and counts as missing; train it again", score.List(barred)))
+	}
+	return warnings
 }
 
 func (m *Model) fitsInterval(interval time.Duration) error {
@@ -96,7 +109,7 @@ const (
 func (m *Model) blend(f *features, h *history, filter belief, now instant) (b belief) {
 	m.forest.Vote(f.values, f.assumed, func(count int, share float32) { b[cellFor(count)] += share })
 	b.normalise()
-	if !h.recent(&h.traces[co2Trace], now) {
+	if !h.recent(&h.traces[co2Trace], now) || m.ignoresCO2() {
 		return b
 	}
 	weight := float32(0.5)
@@ -112,6 +125,12 @@ func (m *Model) blend(f *features, h *history, filter belief, now instant) (b be
 	}
 	b.normalise()
 	return b
+}
+
+// ignoresCO2 is true of a model whose CO2 was stuck in training.
+func (m *Model) ignoresCO2() bool {
+	i := slices.IndexFunc(m.info.Inputs, func(i Input) bool { return i.Quantity == record.CO2 })
+	return i >= 0 && !m.forest.Uses(inputSource(i))
 }
 
 // doubt is the share of confidence that goes with one of so many inputs.

@@ -100,5 +100,5 @@ func (i *Info) valid() bool {
 		}
 		previous = input.Quantity
 	}
-	return len(i.Inputs) > 0 && len(i.Inputs) <= maxInputs && i.Interval > 0 && i.Report != nil
+	return len(i.Inputs) > 0 && len(i.Inputs) <= maxInputs && (i.Room == "" || i.Room.Valid()) && i.Interval > 0 && i.Report != nil
 }

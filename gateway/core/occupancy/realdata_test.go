@@ -17,7 +17,7 @@ import (
 var realRooms = []struct {
 	name   string
 	volume record.Volume
-}{{"robod-1", 486}, {"robod-3", 413}, {"ou44-1", 461}, {"ou44-2", 419}}
+}{{"robod-1", 486}, {"robod-3", 413}, {"ou44-1", 461}, {"ou44-2", 419}, {"zwolle-1", 75}, {"zwolle-2", 60}}
 
 func readRealRows(t testing.TB, name string) []Row {
 	t.Helper()

@@ -106,7 +106,7 @@ func anyOf(least, most, period int) int {
 func follow(e *Estimator, rows []Row) []record.Estimate {
 	estimates := make([]record.Estimate, len(rows))
 	for i, row := range rows {
-		estimates[i], _ = e.Next(row.Time, row.Values)
+		estimates[i], _ = e.infer(row.Time, row.Values)
 	}
 	return estimates
 }

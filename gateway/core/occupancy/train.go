@@ -90,6 +90,9 @@ func (t *trainer) treeGrown() {
 // fit learns from the labels of the given rows only.
 func (t *trainer) fit(quantities []record.Quantity, labelled []int) *Model {
 	info := Info{Interval: t.room.Interval, Seed: t.Seed, Habits: t.habits(labelled)}
+	if t.room.ID != record.UnnamedRoom {
+		info.Room = t.room.ID
+	}
 	for _, row := range labelled {
 		info.Trained.Add(t.rows[row].Time.In(t.room.Timezone))
 	}
@@ -210,6 +213,7 @@ func (t *trainer) forward(inputs []record.Quantity) *score.Report {
 	t.run(&c, m.NewEstimator(t.room), future, &m.info.Habits)
 	r := c.Report(score.Forward, record.Forest, inputs)
 	r.Trained = m.info.Trained
+	t.compareUntrained(r, future, &m.info.Habits)
 	if !slices.ContainsFunc(t.labelled, func(row int) bool { return t.label(row).Count == 0 }) {
 		r.Warn("no head count is 0, so the model will never call the room empty; label some nights as well")
 	}

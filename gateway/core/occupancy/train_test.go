@@ -73,7 +73,7 @@ func TestForestCarriesARecentReading(t *testing.T) {
 	if got := follow(e, without(rows[100:101], record.CO2))[0]; !slices.Equal(got.Imputed, co2(last)) {
 		t.Errorf("imputed %v, want the last CO2, %.0f", got.Imputed, last)
 	}
-	if got, ok := e.Next(rows[200].Time, record.Values{{Quantity: record.People, Number: 3}}); ok {
+	if got, ok := e.infer(rows[200].Time, record.Values{{Quantity: record.People, Number: 3}}); ok {
 		t.Errorf("estimated %+v from no input", got)
 	}
 }

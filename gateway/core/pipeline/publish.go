@@ -44,14 +44,23 @@ func (p *Pipeline) examine(room *room, tx ordering.Transaction, rec *record.Tran
 	p.evidence = slices.DeleteFunc(rec.Evidence(p.evidence[:0]), func(v record.Value) bool {
 		return quantity.IsAdditive(v.Quantity) && slices.Contains(rec.Partial, v.Quantity)
 	})
+	if people, ok := rec.Values.Get(record.People); ok && slices.Contains(rec.Repeated, record.People) && !slices.Contains(rec.Partial, record.People) {
+		p.evidence = append(p.evidence, record.Value{Quantity: record.People, Number: people}) // A count holds while it stands.
+	}
 	values := p.evidence
 	room.estimator.Stand(rec.Repeated)
 	inOrder, estimator := tx.Rev == 0 && !tx.Late || tx.Redone, room.estimator.Revise
 	if inOrder {
 		estimator = room.estimator.Next
-	} else if tx.Rev > 0 {
+	} else {
 		// What was found at first holds, unless the estimator still knows the slot.
-		_, f, _ = recall(p.past, tx.Room, tx.Slot)
+		var before record.Transaction
+		if tx.Rev > 0 {
+			var sent ordering.Transaction
+			sent, f, _ = recall(p.past, tx.Room, tx.Slot)
+			history.Describe(&before, sent)
+		}
+		room.estimator.CountLate(before.Values, rec.Values)
 		if f.Estimate != nil {
 			f.Estimate.Imputed = slices.DeleteFunc(f.Estimate.Imputed, func(v record.Value) bool {
 				_, measured := values.Get(v.Quantity)

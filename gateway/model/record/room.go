@@ -27,6 +27,9 @@ type Room struct {
 	Model string
 }
 
+// UnnamedRoom is the room of a file that names none.
+const UnnamedRoom ID = "room"
+
 // Volume is a room's volume in m³.
 type Volume float64
 

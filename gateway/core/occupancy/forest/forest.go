@@ -54,6 +54,11 @@ type leaf struct {
 // Features returns how many values Vote takes.
 func (f *Forest) Features() int { return len(f.cuts) }
 
+// Uses reports whether any tree looks at the source.
+func (f *Forest) Uses(source Sources) bool {
+	return slices.ContainsFunc(f.trees, func(t tree) bool { return t.sources&source != 0 })
+}
+
 // A tree that looks at a doubtful source has this share of a full vote.
 const fullVote, doubtfulVote = 16, 1
 

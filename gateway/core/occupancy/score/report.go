@@ -36,7 +36,9 @@ type Report struct {
 	// Skipped counts the labelled rows with nothing to estimate from.
 	Skipped int `json:"skipped,omitempty"`
 	Scores
-	Baselines      Baselines     `json:"baselines"`
+	Baselines Baselines `json:"baselines"`
+	// Untrained is for the same rows without the model, if they have an estimate then.
+	Untrained      *Scores       `json:"untrained,omitempty"`
 	BeatsBaselines bool          `json:"beats_baselines"`
 	Ablation       []Variant     `json:"ablation,omitempty"`
 	Correlations   *Correlations `json:"correlations,omitempty"`
