@@ -175,6 +175,7 @@ func TestCounters(t *testing.T) {
 	t.Run("counts are no total", func(t *testing.T) {
 		signals(t, func(_ *testing.T, g *virtualGateway) {
 			g.eachSlot("a", "3 0 2 1 4 0 5")
+			g.expectSeries(record.PeopleIn, "3 0 2 1 4 0 5")
 			g.restart(0)
 			g.expectHealth(0, record.Failing, `add aggregate = "sum" to read.people_in`)
 		}, "", "read.people_in = {}")

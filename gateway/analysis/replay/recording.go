@@ -105,8 +105,7 @@ func (r *Recording) WarnOfRefused(snapshot pipeline.Snapshot) {
 			}
 		}
 		if state.NoTotal {
-			warn(counters.Invalid, `they keep falling, so they are no running total; for counts, give a --config whose read has aggregate = "sum"`)
-			counters.Invalid = 0
+			fmt.Fprintf(r.notes, "warning: %s: %s keeps falling, so it is no running total; for counts, give a --config whose read has aggregate = \"sum\"\n", series.Room, series.Quantity)
 		}
 		warn(counters.Invalid, fmt.Sprintf("they are outside the plausible %g to %g%s; if the unit is wrong, name it with --map",
 			series.plausible.Min, series.plausible.Max, quantity.Suffix(series.Quantity)))

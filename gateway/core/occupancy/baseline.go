@@ -66,7 +66,7 @@ func (b *baseline) observe(co2, hours float64) {
 
 // raise is for a sensor that has stepped.
 func (b *baseline) raise(ppm float64) {
-	b.outdoor, b.usual = b.outdoor+ppm, b.usual+ppm
+	b.outdoor, b.usual = min(b.outdoor+ppm, maxMagnitude), min(b.usual+ppm, maxMagnitude)
 	for i, low := range b.lows {
 		b.lows[i] = min(max(low+ppm, b.outdoor), maxMagnitude)
 	}

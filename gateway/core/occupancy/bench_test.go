@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"testing"
 	"time"
+
+	"roomgate/gateway/model/record"
 )
 
 // noisyMonth is a month whose labels are hard to fit, so its trees grow large.
@@ -40,6 +42,7 @@ func BenchmarkNext(b *testing.B) {
 	rows, room := noisyMonth.rows(), noisyMonth.room()
 	m, err := Train(rows, Training{Room: room})
 	check(b, err)
+	rows = without(rows, record.People)
 	for name, e := range map[string]*Estimator{"mass_balance": NewMassBalance(room), "forest": m.NewEstimator(room)} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

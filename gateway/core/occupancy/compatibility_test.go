@@ -47,8 +47,10 @@ func TestFormat1sTreesVoteAsTheyDid(t *testing.T) {
 	if !bytes.Equal(m.Encode(), readFormat1(t, "classroom.model")) {
 		t.Error("the model is written otherwise than it was read")
 	}
-	if e.baseline.maturity() < 1 || e.ventilation.Leak.Count == 0 {
-		t.Errorf("the calibration is lost: %+v, %d decays", e.baseline, e.ventilation.Leak.Count)
+	unmetered := NewMassBalance(office.room())
+	check(t, unmetered.Restore(readFormat1(t, "classroom.state")))
+	if rate := unmetered.ventilation.Leak.High; e.baseline.maturity() < 1 || rate < 2 || rate > 4 {
+		t.Errorf("the calibration is lost: %+v, %.1f air changes an hour", e.baseline, rate)
 	}
 	var steps []recordedStep
 	check(t, json.Unmarshal(readFormat1(t, "steps.json"), &steps))

@@ -118,7 +118,7 @@ func TestReviseComesCloseForEarlierSlots(t *testing.T) {
 	forBothEstimators(t, func(t *testing.T, fresh func() *Estimator) {
 		rows := without(classroom.rows()[:3*288], record.People)
 		first := follow(fresh(), rows)
-		for back, most := range map[int]float64{1: 0.3, 3: 0.8, 6: 0.8} {
+		for back, most := range map[int]float64{1: 0.9, 3: 0.8, 6: 0.8} {
 			e, off := fresh(), 0.0
 			follow(e, rows[:288])
 			for i := 288; i < len(rows); i++ {

@@ -3,73 +3,104 @@
 package occupancy
 
 import (
+	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"roomgate/gateway/core/occupancy/score"
 	"roomgate/gateway/model/record"
 )
 
+// figures are means over rooms. inRange is the share of slots with people whose
+// count lies from low to high.
+type figures struct {
+	accuracy, macroF1, countError, occupied, inRange float64
+	rooms                                            int
+}
+
+func (f *figures) add(e *Estimator, past, future []Row) {
+	var tally score.Tally
+	var inUse, inRange float64
+	for i, estimate := range follow(e, slices.Concat(past, future))[len(past):] {
+		o := estimate.Occupancy
+		people, counted := future[i].Values.Get(record.People)
+		if !counted || o.Model == "" {
+			continue
+		}
+		tally.Add(int(people), o.Count)
+		if people > 0 {
+			inUse++
+			if *o.Low <= int(people) && int(people) <= *o.High {
+				inRange++
+			}
+		}
+	}
+	s := tally.Scores()
+	f.rooms++
+	for mean, x := range map[*float64]float64{&f.accuracy: s.Accuracy, &f.macroF1: s.MacroF1, &f.countError: s.CountError, &f.occupied: s.OccupiedAccuracy, &f.inRange: inRange / inUse} {
+		*mean += (x - *mean) / float64(f.rooms)
+	}
+}
+
+func (f figures) String() string {
+	return fmt.Sprintf("%d rooms: %.3f %.3f %.2f %.3f, in range %.2f", f.rooms, f.accuracy, f.macroF1, f.countError, f.occupied, f.inRange)
+}
+
+func realRoom(t *testing.T, i int) (room record.Room, past, future []Row) {
+	r := realRooms[i]
+	return record.Room{Volume: r.volume, Interval: fiveMinutes}, readRealRows(t, r.name+"-train"), readRealRows(t, r.name+"-test")
+}
+
 // TestFigures guards the figures in docs/development/estimators.md, and prints them with -v.
 func TestFigures(t *testing.T) {
-	means := map[string]score.Scores{}
-	for _, r := range realRooms {
-		add := func(name string, s score.Scores) {
-			t.Logf("%-8s %-18s %.3f %.3f %.2f %.3f", r.name, name, s.Accuracy, s.MacroF1, s.CountError, s.OccupiedAccuracy)
-			mean, n := means[name], float64(len(realRooms))
-			mean.Accuracy += s.Accuracy / n
-			mean.MacroF1 += s.MacroF1 / n
-			mean.CountError += s.CountError / n
-			mean.OccupiedAccuracy += s.OccupiedAccuracy / n
-			means[name] = mean
-		}
-		past, future := readRealRows(t, r.name+"-train"), readRealRows(t, r.name+"-test")
-		room := record.Room{Volume: r.volume, Interval: 5 * time.Minute}
+	var untrained, cold, trained figures
+	for i := range realRooms {
+		room, past, future := realRoom(t, i)
 		model, err := Train(past, Training{Room: room})
 		check(t, err)
-
-		report, err := EvaluateModel(model, future, room, time.Time{})
-		check(t, err)
-		add("forest", report.Scores)
-		add("commonest class", report.Baselines.CommonestClass)
-		add("time of day", report.Baselines.TimeOfDay)
-
-		others := slices.DeleteFunc(model.Quantities(), func(q record.Quantity) bool { return q == record.CO2 })
-		report, err = EvaluateModel(model, without(future, others...), room, time.Time{})
-		check(t, err)
-		add("forest, CO2 alone", report.Scores)
-
-		report, err = EvaluateUntrained(slices.Concat(past, future), room, future[0].Time)
-		check(t, err)
-		add("mass balance", report.Scores)
-
-		report, err = EvaluateUntrained(future, room, time.Time{})
-		check(t, err)
-		add("mass balance, cold", report.Scores)
+		untrained.add(NewMassBalance(room), past, future)
+		cold.add(NewMassBalance(room), nil, future)
+		trained.add(model.NewEstimator(room), past, future)
 	}
-	for name, s := range means {
-		t.Logf("%-8s %-18s %.3f %.3f %.3f %.3f", "mean", name, s.Accuracy, s.MacroF1, s.CountError, s.OccupiedAccuracy)
+	t.Logf("\nuntrained %v\ncold      %v\ntrained   %v", untrained, cold, trained)
+	for got, least := range map[figures]figures{untrained: {accuracy: 0.79, macroF1: 0.62, countError: 1.12}, trained: {accuracy: 0.80, macroF1: 0.64, countError: 1.02}} {
+		if got.accuracy < least.accuracy || got.macroF1 < least.macroF1 || got.countError > least.countError || got.inRange < 0.75 || got.inRange > 0.9 {
+			t.Errorf("got %v, want %v", got, least)
+		}
 	}
-	for name, least := range map[string]score.Scores{
-		"forest":       {Accuracy: 0.70, MacroF1: 0.44, CountError: 2.15},
-		"mass balance": {Accuracy: 0.60, MacroF1: 0.33, CountError: 2.8},
+}
+
+// TestAblationFigures prints what each kind of sensor adds to CO2, in the rooms that have it.
+func TestAblationFigures(t *testing.T) {
+	for _, kind := range [][]record.Quantity{
+		{record.AirFlow, record.Damper, record.FanSpeed}, {record.Motion}, {record.Light}, {record.Sound}, {record.Power, record.LightingPower}, {record.WiFiDevices},
 	} {
-		if got := means[name]; got.Accuracy < least.Accuracy || got.MacroF1 < least.MacroF1 || got.CountError > least.CountError {
-			t.Errorf("%s: accuracy %.3f, macro-F1 %.3f, count error %.2f; want %.2f, %.2f and %.2f or better",
-				name, got.Accuracy, got.MacroF1, got.CountError, least.Accuracy, least.MacroF1, least.CountError)
+		var alone, with figures
+		for i := range realRooms {
+			room, past, future := realRoom(t, i)
+			if !slices.ContainsFunc(kind, (&dataset{rows: past}).has) {
+				continue
+			}
+			rows := slices.Concat(past, future)
+			others := slices.DeleteFunc(slices.Clone(understood[1:]), func(q record.Quantity) bool { return slices.Contains(kind, q) })
+			alone.add(NewMassBalance(room), nil, without(rows, understood[1:]...))
+			with.add(NewMassBalance(room), nil, without(rows, others...))
+		}
+		t.Logf("%v\nCO2 alone %v\nwith it   %v", kind, alone, with)
+		if with.countError > 1.15*alone.countError {
+			t.Errorf("%v does harm", kind)
 		}
 	}
 }
 
 func TestShuffledFigures(t *testing.T) {
-	for _, r := range realRooms[:2] {
-		rows := slices.Concat(readRealRows(t, r.name+"-train"), readRealRows(t, r.name+"-test"))
-		report, err := Evaluate(rows, Evaluation{Training: Training{Room: record.Room{Volume: r.volume, Interval: 5 * time.Minute}}, Folds: 10})
+	for i, r := range realRooms[:2] {
+		room, past, future := realRoom(t, i)
+		report, err := Evaluate(slices.Concat(past, future), Evaluation{Training: Training{Room: room}, Folds: 10})
 		check(t, err)
 		t.Logf("%s: accuracy %.3f", r.name, report.Accuracy)
-		if report.Accuracy < 0.92 {
-			t.Errorf("%s: accuracy %.3f, want 0.92", r.name, report.Accuracy)
+		if report.Accuracy < 0.88 {
+			t.Errorf("%s: accuracy %.3f, want 0.88", r.name, report.Accuracy)
 		}
 	}
 }

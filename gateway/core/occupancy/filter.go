@@ -101,13 +101,9 @@ func (h *history) update(now instant) {
 		return
 	}
 	hours, use := now.hoursSince(f.At), usualUse(h.localTime(now))
-	if hours < 0 {
-		hours = math.Inf(1)
-	}
 	f.At = now
 	for _, b := range [...]*belief{&f.Belief, &f.Teacher} {
-		h.crowd.pass(b, hours)
-		b.weighUse(clockWeight * min(hours/tick, mostTicks) * math.Log(use/(1-use)))
+		h.expect(b, hours, use)
 		if hasCO2 {
 			b.weigh(&byCO2)
 		}
@@ -121,15 +117,22 @@ func (h *history) update(now instant) {
 	}
 }
 
+// expect moves a belief on by so many hours, to a time with that usual use.
+func (h *history) expect(b *belief, hours, use float64) {
+	if hours < 0 { // The time has gone back.
+		hours = math.Inf(1)
+	}
+	h.crowd.pass(b, hours)
+	b.weighUse(clockWeight * min(hours/tick, mostTicks) * math.Log(use/(1-use)))
+}
+
 // hindsight returns the belief about a slot that has gone, given the history as of
 // then. For the latest, that is the present one with what has come late.
 func (h *history) hindsight(past *history, then instant) belief {
 	isLatest := then == h.coverage.latest
-	b := h.filter.Belief
-	if !isLatest {
-		b = h.crowd.unknown()
-		use := usualUse(h.localTime(then))
-		b.weighUse(clockWeight * mostTicks * math.Log(use/(1-use)))
+	b, hours := past.filter.Belief, math.Inf(1)
+	if isLatest {
+		hours = then.hoursSince(past.filter.At)
 	}
 	ticks := func(i int) float64 {
 		switch {
@@ -142,8 +145,8 @@ func (h *history) hindsight(past *history, then instant) belief {
 		}
 		return 0
 	}
-	if isLatest && h.filter.At < then {
-		h.crowd.pass(&b, then.hoursSince(h.filter.At))
+	if hours != 0 {
+		h.expect(&b, hours, usualUse(h.localTime(then)))
 	}
 	if byCO2, ok := past.co2Evidence(then, ticks(co2Trace)); ok {
 		b.weigh(&byCO2)

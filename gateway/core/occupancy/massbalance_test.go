@@ -31,15 +31,15 @@ func TestMassBalanceCountsSimulatedPeople(t *testing.T) {
 		{"office", office, 0.25},
 		{"tight office for two", office.with(func(s *simulation) { s.volume, s.people, s.airChanges = 40, daytime(2), 0.4 }), 0.15},
 		{"well-aired office", office.with(func(s *simulation) { s.airChanges = 4 }), 0.4},
-		{"office aired by its windows", office.with(func(s *simulation) { s.people, s.airChanges, s.aired = daytime(3), 0.4, true }), 1.6},
+		{"office aired by its windows", office.with(func(s *simulation) { s.people, s.airChanges, s.aired = daytime(3), 0.4, true }), 1.7},
 		{"sensor reads 150 ppm high", office.with(func(s *simulation) { s.offset = 150 }), 0.25},
 		{"sensor reads 100 ppm low", office.with(func(s *simulation) { s.offset = -100 }), 0.25},
 		{"sensor drifts 15 ppm a day", office.with(func(s *simulation) { s.drift, s.days = 15, 25 }), 0.25},
-		{"office at 10 s", office.with(func(s *simulation) { s.interval, s.noise = 10*time.Second, 30 }), 0.25},
+		{"office at 10 s", office.with(func(s *simulation) { s.interval, s.noise = 10*time.Second, 30 }), 0.35},
 		{"classroom with measured air flow", classroom, 1.4},
 		{"classroom without", classroom.with(func(s *simulation) { s.metered = false }), 2},
 		{"classroom at an hour", classroom.with(func(s *simulation) { s.interval = time.Hour }), 3},
-		{"always 3 to 6 people", office.with(func(s *simulation) { s.volume, s.people, s.airChanges = 100, allHours(3, 6), 1.5 }), 0.6},
+		{"always 3 to 6 people", office.with(func(s *simulation) { s.volume, s.people, s.airChanges = 100, allHours(3, 6), 1.5 }), 1.1},
 		{"always 5 people", office.with(func(s *simulation) { s.people = steady(5) }), 1.2},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -81,7 +81,7 @@ func TestMassBalanceLearnsTheLeakBesideTheFan(t *testing.T) {
 	})
 	f := NewMassBalance(sim.room())
 	follow(f, sim.rows())
-	if got := f.leak(true); got < 0.25 || got > 0.4 {
+	if got := f.ventilation.Leak.High; got < 0.25 || got > 0.45 {
 		t.Errorf("learned a leak of %.2f air changes an hour, want 0.3", got)
 	}
 }

@@ -164,7 +164,12 @@ func (s *signal) learn(h *history, ticks, use float64, hasTeacher bool) {
 		return
 	}
 	empty := float64(h.filter.Teacher[0])
-	s.Seen[0][level] += float32(ticks * empty * math.Pow(use, surprise))
+	inEmpty := empty * math.Pow(use, surprise)
+	if level > 0 && (t.quantity == record.Motion || t.quantity == record.Presence) {
+		// These see people whom the teacher misses, and are wrong only if they stay on.
+		inEmpty = empty * math.Pow(min(max(t.means[mean6h], 0), 1), 6)
+	}
+	s.Seen[0][level] += float32(ticks * inEmpty)
 	s.Seen[1][level] += float32(ticks * (1 - empty) * math.Pow(1-use, surprise))
 	for use := range s.Seen {
 		if s.Seen[use][level] > signalMemoryTicks { // So that it still follows a change.

@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -28,12 +29,22 @@ type simulation struct {
 	aired bool
 	// The sensor is off by offset ppm, by drift more each day, and by noise.
 	offset, drift, noise float64
+	// lag is that of the sensor, and breath the share of an adult's that people exhale, if not 1.
+	lag    time.Duration
+	breath float64
+	// more adds the values of further sensors, and may change the others.
+	more func(hours float64, values record.Values) record.Values
 }
 
 func (s simulation) room() record.Room {
 	room := record.Room{Volume: s.volume, Interval: s.interval, Quantities: []record.Quantity{record.CO2, record.Temperature}}
 	if s.metered {
 		room.Quantities = append(room.Quantities, record.AirFlow)
+	}
+	if s.more != nil {
+		for _, v := range s.more(0, nil) {
+			room.Quantities = append(room.Quantities, v.Quantity)
+		}
 	}
 	return room
 }
@@ -42,24 +53,31 @@ func (s simulation) rows() []Row {
 	random := rand.New(rand.NewPCG(1, 2))
 	volume, tick := float64(s.volume), min(s.interval, time.Minute)
 	settled := func(hours, airChanges float64) float64 {
-		return 420 + float64(s.people(hours))*0.005*3600*1000/(volume*airChanges)
+		return 420 + float64(s.people(hours))*cmp.Or(s.breath, 1)*0.005*3600*1000/(volume*airChanges)
 	}
 	var rows []Row
-	co2, warmth := 0.0, 0.0
+	co2, sensed, warmth := 0.0, 0.0, 0.0
 	for elapsed := time.Duration(0); elapsed.Hours() < 24*s.days; elapsed += tick {
 		hours := elapsed.Hours()
 		supplied, airChanges := s.ventilation(hours)
 		if elapsed == 0 {
 			co2 = settled(0, airChanges)
 		}
+		if elapsed == 0 || s.lag == 0 {
+			sensed = co2
+		}
+		sensed += (co2 - sensed) * -math.Expm1(-tick.Hours()/s.lag.Hours())
 		if elapsed%s.interval == 0 {
 			values := record.Values{
-				{Quantity: record.CO2, Number: math.Round(co2 + s.offset + s.drift*hours/24 + s.noise*random.NormFloat64())},
+				{Quantity: record.CO2, Number: math.Round(sensed + s.offset + s.drift*hours/24 + s.noise*random.NormFloat64())},
 				{Quantity: record.People, Number: float64(s.people(hours))},
 				{Quantity: record.Temperature, Number: 21 + warmth + math.Sin(hours/17) + 0.05*random.NormFloat64()},
 			}
 			if s.metered {
 				values = slices.Insert(values, 0, record.Value{Quantity: record.AirFlow, Number: supplied * volume})
+			}
+			if s.more != nil {
+				values = s.more(hours, values)
 			}
 			rows = append(rows, Row{monday.Add(elapsed), values})
 		}

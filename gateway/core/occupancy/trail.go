@@ -47,7 +47,7 @@ func (h *history) level() float64 {
 
 // follow takes a CO2 reading.
 func (h *history) follow(now instant) {
-	t, level := &h.trail, float32(h.level())
+	t, level := &h.trail, float32(min(max(h.level(), 0), 1e6))
 	if now < t.Points[5].At {
 		t.Points, t.SuspectUntil = [6]point{}, 0
 	}
@@ -56,7 +56,7 @@ func (h *history) follow(now instant) {
 	// A crowd's CO2 goes on rising after a leap, unless the air is changed meanwhile.
 	tooSudden := func(from, to instant) bool { return from != 0 && airChanges*to.hoursSince(from) < 1.4 }
 	isFlat := func(a, b point, leap float32) bool { return a.At != 0 && abs(a.CO2-b.CO2) < 0.03*leap+3*t.Noise }
-	if leap := level - p[5].CO2; leap > suspectStep && tooSudden(p[5].At, now) && float64(p[5].CO2) < h.baseline.outdoor+2*leastStep &&
+	if leap := level - p[5].CO2; leap > suspectStep && now.hoursSince(p[5].At) < 2.5*tick && tooSudden(p[5].At, now) && float64(p[5].CO2) < h.baseline.outdoor+2*leastStep &&
 		(p[4].At == 0 || isFlat(p[4], p[5], leap)) {
 		t.SuspectUntil = now.after(suspectFor)
 	}

@@ -48,8 +48,8 @@ type ventilation struct {
 	Gain rates
 	// Airing is what an open window adds.
 	Airing rates
-	// FastestFan is the highest fan speed so far.
-	FastestFan float32
+	// FastestFan is the highest fan speed so far, and Stalest the highest excess of CO2.
+	FastestFan, Stalest float32
 }
 
 // rates is the latest of some rates, as logarithms.
@@ -139,8 +139,7 @@ func (h *history) leak(hasPlant bool) float64 {
 		return max(leakInUse*h.ventilation.Leak.or(usualLeak, leakTrust), leastLeak)
 	}
 	// Until decays say more, stale air is likelier than a crowd.
-	excess := max(h.traces[co2Trace].means[mean45m]-h.baseline.outdoor, 1)
-	expected := max(min(usualAirChanges, usualLoad/excess), leastFlow/float64(h.room.Volume))
+	expected := max(min(usualAirChanges, usualLoad/max(float64(h.ventilation.Stalest), 1)), leastFlow/float64(h.room.Volume))
 	return max(leakInUse*h.ventilation.Leak.or(expected, leakTrust), leastLeak)
 }
 
@@ -151,6 +150,7 @@ func (h *history) learnDecay(now instant) {
 		v.FastestFan = max(v.FastestFan, float32(min(fan.means[mean6m], 1e9)))
 	}
 	excess := max(float64(p[5].CO2)-h.baseline.outdoor, leastExcess)
+	v.Stalest = max(v.Stalest, float32(excess))
 	// The fastest of several spans: a long one may begin before people left, and a
 	// short one drowns in noise.
 	var rate, supply, open, supplied, opened float64
@@ -163,15 +163,14 @@ func (h *history) learnDecay(now instant) {
 		}
 	}
 	_, weight := h.supply(now)
-	leak := h.leak(weight > 0)
+	leak, aired := h.leak(weight > 0), open*v.Airing.or(usualAiring, 3)
 	switch {
 	case rate < slowestDecay || float64(p[4].CO2)-h.baseline.outdoor < leastExcess:
-	case open > 0.5:
+	case open > 0.3:
 		v.Airing.add((rate-leak-supply)/open, 0.5)
-	case open > 0:
 	case supply >= idleSupply:
-		v.Gain.add((rate-leak)/supply, gainPercentile)
+		v.Gain.add((rate-leak-aired)/supply, gainPercentile)
 	case h.baseline.empties || rate > leak: // In a room that never empties, a slow decay only shows that people stayed.
-		v.Leak.add(rate-supply, leakPercentile)
+		v.Leak.add(rate-supply-aired, leakPercentile)
 	}
 }

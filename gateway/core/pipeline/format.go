@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"roomgate/gateway/core/internal/codec"
+	"roomgate/gateway/core/internal/tally"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 )
@@ -32,7 +33,7 @@ const extended = -2
 type savedRoom struct {
 	building, floor record.ID
 	ordering        ordering.RoomState
-	totals          map[ordering.Quantity]total
+	totals          map[ordering.Quantity]tally.Total
 	estimator       []byte
 }
 
@@ -68,7 +69,7 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 	if !isExtended {
 		d = codec.Decoder{Rest: data}
 	}
-	room := savedRoom{building: record.ID(d.Text()), floor: record.ID(d.Text()), totals: map[ordering.Quantity]total{}}
+	room := savedRoom{building: record.ID(d.Text()), floor: record.ID(d.Text()), totals: map[ordering.Quantity]tally.Total{}}
 	state := &room.ordering
 	d.Flags(&state.Started)
 	state.Last = ordering.Stamp(d.Int())
@@ -95,7 +96,7 @@ func decodeRoom(data []byte) (savedRoom, bool) {
 	return room, !d.Bad
 }
 
-func appendSecondPart(b []byte, s ordering.SensorState, t total, base ordering.Stamp) []byte {
+func appendSecondPart(b []byte, s ordering.SensorState, t tally.Total, base ordering.Stamp) []byte {
 	c := s.Cadence
 	b = codec.AppendInt(codec.AppendInt(b, s.Counters.Undated), s.Alive)
 	b = codec.AppendStamps(b, c.Stamps[:c.Count], base)
@@ -111,12 +112,12 @@ func appendSecondPart(b []byte, s ordering.SensorState, t total, base ordering.S
 	if t.At > 0 {
 		b = codec.AppendFloat(codec.AppendFloat(codec.AppendInt(b, t.At), t.Last), t.Carried)
 		b = codec.AppendFloat(codec.AppendFloat(codec.AppendInt(b, t.FellAt), t.Before), t.CarriedBefore)
-		b = codec.AppendInt(b, t.Doubt)
+		b = codec.AppendInt(b, int(t.Doubt))
 	}
 	return b
 }
 
-func readSecondPart(d *codec.Decoder, s *ordering.SensorState, base ordering.Stamp) total {
+func readSecondPart(d *codec.Decoder, s *ordering.SensorState, base ordering.Stamp) tally.Total {
 	c := &s.Cadence
 	s.Counters.Undated, s.Alive = uint64(d.Int()), ordering.Stamp(d.Int())
 	c.Count = copy(c.Stamps[:], d.Stamps(base))
@@ -131,9 +132,12 @@ func readSecondPart(d *codec.Decoder, s *ordering.SensorState, base ordering.Sta
 		s.Newest = new(d.Value(base))
 	}
 	if !hasTotal {
-		return total{}
+		return tally.Total{}
 	}
-	return total{ordering.Stamp(d.Int()), d.Float(), d.Float(), ordering.Stamp(d.Int()), d.Float(), d.Float(), int(d.Int())}
+	return tally.Total{
+		At: ordering.Stamp(d.Int()), Last: d.Float(), Carried: d.Float(),
+		FellAt: ordering.Stamp(d.Int()), Before: d.Float(), CarriedBefore: d.Float(), Doubt: int32(d.Int()),
+	}
 }
 
 func appendKept(b []byte, kept ordering.Kept, base ordering.Stamp) []byte {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"roomgate/gateway/core/history"
+	"roomgate/gateway/core/internal/tally"
 	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
@@ -30,7 +31,7 @@ var (
 			Cadence: ordering.Cadence{Stamps: [6]ordering.Stamp{1, 9}, Count: 2, Every: 3, Longest: 4, LongestAt: 5, Uneven: 6, Disorder: 7},
 		},
 		{Quantity: "light", Standing: &ordering.Kept{Value: someValues[1], Since: 7, Counted: true}, Parked: []ordering.Kept{{Value: someValues[0]}}},
-	}}, map[ordering.Quantity]total{"co2": {}, "light": {}, "people_in@door": {1, 2, 3, 4, 5, 6, 7}}, []byte("estimator")}
+	}}, map[ordering.Quantity]tally.Total{"co2": {}, "light": {}, "people_in@door": {At: 1, Last: 2, Carried: 3, FellAt: 4, Before: 5, CarriedBefore: 6, Doubt: 7}}, []byte("estimator")}
 )
 
 func encodedRoom() []byte {

@@ -123,16 +123,11 @@ func (p *Pipeline) add(now ordering.Now, room *room, source *source, e Event, st
 		reading.Waited, reading.Resent = false, e.Seen
 	}
 	if source.IsTotal() {
-		source.total.At = min(source.total.At, present) // The time may have gone back.
-		followed := source.total.follow(min(stamp, present), e.Number, e.Resent && e.Unstamped)
-		if source.total.keepsFalling() {
-			p.machine.Reject(id, source.name)
-			if e.Source != nil {
-				e.Source.NoTotal(e)
-			}
-			return false
-		}
-		if room.counts[e.Quantity] > 1 { // In their sum, one's reset would pass for people.
+		followed := source.total.Follow(stamp, present, e.Number, e.Resent && e.Unstamped)
+		switch falls := source.total.KeepsFalling(); {
+		case falls && e.Source != nil:
+			e.Source.NoTotal(e)
+		case !falls && room.counts[e.Quantity] > 1: // In their sum, one's reset would pass for people.
 			reading.Number = followed
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"roomgate/gateway/core/history"
-	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 	"roomgate/store"
@@ -40,13 +39,11 @@ func (p *Pipeline) examine(room *room, tx ordering.Transaction, rec *record.Tran
 	if room.estimator == nil {
 		return f
 	}
-	// A sum that lacks a part would mislead the estimator.
-	p.evidence = slices.DeleteFunc(rec.Evidence(p.evidence[:0]), func(v record.Value) bool {
-		return quantity.IsAdditive(v.Quantity) && slices.Contains(rec.Partial, v.Quantity)
-	})
-	if people, ok := rec.Values.Get(record.People); ok && slices.Contains(rec.Repeated, record.People) && !slices.Contains(rec.Partial, record.People) {
+	p.evidence = rec.Evidence(p.evidence[:0])
+	if people, ok := rec.Values.Get(record.People); ok && slices.Contains(rec.Repeated, record.People) {
 		p.evidence = append(p.evidence, record.Value{Quantity: record.People, Number: people}) // A count holds while it stands.
 	}
+	p.evidence = slices.DeleteFunc(p.evidence, func(v record.Value) bool { return room.misleads(v.Quantity, rec.Partial) })
 	values := p.evidence
 	room.estimator.Stand(rec.Repeated)
 	inOrder, estimator := tx.Rev == 0 && !tx.Late || tx.Redone, room.estimator.Revise

@@ -81,7 +81,7 @@ func (p *Pipeline) Snapshot() Snapshot {
 		snapshot := RoomSnapshot{Sensors: map[record.SourceName]SensorSnapshot{}}
 		for i, sensor := range state.Sensors {
 			snapshot.Sensors[record.SourceName(sensor.Quantity)] = SensorSnapshot{
-				sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter, !p.machine.Awaits(id, sensor.Quantity), p.rooms[id].sources[i].total.keepsFalling(),
+				sensor.Counters, sensor.Missed >= p.config.Ordering.SilentAfter, !p.machine.Awaits(id, sensor.Quantity), p.rooms[id].sources[i].total.KeepsFalling(),
 			}
 		}
 		if state.Started {

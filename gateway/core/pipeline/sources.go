@@ -2,8 +2,11 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"roomgate/gateway/core/internal/tally"
+	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/ordering"
 )
@@ -23,7 +26,7 @@ const (
 type source struct {
 	record.Source
 	name  ordering.Quantity
-	total total
+	total tally.Total
 	// arrived is the latest stamp that arrival has given it.
 	arrived ordering.Stamp
 }
@@ -65,14 +68,22 @@ func (r *room) source(q record.Quantity, sensor record.ID) *source {
 	return nil
 }
 
+// misleads reports whether a value is not what the estimator would take it for: a
+// sum that lacks a part, or a counter that is no total.
+func (r *room) misleads(q record.Quantity, partial []record.Quantity) bool {
+	return quantity.IsAdditive(q) && slices.Contains(partial, q) ||
+		q.IsCounter() && slices.ContainsFunc(r.sources, func(s source) bool { return s.Quantity == q && s.total.KeepsFalling() })
+}
+
 // Holds returns how long a sensor's values stand, for those of which that is known.
+// A battery's level comes only with other news.
 func (l *Live) Holds(sensor record.ID, rooms []record.ID) (holds []time.Duration) {
 	_ = l.call(context.Background(), func() error { // A pipeline that has stopped knows none.
 		for _, id := range rooms {
 			room := l.pipeline.rooms[ordering.RoomID(id)]
 			for i := 0; room != nil && i < len(room.sources); i++ {
 				s := &room.sources[i]
-				if hold, known := l.pipeline.machine.Hold(ordering.RoomID(id), s.name); known && s.Sensor == sensor {
+				if hold, known := l.pipeline.machine.Hold(ordering.RoomID(id), s.name); known && s.Sensor == sensor && s.Quantity != record.Battery {
 					holds = append(holds, hold)
 				}
 			}

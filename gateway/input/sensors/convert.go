@@ -195,7 +195,7 @@ func (s *Sensor) Refused(e pipeline.Event, verdict ordering.Verdict) {
 
 // NoTotal logs that a counter's readings are of no use as they are.
 func (s *Sensor) NoTotal(e pipeline.Event) {
-	s.badInput.Warn(s.log, "ignored a reading", ErrNoTotal(e.Quantity))
+	s.badInput.Warn(s.log, "counts nobody", ErrNoTotal(e.Quantity))
 }
 
 // ErrNoTotal says what to do about a counter that keeps falling.

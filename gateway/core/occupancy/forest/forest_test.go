@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
-
-	"roomgate/gateway/model/record"
 )
 
 // grow learns counts from two features, of sources 1 and 2. Odd trees see the
@@ -28,7 +26,7 @@ func twins(i int, _ *rand.Rand) (a, b float32, count uint16) {
 func TestLearnsCountsWithinAClass(t *testing.T) {
 	f := grow(300, twins)
 	for want := range 30 {
-		if got, share := f.Estimate([]float32{float32(want), float32(want)}, 0); got != want || share < 0.99 {
+		if got, share := favourite(f, []float32{float32(want), float32(want)}, 0); got != want || share < 0.5 {
 			t.Errorf("estimated %d with a share of %.2f, want %d", got, share, want)
 		}
 	}
@@ -37,19 +35,23 @@ func TestLearnsCountsWithinAClass(t *testing.T) {
 func TestDoubtfulSourceIsOutvoted(t *testing.T) {
 	f := grow(300, twins)
 	for doubtful, want := range map[Sources]int{1: 22, 2: 3} {
-		if got, _ := f.Estimate([]float32{3, 22}, doubtful); got != want {
+		if got, _ := favourite(f, []float32{3, 22}, doubtful); got != want {
 			t.Errorf("doubting source %d: estimated %d, want %d", doubtful, got, want)
 		}
 	}
 }
 
-func TestElectsTheMedianClass(t *testing.T) {
-	if class, share := elect([record.Classes]int{30, 0, 30, 0, 40}); class != 2 || share != 0.3 {
-		t.Errorf("class %d with a share of %.2f, want 2 and 0.3", class, share)
-	}
-	if class, share := elect([record.Classes]int{40, 30, 30}); class != 0 || share != 0.4 {
-		t.Errorf("class %d with a share of %.2f, want 0 and 0.4", class, share)
-	}
+// favourite returns the count with the most votes, and its share.
+func favourite(f *Forest, features []float32, doubtful Sources) (best int, share float32) {
+	votes, all := map[int]float32{}, float32(0)
+	f.Vote(features, doubtful, func(count int, share float32) {
+		votes[count] += share
+		all += share
+		if votes[count] > votes[best] {
+			best = count
+		}
+	})
+	return best, votes[best] / all
 }
 
 func TestTreeStaysWithinItsLimit(t *testing.T) {
@@ -84,7 +86,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if _, share := forest.Estimate(make([]float32, forest.Features()), 1); share <= 0 || share > 1 {
+		if _, share := favourite(forest, make([]float32, forest.Features()), 1); share <= 0 || share > 1 {
 			t.Errorf("share %f", share)
 		}
 		if !bytes.Equal(forest.Append(nil), data) {
