@@ -80,8 +80,11 @@ func writeScores(w io.Writer, r *score.Report) {
 	if r.Trained.Rows > 0 {
 		rows = append(rows, []string{"Trained on:", r.Trained.String()})
 	}
-	rows = append(rows, []string{"Scored on:", r.Scored.String()}, nil, scoresHeading(""), scoresRow(string(r.Model), r.Scores),
-		scoresRow("commonest class", r.Baselines.CommonestClass), scoresRow("time of day alone", r.Baselines.TimeOfDay))
+	rows = append(rows, []string{"Scored on:", r.Scored.String()}, nil, scoresHeading(""), scoresRow(string(r.Model), r.Scores))
+	if r.Untrained != nil {
+		rows = append(rows, scoresRow("without a model", *r.Untrained))
+	}
+	rows = append(rows, scoresRow("commonest class", r.Baselines.CommonestClass), scoresRow("time of day alone", r.Baselines.TimeOfDay))
 	cli.WriteTable(w, rows)
 
 	fmt.Fprint(w, "\nConfusion matrices: a row for each counted class, a column for each estimated one\n")

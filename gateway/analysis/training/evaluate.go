@@ -9,7 +9,6 @@ import (
 	"roomgate/gateway/analysis/training/bookings"
 	"roomgate/gateway/core/occupancy"
 	"roomgate/gateway/core/occupancy/score"
-	"roomgate/gateway/model/record"
 	"roomgate/gateway/platform/cli"
 )
 
@@ -49,8 +48,8 @@ func Evaluate(ctx context.Context, o Options, e Evaluation) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.Untrained && o.Volume == 0 && d.room.Volume == record.DefaultVolume {
-		fmt.Fprintf(o.Notes, "note: the room is taken to hold %g m3; give its own with --volume\n", record.DefaultVolume)
+	if !d.room.VolumeKnown {
+		fmt.Fprintf(o.Notes, "note: the room is taken to hold %g m3; give its own with --volume\n", d.room.Volume)
 	}
 	scores, err := cli.Interruptible(ctx, func() (*score.Report, error) {
 		own := occupancy.Evaluation{Training: o.training(d), Folds: e.Folds, Ablate: e.Ablate}

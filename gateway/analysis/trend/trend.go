@@ -39,7 +39,7 @@ const (
 )
 
 // DefaultRoom is the room of a file that names none.
-const DefaultRoom record.ID = "room"
+const DefaultRoom = record.UnnamedRoom
 
 // Options holds what a file does not say itself. The zero value is usable.
 type Options struct {

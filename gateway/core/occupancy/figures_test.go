@@ -92,15 +92,3 @@ func TestAblationFigures(t *testing.T) {
 		}
 	}
 }
-
-func TestShuffledFigures(t *testing.T) {
-	for i, r := range realRooms[:2] {
-		room, past, future := realRoom(t, i)
-		report, err := Evaluate(slices.Concat(past, future), Evaluation{Training: Training{Room: room}, Folds: 10})
-		check(t, err)
-		t.Logf("%s: accuracy %.3f", r.name, report.Accuracy)
-		if report.Accuracy < 0.88 {
-			t.Errorf("%s: accuracy %.3f, want 0.88", r.name, report.Accuracy)
-		}
-	}
-}

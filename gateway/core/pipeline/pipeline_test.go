@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -157,7 +158,7 @@ func TestEstimatorGoesOnAfterAPowerCut(t *testing.T) {
 		})
 		return got
 	}
-	if whole, cut := estimates(-1), estimates(10); len(whole) != 20 || whole[10].Count == 0 || !slices.Equal(whole, cut) {
+	if whole, cut := estimates(-1), estimates(10); len(whole) != 20 || whole[10].Count == 0 || !reflect.DeepEqual(whole, cut) {
 		t.Errorf("without a cut: %v\nwith one: %v", whole, cut)
 	}
 }

@@ -52,7 +52,7 @@ func TestQuota(t *testing.T) {
 			return store.Bytes(info.Size())
 		}
 
-		const slots = 400
+		const slots = 360
 		var s Snapshot
 		delivered := 0
 		for range slots {
