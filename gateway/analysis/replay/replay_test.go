@@ -12,6 +12,7 @@ import (
 	"roomgate/gateway/config"
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/pipeline"
+	"roomgate/gateway/model/quantity"
 	"roomgate/gateway/model/record"
 	"roomgate/store"
 )
@@ -130,5 +131,15 @@ func TestHistoryReplaysAsItArrived(t *testing.T) {
 	}
 	if _, err := s.ReadHistory(t.Context(), time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC)); !errors.Is(err, errEmptyHistory) {
 		t.Errorf("after the last reading: %v", err)
+	}
+}
+
+func TestARangeInTheDevicesUnitHoldsForAFile(t *testing.T) {
+	s := sourceOf(t, "", "time,power\n2026-03-02T09:00:00Z,1200\n2026-03-02T09:05:00Z,60000\n")
+	s.Config.Sensors = []config.Sensor{{ID: "meter", Rooms: []record.ID{trend.DefaultRoom}, Reads: []config.Read{
+		{Quantity: record.Power, Unit: "kW", Plausible: quantity.Range{Max: 50}},
+	}}}
+	if _, sum := play(t, read(t, s)); sum.Counters.Used != 1 || sum.Counters.Invalid != 1 {
+		t.Errorf("got %v", sum.Counters)
 	}
 }

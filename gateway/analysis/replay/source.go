@@ -96,6 +96,9 @@ func (s Source) sensorOf(series trend.Series) (record.ID, config.Read) {
 	for _, sensor := range s.Config.Sensors {
 		for _, read := range sensor.Reads {
 			if read.Quantity == series.Quantity && slices.Contains(sensor.Rooms, series.Room) {
+				if conversion, _ := quantity.From(read.Quantity, read.Unit); !quantity.HasRange(read.Quantity) { // A file's numbers are already converted.
+					read.Plausible = quantity.Range{Min: conversion.Apply(read.Plausible.Min), Max: conversion.Apply(read.Plausible.Max)}
+				}
 				return sensor.ID, read
 			}
 		}

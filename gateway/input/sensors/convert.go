@@ -90,7 +90,7 @@ func (m *Measurement) convert(read *config.Read, v drivers.Value) (float64, erro
 		m.uncalibrated = number
 	}
 	checked, suffix := number, quantity.Suffix(read.Quantity)
-	if quantity.Plausible(read.Quantity).Max == math.MaxFloat64 { // Its only range is the user's, in the device's unit.
+	if !quantity.HasRange(read.Quantity) {
 		checked, suffix = given, ""
 	}
 	switch {

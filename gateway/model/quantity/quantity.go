@@ -108,6 +108,10 @@ func Plausible(q record.Quantity) Range {
 	return anyNumber
 }
 
+// HasRange reports whether q has a range of its own. Where it has none, a user's
+// range is in the device's unit.
+func HasRange(q record.Quantity) bool { return Plausible(q) != anyNumber }
+
 // Conversion takes numbers to a published unit. The zero value changes nothing.
 type Conversion struct{ factor, shift float64 }
 

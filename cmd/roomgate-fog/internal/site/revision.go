@@ -39,6 +39,8 @@ func fill(preferred, other record.Transaction) record.Transaction {
 	gained := slices.DeleteFunc(slices.Clone(other.Values), func(v record.Value) bool { return has(preferred.Values, v.Quantity) })
 	ages := slices.DeleteFunc(slices.Clone(other.Held), func(v record.Value) bool { return !has(gained, v.Quantity) })
 	preferred.Values, preferred.Held = sorted(preferred.Values, gained), sorted(preferred.Held, ages)
+	lacking := slices.DeleteFunc(slices.Clone(other.Partial), func(q record.Quantity) bool { return !has(gained, q) })
+	preferred.Partial = slices.Sorted(slices.Values(slices.Concat(preferred.Partial, lacking)))
 	preferred.Missing = slices.DeleteFunc(slices.Clone(preferred.Missing), func(q record.Quantity) bool { return has(gained, q) })
 	preferred.Imputed = slices.DeleteFunc(slices.Clone(preferred.Imputed), func(v record.Value) bool { return has(gained, v.Quantity) })
 	return preferred

@@ -23,6 +23,7 @@ func TestRevise(t *testing.T) {
 			"tie", `"values":{"b":1},"missing":["a","c"],"imputed":{"a":5,"c":5}`, `"values":{"a":2,"b":2},"held":{"a":60,"b":60}`,
 			`"values":{"a":2,"b":1},"held":{"a":60},"missing":["c"],"imputed":{"c":5}`,
 		},
+		{"a partial value", `"values":{"b":1}`, `"values":{"a":2,"b":2},"partial":["a","b"]`, `"values":{"a":2,"b":1},"partial":["a"]`},
 		{"unsynced arrives", `"values":{"a":1}`, unsynced + `"values":{"a":2,"b":2}`, `"values":{"a":1,"b":2}`},
 		{"synced arrives", unsynced + `"values":{"a":2,"b":2}`, `"values":{"a":1}`, `"values":{"a":1,"b":2}`},
 	} {
