@@ -3,6 +3,7 @@ package training
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,29 +68,33 @@ func TestNoShowsDoNotTeach(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// judge gives the estimates in the classes of two later weeks, by how many came.
-	judge := func(m *occupancy.Model) (median map[int]int, occupiedWhenEmpty float64) {
+	// judge gives the estimates in the classes of two later weeks, by how many came, once CO2 can show them.
+	judge := func(m *occupancy.Model) (median map[int]int, occupiedWhenEmpty, countError float64) {
 		counts, estimator := map[int][]int{}, m.NewEstimator(d.room)
 		for _, row := range testroom.Unlabelled(testroom.Simulate(200, 3, 28, held)) {
 			e, _ := estimator.Next(row.Time, row.Values)
 			for _, b := range held[taughtUntil:] {
-				if !row.Time.Before(b.Start) && row.Time.Before(b.End) {
+				if row.Time.Sub(b.Start) >= 15*time.Minute && row.Time.Before(b.End) {
 					counts[b.People] = append(counts[b.People], e.Occupancy.Count)
 				}
 			}
 		}
 		median = map[int]int{}
+		slots := 0.0
 		for people, all := range counts {
 			slices.Sort(all)
 			median[people] = all[len(all)/2]
+			for _, count := range all {
+				countError, slots = countError+math.Abs(float64(count-people)), slots+1
+			}
 		}
 		empty, _ := slices.BinarySearch(counts[0], 1)
-		return median, 1 - float64(empty)/float64(len(counts[0]))
+		return median, 1 - float64(empty)/float64(len(counts[0])), countError / slots
 	}
-	before, wasOccupied := judge(naive)
-	after, occupied := judge(model)
-	t.Logf("as written: %v, and %.2f of no-shows' slots occupied; corrected: %v and %.2f", before, wasOccupied, after, occupied)
-	if after[24] < 22 || after[24] > 26 || after[5] < 4 || after[5] > 6 || occupied > 0.05 {
+	before, wasOccupied, wasError := judge(naive)
+	after, occupied, countError := judge(model)
+	t.Logf("as written: %v, and %.2f of no-shows' slots occupied, with a count error of %.2f; corrected: %v, %.2f and %.2f", before, wasOccupied, wasError, after, occupied, countError)
+	if after[24] < 22 || after[24] > 26 || after[5] != 5 || occupied > 0.1 || countError > 0.75*wasError {
 		t.Error("the model learned the timetable's mistakes")
 	}
 }

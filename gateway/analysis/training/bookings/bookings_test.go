@@ -150,3 +150,15 @@ func TestTimetablesOfRealRooms(t *testing.T) {
 		t.Error("the correction harms a right timetable, or does too little for a spoiled one")
 	}
 }
+
+func TestPresenceShowsNoShowsButNoSizes(t *testing.T) {
+	booked := testroom.Classes(7, 2, 24)
+	rows := testroom.Simulate(200, 3, 7, booked[1:])
+	for i, row := range rows {
+		people, _ := row.Values.Get(record.People)
+		rows[i].Values = record.Values{{Quantity: record.Presence, Number: min(people, 1)}}
+	}
+	if got, s := checked(rows, 200, booked); s.NoShows != 1 || s.Slots != 24 || peopleAt(got, booked[0], 60) != 0 {
+		t.Errorf("got %+v", s)
+	}
+}
