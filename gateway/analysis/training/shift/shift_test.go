@@ -54,7 +54,7 @@ func TestLongSlots(t *testing.T) {
 	for _, interval := range []time.Duration{15 * time.Minute, 30 * time.Minute, time.Hour} {
 		rows := every(testroom.Simulate(200, 1, 14, testroom.Classes(14, 8, 15, 24)), interval)
 		for _, h := range []float64{0, -8, 2} {
-			if s, found := Find(late(rows, record.People, h), interval); found != (h != 0) || (s.Late - hours(h)).Abs() > interval {
+			if s, found := Find(late(rows, record.People, h), interval); found != (h != 0) || (s.Late-hours(h)).Abs() > interval {
 				t.Errorf("slots of %v, %g hours late: got %+v", interval, h, s)
 			}
 		}
