@@ -16,6 +16,8 @@ const (
 	// miscount is the share of passes that a door counter gets wrong.
 	miscount = 0.05
 	maxCount = 10_000
+	// A counter that has sent the same totals so often reports by the clock.
+	regularAfter = 3
 )
 
 // emptiness is what the other signals say of a room.
@@ -33,6 +35,10 @@ type counter struct {
 	summed [2]bool
 	// most is the most people that two first totals are believed to differ by.
 	most float64
+	// stands is whether the slot's totals are only repeated. A counter that reports by
+	// the clock is silent after patience hours of that.
+	stands   bool
+	patience float64
 	counterMemory
 }
 
@@ -43,14 +49,22 @@ type counterMemory struct {
 	Inside, Passes float64
 	// QuietSince is when someone last passed, and EmptySince when anything last showed use.
 	QuietSince, EmptySince instant
+	// Heard is its last message, and Idle counts those without a pass since its last pause.
+	Heard instant
+	Idle  uint8
 }
 
 var directions = [2]record.Quantity{record.PeopleIn, record.PeopleOut}
 
 func newCounter(room record.Room) counter {
-	c := counter{most: max(float64(room.Volume), float64(record.DefaultVolume)) / 1.5}
+	c := counter{most: max(float64(room.Volume), float64(record.DefaultVolume)) / 1.5, patience: max(carryFor, 2*room.Interval).Hours()}
 	for i, q := range directions {
 		c.summed[i] = slices.ContainsFunc(room.Sources, func(s record.Source) bool { return s.Quantity == q && s.Aggregate == record.SumOfAll })
+	}
+	for _, s := range room.Sources {
+		if s.Quantity.IsCounter() && s.Hold != nil {
+			c.patience = max(c.patience, s.Hold.Hours())
+		}
 	}
 	return c
 }
@@ -72,6 +86,7 @@ func (c *counter) follow(now instant, values record.Values, others emptiness) {
 			}
 		}
 	}
+	c.hear(now, values, passed != [2]float64{})
 	// Totals that began together still tell who is inside.
 	if in, out := c.Totals[0].Last, c.Totals[1].Last; first != [2]float64{} && in-out <= c.most {
 		c.Inside = max(in-out, 0)
@@ -88,6 +103,24 @@ func (c *counter) follow(now instant, values record.Values, others emptiness) {
 	if now.hoursSince(c.EmptySince) >= emptyFor || others == untold && now.hoursSince(c.QuietSince) >= stillFor {
 		c.Inside, c.Passes = 0, 0
 	}
+}
+
+// hear learns whether the counter also reports while nobody passes. Only then does
+// its silence mean a fault.
+func (c *counter) hear(now instant, values record.Values, passed bool) {
+	if _, ok := values.Get(record.PeopleIn); !ok || c.stands || c.summed[0] {
+		return
+	}
+	if now.hoursSince(c.Heard) > c.patience {
+		c.Idle = 0
+	} else if !passed {
+		c.Idle = min(c.Idle+1, regularAfter)
+	}
+	c.Heard = now
+}
+
+func (c *counter) isSilent(now instant) bool {
+	return c.stands && c.Idle >= regularAfter && now.hoursSince(c.Heard) > c.patience
 }
 
 func (c *counter) pass(in, out float64) {
@@ -109,13 +142,15 @@ func (e *Estimator) CountLate(before, after record.Values) {
 
 // overrule puts what has been counted in a slot in the place of its estimate. The
 // balance of a door is known only for the latest slot.
-func (c *counter) overrule(e record.Estimate, ok bool, values record.Values, isLatest bool) (record.Estimate, bool) {
+func (c *counter) overrule(e record.Estimate, ok bool, slot instant, values record.Values, isLatest bool) (record.Estimate, bool) {
 	people, counted := reading(values, record.People)
 	_, hasIn := values.Get(record.PeopleIn)
 	_, hasOut := values.Get(record.PeopleOut)
 	var doubt float64
 	switch {
 	case counted:
+	case ok && c.isSilent(slot):
+		return e, ok
 	case hasIn && hasOut && isLatest:
 		people, doubt = c.Inside, 1.28*math.Sqrt(miscount*c.Passes)
 	case hasIn && hasOut:

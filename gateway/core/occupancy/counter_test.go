@@ -32,6 +32,10 @@ func tell(t *testing.T, aggregate record.Aggregate, slots string) string {
 		for range max(n, 1) {
 			now = now.Add(fiveMinutes)
 			check(t, e.Restore(e.AppendState(nil)))
+			e.Stand(nil)
+			if strings.HasSuffix(slot, ",stands") {
+				e.Stand(directions[:])
+			}
 			if got, ok := e.Next(now, values); ok {
 				checkConsistent(t, got)
 				word = fmt.Sprint(got.Occupancy.Count, "/", got.Occupancy.Model)
@@ -58,6 +62,8 @@ func TestCountersAndPresence(t *testing.T) {
 		{"but not while people breathe", "", "in=25,out=0,co2=1400*60", "25/counter"},
 		{"or else overnight", "", "in=5,out=2*90 in=5,out=2*10", "3/counter 0/counter"},
 		{"a silent counter", "", "in=5,out=0,motion=1 motion=1 in=9,out=0,motion=1", "5/counter 1/presence 9/counter"},
+		{"one that stops reporting by the clock", "", "in=5,out=0,motion=1*5 in=5,out=0,motion=1,stands*6 in=5,out=0,motion=1,stands in=9,out=0,motion=1", "5/counter 5/counter 1/presence 9/counter"},
+		{"one that reports only changes", "", "in=5,out=0,motion=1 in=6,out=0,motion=1 in=6,out=0,motion=1,stands*40", "5/counter 6/counter 6/counter"},
 		{"half a counter", "", "in=5", "-"},
 		{"states", "", "motion=0 motion=0,presence=1 temperature=21", "0/presence 1/presence -"},
 	} {

@@ -40,6 +40,7 @@ func (m *Model) NewEstimator(room record.Room) *Estimator {
 // Stand names the quantities whose last values still stand in the next slot that
 // it is given. They add no evidence, but are carried for longer.
 func (e *Estimator) Stand(held []record.Quantity) {
+	e.counter.stands = slices.Contains(held, record.PeopleIn) && slices.Contains(held, record.PeopleOut)
 	for i := range e.traces {
 		e.traces[i].stands = slices.Contains(held, e.traces[i].quantity)
 	}
@@ -51,7 +52,7 @@ func (e *Estimator) Next(slot time.Time, values record.Values) (record.Estimate,
 	estimate, ok := e.infer(slot, values)
 	now := instantOf(slot)
 	e.counter.follow(now, values, e.looksEmpty(estimate, ok))
-	return e.counter.overrule(estimate, ok, values, true)
+	return e.counter.overrule(estimate, ok, now, values, true)
 }
 
 // infer is Next without the counters.
@@ -86,7 +87,7 @@ func (e *Estimator) Revise(slot time.Time, values record.Values) (estimate recor
 	if forgotten {
 		estimate.Occupancy.Confidence = hundredths(estimate.Occupancy.Confidence * forgottenTrust)
 	}
-	return e.counter.overrule(estimate, ok, values, then == e.coverage.latest)
+	return e.counter.overrule(estimate, ok, then, values, then == e.coverage.latest)
 }
 
 func (e *Estimator) estimate(h *history, b belief, now instant) (estimate record.Estimate, ok bool) {

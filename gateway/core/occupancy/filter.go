@@ -43,7 +43,7 @@ type balance struct {
 
 func (h *history) balance(now instant) balance {
 	co2 := &h.traces[co2Trace]
-	level, slope := co2.means[mean6m], (h.level()-co2.means[mean6m])/lagHours[mean6m]
+	level, slope := co2.means[mean6m], (h.level()-co2.means[mean6m])/(lagHours[mean6m]-h.smoothing()*lagHours[mean2m])
 	level += lead * slope * lagHours[mean6m]
 	excess, perPPM := max(level-h.baseline.outdoor, 0), float64(h.room.Volume)/exhaled
 	airChanges, doubt := h.airChanges(now)

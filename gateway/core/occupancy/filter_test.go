@@ -125,6 +125,71 @@ func TestTheClockIsNoVeto(t *testing.T) {
 	})
 }
 
+func TestSignalsAreNoVeto(t *testing.T) {
+	const party = 6*24 + 2
+	for q, on := range map[record.Quantity]float64{record.Light: 400, record.Motion: 1, record.Presence: 1} {
+		sim := class.with(func(s *simulation) {
+			s.days, s.people = 6.25, func(hours float64) int {
+				if hours >= party {
+					return 15
+				}
+				return class.people(hours)
+			}
+			s.more = also(q, func(hours float64) float64 { return on * float64(lessons(1)(hours)) })
+		})
+		if seen := countsOf(follow(NewMassBalance(sim.room()), sim.rows()))[party*12+6:]; slices.Min(seen) < 12 {
+			t.Errorf("%s says nothing of 15 people: %v", q, seen)
+		}
+	}
+}
+
+func TestASteadyCrowdIsCountedOnItsFirstDay(t *testing.T) {
+	for name, sim := range map[string]simulation{
+		"noise is no decay":           class.with(func(s *simulation) { s.airChanges = 2.5 }),
+		"a full hall is no stale one": hall.with(func(s *simulation) { s.volume, s.airChanges, s.noise = 2000, 1.5, 0 }),
+	} {
+		people := sim.people(10)
+		sim.days, sim.people = 0.75, func(hours float64) int { return people * min(int(hours/8), 1) }
+		counts := countsOf(follow(NewMassBalance(sim.room()), sim.rows()))
+		if last := counts[len(counts)-1]; math.Abs(float64(last)/float64(people)-1) > 0.2 {
+			t.Errorf("%s: %d of %d people after ten hours", name, last, people)
+		}
+	}
+}
+
+func TestFastReadingsSeeTheWholeRise(t *testing.T) {
+	tight := class.with(func(s *simulation) { s.days, s.airChanges, s.noise = 0.4, 0.5, 0 })
+	rising := func(interval time.Duration) float64 {
+		sim := tight.with(func(s *simulation) { s.interval = interval })
+		e, at := NewMassBalance(sim.room()), monday.Add(9*time.Hour+30*time.Minute)
+		follow(e, slices.DeleteFunc(sim.rows(), func(row Row) bool { return row.Time.After(at) }))
+		return e.balance(instantOf(at)).people
+	}
+	if fast, slow := rising(10*time.Second), rising(fiveMinutes); math.Abs(fast/slow-1) > 0.05 {
+		t.Errorf("%.1f people at ten seconds, and %.1f at five minutes", fast, slow)
+	}
+}
+
+func TestAStepIsNoCrowdWithoutNoiseOrWithAModel(t *testing.T) {
+	model, err := Train(hall.rows(), Training{Room: hall.room()})
+	check(t, err)
+	for _, interval := range []time.Duration{10 * time.Second, time.Minute, fiveMinutes} {
+		for minute := range 5 {
+			sim := hall.with(func(s *simulation) { s.interval, s.days, s.noise, s.people = interval, 0.5, 0, lessons(0) })
+			rows := sim.rows()
+			for _, row := range rows[(10*time.Hour+time.Duration(minute)*time.Minute)/interval:] {
+				row.Values[0].Number += 280
+			}
+			for i, e := range []*Estimator{NewMassBalance(sim.room()), model.NewEstimator(sim.room())} {
+				// Believed, the step would be over 100 people.
+				if most := slices.Max(countsOf(follow(e, rows))[10*time.Hour/interval:]); most > 5 {
+					t.Errorf("every %v, a step at 10:0%d, estimator %d: %d people", interval, minute, i, most)
+				}
+			}
+		}
+	}
+}
+
 func TestAStepIsNoCrowd(t *testing.T) {
 	const step = 2*24 + 10
 	for name, tc := range map[string]struct {

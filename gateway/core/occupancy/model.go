@@ -112,14 +112,12 @@ func (m *Model) blend(f *features, h *history, filter belief, now instant) (b be
 	if !h.recent(&h.traces[co2Trace], now) || m.ignoresCO2() {
 		return b
 	}
-	weight := float32(0.5)
-	if byCO2, ok := h.co2Evidence(now, mostTicks); ok {
-		var agreement float32
-		for i := range b {
-			agreement += b[i] * byCO2[i]
-		}
-		weight *= min(agreement/leastAgreement, 1)
+	byCO2, _ := h.co2Evidence(now, mostTicks) // Nothing agrees with a leap that is not believed yet.
+	var agreement float32
+	for i := range b {
+		agreement += b[i] * byCO2[i]
 	}
+	weight := min(agreement/leastAgreement, 1) / 2
 	for i := range b {
 		b[i] = weight*b[i] + (1-weight)*filter[i]
 	}

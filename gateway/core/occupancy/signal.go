@@ -18,6 +18,8 @@ const (
 	surprise = 0.68
 	// devicesEach is the Wi-Fi devices that a person adds, and devicesWeight how far that counts.
 	devicesEach, devicesWeight = 0.31, 0.69
+	// plainLoad is the ppm an hour that no signal can deny. Up to half of it, any can.
+	plainLoad = 300.0
 )
 
 // signalKind is what is known of a signal before it has been seen in a room.
@@ -126,6 +128,18 @@ func (s *signal) level(t *trace) (level int, known float64) {
 	return int(min(max(share*levels, 0), levels-1)), known
 }
 
+// mayBeEmpty is how far a signal may deny that anyone is there. People can sit in
+// the dark or out of a sensor's sight, but little else adds CO2 as fast as they do.
+func (h *history) mayBeEmpty(now instant) float64 {
+	co2 := &h.traces[co2Trace]
+	fading := h.level()-h.baseline.outdoor < 0.9*(co2.means[mean2h]-h.baseline.outdoor)
+	if !h.recent(co2, now) || now < h.trail.SuspectUntil || fading {
+		return 1
+	}
+	load := h.balance(now).people * exhaled / float64(h.room.Volume)
+	return min(max(2-2*load/plainLoad, 0), 1)
+}
+
 func (s *signal) weigh(b *belief, h *history, ticks float64) {
 	t := s.trace(h)
 	level, known := s.level(t)
@@ -137,7 +151,11 @@ func (s *signal) weigh(b *belief, h *history, ticks float64) {
 		}
 		shares[use] = float64(seen[level]/sum) + 1e-3
 	}
-	b.weighUse(s.weight * known * ticks * math.Log(shares[1]/shares[0]))
+	forUse := math.Log(shares[1] / shares[0])
+	if forUse < 0 {
+		forUse *= h.mayBeEmpty(t.at)
+	}
+	b.weighUse(s.weight * known * ticks * forUse)
 	if t.quantity != record.WiFiDevices || s.Low.Weight == 0 {
 		return
 	}

@@ -143,7 +143,7 @@ func (e *Estimator) restoreFilter(state *[]byte) (valid bool) {
 	saved := readFixed[savedFilter](state)
 	e.filter, e.trail, e.ventilation, e.counter.counterMemory, e.baseline.empties = saved.Filter, saved.Trail, saved.Ventilation, saved.Counter, saved.Empties
 	v := &e.ventilation
-	shares := slices.Concat(e.filter.Belief[:], e.filter.Teacher[:], []float32{e.trail.Noise, v.FastestFan, v.Stalest})
+	shares := slices.Concat(e.filter.Belief[:], e.filter.Teacher[:], []float32{e.trail.Noise, v.FastestFan, v.Stalest, v.Steepest})
 	numbers := []float32{e.trail.FlatLevel}
 	for _, p := range e.trail.Points {
 		numbers, shares = append(numbers, p.CO2), append(shares, p.Supply, p.Open)

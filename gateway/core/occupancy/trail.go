@@ -9,7 +9,7 @@ const (
 	// leastStep is the least ppm that pass for a step of the sensor, and from
 	// suspectStep on, a leap is not believed until it goes on rising.
 	leastStep, suspectStep = 60.0, 150.0
-	suspectFor             = 14 * time.Minute
+	suspectFor             = 15 * time.Minute
 	// CO2 that stays within flatWithin is taken for the baseline after flatFor, or
 	// after flatAfterGap if nobody saw it get there.
 	flatWithin            = 20.0
@@ -37,13 +37,21 @@ type point struct {
 	Supply, Open float32
 }
 
+// riseSince is in ppm an hour.
+func (p point) riseSince(earlier point) float32 {
+	return (p.CO2 - earlier.CO2) / float32(p.At.hoursSince(earlier.At))
+}
+
 func (i instant) after(d time.Duration) instant { return i + instant(d.Milliseconds()) }
 
 // level is the latest CO2, without the noise of readings that come fast.
 func (h *history) level() float64 {
 	co2 := &h.traces[co2Trace]
-	return co2.means[mean2m] + (co2.last-co2.means[mean2m])*min(h.room.Interval.Hours()/tick, 1)
+	return co2.last + (co2.means[mean2m]-co2.last)*h.smoothing()
 }
+
+// smoothing is the share of the level that is the 2-minute mean, and lags with it.
+func (h *history) smoothing() float64 { return max(1-h.room.Interval.Hours()/tick, 0) }
 
 // follow takes a CO2 reading.
 func (h *history) follow(now instant) {
@@ -55,8 +63,9 @@ func (h *history) follow(now instant) {
 	airChanges, _ := h.airChanges(now)
 	// A crowd's CO2 goes on rising after a leap, unless the air is changed meanwhile.
 	tooSudden := func(from, to instant) bool { return from != 0 && airChanges*to.hoursSince(from) < 1.4 }
-	isFlat := func(a, b point, leap float32) bool { return a.At != 0 && abs(a.CO2-b.CO2) < 0.03*leap+3*t.Noise }
-	if leap := level - p[5].CO2; leap > suspectStep && now.hoursSince(p[5].At) < 2.5*tick && tooSudden(p[5].At, now) && float64(p[5].CO2) < h.baseline.outdoor+2*leastStep &&
+	creep := float32(0.03 + h.smoothing()*math.Exp(-0.9*tick/lagHours[mean2m])) // A smoothed level is still catching up a tick later.
+	isFlat := func(a, b point, leap float32) bool { return a.At != 0 && abs(a.CO2-b.CO2) < creep*leap+3*t.Noise }
+	if leap := float32(h.traces[co2Trace].last) - p[5].CO2; leap > suspectStep && now.hoursSince(p[5].At) < 2.5*tick && tooSudden(p[5].At, now) && float64(p[5].CO2) < h.baseline.outdoor+2*leastStep &&
 		(p[4].At == 0 || isFlat(p[4], p[5], leap)) {
 		t.SuspectUntil = now.after(suspectFor)
 	}
@@ -82,7 +91,7 @@ func (h *history) follow(now instant) {
 		if leap > max(leastStep, 8*t.Noise) && tooSudden(p[from].At, p[3].At) &&
 			float64(p[from].CO2) < h.baseline.outdoor+leastStep && p[5].Supply-p[from].Supply < idleSupply &&
 			isFlat(p[from-1], p[from], leap) && isFlat(p[3], p[4], leap) && isFlat(p[3], p[5], leap) {
-			h.takeStep(now, float64(leap))
+			h.takeStep(now, t.meanOfLast(3)-h.baseline.outdoor)
 			break
 		}
 	}

@@ -50,6 +50,8 @@ type ventilation struct {
 	Airing rates
 	// FastestFan is the highest fan speed so far, and Stalest the highest excess of CO2.
 	FastestFan, Stalest float32
+	// Steepest is the fastest rise of CO2, in ppm an hour. People have exhaled at least that.
+	Steepest float32
 }
 
 // rates is the latest of some rates, as logarithms.
@@ -139,8 +141,15 @@ func (h *history) leak(hasPlant bool) float64 {
 		return max(leakInUse*h.ventilation.Leak.or(usualLeak, leakTrust), leastLeak)
 	}
 	// Until decays say more, stale air is likelier than a crowd.
-	expected := max(min(usualAirChanges, usualLoad/max(float64(h.ventilation.Stalest), 1)), leastFlow/float64(h.room.Volume))
+	load := max(usualLoad, float64(h.ventilation.Steepest))
+	expected := max(min(usualAirChanges, load/max(float64(h.ventilation.Stalest), 1)), leastFlow/float64(h.room.Volume))
 	return max(leakInUse*h.ventilation.Leak.or(expected, leakTrust), leastLeak)
+}
+
+// hasSettled reports whether the CO2 only wobbles, as that of a steady crowd does.
+func (h *history) hasSettled() bool {
+	means, noise := &h.traces[co2Trace].means, float64(h.trail.Noise)
+	return math.Abs(means[mean6m]-means[mean15m]) < 2*noise && means[mean45m]-means[mean15m] < noise
 }
 
 // learnDecay looks at the trail up to its newest point.
@@ -151,6 +160,10 @@ func (h *history) learnDecay(now instant) {
 	}
 	excess := max(float64(p[5].CO2)-h.baseline.outdoor, leastExcess)
 	v.Stalest = max(v.Stalest, float32(excess))
+	if p[3].At != 0 {
+		a, b := p[4].riseSince(p[3]), p[5].riseSince(p[4])
+		v.Steepest = max(v.Steepest, min(max(a, b), 2*min(a, b))) // A single leap is no rise.
+	}
 	// The fastest of several spans: a long one may begin before people left, and a
 	// short one drowns in noise.
 	var rate, supply, open, supplied, opened float64
@@ -166,6 +179,7 @@ func (h *history) learnDecay(now instant) {
 	leak, aired := h.leak(weight > 0), open*v.Airing.or(usualAiring, 3)
 	switch {
 	case rate < slowestDecay || float64(p[4].CO2)-h.baseline.outdoor < leastExcess:
+	case weight == 0 && h.hasSettled(): // Beside a plant, the leak is so slow that it looks the same.
 	case open > 0.3:
 		v.Airing.add((rate-leak-supply)/open, 0.5)
 	case supply >= idleSupply:

@@ -45,7 +45,7 @@ func (p *Pipeline) examine(room *room, tx ordering.Transaction, rec *record.Tran
 	}
 	p.evidence = slices.DeleteFunc(p.evidence, func(v record.Value) bool { return room.misleads(v.Quantity, rec.Partial) })
 	values := p.evidence
-	room.estimator.Stand(rec.Repeated)
+	room.estimator.Stand(room.standing(rec))
 	inOrder, estimator := tx.Rev == 0 && !tx.Late || tx.Redone, room.estimator.Revise
 	if inOrder {
 		estimator = room.estimator.Next
@@ -73,6 +73,17 @@ func (p *Pipeline) examine(room *room, tx ordering.Transaction, rec *record.Tran
 		f.Queries = room.advanceWindows(tx.Slot.Time(), p.config.Log)
 	}
 	return f
+}
+
+// standing returns the quantities that a slot only repeats, with the counters that have sent nothing in it.
+func (r *room) standing(rec *record.Transaction) []record.Quantity {
+	standing := slices.Clip(rec.Repeated)
+	for _, age := range rec.Held {
+		if age.Quantity.IsCounter() && age.Number >= r.Interval.Seconds() {
+			standing = append(standing, age.Quantity)
+		}
+	}
+	return standing
 }
 
 // complete fills in what the gateway and the room add.
