@@ -63,7 +63,7 @@ func (s *sensors) send(readings ...reading) {
 	var items []string
 	for _, r := range readings {
 		if _, known := s.values[r]; !known {
-			s.values[r] = float64(400 + s.dice.IntN(30000))
+			s.values[r] = float64(1300 + s.dice.IntN(30000)) // Above those that pass for a starting sensor's.
 		}
 		items = append(items, fmt.Sprintf(`{"ts":%d,"value":%g}`, r.time, s.values[r]))
 	}
