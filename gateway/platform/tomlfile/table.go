@@ -29,6 +29,9 @@ type lack struct{ key, message string }
 
 func (t *Table) get(key string) *node {
 	if t.file != nil && !slices.Contains(t.asked, key) {
+		if t.asked == nil {
+			t.asked = make([]string, 0, 16) // Growing to that would take twice as much.
+		}
 		t.asked = append(t.asked, key)
 	}
 	return t.fields[key]
