@@ -52,7 +52,9 @@ func (n *node) Keys() []string {
 type Definition [sha256.Size]byte
 
 // Definition returns what the table says.
-func (t *Table) Definition() Definition { return sha256.Sum256(t.appendCanonical(make([]byte, 0, 256))) }
+func (t *Table) Definition() Definition {
+	return sha256.Sum256(t.appendCanonical(make([]byte, 0, 256)))
+}
 
 // Size returns about the table's bytes when written out.
 func (t *Table) Size() int { return len(t.appendCanonical(nil)) }
