@@ -105,11 +105,6 @@ func (w *Writer) CountDropped(history, summaries int) {
 	w.count(droppedSummariesKey, uint64(summaries))
 }
 
-// Blocks returns the first few of a room's that may hold a slot from one up to another.
-func (w *Writer) Blocks(room Room, from, before Slot) []Block {
-	return w.blocks(room, from, before)
-}
-
 // BlocksAround returns a room's committed blocks, from the last that ends before
 // one slot to the first that reaches another.
 func (s *Store) BlocksAround(room Room, from, to Slot) (blocks []Block, err error) {
@@ -119,7 +114,7 @@ func (s *Store) BlocksAround(room Room, from, to Slot) (blocks []Block, err erro
 			from = last
 		}
 		for {
-			some := v.blocks(room, from, to+1)
+			some := v.Blocks(room, from, to+1)
 			blocks = append(blocks, some...)
 			if len(some) < stretchBlocks || some[len(some)-1].Last >= to {
 				return

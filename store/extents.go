@@ -37,7 +37,7 @@ func (s *Store) Extents() (extents []Extent, err error) {
 func (v *view) extent(room Room) Extent {
 	mark, _ := v.Mark(room)
 	e := Extent{Room: room, Note: mark.Note, First: EndOfTime, Last: -1}
-	for _, b := range v.blocks(room, 0, 0) {
+	for _, b := range v.Blocks(room, 0, 0) {
 		e.Oldest = b.Data
 		e.Last, _ = v.lastBlock(room)
 	}

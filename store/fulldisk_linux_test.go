@@ -16,22 +16,20 @@ func onSmallDisk(t *testing.T, size int) *fixture {
 	return onMount(t, "-t", "tmpfs", "-o", fmt.Sprint("size=", size), "tmpfs")
 }
 
-// fillDisk is another program.
-func (f *fixture) fillDisk() {
+// onFilledDisk has one record, and then another program take all that is free.
+func onFilledDisk(t *testing.T) (*fixture, *Writer) {
+	f := onSmallDisk(t, 12<<20)
+	f.Writer().SetQuota(256 << 20)
+	f.enqueue(1)
 	if err := os.WriteFile(f.path+".ballast", make([]byte, 16<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
-		f.t.Fatal(err)
+		t.Fatal(err)
 	}
+	return f, f.Writer()
 }
 
 func TestAShrinkGetsTheSpaceOfTheOldFile(t *testing.T) {
 	f := onSmallDisk(t, 9<<20)
-	w := f.Writer()
-	w.SetQuota(8 << 20)
-	for seq := range Seq(1200) {
-		w.Enqueue(seq+1, make([]byte, 4000))
-	}
-	f.commit()
-	w.Dequeue(1199)
+	w := f.bloat()
 	f.checkpoint()
 	// The disk has room for the copy, but not yet for its reserve.
 	if err := os.WriteFile(f.path+".ballast", make([]byte, 9<<20-w.Space().File-512<<10), 0o600); err != nil {
@@ -83,11 +81,7 @@ func TestATornCheckpointOnANearlyFullDiskIsNoDamage(t *testing.T) {
 }
 
 func TestABurstOnADiskThatHasFilledIsCommittedInParts(t *testing.T) {
-	f := onSmallDisk(t, 12<<20)
-	w := f.Writer()
-	w.SetQuota(256 << 20)
-	f.enqueue(1)
-	f.fillDisk()
+	f, w := onFilledDisk(t)
 	for !w.IsFull() {
 		w.Enqueue(w.LastSeq()+1, make([]byte, 900))
 	}
@@ -96,11 +90,7 @@ func TestABurstOnADiskThatHasFilledIsCommittedInParts(t *testing.T) {
 
 // It would be replayed at each start, and no later commit could get past it.
 func TestTheLogTakesNoCommitThatTheFileHasNoRoomFor(t *testing.T) {
-	f := onSmallDisk(t, 12<<20)
-	w := f.Writer()
-	w.SetQuota(256 << 20)
-	f.enqueue(1)
-	f.fillDisk()
+	f, w := onFilledDisk(t)
 	for range 3500 {
 		w.Enqueue(w.LastSeq()+1, make([]byte, 900))
 	}

@@ -116,11 +116,3 @@ func (b bucket) unseal(key, sealed []byte) ([]byte, bool) {
 	}
 	return sealed[:end], true
 }
-
-// entrySize is what an entry takes of a page, unless its value is nil.
-func entrySize(key, value []byte) Bytes {
-	if value == nil {
-		return 0
-	}
-	return Bytes(len(key) + len(value) + crc32.Size + entryOverhead)
-}

@@ -55,7 +55,7 @@ func (w *Writer) DropRecords(space Bytes, most Seq) (through Seq, dropped int) {
 func untilFreed(space Bytes) func(key, value []byte) bool {
 	return func(key, value []byte) bool {
 		more := space > 0
-		space -= Bytes(len(key) + len(value) + entryOverhead)
+		space -= entrySize(key, value)
 		return more
 	}
 }

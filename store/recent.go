@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"hash/crc32"
 	"unsafe"
 
 	"github.com/google/btree"
@@ -104,5 +105,5 @@ func (w *Writer) touch(b bucket, key []byte) Bytes {
 	if !bytes.Equal(found, key) {
 		return 0
 	}
-	return Bytes(len(key) + len(sealed) + entryOverhead)
+	return entrySize(key, sealed) - crc32.Size
 }

@@ -7,6 +7,18 @@ import (
 	"testing/synctest"
 )
 
+// bloat leaves one record, number 1200, in a file of 5 MB.
+func (f *fixture) bloat() *Writer {
+	w := f.Writer()
+	w.SetQuota(8 << 20)
+	for seq := range Seq(1200) {
+		w.Enqueue(seq+1, make([]byte, 4000))
+	}
+	f.commit()
+	w.Dequeue(1199)
+	return w
+}
+
 func TestCommitsGoOnBesideAShrink(t *testing.T) {
 	for name, end := range map[string]func(*fixture){
 		"a commit":     func(f *fixture) { f.commit(); f.enqueue(1); f.crash() },
@@ -14,13 +26,7 @@ func TestCommitsGoOnBesideAShrink(t *testing.T) {
 		"a stop":       func(f *fixture) { f.enqueue(1); f.reopen() },
 	} {
 		f := newFixture(t)
-		w := f.Writer()
-		w.SetQuota(8 << 20)
-		for seq := range Seq(1200) {
-			w.Enqueue(seq+1, make([]byte, 4000))
-		}
-		f.commit()
-		w.Dequeue(1199)
+		w := f.bloat()
 		if !w.IsBloated() || w.Shrink() != nil {
 			t.Fatalf("%+v", w.Space())
 		}

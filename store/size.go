@@ -6,10 +6,21 @@ import (
 	"roomgate/store/internal/pages"
 )
 
+// entryOverhead is what bbolt and the checksum add to a key and its value.
+const entryOverhead = 16 + crc32.Size
+
+// entrySize is what an entry takes of a page, unless its value is nil.
+func entrySize(key, value []byte) Bytes {
+	if value == nil {
+		return 0
+	}
+	return Bytes(len(key) + len(value) + entryOverhead)
+}
+
 // Size returns about how much of a file the history takes for such a
 // transaction. A page has a head, and ends in a gap of half an entry.
 func (p Past) Size() Bytes {
-	entry := Bytes(entryOverhead + len(historyKey(p.Room, p.Slot)) + len(p.Transaction) + crc32.Size)
+	entry := entrySize(historyKey(p.Room, p.Slot), p.Transaction)
 	const branches = 64 // A leaf page's share of the index above it, with its head.
 	return entry * (pages.Size + branches + min(entry, pages.Size)/2) / pages.Size
 }

@@ -11,9 +11,6 @@ import (
 // maxChanges bounds the memory that one commit takes.
 const maxChanges = 4000
 
-// entryOverhead is what bbolt adds to a key and its value.
-const entryOverhead = 16
-
 // Bytes is an amount of space.
 type Bytes int64
 

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"hash/crc32"
 	"slices"
 
 	"roomgate/store/internal/pages"
@@ -23,7 +22,7 @@ type Block struct {
 // two is what bbolt leaves on a page when it splits one that has grown at its end.
 func BlockSize(room Room) int {
 	const pageHead = 16
-	return (pages.Size-pageHead)/2 - 1 - entryOverhead - len(roomSlotKey(room, 0)) - crc32.Size
+	return (pages.Size-pageHead)/2 - 1 - int(entrySize(roomSlotKey(room, 0), []byte{}))
 }
 
 // Stretch is all that is known of a room from some slot up to Before. Its blocks
@@ -58,7 +57,7 @@ func (v *view) stretch(room Room, from, before Slot) Stretch {
 	if !exists {
 		return Stretch{Before: before}
 	}
-	st := Stretch{Mark: mark, Blocks: v.blocks(room, from, before), Before: before}
+	st := Stretch{Mark: mark, Blocks: v.Blocks(room, from, before), Before: before}
 	if len(st.Blocks) == stretchBlocks {
 		st.Before = min(before-1, st.Blocks[stretchBlocks-1].Last) + 1
 	}
@@ -74,8 +73,8 @@ func (v *view) stretch(room Room, from, before Slot) Stretch {
 	return st
 }
 
-// blocks returns the first of those that may hold a slot from one up to another.
-func (v *view) blocks(room Room, from, before Slot) (blocks []Block) {
+// Blocks returns the first few of a room's that may hold a slot from one up to another.
+func (v *view) Blocks(room Room, from, before Slot) (blocks []Block) {
 	for key, data := range v.scan(summariesBucket, roomSlotKey(room, from)) {
 		last, ok := slotInKey(key, room)
 		if ok {
@@ -94,13 +93,10 @@ func (w *Writer) Unsummarised(room Room, before Slot) Stretch {
 	mark, _ := w.Mark(room)
 	st := w.stretch(room, mark.From, before)
 	if last, ok := w.lastBlock(room); ok && len(st.Blocks) == 0 {
-		st.Blocks = w.blocks(room, last, last)
+		st.Blocks = w.Blocks(room, last, last)
 	}
 	return st
 }
-
-// OldestBlocks returns a room's first few, as far as they may hold a slot before this.
-func (w *Writer) OldestBlocks(room Room, before Slot) []Block { return w.Blocks(room, 0, before) }
 
 // ReplaceBlocks puts blocks in the place of others, and writes only those that differ.
 func (w *Writer) ReplaceBlocks(room Room, old, blocks []Block) {
@@ -126,7 +122,7 @@ func (w *Writer) DropSummaries(space Bytes, slotsIn func(Block) int) (dropped bo
 	var heads []head // Each room's first block, the oldest last.
 	newerFirst := func(a, b head) int { return cmp.Compare(b.last, a.last) }
 	for room, ok := w.NextMarked(""); ok; room, ok = w.NextMarked(room) {
-		for _, b := range w.OldestBlocks(room, 0) {
+		for _, b := range w.Blocks(room, 0, 0) {
 			heads = append(heads, head{room, b.Last})
 		}
 	}
@@ -135,11 +131,12 @@ func (w *Writer) DropSummaries(space Bytes, slotsIn func(Block) int) (dropped bo
 	for space > 0 && len(heads) > 0 && (!dropped || !w.IsFull()) {
 		room := heads[len(heads)-1].room
 		heads, dropped = heads[:len(heads)-1], true
-		for _, b := range w.OldestBlocks(room, 0) {
-			w.delete(summariesBucket, roomSlotKey(room, b.Last))
-			space, slots = space-Bytes(len(b.Data)+len(room)+entryOverhead), slots+slotsIn(b)
+		for _, b := range w.Blocks(room, 0, 0) {
+			key := roomSlotKey(room, b.Last)
+			w.delete(summariesBucket, key)
+			space, slots = space-entrySize(key, b.Data), slots+slotsIn(b)
 		}
-		for _, b := range w.OldestBlocks(room, 0) {
+		for _, b := range w.Blocks(room, 0, 0) {
 			at, _ := slices.BinarySearchFunc(heads, head{room, b.Last}, newerFirst)
 			heads = slices.Insert(heads, at, head{room, b.Last})
 		}

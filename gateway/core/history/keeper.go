@@ -132,7 +132,7 @@ func (k *Keeper) summarise(room store.Room, before store.Slot) {
 // expire forgets some of a room's old summaries, and reports whether those were all.
 func (k *Keeper) expire(room store.Room) (done bool) {
 	const blockWork = 20
-	old := k.writer.OldestBlocks(room, k.expiring)
+	old := k.writer.Blocks(room, 0, k.expiring)
 	k.work -= blockWork * max(len(old), 1)
 	if len(old) == 0 {
 		if rest := k.writer.Unsummarised(room, store.EndOfTime); len(rest.Recent) == 0 && rest.Before == store.EndOfTime {

@@ -279,7 +279,7 @@ func TestShortSlotsMakeBoundedBlocksInBoundedSteps(t *testing.T) {
 	}
 	k.tend(nine.Add(day))
 	k.expectAll()
-	for _, b := range k.writer.OldestBlocks("lab", store.EndOfTime) {
+	for _, b := range k.writer.Blocks("lab", 0, store.EndOfTime) {
 		if len(b.Data) > store.BlockSize("lab") {
 			t.Errorf("a block has %d bytes", len(b.Data))
 		}
