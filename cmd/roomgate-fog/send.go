@@ -46,7 +46,8 @@ func sendCommand(f *server.Flags) *cobra.Command {
 	for _, verb := range slices.Sorted(maps.Keys(operands)) {
 		cmd.Long += "\n  " + strings.TrimSpace(string(verb)+" "+operands[verb])
 	}
-	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "the `time` for which the command holds and the reply is awaited")
+	timeout := new(30 * time.Second)
+	cli.Duration(cmd.Flags(), timeout, "timeout", "the `time` for which the command holds and the reply is awaited")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		command, err := parseCommand(args, *timeout)
 		if err != nil {

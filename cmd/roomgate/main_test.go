@@ -36,6 +36,8 @@ func TestFlagsAndExitStatus(t *testing.T) {
 		{"--config gw.toml export --to soon", 2, `--to "soon" is no time`},
 		{"evaluate --untrained --model m in.csv", 2, "two estimators"},
 		{"tune --target 101% in.csv", 2, "write it as 99%"},
+		{"plan --rate 1 --service 4", 2, `write "4s" for seconds`},
+		{"plan --help", 0, "(default 4ms)"},
 		{"plan --rate 1 --svg", 0, "<svg"},
 		{"plan --rate 1 --svg --json", 2, "both want standard output"},
 		{"plan --rate 1 chart.svg --svg --json", 0, `"servers": 1`},

@@ -128,7 +128,8 @@ func planCommand(g *globals) *cobra.Command {
 	var servers int
 	o := planningFlags(cmd)
 	rate := cmd.Flags().Float64("rate", 0, "the `number` of transactions a second")
-	service := cmd.Flags().Duration("service", 4*time.Millisecond, "the `duration` that a server takes for one message")
+	service := new(4 * time.Millisecond)
+	cli.Duration(cmd.Flags(), service, "service", "the `duration` that a server takes for one message")
 	wholeNumber(cmd.Flags(), &servers, "servers", 1, "the `number` of servers (default 1)")
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
 		fromRooms := *rate == 0 || g.config != "" && servers == 0

@@ -19,7 +19,7 @@ import (
 )
 
 func readCommand(g *globals) *cobra.Command {
-	var o commission.ReadOptions
+	o := commission.ReadOptions{Wait: 10 * time.Second}
 	cmd := &cobra.Command{
 		Use:     "read [SENSOR]",
 		Short:   "Show the live values of one sensor, or of all",
@@ -33,7 +33,7 @@ func readCommand(g *globals) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Trace, "trace", false, "also show the raw bytes")
 	flags.BoolVar(&o.Watch, "watch", false, "go on until Ctrl-C")
-	flags.DurationVar(&o.Wait, "wait", 10*time.Second, "the `duration` to wait for a sensor that is not ready or has not spoken")
+	cli.Duration(flags, &o.Wait, "wait", "the `duration` to wait for a sensor that is not ready or has not spoken")
 	return g.withJSON(cmd)
 }
 
