@@ -63,6 +63,7 @@ func usualDay(r *rig) {
 // age leaves a store with a full history and an empty outbox.
 func (r *rig) age() {
 	g := gateway{job: job{rooms: usualRooms, slots: 60 * 288, interval: usualInterval}.past().unaligned(), ordering: "max_age = '61d'", out: r.startBroker(wideWindow)}
+	g.uplink = "confirm = 'puback'" // Else it keeps the records for a while, in case a receipt comes.
 	daemon := g.fill(r)
 	await("an empty outbox", time.Second, func() bool { return r.status().Get("backlog").Raw == "0" })
 	daemon.end(syscall.SIGTERM)
@@ -72,6 +73,12 @@ func (r *rig) age() {
 	uptime, now := st.Writer().Clocks()
 	st.Writer().SetClocks(uptime+25*time.Hour, now)
 	must(errors.Join(st.Writer().Commit(), st.Close()))
+
+	// The first summaries and a shrink are no part of a usual day.
+	g.in = r.startBroker(defaultWindow)
+	daemon = g.start(r)
+	await("the store to settle", 0, func() bool { return daemon.measure(func() { time.Sleep(3 * settling) }).written == 0 })
+	daemon.end(syscall.SIGTERM)
 }
 
 // train returns a model of a month of made-up counts. They are noisy, so that the trees grow to their full size.

@@ -17,8 +17,8 @@ type gateway struct {
 	in     *broker
 	modbus string
 	out    *broker
-	// ordering is more keys of that table.
-	ordering string
+	// ordering and uplink are more keys of those tables.
+	ordering, uplink string
 	// trained has each room load the model file of its name.
 	trained bool
 	// under is a command that runs the daemon.
@@ -31,7 +31,7 @@ const configFile, stateDir, storeFile = "roomgate.toml", "state", "roomgate.db"
 func (g gateway) config() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "[gateway]\nid = 'gw'\nstate_dir = %q\ntrust_clock = true\n", stateDir)
-	fmt.Fprintf(&b, "[ordering]\ninterval = '%v'\n%s\n[[uplink]]\nbrokers = [%q]\n", g.job.interval, g.ordering, g.out.url())
+	fmt.Fprintf(&b, "[ordering]\ninterval = '%v'\n%s\n[[uplink]]\nbrokers = [%q]\n%s\n", g.job.interval, g.ordering, g.out.url(), g.uplink)
 	if g.in != nil {
 		fmt.Fprintf(&b, "[[ingest]]\nbroker = %q\n", g.in.url())
 	}

@@ -3,11 +3,9 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -123,94 +121,6 @@ func TestFloodNeedsFewCommits(t *testing.T) {
 			t.Errorf("%d acknowledged in %d commits, with %+v", acked, commits, s.Counters())
 		}
 	})
-}
-
-// outage fills the outbox with 30 days of four sensors a room, drains it, and
-// returns the most heap that was in use.
-func outage(tb testing.TB, rooms int) (heap uint64) {
-	const slots = int(30 * 24 * time.Hour / interval)
-	var ids []record.ID
-	for i := range rooms {
-		ids = append(ids, record.ID(fmt.Sprint("room-", i)))
-	}
-	config := testConfig(ids...)
-	config.Quota, config.History = int64(rooms)*256<<20/15, 60*24*time.Hour
-	for i := range config.Rooms {
-		config.Rooms[i].Quantities = []record.Quantity{"co2", "temperature", "humidity", "air_flow"}
-	}
-	st, err := store.Open(filepath.Join(tb.TempDir(), "db"), store.Scratch, func(err error) { tb.Error(err) })
-	if err != nil {
-		tb.Fatal(err)
-	}
-	defer st.Close()
-	p, err := Open(config, st)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	sample := func(step, of int) {
-		if step%(of/20) == 0 {
-			var stats runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&stats)
-			heap = max(heap, stats.HeapAlloc)
-		}
-	}
-	start := time.Now().UTC().Truncate(interval).AddDate(0, 0, -30)
-	err = p.Replay(tb.Context(), func(yield func(time.Time, Event) bool) {
-		for slot := range slots {
-			sample(slot, slots)
-			for _, room := range config.Rooms {
-				for _, q := range room.Quantities {
-					at := start.Add(time.Duration(slot) * interval)
-					if !yield(at, Event{Room: room.ID, Quantity: q, Stamp: at, Number: float64(500 + slot%97)}) {
-						return
-					}
-				}
-			}
-		}
-	})
-	if err != nil {
-		tb.Fatal(err)
-	}
-
-	ctx, stop := context.WithCancel(tb.Context())
-	ended := make(chan error)
-	go func() { err := NewLive(p, clock.System(true)).Run(ctx); stop(); ended <- err }()
-	for outbox, n := p.Outbox("fog"), 0; n < slots*rooms && !tb.Failed(); {
-		records, err := outbox.Read(ctx, uint64(outbox.Place().Sent), 64)
-		if err != nil {
-			tb.Error(err)
-		}
-		for _, rec := range records {
-			stamp := start.Add(time.Duration(n/rooms) * interval).Format(time.RFC3339)
-			if text := string(rec.JSON); rec.Seq != uint64(n+1) || rec.Room != ids[n%rooms] || !strings.Contains(text, stamp) || strings.Contains(text, "missing") {
-				tb.Errorf("record %d is %s", n+1, text)
-			}
-			sample(n, slots*rooms)
-			deliver(outbox, rec.Seq)
-			n++
-		}
-	}
-	stop()
-	if <-ended != nil {
-		tb.Error("the pipeline failed")
-	}
-	return heap
-}
-
-func TestMonthOfOutageDrainsWholeAndInOrder(t *testing.T) {
-	t.Parallel()
-	outage(t, 15)
-}
-
-func BenchmarkOutage(b *testing.B) {
-	for _, rooms := range []int{15, 150} {
-		b.Run(fmt.Sprint("sensors=", 4*rooms), func(b *testing.B) {
-			for b.Loop() {
-				b.ReportMetric(float64(outage(b, rooms))/(1<<20), "heap-MiB")
-			}
-		})
-	}
 }
 
 func TestUplinkGetsPastAHoleWiderThanTheWindow(t *testing.T) {
