@@ -163,6 +163,22 @@ func TestARecordThatIsDeliveredInTimeStaysOutOfTheFile(t *testing.T) {
 	}
 }
 
+func TestNothingWaitsForACheckpointThatIsDue(t *testing.T) {
+	f := newFixture(t)
+	f.checkpoint()
+	w := f.Writer()
+	first := w.log.checkpoint
+	for w.log.checkpoint == first {
+		seq := w.LastSeq() + 1
+		w.Enqueue(seq, []byte("record"))
+		var seen []Seq
+		var after uint64
+		if err := w.CommitThen(func() { seen, after = f.seqs(), w.log.checkpoint }); err != nil || len(seen) != int(seq) || after != first {
+			t.Fatalf("commit %d was done with %d records, after %d checkpoints: %v", seq, len(seen), after-first, err)
+		}
+	}
+}
+
 func TestSameStateIsNoChange(t *testing.T) {
 	f := newFixture(t)
 	for round := range 3 {

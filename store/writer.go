@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 )
 
@@ -41,43 +42,53 @@ type committed struct {
 func (w *Writer) Changes() int { return w.changes }
 
 // Commit puts all changes on disk at once. Without any, it writes nothing.
-func (w *Writer) Commit() error {
+func (w *Writer) Commit() error { return w.CommitThen(func() {}) }
+
+// CommitThen calls done, which must not use the writer, as soon as the changes
+// are on disk. What waits for them thus need not wait for a checkpoint too.
+func (w *Writer) CommitThen(done func()) error {
 	if w.lastSeq > 0 {
 		w.setNumber(metaBucket, lastSeqKey, uint64(w.lastSeq))
 	}
-	return w.try(func() (err error) {
-		if w.changes > 0 {
-			err = w.commit()
+	return w.try(func() error {
+		logged, err := w.commit()
+		if err != nil {
+			return err
 		}
-		if err == nil && len(w.shrinking) > 0 {
-			err = w.finishShrink()
+		done()
+		if logged && w.store.mode != ReadOnly && w.isCheckpointDue() {
+			runtime.Gosched() // Those whom done has woken go first.
+			return w.checkpoint(false)
+		} else if len(w.shrinking) > 0 {
+			return w.finishShrink()
 		}
-		return err
+		return nil
 	})
 }
 
-func (w *Writer) commit() error {
-	changes, mode := w.unlogged, w.store.mode
+// commit reports whether it has left changes for a checkpoint.
+func (w *Writer) commit() (bool, error) {
+	if w.changes == 0 {
+		return false, nil
+	}
+	changes := w.unlogged
 	if w.unlogged, w.changes, w.lastSeq = changes[:0], 0, 0; cap(changes) > keptBuffer {
 		w.unlogged = nil
 	}
 	w.reserve()
-	if mode == Durable {
+	if w.store.mode == Durable {
 		// The log takes nothing that could not leave it again: each start would fail on that.
 		if (frame{changes: changes}).size() > w.log.room() || w.load.cost() > w.space.spare() {
-			return w.checkpoint(false)
+			return false, w.checkpoint(false)
 		}
 		written, err := w.log.append(changes)
 		if err != nil {
-			return err
+			return false, err
 		}
 		w.written += written
 	}
 	w.publish()
-	if mode != ReadOnly && w.isCheckpointDue() {
-		return w.checkpoint(false)
-	}
-	return nil
+	return true, nil
 }
 
 var errInterrupted = errors.New("it was interrupted")

@@ -277,19 +277,17 @@ func (l *Live) advance(now ordering.Now) error {
 }
 
 func (l *Live) commit() error {
-	if err := l.pipeline.commit(l.now()); err != nil {
-		return err
-	}
-	for _, ack := range l.acks {
-		ack()
-	}
+	err := l.pipeline.commitThen(l.now(), func() {
+		for _, ack := range l.acks {
+			ack()
+		}
+		if l.records > 0 {
+			l.schedule.lastRecords = l.now().Uptime
+		}
+	})
 	clear(l.acks)
-	now := l.now().Uptime
-	if l.records > 0 {
-		l.schedule.lastRecords = now
-	}
-	l.acks, l.records, l.schedule.by = l.acks[:0], 0, now+l.pipeline.untilTending()
-	return nil
+	l.acks, l.records, l.schedule.by = l.acks[:0], 0, l.now().Uptime+l.pipeline.untilTending()
+	return err
 }
 
 // untilDue returns how long the pipeline can sleep.

@@ -225,8 +225,10 @@ func (p *Pipeline) commitIfFull(now ordering.Now) error {
 	return nil
 }
 
-// commit makes everything durable, and then shows the records to the uplinks.
-func (p *Pipeline) commit(now ordering.Now) error {
+func (p *Pipeline) commit(now ordering.Now) error { return p.commitThen(now, func() {}) }
+
+// commitThen makes everything durable, and then shows the records to the uplinks and calls done.
+func (p *Pipeline) commitThen(now ordering.Now, done func()) error {
 	if !p.virtual {
 		p.machine.Save(p.saveRoom)
 	}
@@ -235,12 +237,15 @@ func (p *Pipeline) commit(now ordering.Now) error {
 	if p.writer.Changes() > 0 {
 		p.saveClocks(now)
 	}
-	if err := p.writer.Commit(); err != nil {
+	err := p.writer.CommitThen(func() {
+		p.commits.Add(1)
+		p.outbox.Announce()
+		p.timings.reach(p.outbox.Last(), 0)
+		done()
+	})
+	if err != nil {
 		return err
 	}
-	p.commits.Add(1)
-	p.outbox.Announce()
-	p.timings.reach(p.outbox.Last(), 0)
 	return p.manageSpace(now)
 }
 
