@@ -152,6 +152,7 @@ func (d *daemon) serve(ctx context.Context, server *socket.Server) error {
 	running.Go(func() { d.report(services) })
 	running.Go(func() { d.logUnclaimed(services) })
 	service.Ready()
+	debug.FreeOSMemory() // A small heap would keep for good what the start has left over.
 
 	err := d.live.Run(ctx)
 	if ctx.Err() != nil { // After a failure of the store, it goes on.
