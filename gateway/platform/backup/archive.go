@@ -45,7 +45,7 @@ func isValidName(name string) bool {
 
 // openArchive returns errors that continue a sentence about the file.
 func (p Program) openArchive(content io.ReaderAt, size int64) (*archive, error) {
-	head := make([]byte, 64)
+	head := make([]byte, markSize)
 	_, _ = content.ReadAt(head, 0) // A short file is no backup.
 	notOurs := fmt.Errorf("is no backup of %s; make one with `%[1]s backup FILE`", p.Name)
 	r, err := zip.NewReader(content, size)

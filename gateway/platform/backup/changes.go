@@ -44,7 +44,7 @@ func (r *restorer) configChanges() (changes []change) {
 	if !r.restoresConfig() {
 		return nil
 	}
-	listed, keys, hider := map[string]file{}, r.restored.keysOf(r.at.configDir()), newHider()
+	listed, keys := map[string]file{}, r.restored.keysOf(r.at.configDir())
 	for _, f := range r.Files {
 		path := r.pathOf(f.Name, r.at)
 		// A certificate may have been renewed since, and is of no use without its key.
@@ -60,7 +60,7 @@ func (r *restorer) configChanges() (changes []change) {
 		f.Size, f.SHA256 = int64(len(source.Text)), checksum(source.Text)
 		present, err := tomlfile.ReadUpTo(source.Name, maxText)
 		if f.Hidden {
-			present = hider.inTOML(present)
+			present = hideInTOML(present)
 		}
 		if err != nil || !bytes.Equal(present, source.Text) {
 			changes = append(changes, change{file: f, path: source.Name, text: append([]byte{}, source.Text...)})

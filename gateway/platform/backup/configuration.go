@@ -32,7 +32,7 @@ func (p Program) readConfiguration(path string) (c configuration) {
 	}
 	dropIns, err := tomlfile.DropIns(path)
 	if err != nil {
-		c.faults = append(c.faults, errors.New(err.Error()))
+		c.faults = append(c.faults, err)
 	}
 	left := maxText
 	for _, name := range append([]string{path}, dropIns...) {

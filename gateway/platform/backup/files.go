@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"roomgate/gateway/platform/disk"
+	"roomgate/gateway/platform/tomlfile"
 )
 
 func within(folder, path string) (relative string, ok bool) {
@@ -72,12 +73,12 @@ func inodeOf(path string) (inode, bool) {
 	return inode{uint64(stat.Dev), stat.Ino}, err == nil //nolint:unconvert // Its type depends on the system.
 }
 
-// readText follows no link, and opens no pipe.
-func readText(path string) string {
+// readText returns the start of a file. It follows no link, and opens no pipe.
+func readText(path string, limit int) string {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	content, _ := os.ReadFile(path) // One that is gone holds nothing.
+	content, _ := tomlfile.ReadUpTo(path, limit) // One that cannot be read holds nothing.
 	return string(content)
 }
 

@@ -90,13 +90,12 @@ func FuzzConfiguration(f *testing.F) {
 	f.Add([]byte("[mian\n\"state_dir\" = “/var/a”\n"))
 	f.Add([]byte("[main]\nstate_dir = '/var/a'\n"))
 	f.Add([]byte(`main = { state_dir = """/var/"a"""" }`))
-	h := newHider()
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if without := h.inTOML(append(bytes.Clone(content), "\npassword = hunter2-of-the-test\n"...)); bytes.Contains(without, []byte("\npassword = hunter2-of-the-test\n")) {
+		if without := hideInTOML(append(bytes.Clone(content), "\npassword = hunter2-of-the-test\n"...)); bytes.Contains(without, []byte("\npassword = hunter2-of-the-test\n")) {
 			t.Errorf("the password is still in %q", without)
 		}
 		quoted, _ := json.Marshal(string(content))
-		if without := h.inJSON(quoted); !json.Valid(without) {
+		if without := hideInJSON(quoted); !json.Valid(without) {
 			t.Errorf("%s has become %s", quoted, without)
 		}
 		at := Places{"/etc/prog.toml", "/var/$1 new"}

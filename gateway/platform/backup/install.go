@@ -16,7 +16,6 @@ import (
 	"syscall"
 
 	"roomgate/gateway/platform/disk"
-	"roomgate/gateway/platform/tomlfile"
 )
 
 // These are in the state folder, which may be a disk of its own.
@@ -115,7 +114,7 @@ func (r *restorer) unpack(ctx context.Context, staging string) (err error) {
 // goes on with that one's folder, so that what was there before stays together.
 func (r *restorer) mark() error {
 	marker := filepath.Join(r.at.StateDir, markerName)
-	if name := readText(marker); strings.HasPrefix(name, asidePrefix) && filepath.Base(name) == name {
+	if name := readText(marker, maxText); strings.HasPrefix(name, asidePrefix) && filepath.Base(name) == name {
 		r.aside = filepath.Join(r.at.StateDir, name)
 		// In a folder of the service's, links could lead anywhere.
 		if info, err := os.Lstat(r.aside); err == nil && info.IsDir() && info.Mode().Perm() == 0o700 && ownerOf(r.aside).user == os.Geteuid() {
@@ -169,7 +168,7 @@ func (r *restorer) swapState(restored string) error {
 	for _, e := range present {
 		path, name := filepath.Join(dir, e.Name()), e.Name()
 		switch {
-		case !exists(filepath.Join(restored, name)) && (!alone && !r.owns(name) || isBackupFile(path)):
+		case !exists(filepath.Join(restored, name)) && (!alone && !r.owns(name) || isBackup([]byte(readText(path, markSize)))):
 		case exists(filepath.Join(before, name)): // It has come with the restore that was cut short.
 			err = os.RemoveAll(path)
 		default:
@@ -201,15 +200,6 @@ func (r *restorer) hasFolderToItself(before string) bool {
 		return false
 	}
 	return r.at.StateDir == r.Packaged.StateDir || info.Mode().Perm()&0o077 == 0 && (r.hasDatabase(r.at.StateDir) || r.hasDatabase(before))
-}
-
-func isBackupFile(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	head, _ := tomlfile.ReadUpTo(path, 64) // What cannot be read is none.
-	return isBackup(head)
 }
 
 // keepSecrets brings back those that have been moved aside with the state.

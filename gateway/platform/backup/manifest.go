@@ -12,6 +12,8 @@ const (
 	// A backup's first entry is empty, and says what it is. Its last is the manifest.
 	firstName    = "roomgate-backup"
 	manifestName = "manifest.json"
+	// markSize bytes hold the name of the first.
+	markSize = 64
 	// maxEntries bounds the files and folders in a backup.
 	maxEntries = 50_000
 )

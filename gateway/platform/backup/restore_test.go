@@ -103,7 +103,7 @@ func TestRestoreRefusesBeforeItTouchesAnything(t *testing.T) {
 		m.run("restore "+repack(t, saved, change), 1, want)
 	}
 	m.run("restore "+repack(t, saved, adding("config/prog.toml", "[main]\nstate_dir = '"+m.path("named")+"'")), 2, "--state-dir ~/named")
-	whole := []byte(readText(saved))
+	whole := []byte(readText(saved, maxText))
 	m.run("restore "+tempFile(t, whole[:len(whole)-100]), 1, "its end is missing")
 	m.run("restore "+tempFile(t, nil), 1, "is no backup of prog")
 	m.run("restore ~/etc", 2, "is a folder")
@@ -121,7 +121,7 @@ func TestRestoreRefusesBeforeItTouchesAnything(t *testing.T) {
 }
 
 func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
-	whole, m := []byte(readText(newMachine(t, "a", public).save(""))), newMachine(t, "a", nil)
+	whole, m := []byte(readText(newMachine(t, "a", public).save(""), maxText)), newMachine(t, "a", nil)
 	random, refused := rand.New(rand.NewPCG(1, 2)), 0
 	for range 500 {
 		changed := []byte(string(whole))
@@ -189,7 +189,7 @@ func TestFilesFromOutsideAreOnlyOffered(t *testing.T) {
 	}
 	m.write(files{"ssl/ca.pem": "another"})
 	m.run("restore "+saved, 0, "~/var/before-restore-2/from-backup/outside~/ssl/ca.pem")
-	if got := readText(m.path("ssl/ca.pem")) + " " + readText(m.path("var/before-restore-2/from-backup/outside"+m.path("ssl/ca.pem"))); got != "another authority" {
+	if got := readText(m.path("ssl/ca.pem"), maxText) + " " + readText(m.path("var/before-restore-2/from-backup/outside"+m.path("ssl/ca.pem")), maxText); got != "another authority" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -75,7 +75,7 @@ func (m *machine) read(folder string) files {
 		} else if entries, dirErr := os.ReadDir(path); dirErr == nil && len(entries) == 0 && name != "." {
 			found[name+"/"] = ""
 		} else if err == nil && d.Type().IsRegular() {
-			found[name] = readText(path)
+			found[name] = readText(path, maxText)
 		}
 		return err
 	}))

@@ -36,7 +36,6 @@ type saver struct {
 	warnings []string
 	zip      *zip.Writer
 	names    map[string]bool
-	hider    hider
 	// secrets are the named ones, under any of their names.
 	secrets map[inode]bool
 	buffer  *bufio.Reader
@@ -50,7 +49,7 @@ func (p Program) newSaver(at Places, withSecrets bool) (*saver, error) {
 	}
 	s := &saver{
 		Program: p, at: at, config: p.readConfiguration(at.Config), withSecrets: withSecrets,
-		names: map[string]bool{}, secrets: map[inode]bool{}, hider: newHider(), buffer: bufio.NewReaderSize(nil, headSize),
+		names: map[string]bool{}, secrets: map[inode]bool{}, buffer: bufio.NewReaderSize(nil, headSize),
 		manifest: manifest{Format: format, Program: p.Name, Version: p.Version, Time: time.Now().UTC().Truncate(time.Second)},
 	}
 	if s.at.StateDir == "" {
@@ -183,19 +182,19 @@ func (s *saver) add(f file, path string, content io.Reader) error {
 	s.buffer.Reset(content)
 	content = s.buffer
 	head, _ := s.buffer.Peek(headSize) // A short file has less.
-	hide, secret := s.hiderFor(f.Name, path), s.isSecret(path, head)
+	hider, secret := s.hiderFor(f.Name, path), s.isSecret(path, head)
 	switch {
 	case s.names[f.Name] || isBackup(head):
 		return nil
 	case secret && !s.withSecrets:
 		s.leaveOut(s.at.name(path))
 		return nil
-	case hide != nil:
+	case hider != nil:
 		whole, err := io.ReadAll(io.LimitReader(content, maxText))
 		if err != nil {
 			return fmt.Errorf("read %s: %w", path, err)
 		}
-		without := hide(whole)
+		without := hider(whole)
 		if secret = secret || !bytes.Equal(whole, without); secret && !s.withSecrets {
 			whole, f.Hidden, secret = without, true, false
 		}
@@ -217,9 +216,9 @@ func (s *saver) add(f file, path string, content io.Reader) error {
 func (s *saver) hiderFor(name, path string) func([]byte) []byte {
 	switch {
 	case s.config.has(path) || strings.Contains(filepath.Base(name), ".toml"):
-		return s.hider.inTOML
+		return hideInTOML
 	case slices.ContainsFunc(s.Quoting, func(quoting string) bool { return strings.Contains(name, quoting) }):
-		return s.hider.inJSON
+		return hideInJSON
 	}
 	return nil
 }

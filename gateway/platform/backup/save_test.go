@@ -112,7 +112,7 @@ func TestStrayFilesBesideTheConfigurationCountAsSecrets(t *testing.T) {
 func TestOrdinarySettingsAreNoSecrets(t *testing.T) {
 	const toml = "password_file = 'pw'\n#password_file = 'pw'\n# The password is in a file.\nwhere = { token = 'a', id = 5 }\nread.token = {}\ntoken = { from = 'a' }\n" +
 		"brokers = ['tcp://a:1883', 'tcp://b:1883'] # ask me@example.org\nurl = 'postgres://me@db:5432/x?application_name=a@b'\nname = 'Secret garden'\n"
-	if got := newHider().hide(toml); got != toml {
+	if got := hide(toml); got != toml {
 		t.Errorf("got\n%s", got)
 	}
 }
@@ -139,15 +139,15 @@ func TestALinkInTheStateGivesTheServiceNoOtherFile(t *testing.T) {
 func TestAFailedBackupLeavesTheLastOne(t *testing.T) {
 	m := newMachine(t, "a", public)
 	path := m.save("")
-	good := readText(path)
+	good := readText(path, maxText)
 
 	must(t, os.Remove(m.path("var/main.db")))
 	m.run("backup "+path, 1, "has no main.db", "stays as it was", "backup.zip.incomplete")
 	m.write(files{"var/main.db": "store"})
 	m.serve(func(*Snapshot) error { return errors.New("it broke") })
 	m.run("backup "+path, 1, "it broke")
-	if entries, _ := os.ReadDir(filepath.Dir(path)); readText(path) != good || len(entries) != 2 {
-		t.Errorf("the folder has %v, and the backup is the same: %v", entries, readText(path) == good)
+	if entries, _ := os.ReadDir(filepath.Dir(path)); readText(path, maxText) != good || len(entries) != 2 {
+		t.Errorf("the folder has %v, and the backup is the same: %v", entries, readText(path, maxText) == good)
 	}
 
 	for _, target := range []string{"etc/prog.toml", "etc/tls/ca.pem", "var/main.db"} {

@@ -21,51 +21,44 @@ const (
 
 // inlineSecrets are refused by both programs, but a broken file or a comment may hold them.
 // The first group stays.
-var inlineSecrets = []struct{ pattern, replacement string }{
-	{`(?im)^([ \t#]*` + secretKey + `)(?:` + quotedValue + `|[^\s{][^\r\n]*)`, `${1}"` + hidden + `"`},
-	{`(?i)((?:[{,#][ \t]*password|#[ \t]*token)[ \t]*[=:][ \t]*)(?:` + quotedValue + `|[^\s,}]+)`, `${1}"` + hidden + `"`},
-	{`(\w://[^\s"'/:@]*:)[^\s"']*[^\s"']@`, `${1}` + hidden + `@`},
-	{`(?i)(\bhttps?://)[^\s"'/:@]+@`, `${1}` + hidden + `@`},
-	{`(?i)((?:[?&]|\w )[\w-]*(?:password|secret|token|signature|api[_-]?key)=|[?&](?:p|key|sig|jwt|auth)=)[^\s"'&]+`, `${1}` + hidden},
+var inlineSecrets = []struct {
+	pattern     func() *regexp.Regexp
+	replacement string
+}{
+	{text.Pattern(`(?im)^([ \t#]*` + secretKey + `)(?:` + quotedValue + `|[^\s{][^\r\n]*)`), `${1}"` + hidden + `"`},
+	{text.Pattern(`(?i)((?:[{,#][ \t]*password|#[ \t]*token)[ \t]*[=:][ \t]*)(?:` + quotedValue + `|[^\s,}]+)`), `${1}"` + hidden + `"`},
+	{text.Pattern(`(\w://[^\s"'/:@]*:)[^\s"']*[^\s"']@`), `${1}` + hidden + `@`},
+	{text.Pattern(`(?i)(\bhttps?://)[^\s"'/:@]+@`), `${1}` + hidden + `@`},
+	{text.Pattern(`(?i)((?:[?&]|\w )[\w-]*(?:password|secret|token|signature|api[_-]?key)=|[?&](?:p|key|sig|jwt|auth)=)[^\s"'&]+`), `${1}` + hidden},
 	// A broker may call its token anything.
-	{`(?i)(\bwss?://[^\s"'?]*\?)[^\s"']+`, `${1}` + hidden},
-	{`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?-----END`, `${1}` + hidden + `-----END`},
+	{text.Pattern(`(?i)(\bwss?://[^\s"'?]*\?)[^\s"']+`), `${1}` + hidden},
+	{text.Pattern(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?-----END`), `${1}` + hidden + `-----END`},
 }
 
-// hider takes secrets out of text. Its patterns are too large to compile at each start of the program.
-type hider []*regexp.Regexp
-
-func newHider() (h hider) {
+func hide(toml string) string {
 	for _, secret := range inlineSecrets {
-		h = append(h, regexp.MustCompile(secret.pattern))
-	}
-	return h
-}
-
-func (h hider) hide(toml string) string {
-	for i, pattern := range h {
-		toml = pattern.ReplaceAllString(toml, inlineSecrets[i].replacement)
+		toml = secret.pattern().ReplaceAllString(toml, secret.replacement)
 	}
 	return toml
 }
 
-// inTOML leaves a file without secrets as it is, in whatever encoding.
-func (h hider) inTOML(content []byte) []byte {
+// hideInTOML leaves a file without secrets as it is, in whatever encoding.
+func hideInTOML(content []byte) []byte {
 	decoded := text.Decode(content)
-	if without := h.hide(decoded); without != decoded {
+	if without := hide(decoded); without != decoded {
 		return []byte(without)
 	}
 	return content
 }
 
-// inJSON is inTOML for each of the strings.
-func (h hider) inJSON(content []byte) []byte {
+// hideInJSON is hideInTOML for each of the strings.
+func hideInJSON(content []byte) []byte {
 	return regexp.MustCompile(`"(?:\\.|[^"\\\n])*"`).ReplaceAllFunc(content, func(quoted []byte) []byte {
 		var decoded string
 		if json.Unmarshal(quoted, &decoded) != nil || !strings.ContainsAny(decoded, "=@-") {
 			return quoted
 		}
-		if without := h.hide(decoded); without != decoded {
+		if without := hide(decoded); without != decoded {
 			quoted, _ = json.Marshal(without) // A string always encodes.
 		}
 		return quoted

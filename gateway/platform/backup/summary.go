@@ -62,7 +62,7 @@ func (r *restorer) summary() string {
 			commands = append(commands, r.owners.installCommand(offered, path, f.Private))
 		case elsewhere:
 			unplaced = append(unplaced, offered)
-		case f.Hidden && strings.Contains(readText(path), hidden):
+		case f.Hidden && strings.Contains(readText(path, maxText), hidden):
 			missing = append(missing, path+" (where it says "+hidden+")")
 		}
 	}
