@@ -1,7 +1,6 @@
 package config
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,10 +15,8 @@ func Backup() backup.Program {
 		Refers: func(s tomlfile.Setting, at backup.Places) []backup.Reference {
 			if s.Key != "model" || !strings.HasPrefix(s.Table, "room ") {
 				return nil
-			} else if !filepath.IsAbs(s.Text) {
-				s.Text = filepath.Join(Gateway{StateDir: at.StateDir}.ModelDir(), s.Text)
 			}
-			return []backup.Reference{{Path: filepath.Clean(s.Text)}}
+			return []backup.Reference{{Path: tomlfile.Resolve(Gateway{StateDir: at.StateDir}.ModelDir(), s.Text)}}
 		},
 		Identity: func(at backup.Places, settings []tomlfile.Setting) *backup.Identity {
 			if slices.ContainsFunc(settings, func(s tomlfile.Setting) bool { return s.Table == "[gateway]" && s.Key == "id" }) {

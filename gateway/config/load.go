@@ -119,18 +119,16 @@ func newLoader(file *tomlfile.File, available []drivers.Driver) *loader {
 }
 
 func load(sources []tomlfile.Source, available []drivers.Driver, changes changesSource) (*Config, error) {
-	file, err := tomlfile.Parse(schema, sources...)
+	l, err := Draft(sources).read(available)
 	if err != nil {
 		return nil, err
 	}
-	l := newLoader(file, available)
-	l.readAll()
-	if err := file.Finish(); err != nil {
+	if err := l.Finish(); err != nil {
 		return nil, err
 	}
 	l.applyChanges(changes)
 	l.finishRooms()
-	l.config.sources, l.config.Warnings, l.config.renamed = sources, file.Warnings(), l.renamed
+	l.config.sources, l.config.Warnings, l.config.renamed = sources, l.Warnings(), l.renamed
 	return l.config, nil
 }
 

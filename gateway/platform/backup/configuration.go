@@ -71,17 +71,10 @@ func isKey(s tomlfile.Setting, key string) bool {
 	return s.Text != "" && (s.Key == key || strings.HasSuffix(s.Key, "."+key))
 }
 
-func resolve(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(folder, path)
-}
-
 // stateDir returns the folder that the files name, if any, and where they do.
 func (c configuration) stateDir(configDir string) (string, tomlfile.Place) {
 	if i := slices.IndexFunc(c.settings, func(s tomlfile.Setting) bool { return isKey(s, "state_dir") }); i >= 0 {
-		return resolve(configDir, c.settings[i].Text), c.settings[i].Place
+		return tomlfile.Resolve(configDir, c.settings[i].Text), c.settings[i].Place
 	}
 	return "", tomlfile.Place{}
 }
@@ -111,9 +104,9 @@ func (p Program) references(c configuration, at Places) (references []Reference)
 		switch {
 		case s.Text == "":
 		case strings.HasSuffix(s.Key, "_file"):
-			references = append(references, Reference{resolve(at.configDir(), s.Text), !strings.HasSuffix(s.Key, "ca_file") && !strings.HasSuffix(s.Key, "cert_file")})
+			references = append(references, Reference{tomlfile.Resolve(at.configDir(), s.Text), !strings.HasSuffix(s.Key, "ca_file") && !strings.HasSuffix(s.Key, "cert_file")})
 		case s.Table == "[report]" && s.Key == "bookings":
-			pattern := resolve(at.configDir(), s.Text)
+			pattern := tomlfile.Resolve(at.configDir(), s.Text)
 			paths, _ := filepath.Glob(pattern) // A name that is no pattern may still be a file's.
 			if _, err := os.Stat(pattern); err == nil {
 				paths = []string{pattern}
@@ -133,12 +126,12 @@ func (c configuration) keysOf(configDir string) map[string]string {
 	keys, certificates := map[string]string{}, map[string]string{}
 	for _, s := range c.settings {
 		if isKey(s, "cert_file") {
-			certificates[s.Table] = resolve(configDir, s.Text)
+			certificates[s.Table] = tomlfile.Resolve(configDir, s.Text)
 		}
 	}
 	for _, s := range c.settings {
 		if isKey(s, "key_file") {
-			keys[certificates[s.Table]] = resolve(configDir, s.Text)
+			keys[certificates[s.Table]] = tomlfile.Resolve(configDir, s.Text)
 		}
 	}
 	return keys

@@ -106,6 +106,6 @@ func (s *saver) isSecret(path string, head []byte) bool {
 func (s *saver) isNamed(path string) bool {
 	return path == s.identityFile || slices.Contains(s.references, Reference{Path: path}) ||
 		slices.ContainsFunc(s.config.settings, func(set tomlfile.Setting) bool {
-			return set.Key == "file" && set.Text != "" && strings.HasPrefix(path, resolve(s.at.configDir(), set.Text))
+			return set.Key == "file" && set.Text != "" && strings.HasPrefix(path, tomlfile.Resolve(s.at.configDir(), set.Text))
 		})
 }

@@ -46,6 +46,12 @@ func Read(path string) (sources []Source, err error) {
 	return sources, r.Err()
 }
 
+// DropIns lists the files that [Read] reads after the one at path.
+func DropIns(path string) ([]string, error) {
+	r := &report{}
+	return dropIns(path, r), r.Err()
+}
+
 // dropIns lists conf.d/*.toml beside path, sorted, without editors' hidden files.
 func dropIns(path string, r *report) []string {
 	folder := filepath.Join(filepath.Dir(path), "conf.d")

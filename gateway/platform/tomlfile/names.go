@@ -63,10 +63,16 @@ func (t *Table) PathIn(folder, key string) string {
 		t.Reject(key, "holds a backslash, as a Windows path does; give the path on the gateway, with /")
 	case strings.HasPrefix(name, "~/"):
 		t.Reject(key, "starts with ~, which only a shell expands; give the full path")
-	case filepath.IsAbs(name):
-		return filepath.Clean(name)
 	default:
-		return filepath.Join(folder, name)
+		return Resolve(folder, name)
 	}
 	return ""
+}
+
+// Resolve returns the file that a path in the configuration means, if it is relative to folder.
+func Resolve(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(folder, path)
 }

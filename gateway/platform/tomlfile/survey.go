@@ -40,9 +40,3 @@ func Survey(schema *Schema, source Source) (settings []Setting) {
 	visit(root.at, root)
 	return settings
 }
-
-// DropIns lists the files that [Read] reads after the one at path.
-func DropIns(path string) ([]string, error) {
-	r := &report{}
-	return dropIns(path, r), r.Err()
-}

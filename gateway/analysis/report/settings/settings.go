@@ -54,10 +54,7 @@ func Read(t *tomlfile.Table, folder string) Report {
 		if _, err := filepath.Match(path, ""); err != nil || path == "" || strings.Contains(path, "://") {
 			t.Reject("bookings", `%.70q names no files; save the calendars, and write a path such as "bookings/*.ics"`, path)
 		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(folder, path)
-		}
-		r.Bookings = append(r.Bookings, path)
+		r.Bookings = append(r.Bookings, tomlfile.Resolve(folder, path))
 	}
 	return r
 }
