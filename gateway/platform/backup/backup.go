@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/service"
 	"roomgate/gateway/platform/tomlfile"
 )
@@ -98,7 +99,7 @@ func (at Places) path(name string) string {
 func (p Program) defaultStateDir() string { return service.StateDir(p.Packaged.StateDir) }
 
 func (p Program) hasDatabase(stateDir string) bool {
-	return slices.ContainsFunc(p.Databases, func(name string) bool { return exists(filepath.Join(stateDir, name)) })
+	return slices.ContainsFunc(p.Databases, func(name string) bool { return disk.Exists(filepath.Join(stateDir, name)) })
 }
 
 // owns reports whether an entry of a state folder is surely the program's.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/tomlfile"
 )
 
@@ -48,7 +49,7 @@ func (r *restorer) configChanges() (changes []change) {
 	for _, f := range r.Files {
 		path := r.pathOf(f.Name, r.at)
 		// A certificate may have been renewed since, and is of no use without its key.
-		staysWithKey := exists(path) && exists(keys[path]) && r.isLeftOut(keys[path])
+		staysWithKey := disk.Exists(path) && disk.Exists(keys[path]) && r.isLeftOut(keys[path])
 		if r.isSource(f.Name) {
 			listed[path] = f
 		} else if strings.HasPrefix(f.Name, configFolder+"/") && path != r.at.Config && !staysWithKey && !hasContent(path, f) {

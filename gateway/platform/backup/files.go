@@ -19,23 +19,10 @@ func within(folder, path string) (relative string, ok bool) {
 	return relative, folder != "" && err == nil && filepath.IsLocal(relative)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// nearest returns path if it exists, or else the first folder above it that does.
-func nearest(path string) string {
-	for !exists(path) && path != filepath.Dir(path) {
-		path = filepath.Dir(path)
-	}
-	return path
-}
-
 // staysIn follows the links in as much of both paths as exists.
 func staysIn(dir, path string) bool {
-	dir, dirErr := filepath.EvalSymlinks(nearest(dir))
-	path, pathErr := filepath.EvalSymlinks(nearest(path))
+	dir, dirErr := filepath.EvalSymlinks(disk.Nearest(dir))
+	path, pathErr := filepath.EvalSymlinks(disk.Nearest(path))
 	_, ok := within(dir, path)
 	return ok && dirErr == nil && pathErr == nil
 }
@@ -95,22 +82,9 @@ func sizeOf(dir string) (size int64) {
 }
 
 // replace is [disk.Replace] with an owner and a mode.
-func replace(path string, content io.Reader, o owner, mode fs.FileMode) error {
+func replace(path string, content io.Reader, o disk.Owner, mode fs.FileMode) error {
 	return disk.ReplaceWith(path, func(draft *os.File) error {
 		_, err := io.Copy(draft, content)
-		return cmp.Or(err, o.give(draft.Name(), mode))
+		return cmp.Or(err, o.Give(draft.Name(), mode))
 	})
-}
-
-func makeFolders(path string, o owner, mode fs.FileMode) error {
-	if exists(path) {
-		return nil
-	}
-	if err := makeFolders(filepath.Dir(path), o, mode); err != nil {
-		return err
-	}
-	if err := os.Mkdir(path, mode); err != nil {
-		return err
-	}
-	return cmp.Or(o.give(path, mode), disk.SyncFolder(filepath.Dir(path)))
 }

@@ -31,14 +31,14 @@ var step = func() error { return nil }
 
 // install unpacks the backup beside the state, and then swaps the two by renaming.
 func (r *restorer) install(ctx context.Context) (err error) {
-	dir, existing := r.at.StateDir, nearest(r.at.StateDir)
+	dir, existing := r.at.StateDir, disk.Nearest(r.at.StateDir)
 	staging := filepath.Join(dir, stagingName)
 	defer func() {
 		for made := dir; err != nil && made != existing; made = filepath.Dir(made) {
 			_ = os.Remove(made) // It stays if it holds anything.
 		}
 	}()
-	if err := cmp.Or(makeFolders(filepath.Dir(dir), ownerOf(dir), 0o755), makeFolders(dir, r.owners.state, 0o700)); err != nil {
+	if err := cmp.Or(disk.OwnerOf(dir).MakeFolder(filepath.Dir(dir), 0o755), r.owners.state.MakeFolder(dir, 0o700)); err != nil {
 		return err
 	}
 	if err := r.claim(staging); err != nil {
@@ -104,9 +104,9 @@ func (r *restorer) unpack(ctx context.Context, staging string) (err error) {
 	r.warnings = append(r.warnings, warnings...)
 	return filepath.WalkDir(state, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || !d.IsDir() {
-			return cmp.Or(err, r.owners.state.give(path, 0o600))
+			return cmp.Or(err, r.owners.state.Give(path, 0o600))
 		}
-		return cmp.Or(r.owners.state.give(path, 0o700), disk.SyncFolder(path))
+		return cmp.Or(r.owners.state.Give(path, 0o700), disk.SyncFolder(path))
 	})
 }
 
@@ -117,11 +117,11 @@ func (r *restorer) mark() error {
 	if name := readText(marker, maxText); strings.HasPrefix(name, asidePrefix) && filepath.Base(name) == name {
 		r.aside = filepath.Join(r.at.StateDir, name)
 		// In a folder of the service's, links could lead anywhere.
-		if info, err := os.Lstat(r.aside); err == nil && info.IsDir() && info.Mode().Perm() == 0o700 && ownerOf(r.aside).user == os.Geteuid() {
+		if info, err := os.Lstat(r.aside); err == nil && info.IsDir() && info.Mode().Perm() == 0o700 && disk.OwnerOf(r.aside).User == os.Geteuid() {
 			return nil
 		}
 	}
-	for n := 1; n == 1 || exists(r.aside); n++ { // A date would not do, as the clock may be wrong.
+	for n := 1; n == 1 || disk.Exists(r.aside); n++ { // A date would not do, as the clock may be wrong.
 		r.aside = filepath.Join(r.at.StateDir, asidePrefix+strconv.Itoa(n))
 	}
 	if err := os.Mkdir(r.aside, 0o700); err != nil {
@@ -168,8 +168,8 @@ func (r *restorer) swapState(restored string) error {
 	for _, e := range present {
 		path, name := filepath.Join(dir, e.Name()), e.Name()
 		switch {
-		case !exists(filepath.Join(restored, name)) && (!alone && !r.owns(name) || isBackup([]byte(readText(path, markSize)))):
-		case exists(filepath.Join(before, name)): // It has come with the restore that was cut short.
+		case !disk.Exists(filepath.Join(restored, name)) && (!alone && !r.owns(name) || isBackup([]byte(readText(path, markSize)))):
+		case disk.Exists(filepath.Join(before, name)): // It has come with the restore that was cut short.
 			err = os.RemoveAll(path)
 		default:
 			err = move(path, filepath.Join(before, name))
@@ -190,7 +190,7 @@ func (r *restorer) swapState(restored string) error {
 	if err != nil {
 		return err
 	}
-	return r.owners.state.give(target, 0o700)
+	return r.owners.state.Give(target, 0o700)
 }
 
 // hasFolderToItself goes by the mode, which a daemon closes only where the folder is its own.
@@ -207,8 +207,8 @@ func (r *restorer) keepSecrets(before string) error {
 	for _, name := range r.Secrets {
 		path := r.pathOf(name, r.at)
 		inState, isInState := within(r.at.StateDir, path)
-		if from := filepath.Join(before, inState); isInState && !exists(path) && exists(from) && staysIn(before, filepath.Dir(from)) {
-			if err := cmp.Or(makeFolders(filepath.Dir(path), r.owners.state, 0o700), os.Link(from, path), disk.SyncFolder(filepath.Dir(path))); err != nil {
+		if from := filepath.Join(before, inState); isInState && !disk.Exists(path) && disk.Exists(from) && staysIn(before, filepath.Dir(from)) {
+			if err := cmp.Or(r.owners.state.MakeFolder(filepath.Dir(path), 0o700), os.Link(from, path), disk.SyncFolder(filepath.Dir(path))); err != nil {
 				return err
 			}
 		}
@@ -220,7 +220,7 @@ func move(from, to string) error {
 	if err := step(); err != nil {
 		return err
 	}
-	if err := makeFolders(filepath.Dir(to), ownerOf(to), 0o700); err != nil {
+	if err := disk.MakeFolder(filepath.Dir(to)); err != nil {
 		return err
 	}
 	return cmp.Or(os.Rename(from, to), disk.SyncFolder(filepath.Dir(to)), disk.SyncFolder(filepath.Dir(from)))
@@ -243,7 +243,7 @@ func (r *restorer) apply(c change, staging string) error {
 		defer file.Close()
 		content = file
 	}
-	if err := makeFolders(filepath.Dir(c.path), r.owners.config, 0o755); err != nil {
+	if err := r.owners.config.MakeFolder(filepath.Dir(c.path), 0o755); err != nil {
 		return err
 	}
 	owner, mode := r.owners.ofConfig(c.Private)
@@ -252,13 +252,13 @@ func (r *restorer) apply(c change, staging string) error {
 
 func (r *restorer) keepAside(path string) error {
 	kept := filepath.Join(r.aside, r.at.name(path))
-	if err := step(); err != nil || !exists(path) || exists(kept) {
+	if err := step(); err != nil || !disk.Exists(path) || disk.Exists(kept) {
 		return err
 	}
 	if !staysIn(r.aside, filepath.Dir(kept)) {
 		return fmt.Errorf("%s leads outside %s", filepath.Dir(kept), r.aside)
 	}
-	if err := makeFolders(filepath.Dir(kept), ownerOf(r.aside), 0o700); err != nil {
+	if err := disk.OwnerOf(r.aside).MakeFolder(filepath.Dir(kept), 0o700); err != nil {
 		return err
 	}
 	if target, err := os.Readlink(path); err == nil {
@@ -269,5 +269,5 @@ func (r *restorer) keepAside(path string) error {
 		return err
 	}
 	defer content.Close()
-	return replace(kept, content, ownerOf(r.aside), 0o600)
+	return replace(kept, content, disk.OwnerOf(r.aside), 0o600)
 }

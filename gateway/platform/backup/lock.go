@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/retry"
 )
 
@@ -23,7 +24,7 @@ var errLocked = errors.New("is in use")
 
 // CheckWhole fails for a state folder that is partly old and partly restored.
 func CheckWhole(stateDir string) error {
-	if stateDir != "" && exists(filepath.Join(stateDir, markerName)) {
+	if stateDir != "" && disk.Exists(filepath.Join(stateDir, markerName)) {
 		return fmt.Errorf("a restore into %s has not finished; unless it still runs, run the same restore again", stateDir)
 	}
 	return nil

@@ -116,7 +116,7 @@ func (r *restorer) checkRoom(context.Context) error {
 	}
 	// What a restore that was killed has unpacked makes way.
 	needed := r.size + spareBytes - sizeOf(filepath.Join(r.at.StateDir, stagingName))
-	if free, ok := disk.Free(nearest(r.at.StateDir)); ok && free < needed {
+	if free, ok := disk.Free(disk.Nearest(r.at.StateDir)); ok && free < needed {
 		return fmt.Errorf("the backup needs %s in %s, and %s are free; free some space", showSize(needed), r.at.StateDir, showSize(free))
 	}
 	return nil
@@ -127,7 +127,7 @@ func (r *restorer) checkConfigFolder(context.Context) error {
 	const writable = 2
 	var needed int64
 	for _, change := range r.configChanges() {
-		dir := nearest(filepath.Dir(change.path))
+		dir := disk.Nearest(filepath.Dir(change.path))
 		if !staysIn(r.at.configDir(), dir) {
 			return fmt.Errorf("%s is a link that leads outside %s; replace it with a folder", dir, r.at.configDir())
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"roomgate/gateway/platform/disk"
 )
 
 // used is a machine that has run with other files.
@@ -253,7 +255,7 @@ func TestRootRestoresForTheServicesUser(t *testing.T) {
 	for name, want := range map[string]string{
 		"var": service.Uid + ":" + service.Gid, "var/models/lab.model": service.Uid + ":" + service.Gid, "etc/prog.toml": "0:0", "etc/password": "0:" + service.Gid,
 	} {
-		if o := ownerOf(m.path(name)); strconv.Itoa(o.user)+":"+strconv.Itoa(o.group) != want {
+		if o := disk.OwnerOf(m.path(name)); strconv.Itoa(o.User)+":"+strconv.Itoa(o.Group) != want {
 			t.Errorf("%s belongs to %v, want %s", name, o, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/text"
 )
 
@@ -42,14 +43,14 @@ func (r *restorer) summary() string {
 		lines = append(lines, "It keeps the id "+identity.Name()+".")
 	}
 	lines = append(lines, r.notes...)
-	if exists(r.aside) {
+	if disk.Exists(r.aside) {
 		lines = append(lines, "What was there before is in "+r.aside+". Delete that once all is well.")
 	}
 	var kept, missing, commands, unplaced []string
 	for _, name := range r.Secrets {
 		if path := r.pathOf(name, r.at); !filepath.IsAbs(path) {
 			continue
-		} else if exists(path) {
+		} else if disk.Exists(path) {
 			kept = append(kept, path)
 		} else {
 			missing = append(missing, path)
@@ -58,7 +59,7 @@ func (r *restorer) summary() string {
 	for _, f := range r.Files {
 		path, offered := r.pathOf(f.Name, r.at), filepath.Join(r.aside, unplacedFolder, f.Name)
 		switch elsewhere := r.isElsewhere(f); {
-		case elsewhere && filepath.IsAbs(path) && !exists(path):
+		case elsewhere && filepath.IsAbs(path) && !disk.Exists(path):
 			commands = append(commands, r.owners.installCommand(offered, path, f.Private))
 		case elsewhere:
 			unplaced = append(unplaced, offered)
