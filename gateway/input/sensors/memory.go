@@ -2,10 +2,7 @@ package sensors
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -61,11 +58,7 @@ type memory struct {
 func (set *Set) Remember(stateDir string, log *slog.Logger) {
 	set.memory = &memory{path: filepath.Join(stateDir, "sensors.json"), log: log, set: set}
 	var all map[record.ID]remembered
-	data, err := os.ReadFile(set.memory.path)
-	if err == nil {
-		err = json.Unmarshal(data, &all)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := disk.ReadJSON(set.memory.path, &all); err != nil {
 		log.Warn("the sensors' health starts afresh, as "+set.memory.path+" cannot be read", "error", err)
 	}
 	for _, s := range set.sensors {
@@ -165,12 +158,11 @@ func (m *memory) save(final bool) {
 		lasting[s.ID] = r
 		s.mu.Unlock()
 	}
-	data, _ := json.Marshal(all) // Its numbers are finite.
-	essence, _ := json.Marshal(lasting)
+	essence, _ := json.Marshal(lasting) // Its numbers are finite.
 	if len(all) == 0 || !final && slices.Equal(essence, m.written) {
 		return
 	}
-	if err := disk.Replace(m.path, data); err != nil {
+	if err := disk.ReplaceJSON(m.path, all); err != nil {
 		m.failures.Warn(m.log, "cannot save the sensors' health", err)
 		return
 	}

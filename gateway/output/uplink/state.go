@@ -48,11 +48,7 @@ type state struct {
 
 func loadState(dir string, name record.ID, log *slog.Logger) *state {
 	s := &state{dir: dir, path: filepath.Join(dir, "uplink-"+string(name)+".json"), name: name, log: log}
-	data, err := os.ReadFile(s.path)
-	if err == nil {
-		err = json.Unmarshal(data, &s.saved)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := disk.ReadJSON(s.path, &s.saved); err != nil {
 		log.Warn("counts parked records from 0, and may leave a removed sensor's or room's descriptor on the broker", "error", fmt.Errorf("%s: %w", s.path, err))
 	}
 	if s.saved.Described == nil {
@@ -63,8 +59,7 @@ func loadState(dir string, name record.ID, log *slog.Logger) *state {
 
 // save needs mu held. A failure loses no record, so it is only logged.
 func (s *state) save() {
-	data, _ := json.Marshal(s.saved) // Strings and numbers always encode.
-	if err := disk.Replace(s.path, data); err != nil {
+	if err := disk.ReplaceJSON(s.path, s.saved); err != nil {
 		s.faults.Warn(s.log, "cannot save its state; check the disk's free space", err)
 	}
 }

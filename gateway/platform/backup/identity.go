@@ -2,9 +2,9 @@ package backup
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 
+	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/tomlfile"
 )
 
@@ -29,8 +29,7 @@ type keptName struct {
 func (i Identity) Name() string {
 	var kept keptName
 	own := i.Defaults("")[0]
-	text, _ := os.ReadFile(i.File) // Most machines have none.
-	if json.Unmarshal(text, &kept) == nil && slices.Contains(kept.InPlaceOf, own) && tomlfile.IsName(kept.Name) {
+	if disk.ReadJSON(i.File, &kept) == nil && slices.Contains(kept.InPlaceOf, own) && tomlfile.IsName(kept.Name) {
 		return kept.Name
 	}
 	return own

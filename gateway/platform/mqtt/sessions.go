@@ -2,12 +2,9 @@ package mqtt
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -45,11 +42,7 @@ type Held struct {
 // LoadSessions reads a file, if there is one. Without a path it remembers only for this run.
 func LoadSessions(path string, log *slog.Logger) *Sessions {
 	s := &Sessions{path: path, log: log}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, &s.saved)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := disk.ReadJSON(path, &s.saved); err != nil {
 		log.Warn("counts lost sessions from 0", "error", fmt.Errorf("%s: %w", path, err))
 	}
 	if s.saved.Known == nil {
@@ -147,8 +140,7 @@ func (s *Sessions) save() {
 	if s.path == "" {
 		return
 	}
-	data, _ := json.Marshal(s.saved) // Strings and numbers always encode.
-	if err := disk.Replace(s.path, data); err != nil {
+	if err := disk.ReplaceJSON(s.path, s.saved); err != nil {
 		s.warnings.Warn(s.log, "cannot save its sessions; check the disk's free space", err)
 	}
 }

@@ -2,12 +2,9 @@ package broker
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -113,7 +110,7 @@ type absences struct {
 // loadAbsences begins anew if the file is missing or damaged, which only delays expiry.
 func loadAbsences(stateDir string) absences {
 	a := absences{path: filepath.Join(stateDir, "absent-clients.json")}
-	if text, err := os.ReadFile(a.path); err != nil || json.Unmarshal(text, &a.since) != nil {
+	if disk.ReadJSON(a.path, &a.since) != nil {
 		a.since = nil
 	}
 	return a
@@ -124,8 +121,7 @@ func (a *absences) set(since map[string]time.Time) error {
 		return nil
 	}
 	a.since = since
-	text, err := json.Marshal(since)
-	return errors.Join(err, disk.Replace(a.path, text))
+	return disk.ReplaceJSON(a.path, since)
 }
 
 // Queue is what the broker holds. Its JSON is a promise to users.
