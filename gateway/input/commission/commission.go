@@ -119,12 +119,7 @@ type discardSink struct{ *clock.Clock }
 func (discardSink) Holds(record.ID, []record.ID) []time.Duration { return nil }
 func (discardSink) Trusted() bool                                { return false }
 func (discardSink) Poll(read func())                             { read() }
-
-func (discardSink) Submit(input pipeline.Input) {
-	if input.Ack != nil {
-		input.Ack()
-	}
-}
+func (discardSink) Submit(pipeline.Input)                        {}
 
 func (s session) find(id record.ID) (*sensors.Sensor, error) {
 	if sensor := s.Find(id); sensor != nil {

@@ -149,9 +149,6 @@ func (p *Publisher) serve(ctx context.Context) (connected bool, err error) {
 	news := make(chan mqtt.Message, len(p.Rooms)+64)
 	options := mqtt.Session{NoRetain: p.retention.NoRetain(), MaxRate: p.MaxRate, ProbeTopic: protocol.Tree(p.Uplink.Prefix).Topic(protocol.KindCheck)}
 	options.Receive = func(m mqtt.Message) {
-		if m.Ack != nil {
-			m.Ack()
-		}
 		if m.Retained || slices.Contains(p.birthTopics(), m.Topic) { // The rest is the echo of its own.
 			select {
 			case news <- m:

@@ -62,9 +62,6 @@ func (c checker) echo(ctx context.Context, session mqtt.Session, filters []strin
 	echo, heard := context.WithCancel(context.Background())
 	defer heard()
 	session.Receive = func(m mqtt.Message) {
-		if m.Ack != nil {
-			m.Ack()
-		}
 		if string(m.Payload) == text {
 			heard()
 		}

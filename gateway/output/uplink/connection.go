@@ -94,9 +94,6 @@ func warnOfDiscards(log *slog.Logger) func() {
 const maxReceipt = 64 << 10
 
 func (conn *connection) receive(m mqtt.Message) {
-	if m.Ack != nil {
-		m.Ack()
-	}
 	switch kind := protocol.Kind(strings.TrimPrefix(m.Topic, string(conn.tree)+"/")); {
 	case len(m.Payload) == 0: // It clears a retained message.
 	case kind == protocol.KindReceipt:

@@ -96,7 +96,7 @@ func TestBacklogAndThenLiveTraffic(t *testing.T) {
 				for range tc.backlog {
 					broker.queue <- []byte("old")
 				}
-				broker.connect(t, Session{CaughtUp: func() {}, Receive: func(m Message) {
+				broker.connect(t, Session{Persistent: true, CaughtUp: func() {}, Receive: func(m Message) {
 					switch text := string(m.Payload); {
 					case text == "old" && !m.Waited:
 						oldAsLive.Add(1)

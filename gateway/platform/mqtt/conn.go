@@ -32,7 +32,8 @@ const (
 
 // Session says what the broker keeps for a client, and who gets its messages.
 type Session struct {
-	// Persistent has the broker queue messages while the client is away.
+	// Persistent has the broker queue messages while the client is away, and keep each until its
+	// Ack. Without it nothing would come again, so each is acknowledged as it arrives.
 	Persistent bool
 	// Receive is called for one message at a time, in order, and maybe before
 	// Connect has returned.
@@ -194,6 +195,9 @@ func (c *Conn) receive(m paho.Message, session Session) {
 	}
 	if m.Qos() > 0 {
 		message.Ack = c.acks.prepare(m.Qos(), m.MessageID())
+		if !session.Persistent {
+			message.Ack()
+		}
 	}
 	session.Receive(message)
 }

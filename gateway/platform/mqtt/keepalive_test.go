@@ -11,7 +11,7 @@ import (
 
 // withAndWithoutBacklog runs a test for an ingest's kind of session, and an uplink's.
 func withAndWithoutBacklog(t *testing.T, test func(*testing.T, Session)) {
-	for name, session := range map[string]Session{"ingest": {CaughtUp: func() {}}, "uplink": {}} {
+	for name, session := range map[string]Session{"ingest": {Persistent: true, CaughtUp: func() {}}, "uplink": {}} {
 		session.Receive = func(Message) {}
 		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, session) }) })
 	}

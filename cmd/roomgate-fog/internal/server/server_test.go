@@ -119,9 +119,6 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 func subscribe(t *testing.T, broker mqtt.Broker, login mqtt.Login, filter string, receive func(mqtt.Message)) *mqtt.Conn {
 	conn, err := mqtt.Connect(t.Context(), broker, login, mqtt.Session{Receive: func(m mqtt.Message) {
 		receive(m)
-		if m.Ack != nil {
-			m.Ack()
-		}
 	}})
 	if err != nil {
 		t.Fatal(err)

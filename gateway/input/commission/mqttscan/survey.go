@@ -105,9 +105,6 @@ func (s *survey) learnPrefix(name string, fields []payloads.Field) {
 }
 
 func (s *survey) receive(m mqtt.Message) {
-	if m.Ack != nil {
-		m.Ack()
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	base, isDeviceList := strings.CutSuffix(m.Topic, "/bridge/devices")

@@ -17,12 +17,7 @@ const fetchTime = 5 * time.Second
 // subscribeTemporarily subscribes on a connection of its own, which leaves no session behind
 // and works while the sessions are stalled.
 func (o Options) subscribeTemporarily(ctx context.Context, topics []string, receive func(mqtt.Message)) (conn *mqtt.Conn, err error) {
-	options := mqtt.Session{MaxPayload: protocol.MaxMessage, Receive: func(m mqtt.Message) {
-		if m.Ack != nil {
-			m.Ack()
-		}
-		receive(m)
-	}}
+	options := mqtt.Session{MaxPayload: protocol.MaxMessage, Receive: receive}
 	for _, broker := range o.Brokers {
 		if conn, err = mqtt.Connect(ctx, broker, mqtt.Visitor(o.Login), options); err == nil {
 			break
