@@ -150,15 +150,12 @@ func (a *Archive) write(entries []Entry) error {
 }
 
 func (a *Archive) open() (err error) {
-	dir, mode := a.options.Dir, store.Durable
-	if dir == "" {
-		if dir, err = os.MkdirTemp("", "roomgate-fog-"); err != nil {
-			return err
-		}
-		mode = store.Scratch
-		defer os.RemoveAll(dir)
+	var st *store.Store
+	if a.options.Dir == "" {
+		st, err = OpenScratch(a.options.Log)
+	} else {
+		st, err = openStore(filepath.Join(a.options.Dir, ArchiveFile), store.Durable, a.options.Log)
 	}
-	st, err := openStore(filepath.Join(dir, ArchiveFile), mode, a.options.Log)
 	if err != nil {
 		return err
 	}

@@ -147,12 +147,15 @@ func readRows(ctx context.Context, st *store.Store, query Query, visit func(Row)
 	if err != nil {
 		return err
 	}
-	counts := NewHeadCounts(labels)
+	byRoom := map[record.ID][]Label{}
+	for _, label := range labels {
+		byRoom[label.Room] = append(byRoom[label.Room], label)
+	}
 	return Records(st, query.Room, query.From, query.Before, func(rec *record.Transaction) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		row := Row{Room: rec.Room, Time: rec.Time, Values: counts.Apply(rec.Room, rec.Time, slices.Clone(rec.Values)), Repeated: append([]record.Quantity(nil), rec.Repeated...)}
+		row := Row{Room: rec.Room, Time: rec.Time, Values: withHeadCount(byRoom[rec.Room], rec.Time, slices.Clone(rec.Values)), Repeated: append([]record.Quantity(nil), rec.Repeated...)}
 		if query.Estimates {
 			row.Occupancy = rec.Occupancy
 		}

@@ -105,8 +105,10 @@ func (r *renamed) expectAll(st *store.Store) {
 			r.Fatalf("%s has %d summaries, and %d or %d transactions, from %v to %v; want %d", e.Room, len(summaries), len(own), len(ofAll), e.First, e.Last, len(want))
 		}
 		var counts []int
-		for _, label := range NewHeadCounts(labels)[e.Room] {
-			counts = append(counts, label.People)
+		for _, label := range labels {
+			if label.Room == e.Room {
+				counts = append(counts, label.People)
+			}
 		}
 		slices.Sort(counts)
 		if !slices.Equal(counts, slices.Sorted(slices.Values(r.labels[e.Room]))) {

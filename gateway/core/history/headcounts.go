@@ -7,22 +7,10 @@ import (
 	"roomgate/gateway/model/record"
 )
 
-// HeadCounts holds each room's labels, a later one before an earlier.
-type HeadCounts map[record.ID][]Label
-
-// NewHeadCounts takes labels of which the later holds where two overlap.
-func NewHeadCounts(labels []Label) HeadCounts {
-	counts := HeadCounts{}
+// withHeadCount returns values with the count of the last of a room's labels that
+// covers the slot, if one does. A person's count overrules a counter's.
+func withHeadCount(labels []Label, slot time.Time, values record.Values) record.Values {
 	for _, label := range slices.Backward(labels) {
-		counts[label.Room] = append(counts[label.Room], label)
-	}
-	return counts
-}
-
-// Apply returns values with the head count of the label that covers the slot,
-// if one does. A person's count overrules a counter's.
-func (c HeadCounts) Apply(room record.ID, slot time.Time, values record.Values) record.Values {
-	for _, label := range c[room] {
 		if !slot.Before(label.Start) && slot.Before(label.End) {
 			return WithPeople(values, label.People)
 		}
