@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"roomgate/gateway/platform/clock"
 	"roomgate/gateway/platform/disk"
 	"roomgate/gateway/platform/logs"
 	"roomgate/gateway/platform/retry"
@@ -92,7 +93,7 @@ func (c *cleaner) limit(size uint64) uint64 {
 }
 
 func (c *cleaner) expiry(s session) time.Time {
-	return slices.MaxFunc([]time.Time{s.awaySince.Add(sessionLifetime), c.started.Add(startGrace)}, time.Time.Compare)
+	return clock.Later(s.awaySince.Add(sessionLifetime), c.started.Add(startGrace))
 }
 
 // expire returns the sessions that stay.

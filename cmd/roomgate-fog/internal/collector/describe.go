@@ -64,12 +64,8 @@ func (c *Collector) noteDescriptor(topic protocol.Topic, m mqtt.Message) {
 	delete(g.roll, topic.Kind)
 	if topic.Kind == protocol.KindSensors {
 		c.keepSensors(topic.Gateway, r.heard)
-		return
-	}
-	for room := range g.rooms {
-		if !r.heard[room] {
-			c.removeRoom(topic.Gateway, room)
-		}
+	} else {
+		c.keepRooms(topic.Gateway, r.heard)
 	}
 }
 
@@ -126,13 +122,4 @@ func (c *Collector) handleReply(id record.ID, payload []byte) {
 		}
 	}
 	c.keepSensors(id, named)
-}
-
-// keepSensors removes all others.
-func (c *Collector) keepSensors(id record.ID, named map[record.ID]bool) {
-	for sensor := range c.gateways[id].sensors {
-		if !named[sensor] {
-			c.removeSensor(id, sensor)
-		}
-	}
 }

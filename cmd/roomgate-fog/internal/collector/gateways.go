@@ -156,10 +156,8 @@ func (c *Collector) markHeard(id record.ID) *gateway {
 }
 
 func (c *Collector) forget(id record.ID) {
-	for sensor := range c.gateways[id].sensors {
-		c.removeSensor(id, sensor)
-	}
-	c.replaceRooms(id, nil)
+	c.keepSensors(id, nil)
+	c.keepRooms(id, nil)
 	delete(c.gateways, id)
 	gatewayTable.Delete(c.State, string(id))
 	c.view.ForgetGateway(id)

@@ -73,6 +73,11 @@ func (c *Collector) replaceRooms(id record.ID, rooms []protocol.RoomDescriptor) 
 			c.putRoom(d)
 		}
 	}
+	c.keepRooms(id, named)
+}
+
+// keepRooms removes all others.
+func (c *Collector) keepRooms(id record.ID, named map[record.ID]bool) {
 	for room := range c.gateways[id].rooms {
 		if !named[room] {
 			c.removeRoom(id, room)

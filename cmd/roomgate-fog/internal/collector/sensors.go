@@ -67,6 +67,15 @@ func (c *Collector) removeSensor(id, sensor record.ID) {
 	}
 }
 
+// keepSensors removes all others.
+func (c *Collector) keepSensors(id record.ID, named map[record.ID]bool) {
+	for sensor := range c.gateways[id].sensors {
+		if !named[sensor] {
+			c.removeSensor(id, sensor)
+		}
+	}
+}
+
 // roomsChanged notes that a gateway's rooms may have changed.
 func (c *Collector) roomsChanged(id record.ID) {
 	c.gateways[id].Listed, c.unreviewed[id] = time.Now().UTC(), true
