@@ -60,13 +60,6 @@ func (r *Report) findUse() string {
 	return s.String()
 }
 
-func peopleText(n float64) string {
-	if number(&n) == "1" {
-		return "1 person"
-	}
-	return number(&n) + " people"
-}
-
 func (r *Report) findExtremes() string {
 	most, least := r.roomsOf(r.MostUsed...), r.roomsOf(r.LeastUsed...)
 	if len(most) == 0 || *most[0].Frequency == *least[0].Frequency {

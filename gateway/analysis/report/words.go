@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"roomgate/gateway/platform/text"
 )
 
 // unknown stands in a table for a figure that cannot be known.
@@ -44,19 +42,17 @@ func number[N int | float64](n *N) string {
 	return digits
 }
 
-func hoursText(hours float64) string {
-	if number(&hours) == "1" {
-		return "1 hour"
+// amount is a number with the noun that goes with it as it is shown.
+func amount[N int | float64](n N, one, several string) string {
+	if number(&n) == "1" {
+		return "1 " + one
 	}
-	return number(&hours) + " hours"
+	return number(&n) + " " + several
 }
 
-func roomsText(n int) string {
-	if n < 1000 {
-		return text.Count(n, "room")
-	}
-	return number(&n) + " rooms"
-}
+func hoursText(n float64) string  { return amount(n, "hour", "hours") }
+func peopleText(n float64) string { return amount(n, "person", "people") }
+func roomsText(n int) string      { return amount(n, "room", "rooms") }
 
 func dateText(date, layout string) string {
 	t, _ := time.Parse(time.DateOnly, date)
