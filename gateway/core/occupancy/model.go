@@ -112,10 +112,10 @@ const (
 func (m *Model) blend(f *features, h *history, filter belief, now instant) (b belief) {
 	m.forest.Vote(f.values, f.assumed, func(count int, share float32) { b[cellFor(count)] += share })
 	b.normalise()
-	if !h.recent(&h.traces[co2Trace], now) || m.ignoresCO2() {
+	if !h.recent(&h.traces[co2Trace], now) || m.ignoresCO2() || m.contradictsBalance() {
 		return b
 	}
-	scale, balance := withinScale(cmp.Or(m.info.Scale, 1)), h.balance(now)
+	scale, balance := cmp.Or(m.info.Scale, 1), h.balance(now)
 	balance.people, balance.spread, filter = scale*balance.people, scale*balance.spread, filter.times(scale)
 	byCO2 := balance.likelihood(mostTicks, h.crowd.reach)
 	var agreement float32
@@ -128,6 +128,11 @@ func (m *Model) blend(f *features, h *history, filter belief, now instant) (b be
 	}
 	b.normalise()
 	return b
+}
+
+// contradictsBalance is true of a model whose head counts were far from the untrained estimate.
+func (m *Model) contradictsBalance() bool {
+	return m.info.Scale != 0 && withinScale(m.info.Scale) != m.info.Scale
 }
 
 // ignoresCO2 is true of a model whose CO2 was stuck in training.

@@ -11,6 +11,12 @@ const (
 	scaleMemory = 500.0
 	// mostScale covers young children one way, and exercise the other.
 	mostScale = 2.0
+	// beyondBreath is a ratio that no breath explains.
+	beyondBreath = 1.25 * mostScale
+	// leastCounted is lower than that allows, as head counts may miss people: in a real office, 0.3.
+	leastCounted = 0.25
+	// leastProof is the person-hours that show the mass balance to be wrong for a room.
+	leastProof = 20
 )
 
 // scale learns from head counts how many people make one of the mass balance's adults.
@@ -22,7 +28,7 @@ type scale struct {
 
 func (s *scale) add(counted float64, b *belief, hours float64) {
 	estimated := b.quantile(0.5)
-	if min(counted, estimated) < leastGroup || max(counted/estimated, estimated/counted) > 1.25*mostScale { // No breath explains that.
+	if min(counted, estimated) < leastGroup || max(counted/estimated, estimated/counted) > beyondBreath {
 		return
 	}
 	s.Hours = min(s.Hours+float32(hours), scaleMemory)
@@ -41,6 +47,25 @@ func (s *scale) factor() float64 {
 }
 
 func withinScale(factor float64) float64 { return min(max(factor, 1/mostScale), mostScale) }
+
+// trainedScale also notices if the mass balance is far off, as it is with a wrong volume.
+type trainedScale struct {
+	scale
+	// counted and estimated are person-hours.
+	counted, estimated float64
+}
+
+func (s *trainedScale) add(counted float64, b *belief, hours float64) {
+	s.scale.add(counted, b, hours)
+	s.counted, s.estimated = s.counted+counted*hours, s.estimated+math.Round(b.quantile(0.5))*hours
+}
+
+func (s *trainedScale) factor() float64 {
+	if ratio := s.counted / s.estimated; max(s.counted, s.estimated) >= leastProof && (ratio < leastCounted || ratio > beyondBreath) {
+		return min(max(ratio, 0.01), 100)
+	}
+	return s.scale.factor()
+}
 
 // times returns the belief with each count multiplied. Nobody vanishes by that.
 func (b *belief) times(factor float64) (scaled belief) {

@@ -2,6 +2,7 @@ package occupancy
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"roomgate/gateway/model/record"
@@ -35,6 +36,23 @@ func TestHeadCountsTellTheBreath(t *testing.T) {
 			if math.Abs(alone/breath-1) > 0.1 || math.Abs(trained-1) > 0.2 || math.Abs(afterCounter-1) > 0.2 {
 				t.Error("want the breath, and then 0.8 to 1.2")
 			}
+		}
+	}
+}
+
+func TestHeadCountsOverruleAWrongVolume(t *testing.T) {
+	sim := class.with(func(s *simulation) { s.days = 4 })
+	rows := sim.rows()
+	for _, wrong := range []record.Volume{1.0 / 8, 1.0 / 3, 1, 3.5, 8} {
+		room := sim.room()
+		room.Volume *= wrong
+		model, err := Train(rows[:3*288], Training{Room: room})
+		check(t, err)
+		got := scoreFrom(3, rows, follow(model.NewEstimator(room), rows)).CountError
+		warns := strings.Contains(strings.Join(model.Info().Report.Warnings, ""), "check the room's volume")
+		t.Logf("%.2f times the volume: a scale of %g, and off by %.2f people", wrong, model.Info().Scale, got)
+		if got > 0.6 || wrong == 1 && warns || max(wrong, 1/wrong) > 4 && !warns {
+			t.Errorf("want 0.6 at most, and a warning where the volume is far off, in %q", model.Info().Report.Warnings)
 		}
 	}
 }

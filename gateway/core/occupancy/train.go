@@ -45,6 +45,9 @@ func Train(rows []Row, t Training) (*Model, error) {
 	report := tr.forward(tr.inputs)
 	m := tr.fit(tr.inputs, tr.labelled)
 	m.info.Report = report
+	if m.contradictsBalance() {
+		report.Warn("the head counts are %g times what the CO2 shows, so the model goes by the counts alone; check the room's volume, and that the counts are of this room", m.info.Scale)
+	}
 	return m, nil
 }
 
@@ -169,7 +172,7 @@ func (d *dataset) samples(inputs []Input, wanted []int) (forest.Samples, float64
 	for i := range s.Features {
 		s.Features[i] = make([]float32, len(wanted))
 	}
-	var perHead scale
+	var perHead trainedScale
 	next, hours := 0, min(d.spacing(wanted).Hours(), 1)
 	for sample, row := range wanted {
 		for ; next <= row; next++ {
