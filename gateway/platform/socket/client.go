@@ -18,9 +18,13 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 )
 
 const socketName = "control.sock"
+
+// patience is how long a daemon may take to show that it is awake. Its answer may take any time.
+var patience = 15 * time.Second
 
 // ErrNotRunning is returned by a call that no daemon takes.
 var ErrNotRunning = errors.New("roomgate is not running")
@@ -71,10 +75,16 @@ func (m Method[Request, Item]) Call(ctx context.Context, stateDir string, reques
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err := json.NewEncoder(conn).Encode(call[Request]{string(m), request}); err != nil {
+	replies := bufio.NewReader(conn)
+	_ = conn.SetDeadline(time.Now().Add(patience)) // What follows reports a closed socket.
+	err = json.NewEncoder(conn).Encode(call[Request]{string(m), request})
+	if _, silence := replies.Peek(1); errors.Is(silence, os.ErrDeadlineExceeded) {
+		return fmt.Errorf("the daemon in %s does not answer; see its journal, and restart it", stateDir)
+	} else if err != nil {
 		return err
 	}
-	for replies := bufio.NewReader(conn); ; {
+	_ = conn.SetDeadline(time.Time{})
+	for {
 		r, err := readReply[Item](replies)
 		switch {
 		case ctx.Err() != nil:

@@ -89,6 +89,7 @@ func (s *Server) answer(ctx context.Context, conn net.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	_, _ = io.WriteString(conn, " ") // This shows the caller that the daemon is awake.
 	var c call[json.RawMessage]
 	if json.NewDecoder(io.LimitReader(conn, maxRequest)).Decode(&c) != nil {
 		return

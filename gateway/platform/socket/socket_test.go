@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 const count Method[int, int] = "count"
@@ -58,6 +59,22 @@ func TestCall(t *testing.T) {
 	<-stopped
 	if err := count.Call(t.Context(), dir, 1, collect); !errors.Is(err, ErrNotRunning) {
 		t.Errorf("after the daemon: %v", err)
+	}
+}
+
+func TestADaemonThatIsFrozenHangsNoCommand(t *testing.T) {
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = time.Millisecond
+	dir := t.TempDir()
+	server, err := Listen(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.listener.Close()
+	for _, request := range []string{"short", strings.Repeat("long", 1<<19)} {
+		if _, err := Method[string, int]("any").Ask(t.Context(), dir, request); err == nil || !strings.Contains(err.Error(), "does not answer") {
+			t.Errorf("a request of %d bytes gave %v", len(request), err)
+		}
 	}
 }
 
