@@ -25,7 +25,7 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 	st, err := history.OpenStore(stateDir, store.Durable, log)
 	switch {
 	case errors.Is(err, store.ErrLocked):
-		return nil, fmt.Errorf("%w; stop the gateway that runs, or give this one a state_dir of its own", err)
+		return nil, fmt.Errorf("%w, stop the gateway that runs, or give this one a state_dir of its own", err)
 	case errors.Is(err, syscall.ENOSPC):
 		return nil, fmt.Errorf("%w: %w; free some space there", store.ErrFailed, err)
 	case err != nil:
@@ -36,7 +36,7 @@ func openStore(stateDir string, log *slog.Logger) (*store.Store, error) {
 		if s.SetAside == "" {
 			fate = "could not be kept on the full disk"
 		}
-		log.Error(fmt.Sprintf("the store was damaged and %s; salvaged %s, %s and %s of history; lost %s, and maybe parts of: %s. The card may be failing",
+		log.Error(fmt.Sprintf("the store was damaged and %s; salvaged %s, %s and %s of history; lost %s that it knows of, and maybe parts of: %s. The card may be failing",
 			fate, text.Count(s.Records, "undelivered record"), text.Count(s.Waiting, "waiting slot"), text.Count(s.History, "transaction"),
 			text.Count(s.LostRecords, "record"), strings.Join(s.Incomplete, ", ")), "error", s.Damage)
 	}

@@ -30,7 +30,7 @@ const format = 2
 
 var (
 	// ErrLocked is returned when another process has the file open.
-	ErrLocked = errors.New("is in use by another process")
+	ErrLocked = errors.New("is in use by another process, such as a daemon or an export; try again in a moment")
 	// errNewerFormat is returned for a file that a later release has written.
 	errNewerFormat = errors.New("was written by a newer roomgate")
 	// ErrFailed is returned once a write has failed or the open file has turned
