@@ -22,7 +22,8 @@ import (
 // before anyone relies on that.
 
 // LogSuffix makes the name of a store's log from that of its file.
-const LogSuffix = ".log"
+// Scripts that tidy a full card delete or truncate *.log.
+const LogSuffix = ".wal"
 
 const (
 	firstFrame = 2 * pages.Size

@@ -200,7 +200,7 @@ func (g *gateway) glob(pattern string) []string {
 // expectSetAsideNamed reports whether there is a new set-aside file.
 func (g *gateway) expectSetAsideNamed(before []string) (isNew bool) {
 	now := g.setAside()
-	if logs := g.glob("*.damaged-*.log"); max(len(now), len(logs)) > mostSetAside {
+	if logs := g.glob("*.damaged-*.wal"); max(len(now), len(logs)) > mostSetAside {
 		g.t.Errorf("more than %d stores are set aside: %v %v", mostSetAside, now, logs)
 	}
 	for _, path := range now {

@@ -22,7 +22,7 @@ const (
 	sparedHistory = 1000
 	ballastName   = "ballast"
 	storeName     = "roomgate.db"
-	logName       = storeName + ".log"
+	logName       = storeName + ".wal"
 )
 
 // outage is a gateway with one uplink dead and one live, which fills its store.
