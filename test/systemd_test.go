@@ -174,7 +174,7 @@ func (m *machine) followTheManual() {
 	pid := m.property("MainPID")
 	commands := m.run(`sed -n '/^sudo tee/,/^mosquitto_sub/ { s/^sudo //; p }' /share/README.md`)
 	lines := strings.Split(m.run(commands), "\n")
-	if rec := parseRecord(m.t, lines[len(lines)-1]); rec.Room != "lab" || rec.Occupancy == nil {
+	if rec := parseRecord(m.t, lines[len(lines)-1]); rec.Room != "demo" || rec.Occupancy == nil {
 		m.t.Errorf("the first transaction is %+v", rec)
 	}
 	m.expectProperty("MainPID", pid)
