@@ -163,7 +163,7 @@ func readRare(d *codec.Decoder, s *record.Summary) (gap time.Duration, rev int) 
 	var skips, jumps, hasLength, hasModel, revised, imported bool
 	d.Flags(&s.HasCO2, &s.HasAirFlow, &skips, &jumps, &hasLength, &hasModel, &revised, &imported)
 	if skips {
-		gap = time.Duration(d.Int()) * s.Length
+		gap = d.Duration(s.Length)
 	} else if jumps {
 		gap = time.Duration(d.Int())
 	}

@@ -106,7 +106,7 @@ func Decode(past store.Past) (_ ordering.Transaction, f Findings, ok bool) {
 	d := codec.Decoder{Rest: past.Transaction}
 	tx, has := readHead(&d, past)
 	if has.seconds {
-		f.Interval = time.Duration(d.Int()) * time.Second
+		f.Interval = d.Duration(time.Second)
 	} else if has.nanoseconds {
 		f.Interval = time.Duration(d.Int())
 	}

@@ -86,6 +86,16 @@ func (d *Decoder) Int() int64 {
 	return n
 }
 
+// Duration reads a number of units.
+func (d *Decoder) Duration(unit time.Duration) time.Duration {
+	n := time.Duration(d.Int())
+	if unit != 0 && n*unit/unit != n {
+		d.Rest, d.Bad = nil, true
+		return 0
+	}
+	return n * unit
+}
+
 // Count reads the length of a list whose items take a byte or more.
 func (d *Decoder) Count() int {
 	n := d.Int()
@@ -153,7 +163,7 @@ func (d *Decoder) Stamps(base ordering.Stamp) (stamps []ordering.Stamp) {
 // Value undoes AppendValue.
 func (d *Decoder) Value(base ordering.Stamp) ordering.Value {
 	v := ordering.Value{Quantity: ordering.Quantity(d.Quantity()), Stamp: base + ordering.Stamp(d.Int())}
-	v.Delay, v.Number = time.Duration(d.Int())*time.Millisecond, d.Float()
+	v.Delay, v.Number = d.Duration(time.Millisecond), d.Float()
 	var folded bool
 	d.Flags(&v.Unsynced, &v.Held, &v.New, &folded)
 	if folded {

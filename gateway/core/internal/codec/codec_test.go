@@ -18,3 +18,12 @@ func TestValuesComeBackAndACutIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestADurationThatOverflowsIsRefused(t *testing.T) {
+	for seconds, want := range map[int64]time.Duration{300: 5 * time.Minute, -1: -time.Second, 1 << 40: 0} {
+		d := Decoder{Rest: AppendInt(nil, seconds)}
+		if got := d.Duration(time.Second); got != want || d.Bad != (want == 0) {
+			t.Errorf("%d seconds gave %v, bad: %t", seconds, got, d.Bad)
+		}
+	}
+}
