@@ -64,6 +64,20 @@ func bucketNamed(name string) (bucket, bool) {
 	return bucket(i), i >= 0
 }
 
+// fits reports whether a key has the form of the bucket's. The checksum alone would
+// take an entry for another bucket's if a certain bit of the key's first byte has flipped.
+func (b bucket) fits(key []byte) bool {
+	switch b {
+	case outboxBucket, labelsBucket, logBucket:
+		return len(key) == 8 && key[0] == 0
+	case historyBucket:
+		return len(key) > 8 && !slices.Contains(key[8:], 0)
+	case pendingBucket, gapsBucket, summariesBucket:
+		return len(key) > 9 && slices.Index(key, 0) == len(key)-9
+	}
+	return !slices.Contains(key, 0)
+}
+
 // numberIn undoes numberKey; anything else is zero.
 func numberIn(value []byte) uint64 {
 	if len(value) != 8 {

@@ -106,7 +106,7 @@ func (in *inspection) copyInto(fresh *Store, wanted func(bucket) bool, report *S
 	// of any age, which is worse than none.
 	pages.Carve(in.file, in.size, func(key, sealed []byte) {
 		for b, incomplete := range in.incomplete {
-			if incomplete && bucket(b) != roomsBucket && bucket(b) != restsBucket {
+			if incomplete && bucket(b) != roomsBucket && bucket(b) != restsBucket && bucket(b).fits(key) {
 				keep(bucket(b), key, sealed, false)
 			}
 		}

@@ -86,21 +86,22 @@ func TestSalvage(t *testing.T) {
 		clear(data[from:to])
 		return data
 	}
-	at := bytes.LastIndex(whole, recordOf(500))
+	at, pastKey := bytes.LastIndex(whole, recordOf(500)), historyKey("lab", 500)
 	const all = queued - delivered
 	for name, tc := range map[string]struct {
 		data        []byte
 		least, most int
 	}{
-		"empty":                 {nil, 0, 0},
-		"another kind of file":  {bytes.Repeat([]byte("text\n"), 5000), 0, 0},
-		"all zeros":             {zeroed(0, len(whole)), 0, 0},
-		"one header zeroed":     {zeroed(0, pages.Size), all, all},
-		"the other zeroed":      {zeroed(pages.Size, 2*pages.Size), all, all},
-		"both headers zeroed":   {zeroed(0, 2*pages.Size), all, all},
-		"cut within the pages":  {whole[:at], 1, all - 1},
-		"a leaf zeroed":         {zeroed(at/pages.Size*pages.Size, (at/pages.Size+1)*pages.Size), all - 20, all},
-		"a record scribbled on": {bytes.ReplaceAll(whole, recordOf(500), recordOf(501)), all - 1, all - 1},
+		"empty":                  {nil, 0, 0},
+		"another kind of file":   {bytes.Repeat([]byte("text\n"), 5000), 0, 0},
+		"all zeros":              {zeroed(0, len(whole)), 0, 0},
+		"one header zeroed":      {zeroed(0, pages.Size), all, all},
+		"the other zeroed":       {zeroed(pages.Size, 2*pages.Size), all, all},
+		"both headers zeroed":    {zeroed(0, 2*pages.Size), all, all},
+		"cut within the pages":   {whole[:at], 1, all - 1},
+		"a leaf zeroed":          {zeroed(at/pages.Size*pages.Size, (at/pages.Size+1)*pages.Size), all - 20, all},
+		"a flipped bit in a key": {bytes.ReplaceAll(zeroed(0, 2*pages.Size), pastKey, append([]byte{2}, pastKey[1:]...)), all, all},
+		"a record scribbled on":  {bytes.ReplaceAll(whole, recordOf(500), recordOf(501)), all - 1, all - 1},
 	} {
 		salvage, kept := openDamaged(t, path, tc.data)
 		if salvage == nil || kept < tc.least || kept > tc.most {
