@@ -89,6 +89,7 @@ func FuzzConfiguration(f *testing.F) {
 	f.Add([]byte("main = { state_dir = \"a\\tb\" }\n# token: a\nlink = [{password = '''\na'''}]\n"))
 	f.Add([]byte("[mian\n\"state_dir\" = “/var/a”\n"))
 	f.Add([]byte("[main]\nstate_dir = '/var/a'\n"))
+	f.Add([]byte("\xff\xfe#\x00"))
 	f.Add([]byte(`main = { state_dir = """/var/"a"""" }`))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if without := hideInTOML(append(bytes.Clone(content), "\npassword = hunter2-of-the-test\n"...)); bytes.Contains(without, []byte("\npassword = hunter2-of-the-test\n")) {

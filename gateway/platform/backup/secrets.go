@@ -44,6 +44,7 @@ func hide(toml string) string {
 
 // hideInTOML leaves a file without secrets as it is, in whatever encoding.
 func hideInTOML(content []byte) []byte {
+	content = []byte(hide(string(content))) // A shell may have appended plain lines to UTF-16.
 	decoded := text.Decode(content)
 	if without := hide(decoded); without != decoded {
 		return []byte(without)
