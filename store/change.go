@@ -23,7 +23,7 @@ const (
 	deleteKey
 	// patchSameLength is patchValue without the length, as format 1 has it.
 	patchSameLength
-	// patchValue has what differs from the value before: see patchFor.
+	// patchValue has what differs from the value before: see appendPatch.
 	patchValue
 )
 
@@ -63,15 +63,15 @@ func cutSized(b []byte) (data, rest []byte) {
 	return b[size:][:length], b[size:][length:]
 }
 
-// patchFor returns a value's length, how much of its front is as before, its checksum, and then each
+// appendPatch appends a value's length, how much of its front is as before, its checksum, and then each
 // stretch in which it differs, behind the distance from the last. Beyond that front
 // the two are laid end on end, as a room's state grows in the middle.
-func patchFor(before, value []byte) []byte {
+func appendPatch(patch, before, value []byte) []byte {
 	front, grown := 0, len(value)-len(before)
 	for front < min(len(before), len(value)) && before[front] == value[front] {
 		front++
 	}
-	patch := binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, 256), uint64(len(value))), uint64(front))
+	patch = binary.AppendUvarint(binary.AppendUvarint(patch, uint64(len(value))), uint64(front))
 	patch = binary.BigEndian.AppendUint32(patch, crc32.Checksum(value, castagnoli))
 	differs := func(i int) bool { return i < grown || before[i-grown] != value[i] }
 	for from, done := front, 0; from < len(value); from++ {

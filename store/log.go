@@ -160,10 +160,8 @@ func (l *logFile) append(changes []byte) (Bytes, error) {
 }
 
 func (l *logFile) write(f frame, at int64) error {
-	b := f.appendTo(l.buffer[:0])
-	if len(b) <= keptBuffer {
-		l.buffer = b
-	}
+	b := f.appendTo(l.buffer)
+	l.buffer = emptied(b)
 	if _, err := l.file.WriteAt(b, at); err != nil {
 		return err
 	}

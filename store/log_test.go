@@ -371,7 +371,7 @@ func TestALinkIsNotTakenForTheLog(t *testing.T) {
 func FuzzLog(f *testing.F) {
 	changes := change{outboxBucket, putValue, numberKey[Seq](1), []byte("record")}.appendTo(nil)
 	f.Add(changes, uint16(0), []byte{})
-	f.Add(change{roomsBucket, patchValue, []byte("lab"), patchFor([]byte("the state"), []byte("THE state"))}.appendTo(changes), uint16(firstFrame+19), []byte{3})
+	f.Add(change{roomsBucket, patchValue, []byte("lab"), appendPatch(nil, []byte("the state"), []byte("THE state"))}.appendTo(changes), uint16(firstFrame+19), []byte{3})
 	f.Fuzz(func(t *testing.T, changes []byte, at uint16, scribble []byte) {
 		log := frame{checkpoint: 1, changes: changes}.appendTo(make([]byte, firstFrame))
 		copy(log[int(at)%len(log):], scribble)
@@ -387,7 +387,7 @@ func FuzzLog(f *testing.F) {
 		if !bytes.Equal(again.recent.appendTo(nil), w.recent.appendTo(nil)) {
 			t.Error("a copy of the changes differs")
 		}
-		patch := change{action: patchValue, value: patchFor(changes, scribble)}
+		patch := change{action: patchValue, value: appendPatch(nil, changes, scribble)}
 		if got, ok := patch.after(changes); len(scribble) <= 2*len(changes) && (!ok || !bytes.Equal(got, scribble)) {
 			t.Errorf("%x patched to %x, want %x", changes, got, scribble)
 		}
@@ -400,7 +400,7 @@ func TestFormatOfTheLog(t *testing.T) {
 	for _, c := range []change{
 		{historyBucket, putValue, historyKey("a", 1), []byte("past")},
 		{pendingBucket, deleteKey, []byte("key"), nil},
-		{roomsBucket, patchValue, []byte("a"), patchFor([]byte("23406780"), []byte("123456789"))},
+		{roomsBucket, patchValue, []byte("a"), appendPatch(nil, []byte("23406780"), []byte("123456789"))},
 	} {
 		entry = c.appendTo(entry)
 	}

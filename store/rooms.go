@@ -23,7 +23,8 @@ func (w *Writer) update(b bucket, key, value []byte) {
 	if stored, _, _ := w.get(b, key); len(value) > 2*len(stored) {
 		w.put(b, key, value)
 	} else if !bytes.Equal(stored, value) {
-		w.change(change{b, patchValue, key, patchFor(stored, value)})
+		w.patch = appendPatch(w.patch[:0], stored, value)
+		w.changeAs(change{b, putValue, key, value}, change{b, patchValue, key, w.patch})
 	}
 }
 

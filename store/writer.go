@@ -8,9 +8,6 @@ import (
 	"time"
 )
 
-// keptBuffer is the largest buffer that is kept for the next commit.
-const keptBuffer = 64 << 10
-
 // Writer collects changes until Commit, and reads its own. The first failure
 // sticks: from then on it writes nothing, and Commit returns it.
 // Bytes that it returns are valid until the next commit, and must not be
@@ -25,6 +22,8 @@ type Writer struct {
 	// unlogged is the changes since the last commit.
 	unlogged []byte
 	changes  int
+	// patch is reused.
+	patch []byte
 	// lastSeq is the latest record of this commit, if it has one.
 	lastSeq Seq
 	err     error
@@ -72,9 +71,7 @@ func (w *Writer) commit() (bool, error) {
 		return false, nil
 	}
 	changes := w.unlogged
-	if w.unlogged, w.changes, w.lastSeq = changes[:0], 0, 0; cap(changes) > keptBuffer {
-		w.unlogged = nil
-	}
+	w.unlogged, w.changes, w.lastSeq = emptied(changes), 0, 0
 	w.reserve()
 	if w.store.mode == Durable {
 		// The log takes nothing that could not leave it again: each start would fail on that.
@@ -89,6 +86,14 @@ func (w *Writer) commit() (bool, error) {
 	}
 	w.publish()
 	return true, nil
+}
+
+// emptied returns a buffer for the next commit. It lets go of a large one once commits are small again.
+func emptied(b []byte) []byte {
+	if cap(b) > max(64<<10, 32*len(b)) {
+		return nil
+	}
+	return b[:0]
 }
 
 var errInterrupted = errors.New("it was interrupted")
@@ -151,7 +156,10 @@ func (w *Writer) ClockChecks() []byte {
 func (w *Writer) SetClockChecks(value []byte) { w.put(metaBucket, []byte(clockChecksKey), value) }
 
 // change makes a change, and notes it for the log.
-func (w *Writer) change(c change) {
+func (w *Writer) change(c change) { w.changeAs(c, c) }
+
+// changeAs is change, with a shorter form for the log.
+func (w *Writer) changeAs(c, logged change) {
 	if w.err == nil && !c.isPossible() {
 		w.err = fmt.Errorf("%q is no key of %s", c.key, bucketNames[c.bucket])
 	}
@@ -159,7 +167,7 @@ func (w *Writer) change(c change) {
 		return
 	}
 	if w.store.mode == Durable {
-		w.unlogged = c.appendTo(w.unlogged)
+		w.unlogged = logged.appendTo(w.unlogged)
 	}
 	w.changes++
 	w.apply(c)
