@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 
 	"roomgate/gateway/platform/text"
 )
@@ -49,11 +50,28 @@ func parseJSON(text string, depth int) (node, error) {
 	return root, nil
 }
 
+type decoder struct {
+	*json.Decoder
+	input strings.Reader
+}
+
+// decoders are reused, as a new one takes more memory than a usual message.
+var decoders = sync.Pool{New: func() any {
+	d := new(decoder)
+	d.Decoder = json.NewDecoder(&d.input)
+	d.UseNumber() // or else 1e999 would cost the whole message
+	return d
+}}
+
 func unmarshal(text string) (node, bool) {
-	root, decoder := node{raw: text}, json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber() // or else 1e999 would cost the whole message
-	err := decoder.Decode(&root.value)
-	return root, err == nil && decoder.InputOffset() == int64(len(text))
+	root, d := node{raw: text}, decoders.Get().(*decoder)
+	d.input.Reset(text)
+	end := d.InputOffset() + int64(len(text))
+	ok := d.Decode(&root.value) == nil && d.InputOffset() == end
+	if ok && isDocument(text) { // Else it may hold an error, or the rest of the text.
+		decoders.Put(d)
+	}
+	return root, ok
 }
 
 // text returns a string's content, and any other value as JSON.
@@ -81,6 +99,17 @@ func (n node) opened() node {
 	inner, err := parseJSON(text, n.depth)
 	inner.err = err
 	return inner
+}
+
+// isFlat reports whether n is an object in which no path of several keys leads anywhere.
+func (n node) isFlat() bool {
+	for key, value := range n.members() {
+		text, _ := value.(string)
+		if value != nil && !n.below(value).isSingle() || isDocument(strings.TrimSpace(text)) || strings.Contains(key, ".") {
+			return false
+		}
+	}
+	return n.members() != nil
 }
 
 func isDocument(text string) bool {

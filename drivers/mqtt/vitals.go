@@ -56,8 +56,9 @@ func findVitals(object node, holders []node) (found [vitalCount]string) {
 		}
 	}
 	holders = append(make([]node, 0, 8), holders...) // This stays off the heap.
-	for _, p := range codecOutputs {
-		holders = append(holders, p.at(object))
+	flat := object.isFlat()                          // Most are, and the search below would take as long as their decoding.
+	for i := 0; i < len(codecOutputs) && !flat; i++ {
+		holders = append(holders, codecOutputs[i].at(object))
 	}
 	for _, holder := range append(holders, object) {
 		var keys [vitalCount]string // Of two keys for one vital, always the same.
@@ -71,6 +72,9 @@ func findVitals(object node, holders []node) (found [vitalCount]string) {
 				note(vital(v), holder.below(holder.members()[key]))
 			}
 		}
+	}
+	if flat {
+		return found
 	}
 	for _, usual := range vitalPaths {
 		note(usual.vital, usual.at(object))
@@ -113,6 +117,9 @@ func (d *device) vitals(object node, holders ...node) []drivers.Value {
 
 // battery prefers a percentage. It returns no unit where it would have to guess.
 func (d *device) battery(found [vitalCount]string, object node) (float64, drivers.Unit) {
+	if found == ([vitalCount]string{}) {
+		return 0, ""
+	}
 	for _, p := range withoutBattery {
 		if p.at(object).value == true {
 			return 0, ""
