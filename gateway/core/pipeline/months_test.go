@@ -131,7 +131,8 @@ func BenchmarkWear(b *testing.B) {
 					now.Wall, now.Uptime = now.Wall+ordering.Stamp(interval), now.Uptime+interval
 					for _, room := range p.config.Rooms {
 						for _, q := range room.Quantities {
-							if p.apply(now, Event{Room: room.ID, Quantity: q, Number: float64(4000+dice.IntN(4000)) / 10}); !polled {
+							p.apply(now, Event{Room: room.ID, Quantity: q, Number: float64(4000+dice.IntN(4000)) / 10})
+							if !polled {
 								commit()
 							}
 						}

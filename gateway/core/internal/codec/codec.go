@@ -88,12 +88,13 @@ func (d *Decoder) Int() int64 {
 
 // Duration reads a number of units.
 func (d *Decoder) Duration(unit time.Duration) time.Duration {
-	n := time.Duration(d.Int())
-	if unit != 0 && n*unit/unit != n {
+	n := d.Int()
+	length := time.Duration(n) * unit
+	if unit != 0 && int64(length/unit) != n {
 		d.Rest, d.Bad = nil, true
 		return 0
 	}
-	return n * unit
+	return length
 }
 
 // Count reads the length of a list whose items take a byte or more.
