@@ -231,6 +231,15 @@ func TestRetainedMessageWithoutAStampIsNoError(t *testing.T) {
 	}
 }
 
+func TestAMessageLeavesNothingToTheNext(t *testing.T) {
+	for _, before := range []string{`{"v":1}`, `{"v":1}{"v":3}`, `{"v":`, `{"v":1,}`, `7`, `[1] x`} {
+		unmarshal(before)
+		if root, ok := unmarshal(`{"v":2}`); !ok || path("v").at(root).text() != "2" {
+			t.Errorf("after %s: %v, %t", before, root.value, ok)
+		}
+	}
+}
+
 func TestWords(t *testing.T) {
 	for _, tc := range []struct {
 		payload, word string
