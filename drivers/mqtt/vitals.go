@@ -56,9 +56,12 @@ func findVitals(object node, holders []node) (found [vitalCount]string) {
 		}
 	}
 	holders = append(make([]node, 0, 8), holders...) // This stays off the heap.
-	flat := object.isFlat()                          // Most are, and the search below would take as long as their decoding.
-	for i := 0; i < len(codecOutputs) && !flat; i++ {
-		holders = append(holders, codecOutputs[i].at(object))
+	// Most messages are flat, and a search of nested places would take as long as their decoding.
+	flat := object.isFlat()
+	if !flat {
+		for _, p := range codecOutputs {
+			holders = append(holders, p.at(object))
+		}
 	}
 	for _, holder := range append(holders, object) {
 		var keys [vitalCount]string // Of two keys for one vital, always the same.
