@@ -34,8 +34,10 @@ func (w *Writer) logSize() int64 {
 // checkpoint writes the recent changes to bbolt. Unless it is the last, the
 // file is from then on incomplete without its log.
 func (w *Writer) checkpoint(last bool) error {
-	if err := w.finishShrink(); err != nil {
-		return err
+	if len(w.shrinking) > 0 || last || w.space.isOverQuota() {
+		if err := w.finishShrink(); err != nil {
+			return err
+		}
 	}
 	s, l := w.store, &w.log
 	number := l.checkpoint + 1

@@ -335,6 +335,22 @@ func TestAClosedFileNeedsNoLog(t *testing.T) {
 	}
 }
 
+func TestALogThatIsDeletedWhileOpenIsMadeAgain(t *testing.T) {
+	for more := 1; more <= 3; more++ {
+		f := newFixture(t)
+		f.enqueue(3)
+		if err := os.Remove(f.path + LogSuffix); err != nil {
+			t.Fatal(err)
+		}
+		f.enqueue(more)
+		isLogged := f.writer.log.next > firstFrame
+		f.crash()
+		if len(f.seqs()) != 3+more || f.Salvaged() != nil || isLogged != (more == 3) {
+			t.Errorf("%d commits later: records %d, in the log %t; %+v", more, f.seqs(), isLogged, f.Salvaged())
+		}
+	}
+}
+
 func TestAReaderSeesTheLogAndLeavesIt(t *testing.T) {
 	f := newFixture(t)
 	f.enqueue(3)

@@ -63,3 +63,13 @@ func (w *Writer) openLog(found logged, isOwn, needsLog bool) (err error) {
 	}
 	return err
 }
+
+// replaceLog is for one that someone has deleted. Its commits are still in memory.
+func (w *Writer) replaceLog() error {
+	if err := w.checkpoint(true); err != nil {
+		return err
+	}
+	_ = w.log.file.Close() // Nothing needs it now.
+	w.log = logFile{checkpoint: w.log.checkpoint}
+	return w.openLog(logged{}, false, false)
+}

@@ -8,10 +8,11 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// shrunk is a tight copy of the last checkpoint, or has a nil db if the disk had no room for one.
+// shrunk is a tight copy of a checkpoint, or has a nil db if the disk had no room for one.
 type shrunk struct {
-	db   *bolt.DB
-	file *os.File
+	db         *bolt.DB
+	file       *os.File
+	checkpoint uint64
 }
 
 // IsBloated reports whether Shrink would be worth its work. It would not for
@@ -19,23 +20,24 @@ type shrunk struct {
 func (w *Writer) IsBloated() bool {
 	s, used := &w.space, w.Space().Used
 	return s.quota > 0 && !w.IsShrinking() &&
-		(s.reached-used > max(used, min(s.quota/2, 2*mostCost)) || s.file > s.most()+s.reserve() && used <= s.limit)
+		(s.reached-used > max(used, min(s.quota/2, 2*mostCost)) || s.isOverQuota() && used <= s.limit)
 }
 
 // Shrink commits, and begins a tight copy of the file, which bbolt never shortens.
 // Commits go on into the log meanwhile. The first that finds the copy ready puts
-// it in the file's place, and a checkpoint waits for it.
+// it in the file's place. A checkpoint that comes sooner outdates it, as readings
+// matter more; only for a file beyond its quota, or at a stop, does that wait.
 func (w *Writer) Shrink() error {
 	if err := cmp.Or(w.Commit(), w.try(func() error { return w.checkpoint(false) })); err != nil {
 		return err
 	}
-	s, done := w.store, make(chan shrunk, 1)
+	s, checkpoint, done := w.store, w.log.checkpoint, make(chan shrunk, 1)
 	w.shrinking = done
 	go func() {
 		db, file, _ := s.draft(func(db *bolt.DB, _ *os.File) error {
 			return Guard(func() error { return bolt.Compact(db, s.db, 1<<20) })
 		})
-		done <- shrunk{db, file}
+		done <- shrunk{db, file, checkpoint}
 	}()
 	return nil
 }
@@ -53,8 +55,8 @@ func (w *Writer) awaitCopy() (c shrunk) {
 // finishShrink keeps the recent changes, which hold for the copy as well.
 func (w *Writer) finishShrink() error {
 	s, c := w.store, w.awaitCopy()
-	if c.db == nil {
-		return nil
+	if c.db == nil || c.checkpoint != w.log.checkpoint {
+		return s.discard(c)
 	}
 	tx, err := c.db.Begin(false)
 	if err != nil {

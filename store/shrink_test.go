@@ -2,9 +2,11 @@ package store
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 // bloat leaves one record, number 1200, in a file of 5 MB.
@@ -44,6 +46,33 @@ func TestCommitsGoOnBesideAShrink(t *testing.T) {
 	}
 }
 
+func TestOnlyAFileOverItsQuotaHoldsACheckpointForItsCopy(t *testing.T) {
+	for quota, waits := range map[Bytes]bool{8 << 20: false, 2 << 20: true} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			w := f.bloat()
+			if err := w.Shrink(); err != nil {
+				t.Fatal(err)
+			}
+			w.SetQuota(quota)
+			copied, slow, began := w.awaitCopy(), make(chan shrunk, 1), time.Now()
+			w.shrinking = slow
+			time.AfterFunc(time.Minute, func() { slow <- copied })
+			f.enqueue(1)
+			f.checkpoint()
+			waited := time.Since(began) > 0
+			time.Sleep(time.Hour)
+			f.enqueue(1)
+			_, draft := os.Stat(f.draftPath())
+			f.crash()
+			isSmall := len(read(t, f.path)) < 3<<20
+			if waited != waits || isSmall != waits || draft == nil || !slices.Equal(f.seqs(), []Seq{1200, 1201, 1202}) || f.Salvaged() != nil {
+				t.Errorf("at %v: waited %t, shrunk %t, draft %v, records %d; %+v", quota, waited, isSmall, draft, f.seqs(), f.Salvaged())
+			}
+		})
+	}
+}
+
 func TestAShrinkLetsNoSecondWriterIn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t)
@@ -54,10 +83,9 @@ func TestAShrinkLetsNoSecondWriterIn(t *testing.T) {
 			second <- err
 		}()
 		synctest.Wait() // It waits for the lock of the old file.
-		if err := f.Writer().Shrink(); err != nil {
+		if err := errors.Join(f.Writer().Shrink(), f.Writer().finishShrink()); err != nil {
 			t.Fatal(err)
 		}
-		f.checkpoint()
 		if err := <-second; !errors.Is(err, ErrLocked) || f.aside() != nil {
 			t.Errorf("the second got %v, and has set aside %d", err, f.aside())
 		}

@@ -84,6 +84,9 @@ func (s *space) headroom() Bytes { return min(s.quota/8, 8<<20) }
 // most is the largest that the bbolt file may be.
 func (s *space) most() Bytes { return s.quota - s.log }
 
+// isOverQuota allows for what bbolt adds when it grows the file itself.
+func (s *space) isOverQuota() bool { return s.file > s.most()+s.reserve() }
+
 // spare is the most that the next checkpoint may take.
 func (s *space) spare() Bytes {
 	switch {

@@ -74,6 +74,9 @@ func (w *Writer) commit() (bool, error) {
 	w.unlogged, w.changes, w.lastSeq = emptied(changes), 0, 0
 	w.reserve()
 	if w.store.mode == Durable {
+		if w.log.file != nil && !isAt(w.log.file, w.log.file.Name()) {
+			return false, w.replaceLog()
+		}
 		// The log takes nothing that could not leave it again: each start would fail on that.
 		if (frame{changes: changes}).size() > w.log.room() || w.load.cost() > w.space.spare() {
 			return false, w.checkpoint(false)
