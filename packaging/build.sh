@@ -43,7 +43,7 @@ read_settings() {
 # every architecture.
 describe() {
 	GOARCH=$host go run -tags nethttpomithttp2,manual "./cmd/$1" "$work/$1.share"
-	[[ $1 != roomgate ]] || GOARCH=$host go run -tags nethttpomithttp2 ./packaging/generate docs "$(date -u -d "@$SOURCE_DATE_EPOCH" +%F)" "$work/$1.share"
+	[[ $1 != roomgate ]] || GOARCH=$host go run -tags nethttpomithttp2 ./packaging/generate docs "$(date -d "@$SOURCE_DATE_EPOCH" +%F)" "$work/$1.share"
 	gzip -9n "$work/$1.share"/man/*/*
 }
 
@@ -67,10 +67,10 @@ add_common() {
 
 	mkdir -p "$doc" "$root/usr/share/lintian/overrides"
 	add_manual "$doc"
-	sed "s/@YEAR@/$(date -u -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
+	sed "s/@YEAR@/$(date -d "@$SOURCE_DATE_EPOCH" +%Y)/" packaging/copyright >"$doc/copyright"
 	GOARCH=$goarch packaging/licences.sh "./cmd/$package" >"$doc/third-party"
 	printf '%s (%s) unstable; urgency=medium\n\n  * The changes are in CHANGELOG.md.\n\n -- %s  %s\n' \
-		"$package" "$version" "$maintainer" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" >"$doc/changelog"
+		"$package" "$version" "$maintainer" "$(date -R -d "@$SOURCE_DATE_EPOCH")" >"$doc/changelog"
 	gzip -9n "$doc/changelog" "$doc/third-party"
 	printf '# Pure Go, so that one build runs on every release.\n%s: statically-linked-binary\n' \
 		"$package" >"$root/usr/share/lintian/overrides/$package"
@@ -122,7 +122,7 @@ build_package() {
 	echo "$deb"
 }
 
-export LC_ALL=C
+export LC_ALL=C TZ=UTC
 read_settings
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

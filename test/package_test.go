@@ -192,8 +192,9 @@ const gitAsTester = `export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=Test GIT
 func TestSystemPackageIsReproducible(t *testing.T) {
 	t.Parallel()
 	// A repository of the working tree, so that uncommitted changes are tested too.
+	// At its commit, Tokyo has the next year already.
 	dir := t.TempDir()
-	shell(t, "..", gitAsTester+`
+	shell(t, "..", gitAsTester+`export GIT_COMMITTER_DATE=2025-12-31T23:30:00Z
 		mkdir "$1/origin"
 		git ls-files -z --cached --others --exclude-standard | tar -c --null -T - --ignore-failed-read | tar -x -C "$1/origin"
 		cd "$1/origin" && git init -q && git add -A && git commit -qm all && cd ..
