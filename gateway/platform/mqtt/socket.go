@@ -29,12 +29,20 @@ func (s *socket) keepalive() time.Duration { return 3 * s.patience }
 // a long message. While a blocked Receive holds up reading, no time counts.
 func (s *socket) Read(p []byte) (int, error) {
 	if s.drained && s.wakeUps != nil {
-		time.Sleep(s.wakeUps.Reserve().Delay())
+		s.gather(s.wakeUps.Reserve().Delay())
 	}
 	_ = s.SetReadDeadline(time.Now().Add(s.keepalive() + s.patience)) // The read reports a closed socket.
 	n, err := s.Conn.Read(p)
 	s.drained = n < len(p)
 	return s.check(n, err)
+}
+
+func (s *socket) gather(pause time.Duration) {
+	if pause > 0 {
+		s.wakeFor(16 << 10)
+		time.Sleep(pause)
+		s.wakeFor(1)
+	}
 }
 
 func (s *socket) Write(p []byte) (int, error) {

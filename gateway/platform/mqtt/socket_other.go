@@ -3,3 +3,5 @@
 package mqtt
 
 func (*socket) quickAck() {}
+
+func (*socket) wakeFor(int) {}
