@@ -139,7 +139,7 @@ func TestACommitTakesLittleMoreThanAPage(t *testing.T) {
 			if (i+1)%perCommit == 0 {
 				f.commit()
 			}
-			if w.IsBloated() {
+			if w.IsShrinkDue() {
 				t.Fatalf("slot %d: %+v", slot, w.Space())
 			}
 		}

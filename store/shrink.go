@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
+
+// The pause after a shrink doubles with each that comes to nothing, as each wears the card.
+const leastShrinkPause, mostShrinkPause = 10 * time.Minute, 24 * time.Hour
 
 // shrunk is a tight copy of a checkpoint, or has a nil db if the disk had no room for one.
 type shrunk struct {
@@ -15,29 +19,34 @@ type shrunk struct {
 	checkpoint uint64
 }
 
-// IsBloated reports whether Shrink would be worth its work. It would not for
+// IsShrinkDue reports whether Shrink would be worth its work. It would not for
 // the reserve, nor for the pages that checkpoints free time and again.
-func (w *Writer) IsBloated() bool {
+func (w *Writer) IsShrinkDue() bool {
 	s, used := &w.space, w.Space().Used
 	return s.quota > 0 && !w.IsShrinking() &&
-		(s.reached-used > max(used, min(s.quota/2, 2*mostCost)) || s.isOverQuota() && used <= s.limit)
+		(s.reached-used > max(used, min(s.quota/2, 2*mostCost)) || s.isOverQuota() && used <= s.limit) &&
+		!time.Now().Before(w.nextShrink)
 }
 
 // Shrink commits, and begins a tight copy of the file, which bbolt never shortens.
 // Commits go on into the log meanwhile. The first that finds the copy ready puts
 // it in the file's place. A checkpoint that comes sooner outdates it, as readings
-// matter more; only for a file beyond its quota, or at a stop, does that wait.
+// matter more. It waits at a stop, for a file beyond its quota, or if bbolt must map more.
 func (w *Writer) Shrink() error {
-	if err := cmp.Or(w.Commit(), w.try(func() error { return w.checkpoint(false) })); err != nil {
+	// bbolt reuses no page that the checkpoint being copied has freed, so an empty one follows.
+	checkpoint := func() error { return w.checkpoint(false) }
+	if err := cmp.Or(w.Commit(), w.try(checkpoint), w.try(checkpoint)); err != nil {
 		return err
 	}
-	s, checkpoint, done := w.store, w.log.checkpoint, make(chan shrunk, 1)
+	w.shrinkPause = min(max(2*w.shrinkPause, leastShrinkPause), mostShrinkPause)
+	w.nextShrink = time.Now().Add(w.shrinkPause)
+	s, copied, done := w.store, w.log.checkpoint, make(chan shrunk, 1)
 	w.shrinking = done
 	go func() {
 		db, file, _ := s.draft(func(db *bolt.DB, _ *os.File) error {
 			return Guard(func() error { return bolt.Compact(db, s.db, 1<<20) })
 		})
-		done <- shrunk{db, file, checkpoint}
+		done <- shrunk{db, file, copied}
 	}()
 	return nil
 }
@@ -73,7 +82,7 @@ func (w *Writer) finishShrink() error {
 
 	err = old.Close() // Until then it takes the space that the reserve needs.
 	w.measure()
-	w.written, w.space.diskFull = w.written+w.space.stored, false
+	w.written, w.space.diskFull, w.shrinkPause = w.written+w.space.stored, false, 0
 	w.SetQuota(w.space.quota)
 	unmap(tx)
 	uncache(c.file)

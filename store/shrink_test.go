@@ -29,13 +29,13 @@ func TestCommitsGoOnBesideAShrink(t *testing.T) {
 	} {
 		f := newFixture(t)
 		w := f.bloat()
-		if !w.IsBloated() || w.Shrink() != nil {
+		if !w.IsShrinkDue() || w.Shrink() != nil {
 			t.Fatalf("%+v", w.Space())
 		}
 		copied := w.awaitCopy()
 		w.shrinking = make(chan shrunk, 1) // It is slow.
 		f.enqueue(2)
-		if !w.IsShrinking() || w.IsBloated() || len(f.seqs()) != 3 {
+		if !w.IsShrinking() || w.IsShrinkDue() || len(f.seqs()) != 3 {
 			t.Errorf("meanwhile it has records %d", f.seqs())
 		}
 		w.shrinking <- copied
@@ -70,6 +70,53 @@ func TestOnlyAFileOverItsQuotaHoldsACheckpointForItsCopy(t *testing.T) {
 				t.Errorf("at %v: waited %t, shrunk %t, draft %v, records %d; %+v", quota, waited, isSmall, draft, f.seqs(), f.Salvaged())
 			}
 		})
+	}
+}
+
+func TestAShrinkThatComesToNothingIsTriedEverMoreRarely(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		w := f.bloat()
+		var pauses []int
+		for range 10 {
+			if err := errors.Join(w.Shrink(), f.discard(w.awaitCopy())); err != nil {
+				t.Fatal(err)
+			}
+			minutes := 0
+			for ; !w.IsShrinkDue() && minutes < 2000; minutes++ {
+				time.Sleep(time.Minute)
+			}
+			pauses = append(pauses, minutes)
+		}
+		if !slices.Equal(pauses, []int{10, 20, 40, 80, 160, 320, 640, 1280, 1440, 1440}) {
+			t.Errorf("it paused for %d minutes", pauses)
+		}
+		err := errors.Join(w.Shrink(), f.discard(w.awaitCopy()))
+		if w.SetQuota(2 << 20); err != nil || !w.IsShrinkDue() {
+			t.Errorf("a new quota has not ended the pause: %v", err)
+		}
+	})
+}
+
+func TestACheckpointBesideACopyUsesTheFreedPages(t *testing.T) {
+	f := newFixture(t)
+	w := f.bloat()
+	w.SetQuota(64 << 20) // Else the deletion would bring on a checkpoint of its own.
+	if err := errors.Join(w.Shrink(), f.discard(w.awaitCopy())); err != nil {
+		t.Fatal(err)
+	}
+	slowCopy, err := f.db.Begin(false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = slowCopy.Rollback() }()
+	before := w.space.reached
+	for seq := range Seq(250) {
+		w.Enqueue(seq+1201, make([]byte, 4000))
+	}
+	f.commit()
+	if f.checkpoint(); w.space.reached > before {
+		t.Errorf("the file has grown from %v to %v", before, w.space.reached)
 	}
 }
 

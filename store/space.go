@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"time"
 
 	"roomgate/store/internal/pages"
 )
@@ -56,7 +57,9 @@ type space struct {
 // SetQuota limits the size of both files. It is for the caller to make room: the
 // store only says, through Space, when that is needed.
 func (w *Writer) SetQuota(quota Bytes) {
-	w.space.quota = quota
+	if quota != w.space.quota {
+		w.space.quota, w.nextShrink = quota, time.Time{}
+	}
 	w.allocate(w.space.file) // bbolt leaves holes where it has grown the file itself.
 	w.reserve()
 }

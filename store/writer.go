@@ -17,7 +17,9 @@ type Writer struct {
 	log  logFile
 	load load
 	// shrinking is nil unless a copy is under way.
-	shrinking chan shrunk
+	shrinking   chan shrunk
+	nextShrink  time.Time
+	shrinkPause time.Duration
 
 	// unlogged is the changes since the last commit.
 	unlogged []byte

@@ -23,8 +23,6 @@ import (
 )
 
 const (
-	// shrinkPause keeps a copy for which the disk has no room from being tried at each commit.
-	shrinkPause = 10 * time.Minute
 	// lockPatience is how long a start waits for a report that has the file open.
 	lockPatience = time.Minute
 )
@@ -47,11 +45,11 @@ type Archive struct {
 	options ArchiveOptions
 	keeper  *Keeper
 	// start is when the uptime was zero.
-	start, nextTend, nextOpen, nextShrink time.Time
-	reopening                             retry.Backoff
-	hasFailed                             bool
-	faults, drops                         logs.Throttle
-	scratch                               []byte
+	start, nextTend, nextOpen time.Time
+	reopening                 retry.Backoff
+	hasFailed                 bool
+	faults, drops             logs.Throttle
+	scratch                   []byte
 
 	mu sync.Mutex
 	// store is nil while it has failed.
@@ -238,8 +236,7 @@ func (a *Archive) commit(w *store.Writer) error {
 			break
 		}
 	}
-	if a.options.Dir != "" && w.Space().File > store.Bytes(a.options.Quota) && w.IsBloated() && !time.Now().Before(a.nextShrink) {
-		a.nextShrink = time.Now().Add(shrinkPause)
+	if a.options.Dir != "" && w.Space().File > store.Bytes(a.options.Quota) && w.IsShrinkDue() {
 		if err := w.Shrink(); err != nil {
 			return err
 		}

@@ -153,7 +153,7 @@ func (l *Live) Run(ctx context.Context) error {
 }
 
 func (l *Live) loop(ctx context.Context) error {
-	if err := l.pipeline.manageSpace(l.now()); err != nil {
+	if err := l.pipeline.manageSpace(); err != nil {
 		return err
 	}
 	for {

@@ -246,7 +246,7 @@ func (p *Pipeline) commitThen(now ordering.Now, done func()) error {
 	if err != nil {
 		return err
 	}
-	return p.manageSpace(now)
+	return p.manageSpace()
 }
 
 func (p *Pipeline) saveRoom(id ordering.RoomID, state ordering.RoomState) {

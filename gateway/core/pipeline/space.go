@@ -8,12 +8,8 @@ import (
 	"roomgate/gateway/core/history"
 	"roomgate/gateway/core/outbox"
 	"roomgate/gateway/platform/logs"
-	"roomgate/ordering"
 	"roomgate/store"
 )
-
-// shrinkPause keeps a copy for which the disk has no room from being tried at each commit.
-const shrinkPause = 10 * time.Minute
 
 func (p *Pipeline) quota() store.Bytes { return store.Bytes(p.config.Quota) }
 
@@ -33,7 +29,6 @@ const (
 type spaceState struct {
 	pressure            pressure
 	drops, summaryDrops logs.Throttle
-	nextShrink          time.Duration
 	// held is set while records are held back for an uplink, as last at lastHeld.
 	held     bool
 	lastHeld time.Time
@@ -41,7 +36,7 @@ type spaceState struct {
 
 // manageSpace runs after each commit. It makes room, and gives space back once
 // the backlog has gone.
-func (p *Pipeline) manageSpace(now ordering.Now) error {
+func (p *Pipeline) manageSpace() error {
 	if p.quota() == 0 {
 		return nil
 	}
@@ -61,10 +56,9 @@ func (p *Pipeline) manageSpace(now ordering.Now) error {
 	}
 	p.notePressure(level)
 
-	if !p.outbox.IsDrained() && p.writer.Space().File <= p.quota() || now.Uptime < p.space.nextShrink || !p.writer.IsBloated() {
+	if !p.outbox.IsDrained() && p.writer.Space().File <= p.quota() || !p.writer.IsShrinkDue() {
 		return nil
 	}
-	p.space.nextShrink = now.Uptime + shrinkPause
 	return p.writer.Shrink()
 }
 
