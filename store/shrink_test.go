@@ -92,7 +92,8 @@ func TestAShrinkThatComesToNothingIsTriedEverMoreRarely(t *testing.T) {
 			t.Errorf("it paused for %d minutes", pauses)
 		}
 		err := errors.Join(w.Shrink(), f.discard(w.awaitCopy()))
-		if w.SetQuota(2 << 20); err != nil || !w.IsShrinkDue() {
+		w.SetQuota(2 << 20)
+		if err != nil || !w.IsShrinkDue() {
 			t.Errorf("a new quota has not ended the pause: %v", err)
 		}
 	})
@@ -114,8 +115,8 @@ func TestACheckpointBesideACopyUsesTheFreedPages(t *testing.T) {
 	for seq := range Seq(250) {
 		w.Enqueue(seq+1201, make([]byte, 4000))
 	}
-	f.commit()
-	if f.checkpoint(); w.space.reached > before {
+	f.checkpoint()
+	if w.space.reached > before {
 		t.Errorf("the file has grown from %v to %v", before, w.space.reached)
 	}
 }
